@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace elsewise {
+
+enum class Status {
+  already,     ///< The row has the wanted outcome as it is.
+  found,       ///< Valid, with no claim beyond the lower bound.
+  optimal,     ///< Valid, and proved closest within the gap.
+  impossible,  ///< Proved: nothing that obeys the rules and the LOF limit is accepted.
+  not_found,   ///< The method gave up or ran out of time. This proves nothing.
+  bad_row,     ///< The row cannot be read or scored.
+};
+
+/// A number in raw units, or a level's name.
+using Value = std::variant<double, std::string>;
+
+struct Change {
+  std::string feature;
+  Value from;
+  Value to;
+};
+
+/// A row that the model accepts, within the rules and the LOF limit. Only the gate that checks this makes one.
+class Answer {
+ public:
+  Status status = Status::found;
+  double distance = 0;
+  double lower_bound = 0;
+  double after = 0;           ///< The wanted class's probability.
+  std::optional<double> lof;  ///< Absent when the limit is off.
+  std::vector<Change> changes;
+  std::vector<std::string> cells;  ///< The whole row with its new values, in the columns of the input.
+
+ private:
+  friend class Gate;
+  Answer() = default;
+};
+
+/// The result for one row.
+struct Explanation {
+  Status status = Status::not_found;  ///< That of the first answer, where there is one.
+  std::string target;                 ///< The wanted class; empty for a bad row.
+  std::optional<double> before;       ///< Its probability for the row as it is.
+  std::vector<Answer> answers;        ///< Closest first. An `already` row is its own answer.
+  /// The input's cells, with those that the model reads left empty.
+  std::vector<std::string> other_cells;
+  std::string note;
+};
+
+}  // namespace elsewise

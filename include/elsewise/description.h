@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "elsewise/rules.h"
+
+namespace elsewise {
+
+/// What an Explainer understood of its model, data and rules.
+struct Description {
+  struct Feature {
+    std::string name;
+    FeatureType type = FeatureType::number;
+    double low = 0;  ///< A number's range in the data.
+    double high = 0;
+    std::vector<std::string> levels;
+  };
+
+  std::vector<Feature> features;
+  std::vector<std::string> classes;
+  std::vector<std::string> layers;  ///< The model's structure, a line for each part.
+  std::size_t rows = 0;
+  std::size_t distinct_rows = 0;
+  Rules rules;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace elsewise {
+
+/// A file, table, rule or option that cannot be used. The message says where, and what is wrong.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elsewise/answer.h"
+#include "elsewise/description.h"
+#include "elsewise/error.h"
+#include "elsewise/options.h"
+#include "elsewise/rules.h"
+#include "elsewise/table.h"
+
+namespace elsewise {
+
+class Model;
+class Prepared;
+
+/// Reads an ONNX file. Throws InputError.
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path);
+
+/// Which columns feed a model whose input is one matrix. A model with named inputs needs neither field.
+struct MatrixColumns {
+  /// The columns, in the model's order.
+  std::vector<std::string> features;
+  /// Without `features`: the data's columns that are also among these (all, if empty), in the data's order.
+  std::vector<std::string> shared_with;
+};
+
+/// Finds the smallest changes that a model accepts. It prepares once, and may be used from several threads.
+class Explainer {
+ public:
+  /// `data` gives the ranges, the levels and what counts as typical. Throws InputError.
+  Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
+            const MatrixColumns& columns = {});
+
+  /// One result for each row, in order. A bad row fails alone; bad options or columns throw InputError.
+  [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;
+
+  [[nodiscard]] Description describe() const;
+
+ private:
+  std::shared_ptr<const Prepared> prepared_;
+};
+
+std::string_view version();
+
+}  // namespace elsewise

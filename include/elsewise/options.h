@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace elsewise {
+
+enum class Method {
+  search,    ///< Local descent from many starts: fast, and nearly always the closest.
+  observed,  ///< The nearest accepted row of the data.
+};
+
+enum class Norm { one, two, infinity };
+
+/// How unusual an answer may be, by its local outlier factor (LOF) among the data.
+struct LofLimit {
+  bool enabled = true;
+  /// Without a value: 1.5, or 1.1 times the row's own factor if that is more.
+  std::optional<double> max;
+  int neighbors = 20;
+  Norm norm = Norm::two;
+};
+
+/// What to look for, and how. The fields mirror the flags of `elsewise explain`.
+struct Options {
+  /// A class by name, or "opposite". Empty means class 1, where the classes are 0 and 1 or false and true.
+  std::string target;
+  /// The wanted class's probability must exceed this. Without it, the class must beat every other.
+  std::optional<double> threshold;
+  Method method = Method::search;
+  Norm norm = Norm::one;
+  /// Lets whole-number columns take fractions.
+  bool continuous = false;
+  /// Replaces the rules' cap on the number of changed features.
+  std::optional<int> max_changes;
+  /// Different answers wanted for each row.
+  int options = 1;
+  LofLimit lof;
+  /// Seconds for each row.
+  std::optional<double> time_limit;
+  /// 0 means all cores. The answers do not depend on it.
+  int threads = 0;
+  std::uint64_t seed = 0;
+
+  /// Called with the number of finished rows, by one thread at a time. An exception from it ends the run.
+  std::function<void(std::size_t)> progress;
+  /// Seconds since any fixed moment, for `time_limit`; called from any thread. Empty means the steady clock.
+  std::function<double()> clock;
+};
+
+}  // namespace elsewise

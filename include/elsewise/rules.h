@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace elsewise {
+
+enum class FeatureType { number, whole, category };
+enum class Direction { any, up, down };
+enum class Scale { range, mad };
+
+/// A limit on a change: in the feature's units, or as a percentage of the size of the row's own value.
+struct Amount {
+  double value = 0;
+  bool percent = false;
+};
+
+/// Factors on a feature's share of the distance.
+struct Cost {
+  double up = 1;
+  double down = 1;
+};
+
+struct FeatureRules {
+  std::optional<FeatureType> type;
+  Direction direction = Direction::any;
+  Cost cost;
+  /// For ordered levels these two count places in the order.
+  std::optional<Amount> max_increase;
+  std::optional<Amount> max_decrease;
+
+  // For numbers.
+  std::optional<double> min;
+  std::optional<double> max;
+  std::optional<double> step;   ///< Counted from the row's own value.
+  std::vector<double> special;  ///< Codes: a row that has one keeps it, and no other row moves to one.
+
+  // For categories.
+  std::vector<std::string> order;                                        ///< Every level, lowest first.
+  std::optional<std::map<std::string, std::vector<std::string>>> moves;  ///< A level not listed stays.
+  std::optional<std::vector<std::string>> allowed;                       ///< Destinations from any level.
+};
+
+/// Columns of zeros and ones that together are one category. Its levels are the columns' names.
+struct OneHot {
+  std::string name;
+  std::vector<std::string> columns;
+  std::optional<std::string> dropped;  ///< The level that all zeros mean.
+};
+
+/// min <= the sum of factor * number <= max, on the new values or on their changes.
+struct Link {
+  std::map<std::string, double> terms;
+  bool on_changes = false;
+  std::optional<double> min;
+  std::optional<double> max;
+};
+
+/// What a person can do. docs/rules.md describes each rule.
+struct Rules {
+  std::optional<int> max_changes;
+  std::vector<std::string> frozen;
+  std::optional<std::vector<std::string>> actionable;  ///< Freezes all others.
+  Scale scale = Scale::range;
+  std::map<std::string, FeatureRules> features;
+  std::vector<OneHot> one_hot;
+  std::vector<Link> links;
+
+  /// For messages: the file, and the line of each entry by its dotted path. read_rules fills them.
+  std::string source = "rules";
+  std::map<std::string, int> lines;
+};
+
+/// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.
+Rules read_rules(const std::filesystem::path& path);
+
+}  // namespace elsewise

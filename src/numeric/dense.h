@@ -1,0 +1,63 @@
+// Kernels for dense layers, dispatched at run time to the widest SIMD target that the CPU has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <vector>
+
+namespace elsewise {
+
+/// Rows of weights and activations are padded to this many values, so that no kernel has a scalar tail.
+inline constexpr std::size_t kPadding = 16;
+constexpr std::size_t padded(std::size_t count) { return (count + kPadding - 1) / kPadding * kPadding; }
+
+/// Starts arrays on a cache line, so that no vector load straddles two.
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{64};
+  CacheLineAllocator() = default;
+  template <class U>
+  explicit CacheLineAllocator(const CacheLineAllocator<U>& /*other*/) {}
+  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kAlignment)); }
+  void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kAlignment); }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+template <class T>
+using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
+
+/// An affine map within a row of values ("wires"): it reads one range of them and writes a later one.
+template <class T>
+struct DenseLayer {
+  std::size_t first_input = 0;  ///< A multiple of kPadding, as is first_output.
+  std::size_t inputs = 0;
+  std::size_t first_output = 0;
+  std::size_t outputs = 0;
+  bool relu = false;
+  AlignedVector<T> weights;  ///< A padded row for each input.
+  AlignedVector<T> bias;     ///< Padded.
+
+  [[nodiscard]] std::size_t stride() const { return padded(outputs); }
+  [[nodiscard]] T weight(std::size_t input, std::size_t output) const { return weights[input * stride() + output]; }
+};
+
+/// `count` rows of wires, each `stride` long.
+template <class T>
+struct Batch {
+  T* wires;
+  std::size_t stride;
+  std::size_t count;
+};
+
+/// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the
+/// rest of its batch. `scratch` has room for padded(layer.inputs) + kPadding values.
+void forward(const DenseLayer<float>& layer, Batch<float> batch, std::uint32_t* scratch);
+void forward(const DenseLayer<double>& layer, Batch<double> batch, std::uint32_t* scratch);
+
+/// Adds the layer's share to the gradient on its inputs, from the gradient on its outputs, for one row. An input
+/// at or past `first_sparse` whose wire is zero is skipped: it is an inactive unit, or a level.
+void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse,
+              std::uint32_t* scratch);
+
+}  // namespace elsewise

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "numeric/program.h"
+
+namespace elsewise {
+
+/// Solves a strictly convex Program by Goldfarb and Idnani's dual method. With G the Hessian and N the normals of the
+/// active constraints, it keeps J and an upper triangle R with J J' = inverse(G) and J' N = [R; 0].
+class DualActiveSet : public DualIterate {
+ public:
+  void start(const Program& program);
+  void tighten(std::size_t j, double low, double high);
+  Outcome solve(const Program& program, double cutoff);
+
+ private:
+  std::span<double> j_column(std::size_t k) { return {j_.data() + k * z_.size(), z_.size()}; }
+  std::span<double> r_column(std::size_t k) { return {r_.data() + k * z_.size(), z_.size()}; }
+  /// Moves until the constraint holds, dropping those in the way. False if nothing can satisfy it.
+  bool enforce(const Program& program, const Violation& violated);
+  void activate(double length, double multiplier);
+  void drop(std::size_t k);
+
+  std::vector<double> j_;
+  std::vector<double> r_;
+  std::vector<double> multipliers_;  ///< One for each active constraint.
+  std::vector<double> normal_;       ///< J' times the violated constraint's normal.
+  std::vector<double> primal_step_;
+  std::vector<double> dual_step_;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "numeric/program.h"
+
+namespace elsewise {
+
+/// Solves a linear Program by the dual simplex method on a condensed tableau. A row enters the tableau only while it
+/// is active, so the work grows with the variables and hardly with the rows.
+class DualSimplex : public DualIterate {
+ public:
+  void start(const Program& program);
+  void tighten(std::size_t j, double low, double high);
+  Outcome solve(const Program& program, double cutoff);
+
+ private:
+  static constexpr std::size_t kNone = static_cast<std::size_t>(-1);
+
+  /// A non-basic quantity: a variable at a bound, or the slack of an active row.
+  struct Column {
+    std::size_t variable;  ///< kNone for a slack.
+    std::size_t rank;      ///< Its place in the fixed order that Bland's rule needs.
+    double side;           ///< 1 if it may rise, -1 if it may fall.
+  };
+
+  std::span<double> slopes(std::size_t variable) { return {tableau_.data() + variable * z_.size(), z_.size()}; }
+  void express(const Program& program, const Violation& violated);
+  [[nodiscard]] std::optional<std::size_t> entering(double sign, bool first) const;
+  void shift(std::size_t column, double amount);
+  void pivot(std::size_t column, const Violation& violated);
+
+  std::vector<Column> columns_;
+  std::vector<std::size_t> column_of_;  ///< By variable; kNone if it is basic.
+  std::vector<std::size_t> basic_;
+  std::vector<double> tableau_;  ///< For each basic variable, its slope along each column.
+  std::vector<double> reduced_;  ///< The objective's slopes.
+  std::vector<double> leaving_;  ///< The violated quantity's slopes.
+};
+
+}  // namespace elsewise

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace elsewise {
+
+/// How far a solution may be outside a bound, or outside a row scaled to unit length.
+inline constexpr double kFeasibilityTolerance = 1e-10;
+
+/// minimise sum(curvature * z^2 + cost * z) so that low <= z <= high and row . z >= floor for every row.
+/// All bounds are finite. Curvatures are all zero (DualSimplex) or all positive (DualActiveSet).
+class Program {
+ public:
+  struct Variable {
+    double low = 0;
+    double high = 0;
+    double cost = 0;
+    double curvature = 0;
+  };
+
+  /// Empties the program and keeps its memory.
+  void clear();
+  /// All variables come before the first row.
+  std::size_t add_variable(const Variable& variable);
+  void add_row(std::span<const double> coefficients, double floor);
+  /// Drops the rows after the first `count`.
+  void keep_rows(std::size_t count);
+
+  [[nodiscard]] std::span<const Variable> variables() const { return variables_; }
+  [[nodiscard]] std::size_t rows() const { return floors_.size(); }
+  [[nodiscard]] std::span<const double> row(std::size_t i) const {
+    return {coefficients_.data() + i * variables_.size(), variables_.size()};
+  }
+  [[nodiscard]] double floor(std::size_t i) const { return floors_[i]; }
+  [[nodiscard]] double objective(std::span<const double> z) const;
+
+ private:
+  std::vector<Variable> variables_;
+  std::vector<double> coefficients_;
+  std::vector<double> floors_;
+};
+
+enum class Outcome {
+  solved,
+  infeasible,
+  cut_off,  ///< The optimum is at least the cutoff.
+  stalled,  ///< The limit on iterations was reached. This proves nothing.
+};
+
+/// What both dual methods keep: a point that is optimal for some of the constraints, and the bounds so far. Rows may
+/// be added and bounds tightened between solves, and a copy is a warm start for a branch.
+class DualIterate {
+ public:
+  [[nodiscard]] std::span<const double> point() const { return z_; }
+  [[nodiscard]] double low(std::size_t j) const { return low_[j]; }
+  [[nodiscard]] double high(std::size_t j) const { return high_[j]; }
+
+ protected:
+  /// A constraint that the point breaks: sign * (the variable or the row) must rise by `amount`.
+  struct Violation {
+    bool is_row;
+    std::size_t index;
+    double sign;
+    double amount;
+  };
+
+  void load_bounds(const Program& program);
+  [[nodiscard]] bool bounds_cross() const;
+  /// The largest violation, or with `first` the one of lowest index, which cannot cycle.
+  [[nodiscard]] std::optional<Violation> violation(const Program& program, bool first) const;
+  static std::size_t iteration_limit(const Program& program);
+
+  std::vector<double> z_;
+  std::vector<double> low_;
+  std::vector<double> high_;
+};
+
+/// Four running sums, so that the additions overlap.
+inline double dot(std::span<const double> a, std::span<const double> b) {
+  double s0 = 0;
+  double s1 = 0;
+  double s2 = 0;
+  double s3 = 0;
+  std::size_t i = 0;
+  for (; i + 4 <= a.size(); i += 4) {
+    s0 += a[i] * b[i];
+    s1 += a[i + 1] * b[i + 1];
+    s2 += a[i + 2] * b[i + 2];
+    s3 += a[i + 3] * b[i + 3];
+  }
+  for (; i < a.size(); ++i) s0 += a[i] * b[i];
+  return (s0 + s2) + (s1 + s3);
+}
+
+/// to += factor * from
+inline void add_scaled(std::span<double> to, double factor, std::span<const double> from) {
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
+}
+
+}  // namespace elsewise

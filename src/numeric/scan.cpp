@@ -1,0 +1,144 @@
+#include "numeric/scan.h"
+
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "numeric/scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace elsewise::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::int32_t;
+using std::size_t;
+using std::uint32_t;
+using Floats = hn::CappedTag<float, kBlock / 2>;
+
+HWY_INLINE uint32_t bits_of(hn::Mask<Floats> mask) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(Floats(), mask, bytes.data());
+  return bytes[0] | (uint32_t{bytes[1]} << 8U);
+}
+
+template <Norm kNorm>
+HWY_INLINE hn::Vec<Floats> accumulate(hn::Vec<Floats> sum, hn::Vec<Floats> difference) {
+  if constexpr (kNorm == Norm::two) return hn::MulAdd(difference, difference, sum);
+  if constexpr (kNorm == Norm::one) return hn::Add(sum, hn::Abs(difference));
+  return hn::Max(sum, hn::Abs(difference));
+}
+
+template <Norm kNorm, bool kBoxes>
+uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* distances) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> di;
+  uint32_t within = 0;
+  for (size_t first = 0; first < kBlock; first += hn::Lanes(d)) {
+    auto sum = hn::Zero(d);
+    for (size_t i = 0; i < query.numbers.size(); ++i) {
+      const auto value = hn::Set(d, query.numbers[i]);
+      const float* column = numbers + (kBoxes ? 2 : 1) * i * kBlock + first;
+      auto nearest = hn::Load(d, column);
+      if constexpr (kBoxes) nearest = hn::Min(hn::Max(value, nearest), hn::Load(d, column + kBlock));
+      sum = accumulate<kNorm>(sum, hn::Sub(value, nearest));
+    }
+    auto differing = hn::Zero(d);
+    for (size_t c = 0; c < query.levels.size(); ++c) {
+      const auto column = hn::Load(di, levels + c * kBlock + first);
+      const auto same = kBoxes ? hn::TestBit(column, hn::Set(di, level_bit(query.levels[c])))
+                               : hn::Eq(column, hn::Set(di, query.levels[c]));
+      differing = hn::Add(differing, hn::IfThenZeroElse(hn::RebindMask(d, same), hn::Set(d, 2.0F)));
+    }
+    sum = kNorm == Norm::infinity ? hn::Max(sum, hn::Min(differing, hn::Set(d, 1.0F))) : hn::Add(sum, differing);
+    hn::StoreU(sum, d, distances + first);
+    within |= bits_of(hn::Le(sum, hn::Set(d, limit))) << first;
+  }
+  return within;
+}
+
+template <bool kBoxes>
+uint32_t scan_in_norm(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* out) {
+  if (query.norm == Norm::two) return scan<Norm::two, kBoxes>(query, numbers, levels, limit, out);
+  if (query.norm == Norm::one) return scan<Norm::one, kBoxes>(query, numbers, levels, limit, out);
+  return scan<Norm::infinity, kBoxes>(query, numbers, levels, limit, out);
+}
+
+uint32_t rows(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* distances) {
+  return scan_in_norm<false>(query, numbers, levels, limit, distances);
+}
+
+void boxes(const ScanQuery& query, const float* ends, const int32_t* sets, float* distances) {
+  scan_in_norm<true>(query, ends, sets, 0, distances);
+}
+
+size_t least_place(std::span<const float> values) {
+  const Floats d;
+  auto least = hn::LoadU(d, values.data());
+  for (size_t i = 0; i < values.size(); i += hn::Lanes(d)) least = hn::Min(least, hn::LoadU(d, &values[i]));
+  least = hn::MinOfLanes(d, least);
+  for (size_t i = 0; i < values.size(); i += hn::Lanes(d)) {
+    const auto place = hn::FindFirstTrue(d, hn::Eq(least, hn::LoadU(d, &values[i])));
+    if (place >= 0) return i + static_cast<size_t>(place);
+  }
+  return 0;
+}
+
+size_t at_most(std::span<const float> values, float limit, uint32_t* places) {
+  const Floats d;
+  size_t count = 0;
+  for (size_t i = 0; i < values.size(); i += hn::Lanes(d)) {
+    for (uint32_t bits = bits_of(hn::Le(hn::LoadU(d, &values[i]), hn::Set(d, limit))); bits != 0; bits &= bits - 1) {
+      places[count++] = static_cast<uint32_t>(i + hwy::Num0BitsBelowLS1Bit_Nonzero32(bits));
+    }
+  }
+  return count;
+}
+
+/// Insertion without branches: each place takes the middle one of itself, its predecessor and the new value.
+void merge(std::span<float> least, const float* values, uint32_t bits) {
+  const Floats d;
+  for (; bits != 0; bits &= bits - 1) {
+    const auto value = hn::Set(d, values[hwy::Num0BitsBelowLS1Bit_Nonzero32(bits)]);
+    for (size_t end = least.size(); end > 1; end -= hn::Lanes(d)) {
+      float* at = &least[end - hn::Lanes(d)];
+      hn::StoreU(hn::Min(hn::LoadU(d, at), hn::Max(hn::LoadU(d, at - 1), value)), d, at);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace elsewise::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace elsewise {
+
+HWY_EXPORT(rows);
+HWY_EXPORT(boxes);
+HWY_EXPORT(least_place);
+HWY_EXPORT(at_most);
+HWY_EXPORT(merge);
+
+std::uint32_t scan_rows(const ScanQuery& query, const float* numbers, const std::int32_t* levels, float limit,
+                        float* distances) {
+  return HWY_DYNAMIC_DISPATCH(rows)(query, numbers, levels, limit, distances);
+}
+
+void scan_boxes(const ScanQuery& query, const float* ends, const std::int32_t* sets, float* distances) {
+  HWY_DYNAMIC_DISPATCH(boxes)(query, ends, sets, distances);
+}
+
+std::size_t place_of_least(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(least_place)(values); }
+
+std::size_t list_at_most(std::span<const float> values, float limit, std::uint32_t* places) {
+  return HWY_DYNAMIC_DISPATCH(at_most)(values, limit, places);
+}
+
+void keep_least(std::span<float> least, const float* values, std::uint32_t bits) {
+  HWY_DYNAMIC_DISPATCH(merge)(least, values, bits);
+}
+
+}  // namespace elsewise
+#endif

@@ -1,0 +1,72 @@
+#include "table/cell.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace elsewise {
+namespace {
+
+constexpr std::array<std::array<std::string_view, 2>, 3> kTruthWords{
+    {{"false", "true"}, {"False", "True"}, {"FALSE", "TRUE"}}};
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::optional<double> parse_number(std::string_view cell) {
+  cell = trim(cell);
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  // Adding zero turns -0 into 0, so that equal values have equal bits.
+  if (error == std::errc{} && end == cell.data() + cell.size() && std::isfinite(value)) return value + 0.0;
+  for (const auto& words : kTruthWords) {
+    if (cell == words[0] || cell == words[1]) return cell == words[1] ? 1 : 0;
+  }
+  return std::nullopt;
+}
+
+bool is_missing_number(std::string_view cell) {
+  const std::string word = lower_case(trim(cell));
+  return word.empty() || word == "na" || word == "nan" || word == "null";
+}
+
+std::string not_a_number(std::string_view cell) {
+  const bool has_comma = cell.find(',') != std::string_view::npos;
+  return fmt::format("\"{}\" is not a number{}", cell,
+                     has_comma ? "; write decimals with a point, and no thousands separator" : "");
+}
+
+std::string spell(double value) { return fmt::format("{}", value + 0.0); }
+
+std::string spell_like(std::string_view cell, double value) {
+  cell = trim(cell);
+  for (const auto& words : kTruthWords) {
+    if ((cell == words[0] || cell == words[1]) && (value == 0 || value == 1)) {
+      return std::string(value == 0 ? words[0] : words[1]);
+    }
+  }
+  const std::string text = spell(value);
+  return cell.ends_with(".0") && text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string place(const Table& table, std::size_t row) {
+  if (table.line(row) == 0) return fmt::format("{}, row {}", table.source(), row);
+  return fmt::format("{}, line {}", table.source(), table.line(row));
+}
+
+}  // namespace elsewise

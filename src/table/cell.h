@@ -1,0 +1,34 @@
+// Numbers to and from the text of a cell.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "elsewise/table.h"
+
+namespace elsewise {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// A finite decimal number, or true or false as 1 or 0.
+std::optional<double> parse_number(std::string_view cell);
+
+/// Whether a cell that should hold a number says that it has none: empty, NA, NaN or NULL.
+bool is_missing_number(std::string_view cell);
+
+/// Why parse_number refused a cell.
+std::string not_a_number(std::string_view cell);
+
+/// The shortest text that reads back as `value`.
+std::string spell(double value);
+
+/// `value` in the style of the cell that it replaces: 3.0 after 2.0, and True after False.
+std::string spell_like(std::string_view cell, double value);
+
+/// "file, line 7", or "table, row 5" for a table that no file gave.
+std::string place(const Table& table, std::size_t row);
+
+}  // namespace elsewise
