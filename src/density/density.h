@@ -1,0 +1,49 @@
+// The local outlier factor, by scikit-learn's formula with novelty=True. With N the k nearest rows of the data,
+//
+//   LOF(x) = (mean over N of max(d(x, j), kdist(j)) + 1e-10) * (mean over N of lrd(j))
+//
+// where kdist(j) is the distance from row j to its own k-th neighbour, and lrd(j) is one over row j's first factor.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "density/neighbor_index.h"
+#include "space/point.h"
+
+namespace elsewise {
+
+/// Safe to share between threads. A row's kdist and lrd are computed when first needed.
+class Density {
+ public:
+  /// One thread's memory: a query for a point may need one for a neighbour, and that one for its own.
+  struct Workspace {
+    NeighborIndex::Workspace point;
+    NeighborIndex::Workspace lrd;
+    NeighborIndex::Workspace kdist;
+  };
+
+  /// The data has at least two rows. `neighbors` is lowered to one less than their number.
+  Density(const NeighborIndex& index, std::size_t neighbors, Norm norm);
+
+  /// If `gradient` is not empty, it gets the slope along each number while the neighbours stay the same.
+  double lof(const Point& point, Workspace& workspace, std::span<double> gradient = {}) const;
+
+  double kdist(std::size_t row, Workspace& workspace) const;
+  double lrd(std::size_t row, Workspace& workspace) const;
+
+ private:
+  std::span<const Neighbor> neighbors_of_row(std::size_t row, NeighborIndex::Workspace& workspace) const;
+  void add_distance_gradient(const Point& point, const Neighbor& neighbor, std::span<double> gradient) const;
+
+  const NeighborIndex& index_;
+  std::size_t k_;
+  Norm norm_;
+  // Zero means not yet known. Threads that race for an entry store the same value.
+  mutable std::vector<std::atomic<double>> kdist_;
+  mutable std::vector<std::atomic<double>> lrd_;
+};
+
+}  // namespace elsewise

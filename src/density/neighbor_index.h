@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "elsewise/options.h"
+#include "numeric/dense.h"
+#include "space/dataset.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+struct Neighbor {
+  double distance;
+  std::uint32_t row;  ///< Of the Dataset.
+};
+
+/// Exact nearest rows in the encoded space. The rows are cut into blocks that are compact in numbers and levels. A
+/// query bounds all blocks at once, scans the near ones in float32, and ranks the last few rows in double.
+class NeighborIndex {
+ public:
+  /// One thread's memory for queries.
+  struct Workspace {
+    std::vector<float> query;
+    std::vector<float> bounds;
+    std::vector<float> nearest;
+    std::vector<std::uint32_t> blocks;
+    std::vector<std::pair<float, std::uint32_t>> candidates;
+    std::vector<Neighbor> neighbors;
+  };
+
+  NeighborIndex(const Space& space, const Dataset& data);
+
+  /// The `count` nearest rows, nearest first; ties go to the earlier row. The result lives in the workspace.
+  std::span<const Neighbor> nearest(std::span<const double> numbers, std::span<const int> levels, std::size_t count,
+                                    Norm norm, Workspace& workspace) const;
+  [[nodiscard]] double distance(std::span<const double> numbers, std::span<const int> levels, std::size_t row,
+                                Norm norm) const;
+
+  [[nodiscard]] const Dataset& data() const { return data_; }
+  /// The encoding's factor for each number.
+  [[nodiscard]] std::span<const double> scales() const { return scales_; }
+
+ private:
+  [[nodiscard]] float encode(double value, std::size_t number) const;
+  void add_block(std::span<const std::uint32_t> rows);
+
+  const Dataset& data_;
+  std::vector<double> lows_;
+  std::vector<double> scales_;
+  std::size_t categories_;
+  std::vector<std::uint32_t> rows_;  ///< kBlock for each block.
+  std::vector<std::uint32_t> used_;  ///< For each block, a bit for each place that holds a row.
+  AlignedVector<float> numbers_;
+  AlignedVector<std::int32_t> levels_;
+  AlignedVector<float> box_ends_;
+  AlignedVector<std::int32_t> box_levels_;
+};
+
+}  // namespace elsewise

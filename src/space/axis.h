@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+namespace elsewise {
+
+/// Where one number of one row may go, and what that costs. All values are in raw units.
+struct Axis {
+  double own = 0;  ///< The row's value. It may be outside [low, high], and then must change.
+  double low = 0;  ///< Both ends are allowed values.
+  double high = 0;
+  double origin = 0;  ///< The grid is origin + k * step, and also `own`. Without a grid this is `own`.
+  double step = 0;    ///< 0 if the number is continuous.
+  double up = 1;      ///< Distance for each unit of rise.
+  double down = 1;
+  std::span<const double> codes;  ///< Never a destination.
+
+  [[nodiscard]] bool is_fixed() const { return low >= high; }
+  [[nodiscard]] double length(double value) const { return value > own ? (value - own) * up : (own - value) * down; }
+  /// The nearest value at or below `value` that the grid and the codes allow, whatever the ends; and above.
+  [[nodiscard]] double below(double value) const;
+  [[nodiscard]] double above(double value) const;
+  /// The nearest allowed value.
+  [[nodiscard]] double snap(double value) const;
+  [[nodiscard]] bool allows(double value) const;
+  /// `value` without the noise of binary arithmetic on `own`: 0.1 + 0.2 gives 0.3.
+  [[nodiscard]] double tidy(double value) const;
+};
+
+/// The double nearest to `value` rounded to a number of decimal places; `value` itself if they are negative.
+double round_to_places(double value, int places);
+
+}  // namespace elsewise

@@ -1,0 +1,93 @@
+#include "space/columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+#include "elsewise/error.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// The name that skl2onnx gives a column's input: `a/b` becomes `a_b`, and `2nd` becomes `_2nd`.
+std::string exported_name(std::string_view column) {
+  std::string name(trim(column));
+  for (char& c : name) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x80 && std::isalnum(byte) == 0 && c != '+') c = '_';
+  }
+  return !name.empty() && name[0] >= '0' && name[0] <= '9' ? "_" + name : name;
+}
+
+std::optional<std::size_t> find_column(const std::string& name, const Table& table) {
+  const auto& columns = table.columns();
+  std::vector<std::string> exported(columns.size());
+  std::ranges::transform(columns, exported.begin(), exported_name);
+  auto found = find_name(name, columns);
+  const auto& spellings = found ? columns : exported;
+  if (!found) found = find_name(exported_name(name), exported);
+  if (found && std::ranges::count(spellings, spellings[*found]) > 1) {
+    throw InputError(fmt::format("{}: more than one column is named \"{}\"", table.source(), name));
+  }
+  return found;
+}
+
+std::vector<std::string> matrix_columns(const Signature& signature, const Table& data,
+                                        std::span<const std::string> shared_with) {
+  std::vector<std::string> shared;
+  for (const auto& column : data.columns()) {
+    // A column with no name is the index that pandas or R wrote.
+    if (!trim(column).empty() && (shared_with.empty() || find_name(column, shared_with))) shared.push_back(column);
+  }
+  if (shared.size() != signature.inputs.size()) {
+    throw InputError(fmt::format("the model takes a matrix of {} columns, but {} {} ({}); name them with --features",
+                                 signature.inputs.size(), shared_with.empty() ? "the data has" : "the tables share",
+                                 shared.size(), quoted_list(shared)));
+  }
+  return shared;
+}
+
+}  // namespace
+
+std::vector<std::string> input_columns(const Signature& signature, const Table& data,
+                                       std::span<const std::string> features,
+                                       std::span<const std::string> shared_with) {
+  const auto& inputs = signature.inputs;
+  std::vector<std::string> names(features.begin(), features.end());
+  const bool lone_named_input = inputs.size() == 1 && find_column(inputs[0].name, data);
+  if (!signature.is_matrix && !names.empty()) {
+    throw InputError("--features is for a model with one matrix input; this model names its columns itself");
+  }
+  if (names.empty() && (!signature.is_matrix || lone_named_input)) {
+    for (const auto& input : inputs) names.push_back(input.name);
+  }
+  if (names.empty()) names = matrix_columns(signature, data, shared_with);
+  if (names.size() != inputs.size()) {
+    throw InputError(fmt::format("--features names {} columns, but the model takes {}", names.size(), inputs.size()));
+  }
+  const auto places = locate_columns(names, data);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = trim(data.columns()[places[i]]);
+  return names;
+}
+
+std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table) {
+  std::vector<std::size_t> places;
+  for (const auto& name : names) {
+    const auto found = find_column(name, table);
+    if (!found) {
+      throw InputError(fmt::format("{}: the header (the first line) has no column \"{}\", which the model needs{}",
+                                   table.source(), name, nearest_hint(name, table.columns())));
+    }
+    if (std::ranges::count(places, *found) > 0) {
+      throw InputError(fmt::format("{}: column \"{}\" would feed two inputs of the model", table.source(), name));
+    }
+    places.push_back(*found);
+  }
+  return places;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "elsewise/options.h"
+#include "space/domain.h"
+#include "space/rulebook.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+/// No point obeys the rules for this row. The reason names the rules.
+struct NoRoom {
+  std::string reason;
+};
+
+/// The rules as they bear on one row. The Domain refers to the Rulebook, which must outlive it.
+std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
+                                     const Options& options);
+
+}  // namespace elsewise

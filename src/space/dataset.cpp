@@ -1,0 +1,77 @@
+#include "space/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+#include <compare>
+#include <numeric>
+
+#include "elsewise/error.h"
+#include "space/row_codec.h"
+
+namespace elsewise {
+
+Dataset::Dataset(const Space& space, const Table& data)
+    : number_count_(space.numbers.size()), category_count_(space.categories.size()) {
+  const RowCodec codec(space, data);
+  for (std::size_t row = 0; row < data.size(); ++row) {
+    const auto reading = codec.read(row);
+    if (reading.malformed) throw InputError(reading.fault);
+    numbers_.insert(numbers_.end(), reading.point.numbers.begin(), reading.point.numbers.end());
+    levels_.insert(levels_.end(), reading.point.levels.begin(), reading.point.levels.end());
+    complete_.push_back(reading.fault.empty());
+  }
+  fill_missing(space);
+  keep_distinct();
+}
+
+void Dataset::copy(std::size_t row, Point& to) const {
+  to.numbers.assign(numbers(row).begin(), numbers(row).end());
+  to.levels.assign(levels(row).begin(), levels(row).end());
+}
+
+void Dataset::fill_missing(const Space& space) {
+  for (std::size_t at = 0; at < numbers_.size(); ++at) {
+    if (std::isnan(numbers_[at])) numbers_[at] = space.numbers[at % number_count_].median;
+  }
+  for (std::size_t c = 0; c < category_count_; ++c) {
+    std::vector<std::size_t> counts(space.categories[c].levels.size());
+    for (std::size_t at = c; at < levels_.size(); at += category_count_) {
+      if (levels_[at] >= 0) ++counts[levels_[at]];
+    }
+    const auto mode = static_cast<int>(std::ranges::max_element(counts) - counts.begin());
+    for (std::size_t at = c; at < levels_.size(); at += category_count_) {
+      if (levels_[at] < 0) levels_[at] = mode;
+    }
+  }
+}
+
+void Dataset::keep_distinct() {
+  const auto compare = [&](std::size_t a, std::size_t b) -> std::partial_ordering {
+    const auto order = [](auto x, auto y) {
+      return std::lexicographical_compare_three_way(x.begin(), x.end(), y.begin(), y.end());
+    };
+    // A later level's one-hot block starts with more zeros, so it sorts first.
+    const auto by_numbers = order(numbers(a), numbers(b));
+    return std::is_neq(by_numbers) ? by_numbers : order(levels(b), levels(a));
+  };
+  std::vector<std::size_t> rows(size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::sort(rows, [&](std::size_t a, std::size_t b) { return std::is_lt(compare(a, b)); });
+
+  std::vector<double> kept_numbers;
+  std::vector<int> kept_levels;
+  std::vector<bool> kept_complete;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i == 0 || std::is_neq(compare(rows[i - 1], rows[i]))) {
+      kept_numbers.insert(kept_numbers.end(), numbers(rows[i]).begin(), numbers(rows[i]).end());
+      kept_levels.insert(kept_levels.end(), levels(rows[i]).begin(), levels(rows[i]).end());
+      kept_complete.push_back(false);
+    }
+    if (complete_[rows[i]]) kept_complete.back() = true;
+  }
+  numbers_ = std::move(kept_numbers);
+  levels_ = std::move(kept_levels);
+  complete_ = std::move(kept_complete);
+}
+
+}  // namespace elsewise

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "elsewise/table.h"
+#include "space/point.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+/// The distinct rows of the data, sorted by their encoding, so that nothing depends on the order of the file.
+class Dataset {
+ public:
+  /// A missing cell counts as its column's median or mode. Throws InputError for a malformed one.
+  Dataset(const Space& space, const Table& data);
+
+  [[nodiscard]] std::size_t size() const { return complete_.size(); }
+  [[nodiscard]] std::span<const double> numbers(std::size_t row) const {
+    return {numbers_.data() + row * number_count_, number_count_};
+  }
+  [[nodiscard]] std::span<const int> levels(std::size_t row) const {
+    return {levels_.data() + row * category_count_, category_count_};
+  }
+  void copy(std::size_t row, Point& to) const;
+  /// False if the row was seen only with missing cells.
+  [[nodiscard]] bool complete(std::size_t row) const { return complete_[row]; }
+
+ private:
+  void fill_missing(const Space& space);
+  void keep_distinct();
+
+  std::size_t number_count_;
+  std::size_t category_count_;
+  std::vector<double> numbers_;
+  std::vector<int> levels_;
+  std::vector<bool> complete_;
+};
+
+}  // namespace elsewise

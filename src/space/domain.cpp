@@ -1,0 +1,89 @@
+#include "space/domain.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace elsewise {
+namespace {
+
+/// Distances that agree this closely are a tie; rounding alone separates them.
+constexpr double kTieTolerance = 1e-9;
+/// A link may be missed by this share of the size of its terms: an equality on fractions cannot hold exactly.
+constexpr double kLinkTolerance = 1e-12;
+
+}  // namespace
+
+bool Distance::beats(const Distance& other, double tolerance) const {
+  const double factor = 1 - std::max(tolerance, kTieTolerance);
+  return value < other.value * factor || (value <= other.value * (1 + kTieTolerance) && tie < other.tie * factor);
+}
+
+bool LinearLimit::holds(std::span<const double> numbers) const {
+  double sum = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    sum += factors[i] * numbers[i];
+    size += std::abs(factors[i]) * (1 + std::abs(numbers[i]));
+  }
+  return sum >= low - kLinkTolerance * size && sum <= high + kLinkTolerance * size;
+}
+
+std::vector<std::size_t> Domain::changed_features(const Point& point) const {
+  std::vector<std::size_t> changed;
+  for (std::size_t feature = 0; feature < features(); ++feature) {
+    if (changes(point, feature)) changed.push_back(feature);
+  }
+  return changed;
+}
+
+void Domain::undo(Point& point, std::size_t feature) const {
+  if (feature < axes.size()) {
+    point.numbers[feature] = row.numbers[feature];
+  } else {
+    point.levels[feature - axes.size()] = row.levels[feature - axes.size()];
+  }
+}
+
+Distance Domain::distance(std::span<const double> numbers, std::span<const int> levels) const {
+  double sum = 0;
+  double tie = 0;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const double length = axes[i].length(numbers[i]);
+    sum = accumulate(norm, sum, length);
+    tie += length;
+  }
+  for (std::size_t c = 0; c < choices.size(); ++c) {
+    const double length = choices[c].length[levels[c]];
+    sum = accumulate(norm, sum, length);
+    tie += length * choices[c].tie_factor;
+  }
+  return {root(norm, sum), norm == Norm::infinity ? tie : 0};
+}
+
+bool Domain::has_grid() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) { return axis.step > 0 && !axis.is_fixed(); });
+}
+
+bool Domain::links_hold(const Point& point) const {
+  return std::ranges::all_of(links, [&](const LinearLimit& link) { return link.holds(point.numbers); });
+}
+
+std::size_t Domain::changes_under(const Cap& cap, const Point& point) const {
+  return std::ranges::count_if(cap.features, [&](std::size_t feature) { return changes(point, feature); });
+}
+
+bool Domain::caps_hold(const Point& point) const {
+  return std::ranges::all_of(caps, [&](const Cap& cap) { return changes_under(cap, point) <= cap.most; });
+}
+
+bool Domain::contains(const Point& point) const {
+  for (std::size_t c = 0; c < choices.size(); ++c) {
+    if (!choices[c].allows(point.levels[c])) return false;
+  }
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (!axes[i].allows(point.numbers[i])) return false;
+  }
+  return links_hold(point) && caps_hold(point);
+}
+
+}  // namespace elsewise

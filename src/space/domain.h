@@ -1,0 +1,77 @@
+// What the rules leave open for one row. Methods see this, never the rules.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "numeric/norm.h"
+#include "space/axis.h"
+#include "space/point.h"
+
+namespace elsewise {
+
+/// A distance from the row. Under the infinity norm, `tie` is the 1-norm distance, which settles ties.
+struct Distance {
+  double value = 0;
+  double tie = 0;
+
+  /// Whether this is smaller than `other` by more than the relative `tolerance`.
+  [[nodiscard]] bool beats(const Distance& other, double tolerance = 0) const;
+  /// An order for sorting, which beats() is not.
+  auto operator<=>(const Distance&) const = default;
+};
+inline constexpr Distance kNoDistance{kInfinity, kInfinity};
+
+/// Where one category may go.
+struct Choice {
+  int own = 0;
+  std::vector<double> length;  ///< The distance to each level; infinite if it is not allowed.
+  double tie_factor = 2;       ///< The coordinates that a move changes: two, or one if the levels are ordered.
+
+  [[nodiscard]] bool allows(int level) const { return length[level] < kInfinity; }
+};
+
+/// low <= the sum of factors times numbers <= high.
+struct LinearLimit {
+  std::vector<double> factors;  ///< One for each number.
+  double low = -kInfinity;
+  double high = kInfinity;
+
+  [[nodiscard]] bool holds(std::span<const double> numbers) const;
+};
+
+/// At most `most` of these features change.
+struct Cap {
+  std::vector<std::size_t> features;
+  std::size_t most = 0;
+};
+
+struct Domain {
+  Norm norm = Norm::one;
+  Point row;
+  std::vector<Axis> axes;
+  std::vector<Choice> choices;
+  std::vector<LinearLimit> links;
+  std::vector<Cap> caps;
+
+  [[nodiscard]] std::size_t features() const { return axes.size() + choices.size(); }
+  [[nodiscard]] bool changes(const Point& point, std::size_t feature) const {
+    return feature < axes.size() ? point.numbers[feature] != row.numbers[feature]
+                                 : point.levels[feature - axes.size()] != row.levels[feature - axes.size()];
+  }
+  [[nodiscard]] std::vector<std::size_t> changed_features(const Point& point) const;
+  /// Gives a feature the row's own value again.
+  void undo(Point& point, std::size_t feature) const;
+
+  [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
+  [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
+
+  [[nodiscard]] bool has_grid() const;
+  [[nodiscard]] bool links_hold(const Point& point) const;
+  [[nodiscard]] std::size_t changes_under(const Cap& cap, const Point& point) const;
+  [[nodiscard]] bool caps_hold(const Point& point) const;
+  [[nodiscard]] bool contains(const Point& point) const;
+};
+
+}  // namespace elsewise

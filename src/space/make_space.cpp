@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "space/columns.h"
+#include "space/rule_errors.h"
+#include "space/space.h"
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+bool is_whole(double value) { return value == std::floor(value); }
+
+class SpaceBuilder {
+ public:
+  SpaceBuilder(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules)
+      : inputs_(signature.inputs), data_(data), rules_(rules), places_(locate_columns(columns, data)) {
+    space_.columns = std::move(columns);
+  }
+
+  Space build() {
+    if (data_.size() == 0) throw InputError(fmt::format("{}: the data has no rows", data_.source()));
+    for (std::size_t row = 0; row < data_.size(); ++row) {
+      if (data_.width(row) == data_.columns().size()) continue;
+      throw InputError(fmt::format("{}: the row has {} cells, but the header has {}", place(data_, row),
+                                   data_.width(row), data_.columns().size()));
+    }
+    for (std::size_t group = 0; group < rules_.one_hot.size(); ++group) add_group(group);
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      if (!grouped_.contains(input)) add_column(input);
+    }
+    std::ranges::sort(space_.categories, {}, [](const Category& category) { return category.inputs.front(); });
+    return std::move(space_);
+  }
+
+ private:
+  [[nodiscard]] bool is_encoded(std::size_t input) const { return !inputs_[input].levels.empty(); }
+
+  void add_group(std::size_t index) {
+    const OneHot& group = rules_.one_hot[index];
+    const std::string path = entry("one_hot", index);
+    if (group.name.empty()) refuse_rule(rules_, path, "the group needs a name");
+    if (group.columns.size() + (group.dropped ? 1 : 0) < 2) refuse_rule(rules_, path, "a group needs two levels");
+    if (std::ranges::count(space_.columns, group.name) > 0 ||
+        std::ranges::count(rules_.one_hot, group.name, &OneHot::name) > 1) {
+      refuse_rule(rules_, path + ".name", fmt::format("\"{}\" already names a column or a group", group.name));
+    }
+    Category category{group.name, {}, group.columns, {}, true};
+    for (std::size_t i = 0; i < group.columns.size(); ++i) {
+      const std::string at = entry(path + ".columns", i);
+      const std::size_t input = rule_name(rules_, at, group.columns[i], space_.columns, "a column of the model");
+      if (is_encoded(input) || inputs_[input].storage == Storage::text) {
+        refuse_rule(rules_, at, fmt::format("the model reads \"{}\" as a category itself", group.columns[i]));
+      }
+      if (!grouped_.insert(input).second) {
+        refuse_rule(rules_, at, fmt::format("\"{}\" is in a group already", group.columns[i]));
+      }
+      category.inputs.push_back(input);
+    }
+    if (group.dropped) {
+      if (std::ranges::count(group.columns, *group.dropped) > 0) {
+        refuse_rule(rules_, path + ".dropped", "the dropped level cannot be one of the columns");
+      }
+      category.names.push_back(*group.dropped);
+    }
+    std::ranges::sort(category.names);
+    for (const auto& name : category.names) {
+      auto& values = category.levels.emplace_back().values;
+      for (const auto& column : group.columns) values.push_back(column == name ? 1 : 0);
+    }
+    space_.categories.push_back(std::move(category));
+  }
+
+  void add_column(std::size_t input) {
+    const std::string& name = space_.columns[input];
+    const auto found = rules_.features.find(name);
+    const FeatureRules rules = found == rules_.features.end() ? FeatureRules{} : found->second;
+    const std::string path = fmt::format("features.{}.type", name);
+    const Storage storage = inputs_[input].storage;
+    const bool must_be_category = is_encoded(input) || storage == Storage::text;
+    if (must_be_category && rules.type && rules.type != FeatureType::category) {
+      refuse_rule(rules_, path, "the model reads this column as a category");
+    }
+    if (storage == Storage::integer && rules.type == FeatureType::number) {
+      refuse_rule(rules_, path, "the model takes only whole numbers in this column");
+    }
+    if (storage == Storage::text) {
+      add_text_category(input);
+    } else if (must_be_category || rules.type == FeatureType::category) {
+      add_numeric_category(input);
+    } else {
+      add_number(input, rules);
+    }
+  }
+
+  /// The column's values, without the missing ones.
+  [[nodiscard]] std::vector<double> numbers_in(std::size_t input) const {
+    std::vector<double> values;
+    for (std::size_t row = 0; row < data_.size(); ++row) {
+      const std::string_view cell = data_.cell(row, places_[input]);
+      if (const auto value = parse_number(cell)) {
+        values.push_back(*value);
+      } else if (!is_missing_number(cell)) {
+        throw InputError(
+            fmt::format("{}, column \"{}\": {}", place(data_, row), space_.columns[input], not_a_number(cell)));
+      }
+    }
+    if (values.empty()) {
+      throw InputError(fmt::format("{}, column \"{}\": every cell is empty", data_.source(), space_.columns[input]));
+    }
+    return values;
+  }
+
+  void add_number(std::size_t input, const FeatureRules& rules) {
+    std::vector<double> values = numbers_in(input);
+    Number number{space_.columns[input], input, inputs_[input].storage};
+    number.low = std::ranges::min(values);
+    number.high = std::ranges::max(values);
+    number.median = median(values);
+    std::erase_if(values, [&](double value) { return std::ranges::count(rules.special, value) > 0; });
+    if (values.empty()) {
+      refuse_rule(rules_, fmt::format("features.{}.special", number.name), "the data has no other value");
+    }
+    number.whole = number.storage == Storage::integer ||
+                   (rules.type ? rules.type == FeatureType::whole : std::ranges::all_of(values, is_whole));
+    number.ordinary_low = std::ranges::min(values);
+    number.ordinary_high = std::ranges::max(values);
+    const double middle = median(values);
+    for (double& value : values) value = std::abs(value - middle);
+    number.mad = median(std::move(values));
+    space_.numbers.push_back(std::move(number));
+  }
+
+  [[nodiscard]] bool takes_other_levels(std::size_t input) const {
+    return !is_encoded(input) || inputs_[input].takes_unknown;
+  }
+
+  void add_numeric_category(std::size_t input) {
+    std::map<double, int> places;
+    const auto& known = inputs_[input].levels;
+    for (std::size_t i = 0; i < known.size(); ++i)
+      places.emplace(parse_number(known[i]).value_or(0), static_cast<int>(i));
+    if (takes_other_levels(input)) {
+      for (const double value : numbers_in(input)) places.emplace(value, -1);
+    }
+    Category category{space_.columns[input], {input}, {}, {}};
+    for (const auto& [value, encoded] : places) {
+      category.names.push_back(spell(value));
+      category.levels.push_back({{value}, encoded, encoded >= 0 || known.empty()});
+    }
+    space_.categories.push_back(std::move(category));
+  }
+
+  void add_text_category(std::size_t input) {
+    const auto& known = inputs_[input].levels;
+    Category category{space_.columns[input], {input}, known, {}};
+    for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
+      const std::string_view cell = data_.cell(row, places_[input]);
+      if (!trim(cell).empty() && !category.find(cell)) category.names.emplace_back(cell);
+    }
+    if (category.names.empty()) category.names.emplace_back();
+    std::ranges::sort(category.names);
+    for (const auto& name : category.names) {
+      const auto found = std::ranges::find(known, name);
+      const bool is_known = found != known.end();
+      category.levels.push_back({{}, is_known ? static_cast<int>(found - known.begin()) : -1, is_known});
+    }
+    space_.categories.push_back(std::move(category));
+  }
+
+  const std::vector<ModelInput>& inputs_;
+  const Table& data_;
+  const Rules& rules_;
+  std::vector<std::size_t> places_;
+  std::set<std::size_t> grouped_;
+  Space space_;
+};
+
+}  // namespace
+
+Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules) {
+  return SpaceBuilder(signature, std::move(columns), data, rules).build();
+}
+
+}  // namespace elsewise

@@ -1,0 +1,125 @@
+#include "space/row_codec.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "space/columns.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// In ranges of the data. Beyond this, float32 cannot tell one end of the data from the other.
+constexpr double kFarthest = 1e7;
+
+}  // namespace
+
+RowCodec::RowCodec(const Space& space, const Table& table)
+    : space_(space), table_(table), places_(locate_columns(space.columns, table)) {}
+
+RowCodec::Reading RowCodec::read(std::size_t row) const {
+  Reading reading;
+  if (table_.width(row) != table_.columns().size()) {
+    reading.fault = fmt::format("{}: the row has {} cells, but the header has {}", place(table_, row),
+                                table_.width(row), table_.columns().size());
+    reading.malformed = true;
+    return reading;
+  }
+  reading.point.numbers.reserve(space_.numbers.size());
+  reading.point.levels.reserve(space_.categories.size());
+  for (const Number& number : space_.numbers) {
+    const double value = read_number(row, number.input, reading);
+    if (number.storage == Storage::integer && value > std::floor(value)) {
+      note(row, number.name, fmt::format("\"{}\" is not a whole number, as the model needs", value), true, reading);
+    }
+    if (number.high > number.low && std::abs(value - number.low) > kFarthest * number.range()) {
+      note(row, number.name, fmt::format("\"{}\" is too far outside the data to be scored", value), true, reading);
+    }
+    reading.point.numbers.push_back(value);
+  }
+  for (const Category& category : space_.categories) {
+    reading.point.levels.push_back(category.is_group ? read_group(row, category, reading)
+                                                     : read_level(row, category, reading));
+  }
+  return reading;
+}
+
+double RowCodec::read_number(std::size_t row, std::size_t input, Reading& reading) const {
+  const std::string_view cell = table_.cell(row, places_[input]);
+  if (const auto value = parse_number(cell)) return *value;
+  const bool missing = is_missing_number(cell);
+  note(row, space_.columns[input],
+       missing ? fmt::format("the value is missing (\"{}\"), and the model needs one", cell) : not_a_number(cell),
+       !missing, reading);
+  return std::nan("");
+}
+
+int RowCodec::read_level(std::size_t row, const Category& category, Reading& reading) const {
+  const std::string_view cell = table_.cell(row, places_[category.inputs.front()]);
+  if (const auto level = category.find(cell)) return *level;
+  if (category.is_text() ? trim(cell).empty() : is_missing_number(cell)) {
+    note(row, category.name, fmt::format("the value is missing (\"{}\"), and the model needs one", cell), false,
+         reading);
+  } else {
+    note(row, category.name, fmt::format("\"{}\" is not a known level{}", cell, nearest_hint(cell, category.names)),
+         true, reading);
+  }
+  return -1;
+}
+
+int RowCodec::read_group(std::size_t row, const Category& group, Reading& reading) const {
+  std::vector<double> values;
+  for (const std::size_t input : group.inputs) values.push_back(read_number(row, input, reading));
+  const auto level = std::ranges::find(group.levels, values, &Level::values);
+  if (level != group.levels.end()) return static_cast<int>(level - group.levels.begin());
+  if (std::ranges::none_of(values, [](double value) { return std::isnan(value); })) {
+    const bool all_zero = std::ranges::count(values, 0) == std::ssize(values);
+    note(row, group.name,
+         fmt::format("the one-hot columns hold ({}), which is no level{}", fmt::join(values, ", "),
+                     all_zero ? "; if all zeros is a level, name it with `dropped`" : ""),
+         true, reading);
+  }
+  return -1;
+}
+
+void RowCodec::note(std::size_t row, const std::string& column, const std::string& why, bool malformed,
+                    Reading& reading) const {
+  if (reading.malformed || (!malformed && !reading.fault.empty())) return;
+  reading.fault = fmt::format("{}, column \"{}\": {}", place(table_, row), column, why);
+  reading.malformed = malformed;
+}
+
+std::vector<std::string> RowCodec::cells(std::size_t row) const {
+  std::vector<std::string> all;
+  for (std::size_t column = 0; column < table_.columns().size(); ++column) all.emplace_back(table_.cell(row, column));
+  return all;
+}
+
+std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, const Point& to) const {
+  auto all = cells(row);
+  const auto put = [&](std::size_t input, double old_value, double new_value) {
+    if (new_value != old_value) all[places_[input]] = spell_like(all[places_[input]], new_value);
+  };
+  for (std::size_t i = 0; i < space_.numbers.size(); ++i) put(space_.numbers[i].input, from.numbers[i], to.numbers[i]);
+  for (std::size_t c = 0; c < space_.categories.size(); ++c) {
+    const Category& category = space_.categories[c];
+    if (from.levels[c] == to.levels[c]) continue;
+    if (category.is_text()) all[places_[category.inputs.front()]] = category.names[to.levels[c]];
+    const auto& values = category.levels[to.levels[c]].values;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      put(category.inputs[k], category.levels[from.levels[c]].values[k], values[k]);
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> RowCodec::other_cells(std::size_t row) const {
+  auto all = cells(row);
+  for (const std::size_t column : places_) all[column].clear();
+  return all;
+}
+
+}  // namespace elsewise

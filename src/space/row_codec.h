@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "elsewise/table.h"
+#include "space/point.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+/// Turns one table's rows into Points, and Points back into cells.
+class RowCodec {
+ public:
+  struct Reading {
+    Point point;             ///< A missing number is NaN, and a missing level is -1.
+    std::string fault;       ///< Why the row cannot be scored, with its place; empty if it can.
+    bool malformed = false;  ///< The fault is worse than a missing cell.
+  };
+
+  /// Throws InputError if the table lacks a column.
+  RowCodec(const Space& space, const Table& table);
+
+  [[nodiscard]] Reading read(std::size_t row) const;
+  /// The row's cells with the values of `to`, where it was read as `from`. Unchanged cells are copied.
+  [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
+  /// The row's cells, with those that the model reads left empty.
+  [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;
+
+ private:
+  [[nodiscard]] std::vector<std::string> cells(std::size_t row) const;
+  double read_number(std::size_t row, std::size_t input, Reading& reading) const;
+  int read_level(std::size_t row, const Category& category, Reading& reading) const;
+  int read_group(std::size_t row, const Category& group, Reading& reading) const;
+  void note(std::size_t row, const std::string& column, const std::string& why, bool malformed, Reading& reading) const;
+
+  const Space& space_;
+  const Table& table_;
+  std::vector<std::size_t> places_;  ///< By input of the model.
+};
+
+}  // namespace elsewise

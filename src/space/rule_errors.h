@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "elsewise/error.h"
+#include "elsewise/rules.h"
+#include "table/names.h"
+
+namespace elsewise {
+
+/// Refuses the rule at a dotted path such as `features.age.min`, with its line where the rules came from a file.
+[[noreturn]] inline void refuse_rule(const Rules& rules, const std::string& path, std::string_view why) {
+  const auto line = rules.lines.find(path);
+  const std::string where = line == rules.lines.end() ? "" : fmt::format(", line {}", line->second);
+  throw InputError(fmt::format("{}{}: {}: {}", rules.source, where, path, why));
+}
+
+/// The place of `name`, which stands at `path`, among the valid names of some `kind`.
+inline std::size_t rule_name(const Rules& rules, const std::string& path, const std::string& name,
+                             std::span<const std::string> valid, std::string_view kind) {
+  const auto found = std::ranges::find(valid, name);
+  if (found == valid.end()) {
+    refuse_rule(rules, path, fmt::format("\"{}\" is not {}{}", name, kind, nearest_hint(name, valid)));
+  }
+  return static_cast<std::size_t>(found - valid.begin());
+}
+
+/// The path of an entry of a list, counted from 1.
+inline std::string entry(std::string_view list, std::size_t index) { return fmt::format("{}[{}]", list, index + 1); }
+
+}  // namespace elsewise

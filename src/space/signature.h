@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace elsewise {
+
+/// The type in which a model receives a value.
+enum class Storage { float32, float64, integer, text };
+
+/// One column that a model reads.
+struct ModelInput {
+  std::string name;
+  Storage storage = Storage::float32;
+  std::vector<std::string> levels;  ///< Those of its encoder inside the model, if it has one.
+  bool takes_unknown = false;       ///< Whether that encoder lets other levels through.
+};
+
+struct Signature {
+  std::vector<ModelInput> inputs;
+  bool is_matrix = false;  ///< The inputs are the columns of one tensor, and share its name.
+};
+
+}  // namespace elsewise

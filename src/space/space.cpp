@@ -1,0 +1,32 @@
+#include "space/space.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+
+std::optional<int> Category::find(std::string_view cell) const {
+  if (const auto level = find_name(cell, names)) return static_cast<int>(*level);
+  const auto number = parse_number(cell);
+  const auto same = [&](const std::string& level) { return parse_number(level) == number; };
+  if (!number || std::ranges::count_if(names, same) != 1) return std::nullopt;
+  return static_cast<int>(std::ranges::find_if(names, same) - names.begin());
+}
+
+std::vector<std::size_t> Space::display_order() const {
+  std::vector<std::size_t> order(size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t feature) { return first_input(feature); });
+  return order;
+}
+
+std::vector<std::string> Space::names() const {
+  std::vector<std::string> all;
+  for (std::size_t feature = 0; feature < size(); ++feature) all.push_back(name(feature));
+  return all;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,73 @@
+// The features that an explanation speaks of. They belong to the explainer, whatever encoder the model has inside.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elsewise/rules.h"
+#include "elsewise/table.h"
+#include "space/signature.h"
+
+namespace elsewise {
+
+struct Number {
+  std::string name;
+  std::size_t input = 0;  ///< Of the model.
+  Storage storage = Storage::float32;
+  bool whole = false;
+  double low = 0;  ///< In the data.
+  double high = 0;
+  double ordinary_low = 0;  ///< The same without special codes.
+  double ordinary_high = 0;
+  double median = 0;
+  double mad = 0;  ///< The ordinary values' median absolute deviation.
+
+  /// What the encoding divides by.
+  [[nodiscard]] double range() const { return high > low ? high - low : 1; }
+};
+
+struct Level {
+  std::vector<double> values;  ///< For each of the category's inputs; empty if it is text.
+  int encoded = -1;            ///< Its place in the model's own encoder, if it has one there.
+  bool reachable = true;       ///< False if the model's encoder does not know it: a row may have it, but not get it.
+};
+
+struct Category {
+  std::string name;
+  std::vector<std::size_t> inputs;  ///< Several for a one-hot group.
+  std::vector<std::string> names;   ///< Of the levels, in sorted order.
+  std::vector<Level> levels;
+  bool is_group = false;
+
+  [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
+  /// The level that a cell means. Not for a group.
+  [[nodiscard]] std::optional<int> find(std::string_view cell) const;
+};
+
+/// Features are counted numbers first, then categories.
+struct Space {
+  std::vector<std::string> columns;  ///< The data's column for each input of the model.
+  std::vector<Number> numbers;
+  std::vector<Category> categories;
+
+  [[nodiscard]] std::size_t size() const { return numbers.size() + categories.size(); }
+  [[nodiscard]] const std::string& name(std::size_t feature) const {
+    return feature < numbers.size() ? numbers[feature].name : categories[feature - numbers.size()].name;
+  }
+  /// The model's first input that the feature feeds, by which features are shown.
+  [[nodiscard]] std::size_t first_input(std::size_t feature) const {
+    return feature < numbers.size() ? numbers[feature].input : categories[feature - numbers.size()].inputs.front();
+  }
+  [[nodiscard]] std::vector<std::size_t> display_order() const;
+  /// The features' names.
+  [[nodiscard]] std::vector<std::string> names() const;
+};
+
+/// Finds each feature's type, range and levels. `columns` is from input_columns. Throws InputError.
+Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules);
+
+}  // namespace elsewise
