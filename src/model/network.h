@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "numeric/dense.h"
+
+namespace elsewise {
+
+/// A graph of affine layers and ReLUs over one row of wires: the inputs, then each layer's outputs. A layer may read
+/// any range of earlier wires, so skip connections need nothing special. The last layer gives the scores.
+template <class T>
+struct Network {
+  std::size_t inputs = 0;
+  std::vector<DenseLayer<T>> layers;
+
+  [[nodiscard]] std::size_t wires() const {
+    return layers.empty() ? padded(inputs) : layers.back().first_output + layers.back().stride();
+  }
+  [[nodiscard]] std::size_t outputs() const { return layers.back().outputs; }
+
+  /// Appends a layer of zeros that reads at least the wires in [first, end).
+  DenseLayer<T>& add_layer(std::size_t first, std::size_t end, std::size_t count, bool relu) {
+    first -= first % kPadding;
+    DenseLayer<T> layer{first, end - first, wires(), count, relu, {}, {}};
+    layer.weights.resize(layer.inputs * layer.stride());
+    layer.bias.resize(layer.stride());
+    return layers.emplace_back(std::move(layer));
+  }
+};
+
+/// The memory to run a network on a batch.
+template <class T>
+class Activations {
+ public:
+  Activations(const Network<T>& network, std::size_t rows)
+      : network_(network), stride_(network.wires()), wires_(rows * stride_), scratch_(stride_ + kPadding) {}
+
+  T* row(std::size_t index) { return wires_.data() + index * stride_; }
+  const T* scores(std::size_t index) { return row(index) + network_.layers.back().first_output; }
+  std::uint32_t* scratch() { return scratch_.data(); }
+
+  /// Runs the first `rows` rows, whose inputs have been filled in.
+  void run(std::size_t rows) {
+    for (const auto& layer : network_.layers) forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
+  }
+
+ private:
+  const Network<T>& network_;
+  std::size_t stride_;
+  AlignedVector<T> wires_;
+  std::vector<std::uint32_t> scratch_;
+};
+
+/// An input wire of a network, as an affine function of new input wires.
+struct InputForm {
+  struct Term {
+    std::size_t wire;
+    double factor;
+  };
+  std::vector<Term> terms;
+  double constant = 0;
+};
+
+/// The same function of `inputs` new input wires. `forms` has an entry for each old one.
+Network<double> change_inputs(const Network<double>& network, const std::vector<InputForm>& forms, std::size_t inputs);
+
+/// A weight in float32, or zero if it is tiny.
+float narrow(double weight);
+
+/// The network in float32, without the units that do nothing. Training with weight decay leaves many, often with
+/// denormal weights, which slow a CPU a hundredfold.
+Network<float> compact(const Network<double>& network);
+
+}  // namespace elsewise

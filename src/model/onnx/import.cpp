@@ -1,0 +1,198 @@
+// The only file that knows protobuf.
+#include "model/onnx/import.h"
+
+#include <fmt/format.h>
+#include <onnx/onnx_pb.h>
+
+#include <bit>
+#include <cstring>
+#include <set>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "model/onnx/node.h"
+#include "table/file.h"
+
+namespace elsewise {
+namespace onnx_import {
+namespace {
+
+using onnx::TensorProto;
+
+constexpr std::size_t kMostInputs = 100'000;
+
+template <class T, class Field>
+std::vector<double> numbers_of(const TensorProto& tensor, const Field& typed) {
+  static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
+  if (!tensor.has_raw_data()) return {typed.begin(), typed.end()};
+  std::vector<T> values(tensor.raw_data().size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), tensor.raw_data().data(), values.size() * sizeof(T));
+  return {values.begin(), values.end()};
+}
+
+Tensor read_tensor(const TensorProto& proto) {
+  if (proto.data_location() == TensorProto::EXTERNAL) {
+    throw InputError(fmt::format("\"{}\" is stored in another file; export the model as one file", proto.name()));
+  }
+  Tensor tensor{{proto.dims().begin(), proto.dims().end()}, {}, {}, {}};
+  switch (proto.data_type()) {
+    case TensorProto::FLOAT:
+      tensor.numbers = numbers_of<float>(proto, proto.float_data());
+      break;
+    case TensorProto::DOUBLE:
+      tensor.numbers = numbers_of<double>(proto, proto.double_data());
+      break;
+    case TensorProto::INT64:
+      tensor.numbers = numbers_of<std::int64_t>(proto, proto.int64_data());
+      break;
+    case TensorProto::INT32:
+      tensor.numbers = numbers_of<std::int32_t>(proto, proto.int32_data());
+      break;
+    case TensorProto::BOOL:
+      tensor.numbers = numbers_of<std::uint8_t>(proto, proto.int32_data());
+      break;
+    case TensorProto::STRING:
+      tensor.strings.assign(proto.string_data().begin(), proto.string_data().end());
+      break;
+    default:
+      throw InputError(fmt::format("\"{}\" has data type {}, which is not supported", proto.name(), proto.data_type()));
+  }
+  if (tensor.numbers.size() + tensor.strings.size() != tensor.size()) {
+    throw InputError(fmt::format("\"{}\" does not have as many values as its shape says", proto.name()));
+  }
+  return tensor;
+}
+
+Tensor read_attribute(const onnx::AttributeProto& proto) {
+  if (proto.has_t()) return read_tensor(proto.t());
+  if (proto.has_s()) return {{}, {}, {proto.s()}, {}};
+  if (proto.type() == onnx::AttributeProto::FLOAT) return {{}, {proto.f()}, {}, {}};
+  if (proto.type() == onnx::AttributeProto::INT) return {{}, {static_cast<double>(proto.i())}, {}, {}};
+  if (proto.strings_size() > 0)
+    return {{proto.strings_size()}, {}, {proto.strings().begin(), proto.strings().end()}, {}};
+  if (proto.ints_size() > 0) return {{proto.ints_size()}, {proto.ints().begin(), proto.ints().end()}, {}, {}};
+  return {{proto.floats_size()}, {proto.floats().begin(), proto.floats().end()}, {}, {}};
+}
+
+Storage storage_of(const onnx::ValueInfoProto& input) {
+  switch (input.type().tensor_type().elem_type()) {
+    case TensorProto::FLOAT:
+      return Storage::float32;
+    case TensorProto::DOUBLE:
+      return Storage::float64;
+    case TensorProto::INT32:
+    case TensorProto::INT64:
+      return Storage::integer;
+    case TensorProto::STRING:
+      return Storage::text;
+    default:
+      throw InputError(fmt::format("the input \"{}\" is not a tensor of floats, integers or strings", input.name()));
+  }
+}
+
+/// An input's shape for a single row.
+Shape row_shape(const onnx::ValueInfoProto& input) {
+  Shape shape;
+  for (const auto& dimension : input.type().tensor_type().shape().dim()) shape.push_back(dimension.dim_value());
+  if (!shape.empty() && (shape.size() > 1 || shape[0] <= 0)) shape[0] = 1;
+  if (shape.empty() || count(shape) == 0 || count(shape) > kMostInputs) {
+    throw InputError(
+        fmt::format("the input \"{}\" must state its number of columns, from 1 to {}", input.name(), kMostInputs));
+  }
+  return shape;
+}
+
+bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+std::string operator_name(const onnx::NodeProto& node) {
+  return is_default_domain(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+}
+
+void check_operators(const onnx::GraphProto& graph) {
+  std::set<std::string> unsupported;
+  for (const auto& node : graph.node()) {
+    if (!operators().contains(operator_name(node))) unsupported.insert(operator_name(node));
+  }
+  if (unsupported.empty()) return;
+  throw InputError(
+      fmt::format("unsupported ONNX operator{}: {}", unsupported.size() > 1 ? "s" : "", fmt::join(unsupported, ", ")));
+}
+
+class Interpreter {
+ public:
+  std::shared_ptr<const Model> run(const onnx::ModelProto& model) {
+    const auto& graph = model.graph();
+    check_operators(graph);
+    for (const auto& opset : model.opset_import()) {
+      if (is_default_domain(opset.domain())) opset_ = opset.version();
+    }
+    for (const auto& initializer : graph.initializer()) values_[initializer.name()] = read_tensor(initializer);
+    const bool is_matrix = add_inputs(graph);
+    for (const auto& node : graph.node()) {
+      try {
+        if (node.output_size() > 0) run_node(node);
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("{} node \"{}\": {}", node.op_type(),
+                                     node.name().empty() ? node.output(0) : node.name(), error.what()));
+      }
+    }
+    std::vector<const Tensor*> outputs;
+    for (const auto& output : graph.output()) outputs.push_back(&value(output.name()));
+    return circuit_.finish(outputs, is_matrix);
+  }
+
+ private:
+  /// Returns whether there is just one tensor.
+  bool add_inputs(const onnx::GraphProto& graph) {
+    std::size_t tensors = 0;
+    std::size_t columns = 0;
+    for (const auto& input : graph.input()) {
+      if (values_.contains(input.name())) continue;
+      const Storage storage = storage_of(input);
+      Tensor tensor{row_shape(input), {}, {}, {}};
+      for (std::size_t i = 0; i < tensor.size(); ++i) tensor.forms.push_back(circuit_.add_input(input.name(), storage));
+      ++tensors;
+      columns += tensor.size();
+      values_[input.name()] = std::move(tensor);
+    }
+    if (tensors > 1 && columns > tensors) throw InputError("the inputs must be one matrix, or one column each");
+    return tensors == 1;
+  }
+
+  void run_node(const onnx::NodeProto& proto) {
+    Node node{{}, {}, opset_, circuit_};
+    for (const auto& name : proto.input()) node.inputs.push_back(name.empty() ? nullptr : &value(name));
+    for (const auto& attribute : proto.attribute()) node.attributes[attribute.name()] = read_attribute(attribute);
+    Tensor result = operators().at(operator_name(proto))(node);
+    values_[proto.output(0)] = std::move(result);
+  }
+
+  [[nodiscard]] const Tensor& value(const std::string& name) const {
+    const auto found = values_.find(name);
+    if (found == values_.end()) {
+      throw InputError(fmt::format("no earlier node gives \"{}\"; the graph is cyclic or incomplete", name));
+    }
+    return found->second;
+  }
+
+  Circuit circuit_;
+  std::map<std::string, Tensor> values_;
+  std::int64_t opset_ = 0;
+};
+
+}  // namespace
+}  // namespace onnx_import
+
+std::shared_ptr<const Model> import_onnx(const std::filesystem::path& path) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(read_bytes(path)) || !model.has_graph()) {
+    throw InputError(fmt::format("{}: not an ONNX model, or a damaged one", path.string()));
+  }
+  try {
+    return onnx_import::Interpreter().run(model);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace elsewise

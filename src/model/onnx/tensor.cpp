@@ -1,0 +1,214 @@
+#include "model/onnx/tensor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "numeric/program.h"
+
+namespace elsewise::onnx_import {
+namespace {
+
+/// Far above any network on tabular data.
+constexpr std::int64_t kMostElements = 1 << 26;
+
+[[noreturn]] void mismatch(const Shape& a, const Shape& b) {
+  throw InputError(fmt::format("the shapes [{}] and [{}] do not match", fmt::join(a, ", "), fmt::join(b, ", ")));
+}
+
+/// The place in `shape` that element `index` of the broadcast `full` shape reads.
+std::size_t broadcast_index(std::size_t index, const Shape& full, const Shape& shape) {
+  std::size_t place = 0;
+  std::size_t stride = 1;
+  for (std::size_t back = 1; back <= shape.size(); ++back) {
+    const auto extent = static_cast<std::size_t>(full[full.size() - back]);
+    if (shape[shape.size() - back] != 1) {
+      place += index % extent * stride;
+      stride *= extent;
+    }
+    index /= extent;
+  }
+  return place;
+}
+
+Form apply(Arithmetic operation, Form a, Form b) {
+  if (operation == Arithmetic::add || operation == Arithmetic::subtract) {
+    a.add(b, operation == Arithmetic::add ? 1 : -1);
+    return a;
+  }
+  if (operation == Arithmetic::multiply && a.terms.empty()) std::swap(a, b);
+  if (!b.terms.empty()) throw InputError("only products with, and divisions by, constants are supported");
+  Form product;
+  product.add(a, operation == Arithmetic::multiply ? b.constant : 1 / b.constant);
+  return product;
+}
+
+}  // namespace
+
+std::optional<std::size_t> Form::lone_wire() const {
+  if (terms.size() != 1 || terms[0].factor != 1 || constant != 0) return std::nullopt;
+  return terms[0].wire;
+}
+
+void Form::add(const Form& other, double factor) {
+  for (const Term& term : other.terms) {
+    if (!terms.empty() && terms.back().wire == term.wire) {
+      terms.back().factor += factor * term.factor;
+    } else {
+      terms.push_back({term.wire, factor * term.factor});
+    }
+  }
+  constant += factor * other.constant;
+}
+
+std::size_t count(std::span<const std::int64_t> shape) {
+  std::int64_t product = 1;
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 || extent > kMostElements || (product *= extent) > kMostElements) {
+      throw InputError(fmt::format("the shape [{}] is negative, or has more than {} elements", fmt::join(shape, ", "),
+                                   kMostElements));
+    }
+  }
+  return static_cast<std::size_t>(product);
+}
+
+Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index]} : forms[index]; }
+
+const std::vector<double>& Tensor::constants() const {
+  if (numbers.size() != size()) throw InputError("an input that must be constant numbers is not");
+  return numbers;
+}
+
+Shape Tensor::integers() const {
+  Shape whole;
+  for (const double value : constants()) {
+    if (!(std::abs(value) <= kMostElements)) throw InputError(fmt::format("{} is not a usable index or size", value));
+    whole.push_back(static_cast<std::int64_t>(value));
+  }
+  return whole;
+}
+
+std::size_t Tensor::axis(std::int64_t number) const {
+  const std::int64_t rank = std::ssize(shape);
+  if (number < -rank || number >= rank)
+    throw InputError(fmt::format("a tensor of rank {} has no axis {}", rank, number));
+  return static_cast<std::size_t>(number < 0 ? number + rank : number);
+}
+
+Tensor from_forms(Shape shape, std::vector<Form> forms) {
+  Tensor tensor{std::move(shape), {}, {}, {}};
+  if (std::ranges::all_of(forms, [](const Form& form) { return form.terms.empty(); })) {
+    for (const Form& form : forms) tensor.numbers.push_back(form.constant);
+  } else {
+    tensor.forms = std::move(forms);
+  }
+  return tensor;
+}
+
+Tensor reshape(Tensor tensor, Shape shape) {
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+    *open = 1;
+    *open = static_cast<std::int64_t>(tensor.size() / std::max<std::size_t>(1, count(shape)));
+  }
+  if (count(shape) != tensor.size()) mismatch(tensor.shape, shape);
+  tensor.shape = std::move(shape);
+  return tensor;
+}
+
+Tensor gather(const Tensor& tensor, const Tensor& indices, std::int64_t axis) {
+  const std::size_t along = tensor.axis(axis);
+  const auto before = std::span(tensor.shape).first(along);
+  const auto after = std::span(tensor.shape).subspan(along + 1);
+  const std::int64_t extent = tensor.shape[along];
+  Shape shape(before.begin(), before.end());
+  shape.insert(shape.end(), indices.shape.begin(), indices.shape.end());
+  shape.insert(shape.end(), after.begin(), after.end());
+  std::vector<Form> forms;
+  forms.reserve(count(shape));
+  for (std::size_t outer = 0; outer < count(before); ++outer) {
+    for (const std::int64_t index : indices.integers()) {
+      if (index < -extent || index >= extent) throw InputError(fmt::format("index {} is out of range", index));
+      const std::size_t first = (outer * extent + (index < 0 ? index + extent : index)) * count(after);
+      for (std::size_t inner = 0; inner < count(after); ++inner) forms.push_back(tensor.form(first + inner));
+    }
+  }
+  return from_forms(std::move(shape), std::move(forms));
+}
+
+Tensor concatenate(std::span<const Tensor* const> parts, std::int64_t axis) {
+  const std::size_t along = parts.front()->axis(axis);
+  Shape shape = parts.front()->shape;
+  shape[along] = 0;
+  for (const Tensor* part : parts) {
+    if (part->shape.size() != shape.size()) mismatch(parts.front()->shape, part->shape);
+    Shape expected = shape;
+    expected[along] = part->shape[along];
+    if (part->shape != expected) mismatch(parts.front()->shape, part->shape);
+    shape[along] += part->shape[along];
+  }
+  std::vector<Form> forms;
+  forms.reserve(count(shape));
+  for (std::size_t outer = 0; outer < count(std::span(shape).first(along)); ++outer) {
+    for (const Tensor* part : parts) {
+      const std::size_t run = count(std::span(part->shape).subspan(along));
+      for (std::size_t i = 0; i < run; ++i) forms.push_back(part->form(outer * run + i));
+    }
+  }
+  return from_forms(std::move(shape), std::move(forms));
+}
+
+Tensor combine(Arithmetic operation, const Tensor& a, const Tensor& b) {
+  const bool a_is_longer = a.shape.size() >= b.shape.size();
+  Shape shape = a_is_longer ? a.shape : b.shape;
+  const Shape& shorter = a_is_longer ? b.shape : a.shape;
+  for (std::size_t back = 1; back <= shorter.size(); ++back) {
+    std::int64_t& extent = shape[shape.size() - back];
+    const std::int64_t other = shorter[shorter.size() - back];
+    if (extent != other && extent != 1 && other != 1) mismatch(a.shape, b.shape);
+    if (extent == 1) extent = other;
+  }
+  std::vector<Form> forms(count(shape));
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    forms[i] = apply(operation, a.form(broadcast_index(i, shape, a.shape)), b.form(broadcast_index(i, shape, b.shape)));
+  }
+  return from_forms(std::move(shape), std::move(forms));
+}
+
+Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed) {
+  const std::vector<double>& weights = matrix.constants();
+  const bool is_vector = matrix.shape.size() == 1;
+  if (rows.shape.empty() || matrix.shape.empty() || matrix.shape.size() > 2) mismatch(rows.shape, matrix.shape);
+  const std::int64_t inner = transposed ? matrix.shape.back() : matrix.shape.front();
+  if (rows.shape.back() != inner || weights.empty()) mismatch(rows.shape, matrix.shape);
+  const std::size_t outputs = weights.size() / inner;
+  Shape shape(rows.shape.begin(), rows.shape.end() - 1);
+  if (!is_vector) shape.push_back(static_cast<std::int64_t>(outputs));
+
+  std::vector<Form> forms(count(shape));
+  std::vector<double> row(outputs);
+  for (std::size_t r = 0; r * outputs < forms.size(); ++r) {
+    std::map<std::size_t, std::vector<double>> by_wire;
+    std::vector<double> constants(outputs);
+    for (std::int64_t i = 0; i < inner; ++i) {
+      for (std::size_t o = 0; o < outputs; ++o) row[o] = weights[transposed ? o * inner + i : i * outputs + o];
+      const Form form = rows.form(r * inner + i);
+      add_scaled(constants, form.constant, row);
+      for (const auto& term : form.terms) {
+        add_scaled(by_wire.try_emplace(term.wire, outputs).first->second, term.factor, row);
+      }
+    }
+    for (std::size_t o = 0; o < outputs; ++o) {
+      Form& form = forms[r * outputs + o];
+      form.constant = constants[o];
+      form.terms.reserve(by_wire.size());
+      for (const auto& [wire, factors] : by_wire) form.terms.push_back({wire, factors[o]});
+    }
+  }
+  return from_forms(std::move(shape), std::move(forms));
+}
+
+}  // namespace elsewise::onnx_import

@@ -1,0 +1,66 @@
+// The importer runs a graph once on a single symbolic row. Every value is then a constant, or an affine form of wires:
+// the inputs, their levels, and the outputs of non-linear operators.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace elsewise::onnx_import {
+
+struct Form {
+  struct Term {
+    std::size_t wire;
+    double factor;
+    bool operator==(const Term&) const = default;
+  };
+  std::vector<Term> terms;  ///< A wire may appear more than once.
+  double constant = 0;
+
+  static Form of(std::size_t wire) { return {{{wire, 1}}, 0}; }
+  /// The wire, if the form is just that.
+  [[nodiscard]] std::optional<std::size_t> lone_wire() const;
+  /// Adds factor * other.
+  void add(const Form& other, double factor);
+  bool operator==(const Form&) const = default;
+};
+
+using Shape = std::vector<std::int64_t>;
+
+/// The number of elements. Throws InputError if it is negative or beyond the limit.
+std::size_t count(std::span<const std::int64_t> shape);
+
+/// One of the three lists holds the elements, in row-major order.
+struct Tensor {
+  Shape shape;
+  std::vector<double> numbers;
+  std::vector<std::string> strings;
+  std::vector<Form> forms;
+
+  [[nodiscard]] std::size_t size() const { return count(shape); }
+  [[nodiscard]] bool is_constant() const { return forms.empty(); }
+  [[nodiscard]] Form form(std::size_t index) const;
+  /// The elements of a constant. Throws InputError for any other tensor.
+  [[nodiscard]] const std::vector<double>& constants() const;
+  [[nodiscard]] Shape integers() const;
+  /// An axis counted from either end. Throws InputError if there is none such.
+  [[nodiscard]] std::size_t axis(std::int64_t number) const;
+};
+
+/// A constant if no form has a term.
+Tensor from_forms(Shape shape, std::vector<Form> forms);
+
+Tensor reshape(Tensor tensor, Shape shape);
+Tensor gather(const Tensor& tensor, const Tensor& indices, std::int64_t axis);
+Tensor concatenate(std::span<const Tensor* const> parts, std::int64_t axis);
+
+enum class Arithmetic { add, subtract, multiply, divide };
+/// Element by element, with NumPy's broadcasting. Throws InputError if the result is not affine.
+Tensor combine(Arithmetic operation, const Tensor& a, const Tensor& b);
+/// `rows` times a constant matrix, which is stored transposed if `transposed`.
+Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed);
+
+}  // namespace elsewise::onnx_import
