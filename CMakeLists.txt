@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.25)
+project(Elsewise VERSION 0.1.0 LANGUAGES CXX)
+
+option(ELSEWISE_TESTS "Build the C++ tests and benchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -Wshadow -fno-semantic-interposition -fno-math-errno)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
+
+# The command and the tests link these objects directly. Outside programs get the shared library, which
+# keeps every dependency private.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(elsewise_objects OBJECT ${sources})
+target_include_directories(elsewise_objects PUBLIC include src)
+target_compile_definitions(elsewise_objects PRIVATE ELSEWISE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(elsewise_objects PUBLIC elsewise_dependencies)
+unite_by_folder(elsewise_objects)
+
+add_library(elsewise SHARED $<TARGET_OBJECTS:elsewise_objects>)
+add_library(Elsewise::elsewise ALIAS elsewise)
+target_include_directories(elsewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:include>)
+target_compile_features(elsewise PUBLIC cxx_std_20)
+target_link_libraries(elsewise PRIVATE elsewise_dependencies)
+set_target_properties(elsewise PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_library(elsewise_arguments OBJECT cli/arguments.cpp)
+target_include_directories(elsewise_arguments PUBLIC cli include)
+target_link_libraries(elsewise_arguments PRIVATE CLI11::CLI11 fmt::fmt)
+# CLI11 is slow to optimise, and runs once.
+target_compile_options(elsewise_arguments PRIVATE -O0)
+
+add_executable(elsewise_cli cli/main.cpp cli/output_file.cpp)
+target_link_libraries(elsewise_cli PRIVATE elsewise_arguments elsewise_objects)
+set_target_properties(elsewise_cli PROPERTIES OUTPUT_NAME elsewise)
+
+include(cmake/Install.cmake)
+
+if(ELSEWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_executable(elsewise_timer bench/timer.cpp)
+  target_link_libraries(elsewise_timer PRIVATE elsewise_arguments elsewise_objects)
+endif()

@@ -1,0 +1,33 @@
+// Takes the arguments of `elsewise explain`, and prints as JSON the seconds that set-up and the rows took.
+#include <fmt/format.h>
+
+#include <chrono>
+#include <exception>
+#include <iostream>
+
+#include "arguments.h"
+#include "elsewise/explainer.h"
+
+int main(int count, char** words) try {
+  using Clock = std::chrono::steady_clock;
+  const auto arguments = elsewise::cli::parse_arguments(count, words);
+  if (!arguments) return 0;
+  const auto start = Clock::now();
+  const auto rows = elsewise::read_csv(arguments->rows);
+  const elsewise::Explainer explainer(
+      elsewise::load_model(arguments->model), elsewise::read_csv(arguments->data),
+      arguments->rules.empty() ? elsewise::Rules{} : elsewise::read_rules(arguments->rules),
+      {arguments->features, rows.columns()});
+  // A call with no rows scores and indexes the data. The LOF's cache stays cold, and is charged to the rows.
+  static_cast<void>(explainer.explain(elsewise::Table(rows.columns()), arguments->options));
+  const auto ready = Clock::now();
+  const auto results = explainer.explain(rows, arguments->options);
+  const std::chrono::duration<double> explaining = Clock::now() - ready;
+  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}}})",
+                           std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size())
+            << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

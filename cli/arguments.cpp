@@ -1,0 +1,107 @@
+#include "arguments.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <map>
+
+#include "elsewise/explainer.h"
+
+namespace elsewise::cli {
+namespace {
+
+/// An option that takes one of some words. The first is the default.
+template <class T>
+void add_choice(CLI::App& app, const std::string& flag, T& value, const std::vector<std::pair<std::string, T>>& choices,
+                const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  const auto take = [&value, by_word = std::map(choices.begin(), choices.end())](const std::string& word) {
+    value = by_word.at(word);
+  };
+  app.add_option_function<std::string>(flag, take, help)->check(CLI::IsMember(words))->default_str(words.front());
+}
+
+void set_lof_max(LofLimit& limit, const std::string& word) {
+  limit.enabled = word != "off";
+  if (word == "off" || word == "auto") return;
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc{} || end != word.data() + word.size()) {
+    throw InputError(fmt::format("--lof-max is \"{}\", but must be a number, auto or off", word));
+  }
+  limit.max = value;
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,
+                      Arguments& arguments) {
+  CLI::App& sub = *app.add_subcommand(name, help);
+  sub.callback([&arguments, command] { arguments.command = command; });
+  // An empty path, as from an unset shell variable, must not pass for a flag that was left out.
+  const auto add_file = [&](const std::string& flag, std::filesystem::path& path, const std::string& about) {
+    const auto take = [&path, flag](const std::string& word) {
+      if (word.empty()) throw InputError(fmt::format("{} needs the name of a file", flag));
+      path = word;
+    };
+    return sub.add_option_function<std::string>(flag, take, about)->type_name("FILE");
+  };
+  const bool explains = command == Command::explain;
+  add_file("--model", arguments.model, "The model, as ONNX")->required();
+  add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
+  add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
+      ->required(explains);
+  if (command != Command::rules) add_file("--rules", arguments.rules, "TOML of what a person can do");
+  if (command != Command::inspect) {
+    add_file("--out", arguments.out, explains ? "A .csv or .json file, instead of a table" : "The file to write");
+  }
+  sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
+  return sub;
+}
+
+void add_options(CLI::App& app, Options& options) {
+  app.add_option("--target", options.target, "The wanted class, or opposite (default: class 1)");
+  app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
+  add_choice(app, "--method", options.method, {{"search", Method::search}, {"observed", Method::observed}},
+             "How to look");
+  add_choice(app, "--norm", options.norm, {{"1", Norm::one}, {"2", Norm::two}, {"inf", Norm::infinity}},
+             "How changes add up to a distance");
+  app.add_flag("--continuous", options.continuous, "Let whole-number columns take fractions");
+  app.add_option("--max-changes", options.max_changes, "The most features that an answer may change");
+  app.add_option("--options", options.options, "Different answers for each row")->capture_default_str();
+  app.add_option_function<std::string>(
+         "--lof-max", [&](const std::string& word) { set_lof_max(options.lof, word); },
+         "The largest local outlier factor of an answer: a number, auto or off")
+      ->default_str("auto");
+  app.add_option("--lof-neighbors", options.lof.neighbors, "Neighbours in the LOF")->capture_default_str();
+  add_choice(app, "--lof-norm", options.lof.norm, {{"2", Norm::two}, {"1", Norm::one}, {"inf", Norm::infinity}},
+             "The LOF's metric");
+  app.add_option("--time-limit", options.time_limit, "Seconds for each row");
+  app.add_option("--threads", options.threads, "Threads (default: all cores)");
+  app.add_option("--seed", options.seed, "Seed of the random probes")->capture_default_str();
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int count, const char* const* words) {
+  Arguments arguments;
+  CLI::App app("Finds the smallest realistic change that a model accepts.", "elsewise");
+  app.set_version_flag("--version", fmt::format("elsewise {}", version()));
+  app.require_subcommand(1);
+  add_options(add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments),
+              arguments.options);
+  add_command(app, "inspect", "Show what was understood of the model, data and rules", Command::inspect, arguments);
+  add_command(app, "rules", "Write a starter rules file", Command::rules, arguments);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  return arguments;
+}
+
+}  // namespace elsewise::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elsewise/options.h"
+
+namespace elsewise::cli {
+
+enum class Command { explain, inspect, rules };
+
+struct Arguments {
+  Command command = Command::explain;
+  std::filesystem::path model;
+  std::filesystem::path data;
+  std::filesystem::path rows;
+  std::filesystem::path rules;
+  std::filesystem::path out;
+  std::vector<std::string> features;
+  Options options;
+};
+
+/// Nothing if the call only asked for help or the version, which is then printed. Throws InputError.
+std::optional<Arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace elsewise::cli

@@ -1,0 +1,53 @@
+#include <array>
+#include <exception>
+#include <iostream>
+
+#include "arguments.h"
+#include "elsewise/explainer.h"
+#include "elsewise/report.h"
+#include "output_file.h"
+#include "progress_line.h"
+
+namespace elsewise::cli {
+namespace {
+
+std::vector<Explanation> explain(const Explainer& explainer, const Table& rows, Options options) {
+  ProgressLine progress(rows.size());
+  options.progress = [&](std::size_t done) { progress.update(done); };
+  return explainer.explain(rows, options);
+}
+
+void run(const Arguments& arguments) {
+  const bool explains = arguments.command == Command::explain;
+  const Format format = explains && !arguments.out.empty() ? format_of(arguments.out) : Format::text;
+  check_output(arguments.out, std::array{arguments.model, arguments.data, arguments.rows, arguments.rules});
+  if (arguments.command == Command::rules && std::filesystem::exists(arguments.out)) {
+    throw InputError(arguments.out.string() + ": the file exists, and may hold rules; remove it or name another");
+  }
+
+  const auto model = load_model(arguments.model);
+  const Table rows = arguments.rows.empty() ? Table({}) : read_csv(arguments.rows);
+  const Rules rules = arguments.rules.empty() ? Rules{} : read_rules(arguments.rules);
+  const Explainer explainer(model, read_csv(arguments.data), rules, {arguments.features, rows.columns()});
+
+  if (explains) {
+    const auto results = explain(explainer, rows, arguments.options);
+    write_output(arguments.out, [&](std::ostream& out) { write_answers(out, format, rows, results); });
+  } else {
+    const auto write = arguments.command == Command::inspect ? write_description : write_starter_rules;
+    write_output(arguments.out, [&](std::ostream& out) { write(out, explainer.describe()); });
+  }
+}
+
+}  // namespace
+}  // namespace elsewise::cli
+
+int main(int count, char** words) {
+  try {
+    if (const auto arguments = elsewise::cli::parse_arguments(count, words)) elsewise::cli::run(*arguments);
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "elsewise: " << elsewise::printable(error.what()) << '\n';
+    return dynamic_cast<const elsewise::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}

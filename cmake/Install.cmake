@@ -1,0 +1,11 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Elsewise)
+install(TARGETS elsewise_cli)
+install(TARGETS elsewise EXPORT Elsewise)
+install(DIRECTORY include/elsewise TYPE INCLUDE)
+install(FILES docs/answers.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/elsewise)
+install(EXPORT Elsewise NAMESPACE Elsewise:: FILE ElsewiseConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(ElsewiseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ElsewiseConfigVersion.cmake DESTINATION ${package_dir})

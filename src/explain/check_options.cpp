@@ -1,0 +1,36 @@
+#include "explain/check_options.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <string_view>
+
+#include "elsewise/error.h"
+
+namespace elsewise {
+namespace {
+
+constexpr int kMostOptions = 100;
+
+void require(bool holds, std::string_view flag, double value, std::string_view allowed) {
+  if (!holds) throw InputError(fmt::format("{} is {}, but must be {}", flag, value, allowed));
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  const double threshold = options.threshold.value_or(0.5);
+  require(threshold > 0 && threshold < 1, "--threshold", threshold, "a probability above 0 and below 1");
+  const int max_changes = options.max_changes.value_or(1);
+  require(max_changes >= 1, "--max-changes", max_changes, "at least 1");
+  require(options.options >= 1 && options.options <= kMostOptions, "--options", options.options,
+          fmt::format("from 1 to {}", kMostOptions));
+  const double lof_max = options.lof.max.value_or(1);
+  require(lof_max > 0 && std::isfinite(lof_max), "--lof-max", lof_max, "a finite number above 0");
+  require(options.lof.neighbors >= 1, "--lof-neighbors", options.lof.neighbors, "at least 1");
+  const double time_limit = options.time_limit.value_or(1);
+  require(time_limit > 0, "--time-limit", time_limit, "above 0");
+  require(options.threads >= 0, "--threads", options.threads, "at least 1, or 0 for all cores");
+}
+
+}  // namespace elsewise

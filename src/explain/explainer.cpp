@@ -1,0 +1,69 @@
+#include "elsewise/explainer.h"
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "explain/check_options.h"
+#include "explain/run.h"
+#include "model/onnx/import.h"
+
+namespace elsewise {
+
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path) { return import_onnx(path); }
+
+std::string_view version() { return ELSEWISE_VERSION; }
+
+Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules,
+                     const MatrixColumns& columns) {
+  if (!model) throw InputError("the model is null");
+  prepared_ = std::make_shared<const Prepared>(std::move(model), data, rules, columns);
+}
+
+std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
+  check_options(options);
+  std::vector<Explanation> results(rows.size());
+  const int cores = tbb::info::default_concurrency();
+  tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
+    const Run run(*prepared_, rows, options);
+    tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*prepared_->bound); });
+    std::mutex progress_mutex;
+    std::size_t done = 0;
+    const auto explain_row = [&](std::size_t row) {
+      results[row] = run.explain(row, workspaces.local());
+      const std::scoped_lock lock(progress_mutex);
+      if (options.progress) options.progress(++done);
+    };
+    // Rows differ a hundredfold in cost, so each is a task of its own.
+    tbb::parallel_for(std::size_t{0}, rows.size(), explain_row, tbb::simple_partitioner());
+  });
+  return results;
+}
+
+Description Explainer::describe() const {
+  const Space& space = prepared_->space;
+  Description description{{},
+                          prepared_->model->classes(),
+                          prepared_->model->describe(),
+                          prepared_->data_rows,
+                          prepared_->data.size(),
+                          prepared_->rules};
+  for (const std::size_t feature : space.display_order()) {
+    if (feature < space.numbers.size()) {
+      const Number& number = space.numbers[feature];
+      description.features.push_back(
+          {number.name, number.whole ? FeatureType::whole : FeatureType::number, number.low, number.high, {}});
+    } else {
+      const Category& category = space.categories[feature - space.numbers.size()];
+      description.features.push_back({category.name, FeatureType::category, 0, 0, category.names});
+    }
+  }
+  return description;
+}
+
+}  // namespace elsewise

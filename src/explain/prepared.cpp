@@ -1,0 +1,56 @@
+#include "explain/prepared.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "space/columns.h"
+
+namespace elsewise {
+namespace {
+
+/// Rows that one task scores: enough to pay for its Scorer.
+constexpr std::size_t kRowsPerTask = 2048;
+
+}  // namespace
+
+Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
+    : model(std::move(source)),
+      rules(std::move(given)),
+      data_rows(table.size()),
+      space(make_space(model->signature(),
+                       input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),
+      rulebook(check_rules(rules, space, table.columns())),
+      data(space, table),
+      bound(model->bind(space, data)) {}
+
+const std::vector<double>& Prepared::data_scores() const {
+  const std::scoped_lock lock(mutex_);
+  if (!data_scores_.empty()) return data_scores_;
+  const std::size_t outputs = bound->outputs();
+  std::vector<double> scores(data.size() * outputs);
+  const auto score_rows = [&](const tbb::blocked_range<std::size_t>& rows) {
+    const auto scorer = bound->make_scorer();
+    std::vector<Point> points;
+    for (std::size_t first = rows.begin(); first < rows.end(); first += Scorer::kBatch) {
+      points.resize(std::min(Scorer::kBatch, rows.end() - first));
+      for (std::size_t i = 0; i < points.size(); ++i) data.copy(first + i, points[i]);
+      scorer->score(points, std::span(scores).subspan(first * outputs));
+    }
+  };
+  // Isolation keeps this thread, which holds the lock, from taking up a caller's task that wants it too.
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, data.size(), kRowsPerTask), score_rows); });
+  return data_scores_ = std::move(scores);
+}
+
+const Density& Prepared::density(const LofLimit& limit) const {
+  if (data.size() < 2) throw InputError("the LOF needs at least two distinct rows of data; or use --lof-max off");
+  const std::scoped_lock lock(mutex_);
+  if (!index_) index_ = std::make_unique<NeighborIndex>(space, data);
+  return densities_.try_emplace({limit.neighbors, limit.norm}, *index_, limit.neighbors, limit.norm).first->second;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,123 @@
+#include "explain/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "explain/options_search.h"
+#include "methods/observed.h"
+#include "methods/search/search.h"
+#include "space/compile.h"
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+/// The automatic LOF limit: the usual cut-off for outliers, or a little above the row's own factor.
+constexpr double kUsualLofLimit = 1.5;
+constexpr double kLofAllowance = 1.1;
+
+/// A seed from the row's values, so that its answer does not depend on its place.
+std::uint64_t seed_of(const Point& row, std::uint64_t seed) {
+  constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+  const auto mix = [&](std::uint64_t bits) { seed = std::rotl((seed ^ bits) * kOdd, 29); };
+  for (const double number : row.numbers) mix(std::bit_cast<std::uint64_t>(number));
+  for (const int level : row.levels) mix(static_cast<std::uint64_t>(level));
+  return seed;
+}
+
+double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
+    : prepared_(prepared),
+      rows_(rows),
+      options_(options),
+      codec_(prepared.space, rows),
+      wanted_(wanted_class(options.target, prepared.model->classes())) {
+  for (const std::size_t wanted : {wanted_.value_or(0), wanted_.value_or(1)}) {
+    if (!goals_.contains(wanted)) goals_.emplace(wanted, make_goal(wanted));
+  }
+}
+
+Goal Run::make_goal(std::size_t wanted) const {
+  const Target target(wanted, options_.threshold);
+  Goal goal{target, target.safe_margin(prepared_.bound->rounding_error()), prepared_.data, {}};
+  if (options_.lof.enabled) goal.density = &prepared_.density(options_.lof);
+  const std::span scores(prepared_.data_scores());
+  const std::size_t outputs = prepared_.bound->outputs();
+  for (std::uint32_t row = 0; row < prepared_.data.size(); ++row) {
+    if (target.margin(scores.subspan(row * outputs, outputs)) >= goal.safe_margin) goal.accepted_rows.push_back(row);
+  }
+  return goal;
+}
+
+Explanation Run::explain(std::size_t row, Workspace& workspace) const {
+  const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
+  const double deadline = options_.time_limit ? clock() + *options_.time_limit : kInfinity;
+  Explanation result;
+  result.other_cells = codec_.other_cells(row);
+  const auto end_with = [&](Status status, std::string note) {
+    result.status = status;
+    result.note = std::move(note);
+    return std::move(result);
+  };
+
+  auto reading = codec_.read(row);
+  if (!reading.fault.empty()) return end_with(Status::bad_row, std::move(reading.fault));
+  const Point& point = reading.point;
+  std::vector<double> scores(prepared_.bound->outputs());
+  workspace.scorer->score_exactly(point, scores);
+  if (!std::ranges::all_of(scores, [](double score) { return std::abs(score) < 1e30; })) {
+    return end_with(Status::bad_row, fmt::format("{}: the model's score overflows", place(rows_, row)));
+  }
+
+  const Goal& goal = goals_.at(wanted_.value_or(1 - predicted_class(scores)));
+  result.target = prepared_.model->classes()[goal.target.wanted()];
+  result.before = goal.target.probability(scores);
+  if (auto answer = Gate(prepared_.space, codec_, row).pass_unchanged(goal, point, scores)) {
+    result.answers.push_back(std::move(*answer));
+    return end_with(Status::already, "");
+  }
+
+  auto domain = compile(prepared_.rulebook, prepared_.space, point, options_);
+  if (const auto* none = std::get_if<NoRoom>(&domain)) {
+    return end_with(Status::impossible, "the rules leave no room: " + none->reason);
+  }
+  double lof_max = options_.lof.enabled ? options_.lof.max.value_or(kUsualLofLimit) : kInfinity;
+  if (options_.lof.enabled && !options_.lof.max) {
+    lof_max = std::max(lof_max, kLofAllowance * goal.density->lof(point, workspace.density));
+  }
+  Problem problem(goal, std::get<Domain>(std::move(domain)), lof_max, seed_of(point, options_.seed), workspace);
+  if (options_.time_limit) problem.set_deadline([&] { return clock() >= deadline; });
+  solve(problem, row, result);
+  return result;
+}
+
+void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
+  const auto wanted = static_cast<std::size_t>(options_.options);
+  const Propose propose = options_.method == Method::observed ? observed : search;
+  for (Passed& passed : find_options(problem, Gate(prepared_.space, codec_, row), propose, wanted)) {
+    result.answers.push_back(std::move(passed.answer));
+  }
+  result.status = result.answers.empty() ? Status::not_found : result.answers.front().status;
+
+  std::vector<std::string> notes;
+  if (result.answers.empty()) {
+    notes.push_back(fmt::format("no answer was found within the rules{}; one may still exist",
+                                problem.has_lof_limit() ? " and the LOF limit" : ""));
+  } else if (result.answers.size() < wanted) {
+    notes.push_back(fmt::format("found {} of the {} options asked for", result.answers.size(), wanted));
+  }
+  if (problem.was_cut_short()) notes.emplace_back("the time limit cut the search short");
+  result.note = fmt::format("{}", fmt::join(notes, "; "));
+}
+
+}  // namespace elsewise

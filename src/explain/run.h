@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+
+#include "explain/prepared.h"
+#include "problem/problem.h"
+#include "space/row_codec.h"
+
+namespace elsewise {
+
+/// One call of Explainer::explain. Rows may be explained from several threads, each with its own Workspace.
+class Run {
+ public:
+  /// Throws InputError for options or columns that do not fit.
+  Run(const Prepared& prepared, const Table& rows, const Options& options);
+
+  [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
+
+ private:
+  [[nodiscard]] Goal make_goal(std::size_t wanted) const;
+  void solve(Problem& problem, std::size_t row, Explanation& result) const;
+
+  const Prepared& prepared_;
+  const Table& rows_;
+  const Options& options_;
+  RowCodec codec_;
+  std::optional<std::size_t> wanted_;  ///< Nothing for the opposite of each row's class.
+  std::map<std::size_t, Goal> goals_;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,53 @@
+#include "problem/gate.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace elsewise {
+
+std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
+  // Cells are written with the digits that read back as the same double, so this is the last change of a value.
+  const Domain& domain = problem.domain();
+  if (!domain.contains(candidate)) return std::nullopt;
+  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+    const Axis& axis = domain.axes[i];
+    if (axis.step > 0) candidate.numbers[i] = std::clamp(axis.tidy(candidate.numbers[i]), axis.low, axis.high);
+  }
+  if (!domain.contains(candidate)) return std::nullopt;
+
+  const Goal& goal = problem.goal();
+  const auto scores = problem.exact_scores(candidate);
+  if (!(goal.target.margin(scores) >= goal.safe_margin)) return std::nullopt;
+  Answer answer;
+  answer.after = goal.target.probability(scores);
+  if (problem.has_lof_limit()) {
+    answer.lof = problem.lof(candidate);
+    if (!problem.within_limit(*answer.lof)) return std::nullopt;
+  }
+
+  const Distance distance = domain.distance(candidate);
+  answer.distance = distance.value;
+  answer.cells = codec_.write(row_, domain.row, candidate);
+  for (const std::size_t feature : space_.display_order()) {
+    if (!domain.changes(candidate, feature)) continue;
+    answer.changes.push_back({space_.name(feature), value(domain.row, feature), value(candidate, feature)});
+  }
+  return Passed{std::move(candidate), distance, std::move(answer)};
+}
+
+std::optional<Answer> Gate::pass_unchanged(const Goal& goal, const Point& row, std::span<const double> scores) const {
+  if (!(goal.target.margin(scores) >= goal.safe_margin)) return std::nullopt;
+  Answer answer;
+  answer.status = Status::already;
+  answer.after = goal.target.probability(scores);
+  answer.cells = codec_.write(row_, row, row);
+  return answer;
+}
+
+Value Gate::value(const Point& point, std::size_t feature) const {
+  if (feature < point.numbers.size()) return point.numbers[feature];
+  const std::size_t category = feature - point.numbers.size();
+  return space_.categories[category].names[point.levels[category]];
+}
+
+}  // namespace elsewise

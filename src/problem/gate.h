@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "elsewise/answer.h"
+#include "problem/problem.h"
+#include "space/row_codec.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+/// A point that passed the gate, as it will be written.
+struct Passed {
+  Point point;
+  Distance distance;
+  Answer answer;
+};
+
+/// Methods propose, and this disposes: nothing else can make an Answer.
+class Gate {
+ public:
+  Gate(const Space& space, const RowCodec& codec, std::size_t row) : space_(space), codec_(codec), row_(row) {}
+
+  /// Checks the candidate as it will be written, against the Domain, the exact model and the LOF limit.
+  [[nodiscard]] std::optional<Passed> pass(Problem& problem, Point candidate) const;
+  /// The row as its own answer, if its exact `scores` are accepted. The rules govern changes, so none applies.
+  [[nodiscard]] std::optional<Answer> pass_unchanged(const Goal& goal, const Point& row,
+                                                     std::span<const double> scores) const;
+
+ private:
+  [[nodiscard]] Value value(const Point& point, std::size_t feature) const;
+
+  const Space& space_;
+  const RowCodec& codec_;
+  std::size_t row_;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "density/density.h"
+#include "model/model.h"
+#include "problem/target.h"
+#include "space/dataset.h"
+#include "space/domain.h"
+
+namespace elsewise {
+
+/// The memory that one thread uses for all its rows.
+struct Workspace {
+  explicit Workspace(const BoundModel& model)
+      : scorer(model.make_scorer()), scores(Scorer::kBatch * model.outputs()), weights(model.outputs()) {}
+
+  std::unique_ptr<Scorer> scorer;
+  std::vector<double> scores;
+  std::vector<double> weights;
+  Density::Workspace density;
+};
+
+/// What all the rows with the same wanted class share.
+struct Goal {
+  Target target;
+  double safe_margin = 0;
+  const Dataset& data;
+  std::vector<std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
+  const Density* density = nullptr;          ///< Null when the LOF limit is off.
+};
+
+/// One row's problem: the nearest point of the Domain that is accepted and plausible.
+class Problem {
+ public:
+  Problem(const Goal& goal, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
+      : goal_(goal), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {}
+
+  [[nodiscard]] const Goal& goal() const { return goal_; }
+  [[nodiscard]] const Domain& domain() const { return domain_; }
+  void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+
+  /// The clearance of each point: its fast margin, less what the gate will ask for. At least 0 means accepted.
+  void clearances(std::span<const Point> points, std::span<double> results);
+  double clearance(const Point& point);
+  /// Also gives the slope along each number.
+  double clearance(const Point& point, std::span<double> slopes);
+  /// The margin at which the clearance is 0.
+  [[nodiscard]] double needed_margin() const;
+  /// The scores that the gate judges by. They live until the next use of the model.
+  std::span<const double> exact_scores(const Point& point);
+
+  [[nodiscard]] bool has_lof_limit() const { return goal_.density != nullptr; }
+  [[nodiscard]] double lof_max() const { return lof_max_; }
+  double lof(const Point& point, std::span<double> slopes = {});
+  [[nodiscard]] bool within_limit(double lof) const;
+  bool plausible(const Point& point) { return !has_lof_limit() || within_limit(lof(point)); }
+
+  /// `expired` tells whether the row's time is up.
+  void set_deadline(std::function<bool()> expired) { expired_ = std::move(expired); }
+  bool out_of_time() { return cut_short_ = cut_short_ || (expired_ && expired_()); }
+  [[nodiscard]] bool was_cut_short() const { return cut_short_; }
+
+  /// Passes through the model and LOF queries so far. Budgets count these, so that results repeat.
+  [[nodiscard]] std::size_t work() const { return work_; }
+
+ private:
+  const Goal& goal_;
+  Domain domain_;
+  double lof_max_;
+  std::uint64_t seed_;
+  Workspace& workspace_;
+  std::function<bool()> expired_;
+  bool cut_short_ = false;
+  std::size_t work_ = 0;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "elsewise/report.h"
+#include "report/terminal.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+std::string amount(const Amount& limit) { return fmt::format("{}{}", limit.value, limit.percent ? "%" : ""); }
+
+std::vector<std::string> phrases(const FeatureRules& rules) {
+  std::vector<std::string> all;
+  if (!rules.order.empty()) all.push_back(fmt::format("order \"{}\"", fmt::join(rules.order, "\" < \"")));
+  if (rules.direction != Direction::any) all.emplace_back(rules.direction == Direction::up ? "only up" : "only down");
+  if (rules.min) all.push_back(fmt::format("at least {}", *rules.min));
+  if (rules.max) all.push_back(fmt::format("at most {}", *rules.max));
+  if (rules.max_increase) all.push_back("up by at most " + amount(*rules.max_increase));
+  if (rules.max_decrease) all.push_back("down by at most " + amount(*rules.max_decrease));
+  if (rules.step) all.push_back(fmt::format("in steps of {}", *rules.step));
+  if (!rules.special.empty()) all.push_back(fmt::format("special codes {}", fmt::join(rules.special, ", ")));
+  if (rules.allowed) all.push_back("may become " + quoted_list(*rules.allowed));
+  if (rules.moves) {
+    for (const auto& [from, to] : *rules.moves)
+      all.push_back(fmt::format("\"{}\" may become {}", from, quoted_list(to)));
+    all.emplace_back("any other level stays");
+  }
+  if (rules.cost.up != rules.cost.down) {
+    all.push_back(fmt::format("cost {} up and {} down", rules.cost.up, rules.cost.down));
+  } else if (rules.cost.up != 1) {
+    all.push_back(fmt::format("cost {}", rules.cost.up));
+  }
+  return all;
+}
+
+std::string sentence(const Link& link) {
+  std::string text = link.min ? fmt::format("{} <=", *link.min) : "";
+  for (const auto& [feature, factor] : link.terms) {
+    text += fmt::format("{}{:+} x {}{}", text.empty() ? "" : " ", factor, link.on_changes ? "change in " : "", feature);
+  }
+  return link.max ? fmt::format("{} <= {}", text, *link.max) : text;
+}
+
+std::vector<std::vector<std::string>> rule_lines(const Description& description) {
+  const Rules& rules = description.rules;
+  std::vector<std::vector<std::string>> lines;
+  if (rules.max_changes) lines.push_back({"max_changes", std::to_string(*rules.max_changes)});
+  if (rules.scale == Scale::mad) lines.push_back({"scale", "median absolute deviation"});
+  for (const OneHot& group : rules.one_hot)
+    lines.push_back({"one_hot", group.name + ": " + quoted_list(group.columns)});
+  for (const auto& feature : description.features) {
+    const auto found = rules.features.find(feature.name);
+    auto all = found == rules.features.end() ? std::vector<std::string>{} : phrases(found->second);
+    if (std::ranges::count(rules.frozen, feature.name) > 0 ||
+        (rules.actionable && std::ranges::count(*rules.actionable, feature.name) == 0)) {
+      all.insert(all.begin(), "frozen");
+    }
+    if (!all.empty()) lines.push_back({feature.name, fmt::format("{}", fmt::join(all, "; "))});
+  }
+  for (const Link& link : rules.links) lines.push_back({"link", sentence(link)});
+  if (lines.empty()) lines.push_back({"none"});
+  return lines;
+}
+
+}  // namespace
+
+void write_description(std::ostream& out, const Description& description) {
+  constexpr std::array kTypes{"number", "whole", "category"};
+  out << fmt::format("Data\n  {} rows, {} of them distinct\n\nFeatures\n", description.rows, description.distinct_rows);
+  std::vector<std::vector<std::string>> lines;
+  lines.reserve(description.features.size());
+  for (const auto& feature : description.features) {
+    lines.push_back({feature.name, kTypes.at(static_cast<std::size_t>(feature.type)),
+                     feature.type == FeatureType::category ? fmt::format("\"{}\"", fmt::join(feature.levels, "\", \""))
+                                                           : fmt::format("{} to {}", feature.low, feature.high)});
+  }
+  write_aligned(out, "  ", lines);
+  out << "\nClasses\n  " << printable(quoted_list(description.classes)) << "\n\nLayers\n";
+  for (const auto& layer : description.layers) out << "  " << layer << '\n';
+  out << "\nRules\n";
+  write_aligned(out, "  ", rule_lines(description));
+}
+
+}  // namespace elsewise

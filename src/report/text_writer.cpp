@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/terminal.h"
+#include "report/writers.h"
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+/// Cells that the model does not read, such as an id, shown beside a row's number.
+constexpr std::size_t kLabels = 2;
+
+std::string shown(const Value& value) {
+  const double* number = std::get_if<double>(&value);
+  return number != nullptr ? spell(*number) : std::get<std::string>(value);
+}
+
+std::string heading(const Table& rows, std::size_t row, const Explanation& result) {
+  std::vector<std::string> labels;
+  for (std::size_t c = 0; c < result.other_cells.size() && labels.size() < kLabels; ++c) {
+    if (result.other_cells[c].empty()) continue;
+    labels.emplace_back(trim(fmt::format("{} {}", rows.columns()[c], result.other_cells[c])));
+  }
+  std::string text = fmt::format("Row {}", row);
+  if (!labels.empty()) text += fmt::format(" ({})", fmt::join(labels, ", "));
+  text += fmt::format(": {}", name(result.status));
+  if (result.before) text += fmt::format("; probability of class {} is {:.3g}", result.target, *result.before);
+  return printable(text);
+}
+
+void write_options(std::ostream& out, const Explanation& result) {
+  std::vector<std::vector<std::string>> lines{{"option", "feature", "from", "to", "probability", "distance"}};
+  if (result.answers.front().lof) lines.front().emplace_back("LOF");
+  for (std::size_t option = 0; option < result.answers.size(); ++option) {
+    const Answer& answer = result.answers[option];
+    for (const Change& change : answer.changes) {
+      auto& line =
+          lines.emplace_back(std::vector<std::string>{"", change.feature, shown(change.from), shown(change.to)});
+      if (&change != &answer.changes.front()) continue;
+      line.front() = std::to_string(option + 1);
+      line.push_back(fmt::format("{:.3f} -> {:.3f}", result.before.value_or(0), answer.after));
+      line.push_back(fmt::format("{:.4g}", answer.distance));
+      if (answer.lof) line.push_back(fmt::format("{:.2f}", *answer.lof));
+    }
+  }
+  write_aligned(out, "  ", lines);
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, const Table& rows, std::span<const Explanation> results) {
+  std::map<Status, std::size_t> counts;
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    const Explanation& result = results[row];
+    ++counts[result.status];
+    out << heading(rows, row, result) << '\n';
+    if (!result.answers.empty() && result.status != Status::already) write_options(out, result);
+    if (!result.note.empty()) out << "  " << printable(result.note) << '\n';
+    out << '\n';
+  }
+  out << fmt::format("{} row{}", results.size(), results.size() == 1 ? "" : "s");
+  for (const auto& [status, count] : counts) {
+    out << fmt::format("{} {} {}", status == counts.begin()->first ? ":" : ",", count, name(status));
+  }
+  out << '\n';
+}
+
+}  // namespace elsewise

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+#include <span>
+
+#include "elsewise/report.h"
+
+namespace elsewise {
+
+void write_text(std::ostream& out, const Table& rows, std::span<const Explanation> results);
+void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results);
+void write_json(std::ostream& out, const Table& rows, std::span<const Explanation> results);
+
+}  // namespace elsewise
