@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "elsewise/error.h"
@@ -103,6 +104,7 @@ double BoundNetwork::measure_rounding(const Dataset& data) const {
   NetworkScorer scorer(*this);
   std::vector<double> exact(outputs());
   std::vector<double> fast(outputs());
+  std::vector<double> slopes(space_.numbers.size());
   Point point;
   double worst = 0;
   for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kRoundingSample) {
@@ -115,7 +117,13 @@ double BoundNetwork::measure_rounding(const Dataset& data) const {
     for (std::size_t o = 0; o < exact.size(); ++o) {
       const double error = std::max(std::abs(rounded.scores(0)[o] - exact[o]), std::abs(fast[o] - exact[o]));
       if (!std::isfinite(error)) throw InputError("the model's scores on the data overflow float32");
-      worst = std::max(worst, error);
+      // A few rows may happen to round well, so add what one rounding of each raw value would do.
+      std::vector<double> weights(exact.size());
+      weights[o] = 1;
+      scorer.gradient(0, weights, slopes);
+      double sensitivity = 0;
+      for (std::size_t i = 0; i < slopes.size(); ++i) sensitivity += std::abs(slopes[i] * point.numbers[i]);
+      worst = std::max({worst, error, sensitivity * std::numeric_limits<float>::epsilon() / 2});
     }
   }
   return worst;

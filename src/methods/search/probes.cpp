@@ -211,8 +211,9 @@ void Probes::add_random(std::size_t count, bool inside) {
 }
 
 void Probes::add_around(const Point& centre, double spread, std::size_t count) {
-  const double size = spread * length(centre);
+  const double largest = spread * length(centre);
   for (std::size_t n = 0; n < count && !free_.empty(); ++n) {
+    const double size = largest * std::exp2(-3 * random_.uniform());
     Point& point = next() = centre;
     const double share = std::min(1.0, random_.uniform(1, 4) / static_cast<double>(free_.size()));
     for (const std::size_t i : free_) {
@@ -224,6 +225,21 @@ void Probes::add_around(const Point& centre, double spread, std::size_t count) {
     }
     if (length(point) > radius_) scale_to(point, radius_);
     keep();
+  }
+}
+
+void Probes::add_crossovers(const Point& point, std::size_t count) {
+  find_near_rows();
+  for (std::size_t n = 0; n < count && !near_rows_.empty(); ++n) {
+    const double rank = std::pow(static_cast<double>(near_rows_.size()), random_.uniform());
+    const auto numbers = problem_.goal().data.numbers(near_rows_[static_cast<std::size_t>(rank) - 1].second);
+    Point& child = next();
+    for (const std::size_t i : free_) {
+      const double share = random_.chance(0.5) ? 1 : random_.uniform();
+      child.numbers[i] = point.numbers[i] + share * (numbers[i] - point.numbers[i]);
+      if (random_.chance(0.25)) child.numbers[i] = point.numbers[i];
+    }
+    if (fit(child) && length(child) <= radius_) keep();
   }
 }
 

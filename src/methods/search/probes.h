@@ -28,7 +28,9 @@ class Probes {
   void add_data_rows(std::size_t count);
   /// Random moves of few numbers and of many, at the rival's distance or, with `inside`, anywhere within it.
   void add_random(std::size_t count, bool inside);
-  /// Random points around `centre`, at `spread` times its distance from the base.
+  /// Points between `point` and near accepted rows of the data, number by number.
+  void add_crossovers(const Point& point, std::size_t count);
+  /// Random points around `centre`, spread by up to `spread` times its distance from the base.
   void add_around(const Point& centre, double spread, std::size_t count);
   /// `point` with one change cut back, and what that saves spent on another. `slopes` picks the most promising.
   void add_exchanges(const Point& point, std::span<const double> slopes, std::size_t most);

@@ -18,6 +18,12 @@ constexpr std::size_t kProbedSlices = 2;
 constexpr std::size_t kBeam = 12;
 constexpr std::size_t kDataStarts = 3;
 
+/// Rounds of probes without gain before the row's own slice is left. Where the LOF limit has multiplied the distance
+/// by kHighStakes, an island that was missed would save much, and more rounds are worth their cost.
+constexpr std::size_t kPatience = 2;
+constexpr std::size_t kHighStakesPatience = 14;
+constexpr double kHighStakes = 1.5;
+
 struct Slice {
   Point base;
   Distance floor;
@@ -159,12 +165,15 @@ class SliceWaves {
 /// `hint` is the best point without the LOF limit, in the run that has it.
 std::optional<Point> run(Problem& problem, const std::optional<Point>& hint) {
   const bool with_lof = hint.has_value();
-  SliceSearch within(problem, with_lof);
+  SliceSearch within(problem, hint);
   const auto base = within.base_of(problem.domain().row.levels);
   if (!base) return std::nullopt;
   if (hint) within.try_newton(*hint);
   within.try_newton(*base);
-  within.explore(*base, with_lof ? 4 : 2);
+  within.explore(*base, with_lof ? kPatience + 1 : kPatience);
+  if (hint && within.best_distance().value > kHighStakes * problem.domain().distance(*hint).value) {
+    within.explore(*base, kHighStakesPatience);
+  }
   SliceWaves(problem, within, hint ? *hint : within.best().value_or(within.guide()), with_lof).run(*base);
   within.finish();
   return within.best();

@@ -16,18 +16,26 @@ constexpr std::size_t kNewtonSteps = 8;
 constexpr std::size_t kMostRounds = 12;
 constexpr std::size_t kProbes = 48;
 constexpr std::size_t kWholeGrid = 300;
-constexpr std::size_t kElite = 3;
+constexpr std::size_t kElite = 6;
+/// How far probes scatter around the hint and around an elite probe, in lengths of its move.
+constexpr double kHintSpread = 3;
+constexpr double kEliteSpread = 0.4;
+/// The plausible set is islands, and finding one matters more than a short move: a probe's promise is its move times
+/// this power of its LOF over the limit. A rejected probe, whose LOF is not asked for, counts as far over.
+constexpr double kExcessPower = 6;
+constexpr double kRejectedExcess = 3;
 /// A start nearer than this share of its move to an earlier one would end in the same place.
 constexpr double kSameBasin = 0.3;
 
 }  // namespace
 
-SliceSearch::SliceSearch(Problem& problem, bool with_lof)
+SliceSearch::SliceSearch(Problem& problem, std::optional<Point> hint)
     : problem_(problem),
       domain_(problem.domain()),
-      with_lof_(with_lof),
+      hint_(std::move(hint)),
+      with_lof_(hint_.has_value()),
       projector_(domain_),
-      descent_(problem, projector_, with_lof),
+      descent_(problem, projector_, with_lof_),
       probes_(problem, projector_),
       guide_(domain_.row) {}
 
@@ -73,7 +81,7 @@ void SliceSearch::refine(Trial& trial) {
     offer(trial.point, trial.distance);
 }
 
-bool SliceSearch::is_visited(const Point& point, const Point& base) const {
+bool SliceSearch::is_near(const Point& point, const Point& other, const Point& base) const {
   const auto gap = [&](const Point& a, const Point& b) {
     double sum = 0;
     for (std::size_t i = 0; i < a.numbers.size(); ++i) {
@@ -81,9 +89,21 @@ bool SliceSearch::is_visited(const Point& point, const Point& base) const {
     }
     return std::sqrt(sum);
   };
-  const double near = (with_lof_ ? 0.5 : 1) * kSameBasin * gap(point, base);
-  return std::ranges::any_of(
-      visited_, [&](const Point& other) { return other.levels == point.levels && gap(point, other) < near; });
+  return other.levels == point.levels && gap(point, other) < (with_lof_ ? 0.5 : 1) * kSameBasin * gap(point, base);
+}
+
+void SliceSearch::update_elite(const Point& base) {
+  for (const Lead& lead : std::span(leads_).first(std::min(leads_.size(), 2 * kElite))) {
+    elite_.push_back({lead.promise, probes_.points()[lead.probe]});
+  }
+  std::ranges::stable_sort(elite_, {}, &Elite::promise);
+  std::size_t kept = 0;
+  for (Elite& candidate : elite_) {
+    const auto crowds = [&](const Elite& better) { return is_near(candidate.point, better.point, base); };
+    if (kept < kElite && std::ranges::none_of(std::span(elite_).first(kept), crowds))
+      std::swap(elite_[kept++], candidate);
+  }
+  elite_.resize(kept);
 }
 
 bool SliceSearch::examine(const Point& base, std::size_t descents) {
@@ -106,8 +126,8 @@ bool SliceSearch::examine(const Point& base, std::size_t descents) {
         clearance > base_clearance ? move * base_clearance / (base_clearance - clearance) : 1e6 - clearance;
     if (with_lof_) {
       const double lof = clearance >= 0 ? problem_.lof(points[i]) : 0;
-      const double excess = clearance >= 0 ? std::max(1.0, lof / problem_.lof_max()) : 1.3;
-      promise = std::max(promise, move) * excess * excess;
+      const double excess = clearance >= 0 ? std::max(1.0, lof / problem_.lof_max()) : kRejectedExcess;
+      promise = std::max(promise, move) * std::pow(excess, kExcessPower);
       if (clearance >= 0 && problem_.within_limit(lof)) offer(points[i], distance);
     } else if (clearance >= 0) {
       offer(points[i], distance);
@@ -116,12 +136,12 @@ bool SliceSearch::examine(const Point& base, std::size_t descents) {
   }
 
   std::ranges::stable_sort(leads_, {}, &Lead::promise);
-  elite_.clear();
+  update_elite(base);
   for (const Lead& lead : leads_) {
     const Point& point = points[lead.probe];
-    if (elite_.size() < kElite) elite_.push_back(point);
-    if (descents == 0 || problem_.out_of_time()) continue;
-    if (!(best_ && point == *best_) && is_visited(point, base)) continue;
+    if (descents == 0 || problem_.out_of_time()) break;
+    const auto is_beside = [&](const Point& other) { return is_near(point, other, base); };
+    if (point != best_ && std::ranges::any_of(visited_, is_beside)) continue;
     --descents;
     visited_.push_back(point);
     try_newton(point);
@@ -130,7 +150,7 @@ bool SliceSearch::examine(const Point& base, std::size_t descents) {
 }
 
 void SliceSearch::explore(const Point& base, std::size_t patience) {
-  elite_.clear();
+  std::erase_if(elite_, [&](const Elite& elite) { return elite.point.levels != base.levels; });
   std::size_t idle = 0;
   for (std::size_t round = 0; round < kMostRounds + patience && idle < patience; ++round) {
     if (!domain_.distance(base).beats(best_distance_) || problem_.out_of_time()) return;
@@ -141,11 +161,15 @@ void SliceSearch::explore(const Point& base, std::size_t patience) {
     }
     if (round == 0) probes_.add_axis_ends();
     if (round == 0 || (with_lof_ && round == 1)) probes_.add_data_rows(round == 0 ? kProbes / 4 : 2 * kProbes);
-    probes_.add_random(kProbes, with_lof_);
-    if (with_lof_ || !best_) {
-      for (const Point& point : elite_) probes_.add_around(point, 0.15, kProbes / 6);
+    probes_.add_random(with_lof_ ? kProbes / 3 : kProbes, with_lof_);
+    if (hint_) {
+      probes_.add_around({hint_->numbers, base.levels}, kHintSpread, kProbes / 2);
+      probes_.add_crossovers(*hint_, kProbes / 3);
     }
-    idle = examine(base, 2) ? 0 : idle + 1;
+    if (with_lof_ || !best_) {
+      for (const Elite& elite : elite_) probes_.add_around(elite.point, kEliteSpread, kProbes / kElite);
+    }
+    idle = examine(base, with_lof_ ? 1 : 2) ? 0 : idle + 1;
   }
 }
 
@@ -167,7 +191,7 @@ void SliceSearch::finish() {
       return;
     }
     probes_.add_exchanges(*best_, slopes, kProbes);
-    if (with_lof_) probes_.add_around(*best_, 0.1, kProbes);
+    if (with_lof_) probes_.add_around(*best_, kEliteSpread / 2, kProbes);
     examine(*base, 2);
     if (!best_distance_.beats(before, kCoarseTolerance)) return;
   }

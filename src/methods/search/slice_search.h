@@ -13,8 +13,8 @@ namespace elsewise {
 /// Searches one slice at a time, and keeps the best valid point of all.
 class SliceSearch {
  public:
-  /// With `with_lof` false, the LOF limit is left out.
-  SliceSearch(Problem& problem, bool with_lof);
+  /// Without a `hint`, the LOF limit is left out. With one, it is the best point that was found in that way.
+  SliceSearch(Problem& problem, std::optional<Point> hint);
 
   [[nodiscard]] const std::optional<Point>& best() const { return best_; }
   [[nodiscard]] const Distance& best_distance() const { return best_distance_; }
@@ -40,14 +40,22 @@ class SliceSearch {
     std::size_t probe;
   };
 
+  /// One of the most promising probes so far in a slice, no two of them near each other.
+  struct Elite {
+    double promise = 0;
+    Point point;
+  };
+
   void offer(const Point& point, const Distance& distance);
   void refine(Trial& trial);
   /// Scores the batch of probes, and descends from up to `descents` of them. True if the best improved notably.
   bool examine(const Point& base, std::size_t descents);
-  [[nodiscard]] bool is_visited(const Point& point, const Point& base) const;
+  void update_elite(const Point& base);
+  [[nodiscard]] bool is_near(const Point& point, const Point& other, const Point& base) const;
 
   Problem& problem_;
   const Domain& domain_;
+  std::optional<Point> hint_;
   bool with_lof_;
   Projector projector_;
   Descent descent_;
@@ -58,7 +66,7 @@ class SliceSearch {
   double guide_clearance_ = -kInfinity;
   Trial trial_;
   std::vector<Point> visited_;
-  std::vector<Point> elite_;
+  std::vector<Elite> elite_;
   std::vector<double> clearances_;
   std::vector<Lead> leads_;
 };
