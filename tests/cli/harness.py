@@ -1,0 +1,69 @@
+"""Runs the command on files that a test makes."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parents[2]
+LOAN = ROOT / "examples" / "loan"
+COMMAND = ROOT / os.environ.get("ELSEWISE", "build/release/elsewise")
+
+
+def run(*words, status=0, **more):
+    done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True, **more)
+    assert done.returncode == status, done.stderr
+    return done.stderr if status else done.stdout
+
+
+def read(path, **more):
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], **more)
+
+
+def runtime_outputs(model, rows):
+    """What ONNX Runtime makes of a frame."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(model if isinstance(model, Path) else model.SerializeToString(), options)
+    types = {"tensor(float)": np.float32, "tensor(double)": float, "tensor(int64)": np.int64, "tensor(string)": object}
+    feed = {i.name: (rows[[i.name]] if i.name in rows else rows).to_numpy(types[i.type]) for i in session.get_inputs()}
+    return session.run(None, feed)
+
+
+class Bench:
+    """A folder with a model, data, rows and rules, each given as an object, as text or as a path."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.out = folder / "answers.csv"
+
+    def files(self, model, data, rows=None, rules=None):
+        words = []
+        for name, given in {"model.onnx": model, "data.csv": data, "rows.csv": rows, "rules.toml": rules}.items():
+            path = given if isinstance(given, Path) else self.folder / name
+            if given is None:
+                continue
+            if isinstance(given, pd.DataFrame):
+                given.to_csv(path, index=False)
+            elif isinstance(given, str | bytes):
+                path.write_bytes(given.encode() if isinstance(given, str) else given)
+            elif not isinstance(given, Path):
+                path.write_bytes(given.SerializeToString())
+            words += [f"--{name.split('.')[0]}", path]
+        return words
+
+    def explain(self, model, data, rows, flags="", rules=None):
+        run("explain", *self.files(model, data, rows, rules), *shlex.split(flags), "--out", self.out)
+        return read(self.out)
+
+    def refusal(self, model, data, rows, flags="", rules=None):
+        return run("explain", *self.files(model, data, rows, rules), *shlex.split(flags), status=2)
+
+    def text(self):
+        """The last answers, cell by cell as they were written."""
+        return pd.read_csv(self.out, dtype=str, keep_default_na=False)

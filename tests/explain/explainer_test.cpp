@@ -1,0 +1,84 @@
+#include "elsewise/explainer.h"
+
+#include <atomic>
+#include <sstream>
+#include <stdexcept>
+#include <thread>
+
+#include "elsewise/report.h"
+#include "support.h"
+
+namespace elsewise {
+namespace {
+
+class Loan : public testing::Test {
+ protected:
+  Loan() { options.target = "approved"; }
+
+  static Explainer explainer(const Rules& rules = {}) {
+    return {load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), rules};
+  }
+
+  [[nodiscard]] std::string csv(const Explainer& prepared) const {
+    std::ostringstream out;
+    write_answers(out, Format::csv, rows, prepared.explain(rows, options));
+    return out.str();
+  }
+
+  Table rows = read_csv(loan_file("rejected.csv"));
+  Options options;
+};
+
+TEST_F(Loan, TakesRulesAsAStruct) {
+  Rules rules;
+  rules.actionable = {"amount", "open_debts"};
+  rules.features["amount"].step = 1000;
+  options.lof.enabled = false;
+  for (const Explanation& result : explainer(rules).explain(rows, options)) {
+    ASSERT_EQ(result.status, Status::found);
+    EXPECT_GT(result.answers[0].after, 0.5);
+    for (const Change& change : result.answers[0].changes) {
+      if (change.feature == "open_debts") continue;
+      EXPECT_EQ(change.feature, "amount");
+      EXPECT_EQ(std::fmod(std::get<double>(change.to) - std::get<double>(change.from), 1000), 0);
+    }
+  }
+  rules.features["amuont"].min = 0;
+  EXPECT_THROW(explainer(rules), InputError);
+}
+
+TEST_F(Loan, ARowOutOfTimeSaysSo) {
+  std::atomic<int> ticks = 0;
+  options.clock = [&] { return ticks++; };
+  options.time_limit = 0.5;
+  for (const Explanation& result : explainer().explain(rows, options)) {
+    EXPECT_TRUE(result.status == Status::found || result.status == Status::not_found);
+    EXPECT_NE(result.note.find("time limit"), std::string::npos);
+  }
+}
+
+TEST_F(Loan, ProgressCountsRowsAndMayEndTheRun) {
+  std::vector<std::size_t> counts;
+  options.progress = [&](std::size_t done) { counts.push_back(done); };
+  EXPECT_EQ(explainer().explain(rows, options).size(), 4);
+  EXPECT_EQ(counts, (std::vector<std::size_t>{1, 2, 3, 4}));
+  options.progress = [](std::size_t /*done*/) { throw std::domain_error("stop"); };
+  EXPECT_THROW(static_cast<void>(explainer().explain(rows, options)), std::domain_error);
+}
+
+TEST_F(Loan, CallersMayShareAnExplainer) {
+  options.options = 3;
+  const Rules rules = read_rules(loan_file("rules.toml"));
+  const Explainer shared = explainer(rules);
+  std::vector<std::string> results(4);
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(results.size());
+    for (std::string& result : results) callers.emplace_back([&] { result = csv(shared); });
+  }
+  options.threads = 1;
+  for (const std::string& result : results) EXPECT_EQ(result, csv(explainer(rules)));
+}
+
+}  // namespace
+}  // namespace elsewise

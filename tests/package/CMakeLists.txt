@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(Outside LANGUAGES CXX)
+find_package(Elsewise 0.1 REQUIRED)
+add_executable(outside outside.cpp)
+target_link_libraries(outside PRIVATE Elsewise::elsewise)

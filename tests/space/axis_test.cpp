@@ -1,0 +1,36 @@
+#include "space/axis.h"
+
+#include <array>
+
+#include "support.h"
+
+namespace elsewise {
+namespace {
+
+TEST(Axis, AFractionMayStayOnAWholeGrid) {
+  const Axis axis{2.5, 0, 10, 0, 1, 1, 1, {}};
+  EXPECT_TRUE(axis.allows(2.5));
+  EXPECT_FALSE(axis.allows(3.5));
+  EXPECT_EQ(axis.below(2.9), 2.5);
+  EXPECT_EQ(axis.above(2.1), 2.5);
+  EXPECT_EQ(axis.above(2.6), 3);
+  EXPECT_EQ(axis.snap(99), 10);
+}
+
+TEST(Axis, StepsOverSpecialCodes) {
+  const std::array codes{4.0, 5.0};
+  const Axis axis{2, 0, 10, 0, 1, 1, 1, codes};
+  EXPECT_FALSE(axis.allows(4));
+  EXPECT_EQ(axis.above(3.5), 6);
+  EXPECT_EQ(axis.below(5), 3);
+}
+
+TEST(Axis, DecimalStepsStayDecimal) {
+  const Axis axis{0.1, 0, 1, 0.1, 0.1, 1, 1, {}};
+  EXPECT_EQ(axis.tidy(axis.above(0.25)), 0.3);
+  EXPECT_TRUE(axis.allows(0.3));
+  EXPECT_EQ(axis.tidy(axis.below(0.3)), 0.3);
+}
+
+}  // namespace
+}  // namespace elsewise

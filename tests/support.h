@@ -1,0 +1,63 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "numeric/random.h"
+#include "space/dataset.h"
+#include "space/space.h"
+#include "table/cell.h"
+
+namespace elsewise {
+
+inline std::filesystem::path loan_file(const std::string& name) { return std::filesystem::path(LOAN_EXAMPLE) / name; }
+
+/// Runs `check` once with each SIMD target that this CPU has.
+template <class Check>
+void for_each_simd_target(const Check& check) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    check();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+/// Random data on a coarse grid, so that many distances tie.
+struct RandomData {
+  RandomData(std::size_t rows, std::size_t numbers, std::size_t categories)
+      : table(make_table(rows, numbers, categories)),
+        space(make_space(signature(numbers, categories), table.columns(), table, {})),
+        data(space, table) {}
+
+  static Signature signature(std::size_t numbers, std::size_t categories) {
+    Signature result{std::vector<ModelInput>(numbers), false};
+    result.inputs.resize(numbers + categories, {"", Storage::text, {}, false});
+    return result;
+  }
+
+  static Table make_table(std::size_t rows, std::size_t numbers, std::size_t categories) {
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < numbers + categories; ++i) cells.push_back(spell(static_cast<double>(i)));
+    Table result(cells);
+    Random random(rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        cells[i] = std::to_string(i < numbers ? 1000 + random.below(17) : random.below(1 + random.below(40)));
+      }
+      result.add_row(cells);
+    }
+    return result;
+  }
+
+  Table table;
+  Space space;
+  Dataset data;
+};
+
+}  // namespace elsewise
