@@ -71,7 +71,8 @@ std::size_t split(const Space& space, const Dataset& data, Rows rows) {
     if (first_size <= second_size) first_side.insert(level);
     (first_size <= second_size ? first_size : second_size) += count;
   }
-  std::ranges::partition(rows, [&](std::uint32_t row) { return first_side.contains(data.levels(row)[category]); });
+  std::partition(rows.begin(), rows.end(),
+                 [&](std::uint32_t row) { return first_side.contains(data.levels(row)[category]); });
   return first_size;
 }
 

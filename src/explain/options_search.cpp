@@ -33,11 +33,13 @@ std::vector<Passed> find_options(Problem& problem, const Gate& gate, const Propo
   std::vector<Passed> chosen;
   for (std::size_t run = 0; run < 2 * wanted + 2 && chosen.size() < wanted; ++run) {
     std::optional<Passed> passed;
+    const double margin = problem.needed_margin();
     for (Point& candidate : propose(problem)) {
       if ((passed = gate.pass(problem, std::move(candidate)))) break;
     }
+    if (!passed && problem.needed_margin() > margin) continue;
     if (!passed) break;
-    pool.insert(std::ranges::upper_bound(pool, passed->distance, {}, &Passed::distance), std::move(*passed));
+    pool.insert(std::ranges::upper_bound(pool, passed->distance, std::less{}, &Passed::distance), std::move(*passed));
     chosen = choose(problem, own_caps, pool, wanted);
     if (chosen.size() < wanted && problem.out_of_time()) break;
   }

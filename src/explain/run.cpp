@@ -49,12 +49,13 @@ Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
 
 Goal Run::make_goal(std::size_t wanted) const {
   const Target target(wanted, options_.threshold);
-  Goal goal{target, target.safe_margin(prepared_.bound->rounding_error()), prepared_.data, {}};
+  Goal goal{target, prepared_.bound->usual_rounding_error(), prepared_.data, {}};
   if (options_.lof.enabled) goal.density = &prepared_.density(options_.lof);
+  const double needed = target.safe_margin(goal.usual_rounding_error);
   const std::span scores(prepared_.data_scores());
   const std::size_t outputs = prepared_.bound->outputs();
   for (std::uint32_t row = 0; row < prepared_.data.size(); ++row) {
-    if (target.margin(scores.subspan(row * outputs, outputs)) >= goal.safe_margin) goal.accepted_rows.push_back(row);
+    if (target.margin(scores.subspan(row * outputs, outputs)) >= needed) goal.accepted_rows.push_back(row);
   }
   return goal;
 }
@@ -82,7 +83,7 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const Goal& goal = goals_.at(wanted_.value_or(1 - predicted_class(scores)));
   result.target = prepared_.model->classes()[goal.target.wanted()];
   result.before = goal.target.probability(scores);
-  if (auto answer = Gate(prepared_.space, codec_, row).pass_unchanged(goal, point, scores)) {
+  if (auto answer = Gate(prepared_.space, codec_, row).pass_unchanged(goal, *workspace.scorer, point, scores)) {
     result.answers.push_back(std::move(*answer));
     return end_with(Status::already, "");
   }
@@ -91,6 +92,13 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   if (const auto* none = std::get_if<NoRoom>(&domain)) {
     return end_with(Status::impossible, "the rules leave no room: " + none->reason);
   }
+  const bool is_rejected = goal.target.margin(scores) <= 0;
+  if (is_rejected && std::get<Domain>(domain).is_just_the_row()) {
+    return end_with(Status::impossible,
+                    fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
+                                prepared_.rulebook.by_actionable ? " by actionable" : ""));
+  }
+  if (!is_rejected) result.note = "the row is accepted as it is, but by less than rounding could undo";
   double lof_max = options_.lof.enabled ? options_.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options_.lof.enabled && !options_.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * goal.density->lof(point, workspace.density));
@@ -110,6 +118,7 @@ void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
   result.status = result.answers.empty() ? Status::not_found : result.answers.front().status;
 
   std::vector<std::string> notes;
+  if (!result.note.empty()) notes.push_back(result.note);
   if (result.answers.empty()) {
     notes.push_back(fmt::format("no answer was found within the rules{}; one may still exist",
                                 problem.has_lof_limit() ? " and the LOF limit" : ""));

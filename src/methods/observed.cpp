@@ -19,11 +19,12 @@ std::vector<Point> observed(Problem& problem) {
     const Distance distance = domain.distance(data.numbers(row), data.levels(row));
     if (distance.value < kInfinity && data.complete(row)) rows.emplace_back(distance, row);
   }
-  std::ranges::make_heap(rows, std::greater{});
+  const auto is_farther = [](const auto& a, const auto& b) { return b < a; };
+  std::ranges::make_heap(rows, is_farther);
   std::vector<Point> found;
   Point point;
   for (; !rows.empty() && found.size() < kCandidates && !problem.out_of_time(); rows.pop_back()) {
-    std::ranges::pop_heap(rows, std::greater{});
+    std::ranges::pop_heap(rows, is_farther);
     data.copy(rows.back().second, point);
     if (domain.contains(point) && problem.plausible(point)) found.push_back(point);
   }

@@ -9,7 +9,7 @@
 namespace elsewise {
 namespace {
 
-/// Digits kept of a number's allowed range, fewest first.
+/// Digits kept of a number's allowed range, or of ten times its change if that is less; fewest first.
 constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
 constexpr std::array kStretches{1e-5, 1e-4, 1e-3};
@@ -27,7 +27,8 @@ void shorten(Problem& problem, Point& point) {
       const Axis& axis = axes[i];
       const double value = point.numbers[i];
       if (axis.step > 0 || value == axis.own || value == axis.low || value == axis.high) continue;
-      const int places = std::max(0, digits - static_cast<int>(std::ceil(std::log10(axis.high - axis.low))));
+      const double size = std::min(axis.high - axis.low, 10 * std::abs(value - axis.own));
+      const int places = std::max(0, digits - static_cast<int>(std::ceil(std::log10(size))));
       double near = round_to_places(value, places);
       if ((near - value) * (value - axis.own) < 0 && near != axis.tidy(value)) {
         near = round_to_places(near + std::copysign(std::pow(10.0, -places), value - axis.own), places);
@@ -68,7 +69,7 @@ bool undo_one(Problem& problem, Point& point) {
     domain.undo(undone.emplace_back(point), feature);
     if (!domain.contains(undone.back())) undone.pop_back();
   }
-  std::ranges::stable_sort(undone, {}, [&](const Point& other) { return domain.distance(other); });
+  std::ranges::stable_sort(undone, std::less{}, [&](const Point& other) { return domain.distance(other); });
   std::vector<double> clearances(undone.size());
   problem.clearances(undone, clearances);
   for (std::size_t i = 0; i < undone.size(); ++i) {

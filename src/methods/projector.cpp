@@ -151,7 +151,6 @@ void Projector::restrict(Solver& solver, const Mover& mover, double low, double 
   solver.tighten(mover.fall, -high * axis.down, std::max(0.0, -low) * axis.down);
 }
 
-// NOLINTBEGIN(misc-no-recursion): the budget of nodes bounds the depth
 template <class Solver>
 void Projector::branch(std::deque<Solver>& stack, std::size_t depth) {
   if (nodes_left_ == 0) return;
@@ -214,6 +213,5 @@ void Projector::branch_on_cap(std::deque<Solver>& stack, std::size_t depth, cons
   keep_own(*largest);
   branch(stack, depth);
 }
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace elsewise

@@ -16,7 +16,7 @@ constexpr std::size_t kRoundingSample = 128;
 
 Network<double> on_encoded_numbers(const Network<double>& network, const Space& space) {
   std::vector<InputForm> forms;
-  for (const Number& number : space.numbers) forms.push_back({{{forms.size(), number.range()}}, number.low});
+  for (const Number& number : space.numbers) forms.push_back({{{forms.size(), number.range()}}, number.median});
   while (forms.size() < network.inputs) forms.push_back({{{forms.size(), 1}}, 0});
   return change_inputs(network, forms, network.inputs);
 }
@@ -46,7 +46,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
     assert(points.size() <= kBatch);
     for (std::size_t p = 0; p < points.size(); ++p) {
       for (std::size_t i = 0; i < scales_.size(); ++i) {
-        fast_.row(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].low) * scales_[i]);
+        fast_.row(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
       }
       set_levels(points[p], model_.first_level_, fast_.row(p));
     }
@@ -59,8 +59,8 @@ class BoundNetwork::NetworkScorer final : public Scorer {
     const auto& layers = model_.fast_.layers;
     std::ranges::fill(gradient_, 0);
     std::ranges::copy(weights, &gradient_[layers.back().first_output]);
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-      backward(*layer, fast_.row(index), gradient_.data(), scales_.size(), fast_.scratch());
+    for (std::size_t l = layers.size(); l-- > 0;) {
+      backward(layers[l], fast_.row(index), gradient_.data(), scales_.size(), fast_.scratch());
     }
     for (std::size_t i = 0; i < scales_.size(); ++i) slopes[i] = gradient_[i] * scales_[i];
   }
@@ -72,6 +72,26 @@ class BoundNetwork::NetworkScorer final : public Scorer {
     set_levels(point, model_.first_level_, exact_.row(0));
     exact_.run(1);
     std::copy_n(exact_.scores(0), scores.size(), scores.begin());
+  }
+
+  double rounding_error(const Point& point, std::span<const double> exact) override {
+    std::vector<double> fast(exact.size());
+    std::vector<double> slopes(scales_.size());
+    score({&point, 1}, fast);
+    double worst = 0;
+    for (std::size_t o = 0; o < exact.size(); ++o) {
+      // Another runtime works on raw values, where a column far from zero loses digits.
+      std::vector<double> weights(exact.size());
+      weights[o] = 1;
+      gradient(0, weights, slopes);
+      double sensitivity = 0;
+      for (std::size_t i = 0; i < slopes.size(); ++i) {
+        if (model_.space_.numbers[i].storage != Storage::float64) sensitivity += std::abs(slopes[i] * point.numbers[i]);
+      }
+      if (!std::isfinite(fast[o] + sensitivity)) return std::numeric_limits<double>::infinity();
+      worst = std::max({worst, std::abs(fast[o] - exact[o]), sensitivity * std::numeric_limits<float>::epsilon() / 2});
+    }
+    return worst;
   }
 
  private:
@@ -92,41 +112,18 @@ BoundNetwork::BoundNetwork(Network<double> network, const Space& space, const Da
 std::unique_ptr<Scorer> BoundNetwork::make_scorer() const { return std::make_unique<NetworkScorer>(*this); }
 
 double BoundNetwork::measure_rounding(const Dataset& data) const {
-  // Another runtime works on raw values, where a column far from zero loses digits; so does this copy. The search
-  // works on encoded ones. An answer must survive both.
-  Network<float> raw{exact_.inputs, {}};
-  for (const auto& layer : exact_.layers) {
-    auto& copy = raw.add_layer(layer.first_input, layer.first_input + layer.inputs, layer.outputs, layer.relu);
-    std::ranges::transform(layer.weights, copy.weights.begin(), narrow);
-    std::ranges::transform(layer.bias, copy.bias.begin(), narrow);
-  }
-  Activations<float> rounded(raw, 1);
   NetworkScorer scorer(*this);
   std::vector<double> exact(outputs());
-  std::vector<double> fast(outputs());
-  std::vector<double> slopes(space_.numbers.size());
+  std::vector<double> errors;
   Point point;
-  double worst = 0;
   for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kRoundingSample) {
     data.copy(row, point);
-    std::ranges::copy(point.numbers, rounded.row(0));
-    set_levels(point, first_level_, rounded.row(0));
-    rounded.run(1);
-    scorer.score({&point, 1}, fast);
     scorer.score_exactly(point, exact);
-    for (std::size_t o = 0; o < exact.size(); ++o) {
-      const double error = std::max(std::abs(rounded.scores(0)[o] - exact[o]), std::abs(fast[o] - exact[o]));
-      if (!std::isfinite(error)) throw InputError("the model's scores on the data overflow float32");
-      // A few rows may happen to round well, so add what one rounding of each raw value would do.
-      std::vector<double> weights(exact.size());
-      weights[o] = 1;
-      scorer.gradient(0, weights, slopes);
-      double sensitivity = 0;
-      for (std::size_t i = 0; i < slopes.size(); ++i) sensitivity += std::abs(slopes[i] * point.numbers[i]);
-      worst = std::max({worst, error, sensitivity * std::numeric_limits<float>::epsilon() / 2});
-    }
+    errors.push_back(scorer.rounding_error(point, exact));
   }
-  return worst;
+  std::ranges::sort(errors);
+  if (std::isinf(errors.back())) throw InputError("the model's scores on the data overflow float32");
+  return errors[(errors.size() - 1) * 3 / 4];
 }
 
 }  // namespace elsewise

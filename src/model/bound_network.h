@@ -25,7 +25,7 @@ class BoundNetwork final : public BoundModel {
 
   [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
-  [[nodiscard]] double rounding_error() const override { return rounding_error_; }
+  [[nodiscard]] double usual_rounding_error() const override { return rounding_error_; }
 
  private:
   class NetworkScorer;

@@ -27,6 +27,8 @@ class Scorer {
   virtual void gradient(std::size_t index, std::span<const double> weights, std::span<double> slopes) = 0;
   /// The model's own weights in double precision, on the values as its inputs would receive them.
   virtual void score_exactly(const Point& point, std::span<double> scores) = 0;
+  /// An estimate of the error that float32 arithmetic, ours or another runtime's, makes in a point's `exact` scores.
+  virtual double rounding_error(const Point& point, std::span<const double> exact) = 0;
 };
 
 /// A model that takes the Points of one Space. Safe to share between threads.
@@ -36,8 +38,8 @@ class BoundModel {
 
   [[nodiscard]] virtual std::size_t outputs() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Scorer> make_scorer() const = 0;
-  /// The largest error in a score that float32 arithmetic showed on a sample of the data.
-  [[nodiscard]] virtual double rounding_error() const = 0;
+  /// The upper quartile of the rounding error on a sample of the data. One point may happen to round well.
+  [[nodiscard]] virtual double usual_rounding_error() const = 0;
 };
 
 /// A model as it was read, whatever the format.

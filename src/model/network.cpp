@@ -14,6 +14,8 @@ constexpr double kTinyWeight = 1e-19;
 /// The size of an input that the bound on effects allows for. Encoded inputs are near 1.
 constexpr double kLargestInput = 1e3;
 
+float narrow(double weight) { return std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight); }
+
 /// Whether each wire can affect a score: its greatest size times its greatest gain is not negligible.
 std::vector<bool> useful_wires(const Network<double>& network) {
   std::vector<double> size(network.wires());
@@ -30,10 +32,11 @@ std::vector<bool> useful_wires(const Network<double>& network) {
   }
   std::vector<double> gain(network.wires());
   std::fill(gain.begin() + static_cast<std::ptrdiff_t>(network.layers.back().first_output), gain.end(), 1);
-  for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
-    for (std::size_t i = 0; i < layer->inputs; ++i) {
-      for (std::size_t o = 0; o < layer->outputs; ++o) {
-        gain[layer->first_input + i] += std::abs(layer->weight(i, o)) * gain[layer->first_output + o];
+  for (std::size_t l = network.layers.size(); l-- > 0;) {
+    const auto& layer = network.layers[l];
+    for (std::size_t i = 0; i < layer.inputs; ++i) {
+      for (std::size_t o = 0; o < layer.outputs; ++o) {
+        gain[layer.first_input + i] += std::abs(layer.weight(i, o)) * gain[layer.first_output + o];
       }
     }
   }
@@ -71,8 +74,6 @@ Network<double> change_inputs(const Network<double>& network, const std::vector<
   }
   return result;
 }
-
-float narrow(double weight) { return std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight); }
 
 Network<float> compact(const Network<double>& network) {
   const std::vector<bool> useful = useful_wires(network);

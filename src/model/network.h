@@ -66,9 +66,6 @@ struct InputForm {
 /// The same function of `inputs` new input wires. `forms` has an entry for each old one.
 Network<double> change_inputs(const Network<double>& network, const std::vector<InputForm>& forms, std::size_t inputs);
 
-/// A weight in float32, or zero if it is tiny.
-float narrow(double weight);
-
 /// The network in float32, without the units that do nothing. Training with weight decay leaves many, often with
 /// denormal weights, which slow a CPU a hundredfold.
 Network<float> compact(const Network<double>& network);

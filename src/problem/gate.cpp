@@ -17,7 +17,11 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
 
   const Goal& goal = problem.goal();
   const auto scores = problem.exact_scores(candidate);
-  if (!(goal.target.margin(scores) >= goal.safe_margin)) return std::nullopt;
+  const double safe_margin = goal.safe_margin(*problem.workspace().scorer, candidate, scores);
+  if (!(goal.target.margin(scores) >= safe_margin)) {
+    problem.allow_for(safe_margin);
+    return std::nullopt;
+  }
   Answer answer;
   answer.after = goal.target.probability(scores);
   if (problem.has_lof_limit()) {
@@ -35,8 +39,9 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   return Passed{std::move(candidate), distance, std::move(answer)};
 }
 
-std::optional<Answer> Gate::pass_unchanged(const Goal& goal, const Point& row, std::span<const double> scores) const {
-  if (!(goal.target.margin(scores) >= goal.safe_margin)) return std::nullopt;
+std::optional<Answer> Gate::pass_unchanged(const Goal& goal, Scorer& scorer, const Point& row,
+                                           std::span<const double> scores) const {
+  if (!(goal.target.margin(scores) >= goal.safe_margin(scorer, row, scores))) return std::nullopt;
   Answer answer;
   answer.status = Status::already;
   answer.after = goal.target.probability(scores);

@@ -22,10 +22,11 @@ class Gate {
  public:
   Gate(const Space& space, const RowCodec& codec, std::size_t row) : space_(space), codec_(codec), row_(row) {}
 
-  /// Checks the candidate as it will be written, against the Domain, the exact model and the LOF limit.
+  /// Checks the candidate as it will be written, against the Domain, the exact model and the LOF limit. If
+  /// its margin is too small, the problem learns how much is needed there.
   [[nodiscard]] std::optional<Passed> pass(Problem& problem, Point candidate) const;
   /// The row as its own answer, if its exact `scores` are accepted. The rules govern changes, so none applies.
-  [[nodiscard]] std::optional<Answer> pass_unchanged(const Goal& goal, const Point& row,
+  [[nodiscard]] std::optional<Answer> pass_unchanged(const Goal& goal, Scorer& scorer, const Point& row,
                                                      std::span<const double> scores) const;
 
  private:

@@ -5,14 +5,14 @@
 namespace elsewise {
 namespace {
 
-/// Fast scores are within an eighth of the safe margin of the exact ones, so this much more passes the gate.
-constexpr double kFastMarginFactor = 1.25;
+/// Methods aim above the gate's margin, which varies from point to point, as does the error of the fast scores.
+constexpr double kAimFactor = 2;
 /// With one neighbour the LOF is never below 1, so a limit of 1 leaves room for rounding only.
 constexpr double kLofTolerance = 1e-9;
 
 }  // namespace
 
-double Problem::needed_margin() const { return kFastMarginFactor * goal_.safe_margin; }
+void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_margin_, kAimFactor * safe_margin); }
 
 void Problem::clearances(std::span<const Point> points, std::span<double> results) {
   const std::size_t outputs = workspace_.weights.size();

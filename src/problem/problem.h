@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -29,17 +30,24 @@ struct Workspace {
 /// What all the rows with the same wanted class share.
 struct Goal {
   Target target;
-  double safe_margin = 0;
+  double usual_rounding_error = 0;
   const Dataset& data;
   std::vector<std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
   const Density* density = nullptr;          ///< Null when the LOF limit is off.
+
+  /// The margin that the gate asks of a point with these exact scores.
+  [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {
+    return target.safe_margin(std::max(usual_rounding_error, scorer.rounding_error(point, scores)));
+  }
 };
 
 /// One row's problem: the nearest point of the Domain that is accepted and plausible.
 class Problem {
  public:
   Problem(const Goal& goal, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
-      : goal_(goal), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {}
+      : goal_(goal), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
+    allow_for(goal.target.safe_margin(goal.usual_rounding_error));
+  }
 
   [[nodiscard]] const Goal& goal() const { return goal_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
@@ -52,7 +60,10 @@ class Problem {
   /// Also gives the slope along each number.
   double clearance(const Point& point, std::span<double> slopes);
   /// The margin at which the clearance is 0.
-  [[nodiscard]] double needed_margin() const;
+  [[nodiscard]] double needed_margin() const { return needed_margin_; }
+  /// Raises the needed margin, so that points with a clearance pass a gate that asks for `safe_margin`.
+  void allow_for(double safe_margin);
+  [[nodiscard]] Workspace& workspace() const { return workspace_; }
   /// The scores that the gate judges by. They live until the next use of the model.
   std::span<const double> exact_scores(const Point& point);
 
@@ -77,6 +88,7 @@ class Problem {
   std::uint64_t seed_;
   Workspace& workspace_;
   std::function<bool()> expired_;
+  double needed_margin_ = 0;
   bool cut_short_ = false;
   std::size_t work_ = 0;
 };

@@ -14,8 +14,8 @@ namespace {
 
 /// The least margin asked of any answer, in logits.
 constexpr double kLeastMargin = 1e-5;
-/// The rounding error is the largest of a sample; this many times it covers the points outside the sample.
-constexpr double kRoundingFactor = 8;
+/// The rounding error is an estimate; another runtime adds its terms in another order.
+constexpr double kRoundingFactor = 4;
 /// How far a float32 sigmoid or softmax may be from the true probability.
 constexpr double kProbabilityError = 4e-7;
 

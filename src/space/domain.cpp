@@ -60,6 +60,13 @@ Distance Domain::distance(std::span<const double> numbers, std::span<const int> 
   return {root(norm, sum), norm == Norm::infinity ? tie : 0};
 }
 
+bool Domain::is_just_the_row() const {
+  const auto stays = [](const Choice& choice) {
+    return std::ranges::count(choice.length, kInfinity) + 1 == std::ssize(choice.length);
+  };
+  return std::ranges::all_of(axes, &Axis::is_fixed) && std::ranges::all_of(choices, stays) && contains(row);
+}
+
 bool Domain::has_grid() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return axis.step > 0 && !axis.is_fixed(); });
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "numeric/norm.h"
@@ -19,7 +20,7 @@ struct Distance {
   /// Whether this is smaller than `other` by more than the relative `tolerance`.
   [[nodiscard]] bool beats(const Distance& other, double tolerance = 0) const;
   /// An order for sorting, which beats() is not.
-  auto operator<=>(const Distance&) const = default;
+  bool operator<(const Distance& other) const { return std::pair(value, tie) < std::pair(other.value, other.tie); }
 };
 inline constexpr Distance kNoDistance{kInfinity, kInfinity};
 
@@ -67,6 +68,7 @@ struct Domain {
   [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
   [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
 
+  [[nodiscard]] bool is_just_the_row() const;
   [[nodiscard]] bool has_grid() const;
   [[nodiscard]] bool links_hold(const Point& point) const;
   [[nodiscard]] std::size_t changes_under(const Cap& cap, const Point& point) const;

@@ -106,7 +106,7 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
   for (std::size_t i = 0; i < space_.numbers.size(); ++i) put(space_.numbers[i].input, from.numbers[i], to.numbers[i]);
   for (std::size_t c = 0; c < space_.categories.size(); ++c) {
     const Category& category = space_.categories[c];
-    if (from.levels[c] == to.levels[c]) continue;
+    // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
     if (category.is_text()) all[places_[category.inputs.front()]] = category.names[to.levels[c]];
     const auto& values = category.levels[to.levels[c]].values;
     for (std::size_t k = 0; k < values.size(); ++k) {

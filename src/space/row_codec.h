@@ -23,7 +23,7 @@ class RowCodec {
   RowCodec(const Space& space, const Table& table);
 
   [[nodiscard]] Reading read(std::size_t row) const;
-  /// The row's cells with the values of `to`, where it was read as `from`. Unchanged cells are copied.
+  /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied.
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
   /// The row's cells, with those that the model reads left empty.
   [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;

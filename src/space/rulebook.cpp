@@ -42,7 +42,7 @@ class RuleChecker {
   [[nodiscard]] std::size_t feature(const std::string& path, const std::string& name) const {
     for (const auto& group : rules_.one_hot) {
       require(std::ranges::count(group.columns, name) == 0, path,
-              fmt::format("\"{}\" is a column of the group \"{}\"; name the group", name, group.name));
+              fmt::format(R"("{}" is a column of the group "{}"; name the group)", name, group.name));
     }
     return rule_name(rules_, path, name, names_, "a feature of the model");
   }
@@ -225,19 +225,25 @@ Rulebook check_rules(const Rules& rules, const Space& space, std::span<const std
 }
 
 std::optional<std::size_t> first_impossible_link(std::span<const LinearLimit> links, std::span<const Axis> axes) {
-  // The solver's verdict must hold in exact arithmetic, so each link is loosened by this share of its size.
+  // Each number runs from 0 to 1 between its ends. The solver's verdict must hold in exact arithmetic, so each link is
+  // loosened by this share of the largest size of its terms.
   constexpr double kSlack = 1e-9;
   Program program;
-  for (const Axis& axis : axes) program.add_variable({axis.low, axis.high});
+  for (std::size_t j = 0; j < axes.size(); ++j) program.add_variable({0, 1});
   DualSimplex solver;
   solver.start(program);
   for (std::size_t i = 0; i < links.size(); ++i) {
     std::vector<double> row = links[i].factors;
-    double size = 0;
-    for (std::size_t j = 0; j < row.size(); ++j) size += std::abs(row[j]) * (1 + std::abs(axes[j].own));
-    if (links[i].low > -kInfinity) program.add_row(row, links[i].low - kSlack * size);
+    double slack = 0;
+    double start = 0;
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      slack += kSlack * std::abs(row[j]) * (1 + std::abs(axes[j].low) + std::abs(axes[j].high));
+      start += row[j] * axes[j].low;
+      row[j] *= axes[j].high - axes[j].low;
+    }
+    if (links[i].low > -kInfinity) program.add_row(row, links[i].low - start - slack);
     for (double& factor : row) factor = -factor;
-    if (links[i].high < kInfinity) program.add_row(row, -links[i].high - kSlack * size);
+    if (links[i].high < kInfinity) program.add_row(row, start - links[i].high - slack);
     if (solver.solve(program, kInfinity) == Outcome::infeasible) return i;
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -23,7 +24,28 @@ char separator_of(std::string_view text) {
     if (c == '"') quoted = !quoted;
     if (!quoted) unquoted += c;
   }
-  return std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(unquoted, c); });
+  const std::string_view separators = ",;\t";
+  return *std::ranges::max_element(separators, {}, [&](char c) { return std::ranges::count(unquoted, c); });
+}
+
+/// Where semicolons separate, the decimal mark is often a comma, and 1.234 then means 1234.
+void refuse_ambiguous_points(const Table& table) {
+  std::string first;
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    for (std::size_t column = 0; column < table.columns().size(); ++column) {
+      const std::string_view cell = trim(table.cell(row, column));
+      const std::size_t point = cell.find('.');
+      const auto value = point == std::string_view::npos ? std::nullopt : parse_number(cell);
+      if (!value) continue;
+      if (cell.size() - point != 4 || std::abs(*value) < 1 || std::abs(*value) >= 1000) return;
+      if (first.empty())
+        first = fmt::format(R"({}, column "{}": "{}")", place(table, row), table.columns()[column], cell);
+    }
+  }
+  if (first.empty()) return;
+  throw InputError(first +
+                   " may hold a decimal point or a thousands separator; remove thousands separators, or save "
+                   "the file with commas between the cells");
 }
 
 /// Feeds libcsv a line at a time, so that every record knows where it began.
@@ -83,7 +105,10 @@ class CsvReader {
 
 Table read_csv(const std::filesystem::path& path) {
   const std::string text = read_text(path);
-  return CsvReader(path.string(), separator_of(text)).read(text);
+  const char separator = separator_of(text);
+  Table table = CsvReader(path.string(), separator).read(text);
+  if (separator == ';') refuse_ambiguous_points(table);
+  return table;
 }
 
 }  // namespace elsewise

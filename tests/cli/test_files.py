@@ -47,6 +47,7 @@ def test_tables_saved_in_other_ways_give_the_same_answers(bench, save):
         ("a,b\n0,0\n\n1,ten\n", 'data.csv, line 4, column "b": "ten" is not a number'),
         ('a,b,c\r\n0,0,"x\r\ny"\r\n1,inf,z\r\n', 'line 4, column "b": "inf"'),
         ("a;b\n0;1,5\n", "write decimals with a point"),
+        ("a;b\n0;35.400\n", 'line 2, column "b": "35.400" may hold a decimal point or a thousands'),
         ("a,b\n0,0\n1,2,3\n", "line 3: the row has 3 cells"),
         ('a,b\n0,0\n1,"2\n', "line 3, column 2: a quote"),
         ("a,bb\n0,0\n", 'no column "b"'),
@@ -211,3 +212,10 @@ def test_a_long_run_shows_progress_on_a_terminal(bench):
     os.close(screen)
     assert b"of 200000 rows" in shown
     assert not bench.out.exists()
+
+
+def test_a_level_is_written_as_the_model_spells_it(bench):
+    model = linear([1, 0, 2], -5, {"a": None, "c": ["own", "rent"]})
+    answers = bench.explain(model, "a,c\n0,own\n10,RENT\n", "a,c\n1,Rent\n9,Rent\n")
+    assert list(answers.c) == ["rent", "rent"]
+    assert (runtime_outputs(model, answers)[0] > 0.5).all()

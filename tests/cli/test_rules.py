@@ -66,6 +66,7 @@ def test_faulty_rules_are_refused_with_their_line(bench, rules, line, words):
         ("features.a = {min = 3, direction = 'down'}", ["(min)", "(direction)"]),
         ("features.a = {min = 5, max_increase = 2}", ["(min)", "(max_increase)"]),
         ("features.a = {min = 3, max = 4, step = 5}", ["step"]),
+        ("frozen = ['a', 'b']", ["frozen"]),
         ("features.a.min = 11", ["the range of the data"]),
         ("max_changes = 1\nfeatures = {a.min = 3, b.min = 3}", ["max_changes", '"a", "b"']),
         ("actionable = ['b']\n[[link]]\nterms = {a = 1, b = 1}\nmin = 13", ["link[1]"]),
@@ -154,3 +155,34 @@ def test_every_example_in_the_manual_is_valid(bench):
         else:
             files = FILES[:2]
         assert "Rules\n  none" not in run("inspect", *bench.files(*files, rules=rules)) or "type" in rules
+
+
+@pytest.mark.parametrize("on", ["values", "changes"])
+@pytest.mark.parametrize(("size", "factor"), [(10_000, 0.19), (1e9, 12), (3, 1.19)])
+def test_equalities_are_satisfiable_at_any_scale(bench, on, size, factor):
+    data, rules = (
+        f"a,b\n{-size},{-size}\n{size},{size}\n",
+        f"[[link]]\non='{on}'\nterms={{b=1,a={-factor}}}\nmin=0\nmax=0",
+    )
+    answer = bench.explain(linear([100 / size, 0], -5), data, "a,b\n0,0\n", "--lof-max off --continuous", rules).iloc[0]
+    assert (answer.a, answer.b) == approx((size / 20, factor * size / 20), rel=1e-4)
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+def test_whole_numbers_on_an_equality_are_found(bench, norm):
+    rules = "[[link]]\nterms = {b = 1, a = -1.19}\nmin = 0\nmax = 0"
+    files = linear([0.01, 0], -30.1), "a,b\n0,0\n9000,9000\n", "a,b\n1000,1190\n"
+    assert bench.explain(*files, f"--lof-max off --norm {norm}", rules).b[0] == 3689
+
+
+def test_a_generous_limit_costs_no_precision(bench):
+    answers = bench.explain(linear([100], -31), "a\n0\n0.95\n", "a\n0.25\n", "--lof-max off", "features.a.max = 1e6")
+    assert answers.a[0] == approx(0.31, abs=1e-5)
+
+
+@pytest.mark.parametrize("code", [9999999, -9999999])
+def test_one_extreme_row_in_the_data_widens_no_margin(bench, code):
+    rules = f"features.a = {{special = [{code}], direction = 'down'}}"
+    answers = bench.explain(M, SQUARE + f"{code},1\n", "a,b\n6,3\n2,1\n", "--lof-max off --continuous", rules)
+    assert list(answers.cf_status) == ["already", "found"]
+    assert answers.b[1] == approx(4, abs=1e-4)

@@ -20,7 +20,7 @@ class LoanProblem : public testing::Test {
       load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), read_rules(loan_file("rules.toml")), {}};
   Table rows = read_csv(loan_file("rejected.csv"));
   RowCodec codec{prepared.space, rows};
-  Goal goal{Target(0, std::nullopt), 1e-5, prepared.data, {}, &prepared.density({})};
+  Goal goal{Target(0, std::nullopt), 1e-6, prepared.data, {}, &prepared.density({})};
   Workspace workspace{*prepared.bound};
   Gate gate{prepared.space, codec, 0};
 };

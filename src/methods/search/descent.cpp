@@ -16,6 +16,7 @@ constexpr std::size_t kDescentSteps = 16;
 constexpr std::size_t kCorrections = 3;
 constexpr std::size_t kSettleSteps = 8;
 constexpr std::size_t kGridNodes = 40;
+constexpr std::size_t kSparseGridNodes = 2000;
 /// A descent goes on while its distance, less this many times the gain that its cuts promise, beats the rival.
 constexpr double kOptimism = 3;
 
@@ -90,7 +91,7 @@ bool Descent::newton_step(Trial& trial, double overshoot, bool on_grid) {
 
 bool Descent::reach(Trial& trial, std::size_t steps) {
   next_ = trial;
-  for (std::size_t step = 0; step < steps && !next_.valid; ++step) {
+  for (std::size_t step = 0; step < steps && !next_.valid && !problem_.out_of_time(); ++step) {
     if (!newton_step(next_, step == 0 ? 0 : kOvershoot, false)) break;
     evaluate(next_, next_.lof == 0);
     if (next_.valid || next_.clearance > trial.clearance) trial = next_;
@@ -114,7 +115,7 @@ void Descent::descend(Trial& trial, double tolerance, const Distance& rival) {
     // 2. Step back to validity.
     evaluate(next_);
     const bool landed = next_.valid;
-    for (std::size_t i = 0; i < kCorrections && !next_.valid; ++i) {
+    for (std::size_t i = 0; i < kCorrections && !next_.valid && !problem_.out_of_time(); ++i) {
       remember_broken(next_);
       if (!newton_step(next_, i == 0 ? 0.02 : kOvershoot, false)) break;
       if (!problem_.domain().distance(next_.point).beats(trial.distance)) break;
@@ -137,11 +138,15 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
   const Domain& domain = problem_.domain();
   if (domain.contains(trial.point)) return trial.distance.beats(rival);
   const double radius = 0.3 * longest_move(domain.row, trial.point);
+  // The grid points on an equality can be far apart.
+  const bool is_sparse =
+      std::ranges::any_of(domain.links, [](const LinearLimit& link) { return link.low == link.high; });
+  const std::size_t nodes = is_sparse ? kSparseGridNodes : kGridNodes;
   for (std::size_t step = 0; step < kSettleSteps; ++step) {
     collect_cuts(trial);
     // The latest rejected grid point's cut is needed even if it excludes the trial, or that point would come again.
     if (step > 0) cuts_.push_back(next_.clearance < 0 ? &next_.accepted : &next_.plausible);
-    if (!projector_.project({trial.point, cuts_, true, radius, true, kGridNodes}, next_.point)) {
+    if (!projector_.project({trial.point, cuts_, true, radius, true, nodes}, next_.point)) {
       if (step > 0) return false;
       if (!projector_.project({trial.point, {}, false, kInfinity, true}, next_.point)) return false;
     }

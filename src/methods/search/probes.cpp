@@ -107,10 +107,10 @@ bool Probes::add_whole_grid(std::size_t most) {
   // Depth first over the numbers, leaving a branch as soon as it is too long or has too many changes.
   if (std::ranges::any_of(free_, [&](std::size_t i) { return domain_.axes[i].step == 0; })) return false;
   const std::size_t first = count_;
-  std::size_t visits_left = 8 * most;
+  std::size_t visits_left = (8 + free_.size()) * most;
   Point point = base_;
   for (const std::size_t i : free_) point.numbers[i] = domain_.axes[i].own;
-  const auto visit = [&](const auto& self, std::size_t depth) -> bool {  // NOLINT(misc-no-recursion)
+  const auto visit = [&](const auto& self, std::size_t depth) -> bool {
     if (depth == free_.size()) {
       if (domain_.links_hold(point)) {
         next() = point;

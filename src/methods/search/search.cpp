@@ -79,8 +79,8 @@ class SliceWaves {
 
   /// Scores each slice at the row's numbers and at the guide's, and sorts them by what that promises.
   void score(std::vector<Slice>& wave, bool is_first) {
-    std::vector<Point> points;
-    for (const Slice& slice : wave) points.push_back(slice.base);
+    std::vector<Point> points(wave.size());
+    std::ranges::transform(wave, points.begin(), &Slice::base);
     std::vector<double> at_base(wave.size());
     problem_.clearances(points, at_base);
     for (std::size_t i = 0; i < wave.size(); ++i) {

@@ -15,7 +15,9 @@ constexpr double kNotableGain = 0.01;
 constexpr std::size_t kNewtonSteps = 8;
 constexpr std::size_t kMostRounds = 12;
 constexpr std::size_t kProbes = 48;
+/// Grids that are scored whole: as a rule, and in the row's own slice when nothing else has given an answer.
 constexpr std::size_t kWholeGrid = 300;
+constexpr std::size_t kLastResortGrid = 5000;
 constexpr std::size_t kElite = 6;
 /// How far probes scatter around the hint and around an elite probe, in lengths of its move.
 constexpr double kHintSpread = 3;
@@ -171,6 +173,9 @@ void SliceSearch::explore(const Point& base, std::size_t patience) {
     }
     idle = examine(base, with_lof_ ? 1 : 2) ? 0 : idle + 1;
   }
+  if (best_ || base.levels != domain_.row.levels) return;
+  probes_.begin(base, best_distance_);
+  if (probes_.add_whole_grid(kLastResortGrid)) examine(base, 0);
 }
 
 void SliceSearch::finish() {

@@ -101,6 +101,13 @@ void Circuit::truncate(const Form& form) {
   inputs_[wires_[*wire].input].storage = Storage::integer;
 }
 
+void Circuit::narrow(const Form& form) {
+  const auto wire = form.lone_wire();
+  if (!wire || wires_[*wire].kind != Kind::value) return;
+  Storage& storage = inputs_[wires_[*wire].input].storage;
+  if (storage == Storage::float64) storage = Storage::float32;
+}
+
 bool Circuit::is_label(const Form& form) const {
   const auto wire = form.lone_wire();
   return wire && wires_[*wire].kind == Kind::label;
@@ -150,7 +157,7 @@ std::vector<Form> Circuit::logits_of(std::span<const Tensor* const> outputs) con
   // Every output must say the same: the logits, or the probabilities that they give.
   const bool has_probabilities =
       std::ranges::any_of(scores, [&](const auto& forms) { return uses(forms, Kind::probability); });
-  const std::vector<Form> logits = has_probabilities ? logits_ : scores.front();
+  std::vector<Form> logits = has_probabilities ? logits_ : scores.front();
   std::vector<Form> both_classes;
   if (has_probabilities && logits.size() == 1) {
     both_classes = {Form{{}, 1}, probabilities_[0]};

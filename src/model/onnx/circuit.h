@@ -24,8 +24,9 @@ class Circuit {
   /// The index of the largest score.
   Form label(std::vector<Form> scores);
 
-  /// Notes that the graph casts a value to an integer.
+  /// Notes that the graph casts a value to an integer, or to float32.
   void truncate(const Form& form);
+  void narrow(const Form& form);
   [[nodiscard]] bool is_label(const Form& form) const;
   void name_classes(std::vector<std::string> names);
 

@@ -68,6 +68,9 @@ Tensor cast(const Node& node) {
   constexpr std::int64_t kDouble = 11;
   Tensor tensor = node.input(0);
   const std::int64_t to = node.integer("to", 0);
+  for (const Form& form : tensor.forms) {
+    if (to == kFloat) node.circuit.narrow(form);
+  }
   if (to == kFloat || to == kDouble || (tensor.forms.size() == 1 && node.circuit.is_label(tensor.forms[0]))) {
     return tensor;
   }
