@@ -24,15 +24,19 @@ void add_choice(CLI::App& app, const std::string& flag, T& value, const std::vec
   app.add_option_function<std::string>(flag, take, help)->check(CLI::IsMember(words))->default_str(words.front());
 }
 
-void set_lof_max(LofLimit& limit, const std::string& word) {
-  limit.enabled = word != "off";
-  if (word == "off" || word == "auto") return;
-  double value = 0;
+template <class T>
+T number_in(const std::string& word, std::string_view flag, std::string_view allowed) {
+  T value = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
   if (error != std::errc{} || end != word.data() + word.size()) {
-    throw InputError(fmt::format("--lof-max is \"{}\", but must be a number, auto or off", word));
+    throw InputError(fmt::format("{} is \"{}\", but must be {}", flag, word, allowed));
   }
-  limit.max = value;
+  return value;
+}
+
+void set_lof_max(LofLimit& limit, const std::string& word) {
+  limit.enabled = word != "off";
+  if (word != "off" && word != "auto") limit.max = number_in<double>(word, "--lof-max", "a number, auto or off");
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,
@@ -56,6 +60,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   if (command != Command::inspect) {
     add_file("--out", arguments.out, explains ? "A .csv or .json file, instead of a table" : "The file to write");
   }
+  if (explains) add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
   return sub;
 }
@@ -63,7 +68,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 void add_options(CLI::App& app, Options& options) {
   app.add_option("--target", options.target, "The wanted class, or opposite (default: class 1)");
   app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
-  add_choice(app, "--method", options.method, {{"search", Method::search}, {"observed", Method::observed}},
+  add_choice(app, "--method", options.method,
+             {{"search", Method::search}, {"observed", Method::observed}, {"live", Method::live}, {"mip", Method::mip}},
              "How to look");
   add_choice(app, "--norm", options.norm, {{"1", Norm::one}, {"2", Norm::two}, {"inf", Norm::infinity}},
              "How changes add up to a distance");
@@ -77,7 +83,18 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--lof-neighbors", options.lof.neighbors, "Neighbours in the LOF")->capture_default_str();
   add_choice(app, "--lof-norm", options.lof.norm, {{"2", Norm::two}, {"1", Norm::one}, {"inf", Norm::infinity}},
              "The LOF's metric");
-  app.add_option("--time-limit", options.time_limit, "Seconds for each row");
+  app.add_option_function<std::string>(
+         "--polytopes",
+         [&](const std::string& word) {
+           options.polytopes = word == "all"
+                                   ? std::nullopt
+                                   : std::optional(number_in<int>(word, "--polytopes", "a whole number or all"));
+         },
+         "Polytopes that live searches: a number or all")
+      ->default_str("5");
+  app.add_option("--gap", options.gap, "The share of its distance within which an answer is optimal")
+      ->capture_default_str();
+  app.add_option("--time-limit", options.time_limit, "Seconds for each row (default: 10 for mip, otherwise none)");
   app.add_option("--threads", options.threads, "Threads (default: all cores)");
   app.add_option("--seed", options.seed, "Seed of the random probes")->capture_default_str();
 }

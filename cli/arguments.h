@@ -18,6 +18,7 @@ struct Arguments {
   std::filesystem::path rows;
   std::filesystem::path rules;
   std::filesystem::path out;
+  std::filesystem::path mip;
   std::vector<std::string> features;
   Options options;
 };

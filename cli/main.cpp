@@ -17,10 +17,20 @@ std::vector<Explanation> explain(const Explainer& explainer, const Table& rows, 
   return explainer.explain(rows, options);
 }
 
+void write_mip(const Explainer& explainer, const Table& rows, const Arguments& arguments) {
+  const auto extension = arguments.mip.extension();
+  if (extension != ".lp" && extension != ".mps") throw InputError("--write-mip: the name must end in .lp or .mps");
+  write_output(arguments.mip, [&](std::ostream& out) {
+    explainer.write_mip(out, extension == ".lp" ? MipFormat::lp : MipFormat::mps, rows, arguments.options);
+  });
+}
+
 void run(const Arguments& arguments) {
   const bool explains = arguments.command == Command::explain;
   const Format format = explains && !arguments.out.empty() ? format_of(arguments.out) : Format::text;
-  check_output(arguments.out, std::array{arguments.model, arguments.data, arguments.rows, arguments.rules});
+  for (const auto& output : {arguments.out, arguments.mip}) {
+    check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.rules});
+  }
   if (arguments.command == Command::rules && std::filesystem::exists(arguments.out)) {
     throw InputError(arguments.out.string() + ": the file exists, and may hold rules; remove it or name another");
   }
@@ -30,6 +40,7 @@ void run(const Arguments& arguments) {
   const Rules rules = arguments.rules.empty() ? Rules{} : read_rules(arguments.rules);
   const Explainer explainer(model, read_csv(arguments.data), rules, {arguments.features, rows.columns()});
 
+  if (!arguments.mip.empty()) write_mip(explainer, rows, arguments);
   if (explains) {
     const auto results = explain(explainer, rows, arguments.options);
     write_output(arguments.out, [&](std::ostream& out) { write_answers(out, format, rows, results); });

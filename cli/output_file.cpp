@@ -34,11 +34,11 @@ void check_output(const fs::path& path, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
     std::error_code absent;
     if (fs::equivalent(path, input, absent)) {
-      throw InputError(fmt::format("{}: --out would overwrite an input", path.string()));
+      throw InputError(fmt::format("{}: this would overwrite an input", path.string()));
     }
   }
   if (fs::exists(path) && !fs::is_regular_file(path)) {
-    throw InputError(fmt::format("{}: --out must name a file", path.string()));
+    throw InputError(fmt::format("{}: an output must be a file", path.string()));
   }
   if (access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) != 0) {
     throw InputError(

@@ -46,6 +46,7 @@ struct Explanation {
   Status status = Status::not_found;  ///< That of the first answer, where there is one.
   std::string target;                 ///< The wanted class; empty for a bad row.
   std::optional<double> before;       ///< Its probability for the row as it is.
+  double lower_bound = 0;             ///< Proved: no answer is closer. Infinite for `impossible`.
   std::vector<Answer> answers;        ///< Closest first. An `already` row is its own answer.
   /// The input's cells, with those that the model reads left empty.
   std::vector<std::string> other_cells;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ struct MatrixColumns {
   std::vector<std::string> shared_with;
 };
 
+enum class MipFormat { lp, mps };
+
 /// Finds the smallest changes that a model accepts. It prepares once, and may be used from several threads.
 class Explainer {
  public:
@@ -38,6 +41,10 @@ class Explainer {
 
   /// One result for each row, in order. A bad row fails alone; bad options or columns throw InputError.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;
+
+  /// Writes the first row's mixed-integer program for another solver. Throws InputError if it is not linear, or if that
+  /// row needs none.
+  void write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options = {}) const;
 
   [[nodiscard]] Description describe() const;
 

@@ -11,6 +11,8 @@ namespace elsewise {
 enum class Method {
   search,    ///< Local descent from many starts: fast, and nearly always the closest.
   observed,  ///< The nearest accepted row of the data.
+  live,      ///< Exact within the polytopes of the nearest accepted rows of the data.
+  mip,       ///< The whole mixed-integer program, for small models.
 };
 
 enum class Norm { one, two, infinity };
@@ -39,7 +41,11 @@ struct Options {
   /// Different answers wanted for each row.
   int options = 1;
   LofLimit lof;
-  /// Seconds for each row.
+  /// For `live`: how many polytopes to search. Without a value, all.
+  std::optional<int> polytopes = 5;
+  /// An answer is optimal if its lower bound is within this share of its distance.
+  double gap = 0.01;
+  /// Seconds for each row. Without a value: 10 for `mip`, and otherwise no limit.
   std::optional<double> time_limit;
   /// 0 means all cores. The answers do not depend on it.
   int threads = 0;

@@ -5,12 +5,6 @@
 #include <cmath>
 
 namespace elsewise {
-namespace {
-
-/// scikit-learn adds this to a mean reach.
-constexpr double kReachOffset = 1e-10;
-
-}  // namespace
 
 Density::Density(const NeighborIndex& index, std::size_t neighbors, Norm norm)
     : index_(index),

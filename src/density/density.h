@@ -15,6 +15,9 @@
 
 namespace elsewise {
 
+/// scikit-learn adds this to a mean reach.
+inline constexpr double kReachOffset = 1e-10;
+
 /// Safe to share between threads. A row's kdist and lrd are computed when first needed.
 class Density {
  public:
@@ -33,10 +36,14 @@ class Density {
 
   double kdist(std::size_t row, Workspace& workspace) const;
   double lrd(std::size_t row, Workspace& workspace) const;
+  void add_distance_gradient(const Point& point, const Neighbor& neighbor, std::span<double> gradient) const;
+
+  [[nodiscard]] const NeighborIndex& index() const { return index_; }
+  [[nodiscard]] std::size_t neighbors() const { return k_; }
+  [[nodiscard]] Norm norm() const { return norm_; }
 
  private:
   std::span<const Neighbor> neighbors_of_row(std::size_t row, NeighborIndex::Workspace& workspace) const;
-  void add_distance_gradient(const Point& point, const Neighbor& neighbor, std::span<double> gradient) const;
 
   const NeighborIndex& index_;
   std::size_t k_;

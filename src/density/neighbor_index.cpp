@@ -77,17 +77,55 @@ double NeighborIndex::distance(std::span<const double> numbers, std::span<const 
   return norm == Norm::infinity ? std::max(sum, std::min(1.0, 1.0 * differing)) : root(norm, sum + 2 * differing);
 }
 
+float NeighborIndex::widened(double distance, Norm norm) const {
+  const double rounding = 4.0 * std::numeric_limits<float>::epsilon() * static_cast<double>(scales_.size() + 2);
+  return static_cast<float>(power(norm, distance * (1 + rounding) + rounding));
+}
+
+ScanQuery NeighborIndex::bound_blocks(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                                      Workspace& workspace) const {
+  const std::size_t n = scales_.size();
+  workspace.query.clear();
+  for (std::size_t i = 0; i < n; ++i) workspace.query.push_back(encode(numbers[i], i));
+  const ScanQuery query{norm, workspace.query, levels};
+  const std::size_t groups = (used_.size() + kBlock - 1) / kBlock;
+  workspace.bounds.resize(groups * kBlock);
+  for (std::size_t group = 0; group < groups; ++group) {
+    scan_boxes(query, box_ends_.data() + group * 2 * n * kBlock, box_levels_.data() + group * categories_ * kBlock,
+               workspace.bounds.data() + group * kBlock);
+  }
+  std::fill(workspace.bounds.begin() + std::ssize(used_), workspace.bounds.end(), kFar);
+  return query;
+}
+
+std::span<const Neighbor> NeighborIndex::within(const Point& point, double radius, Norm norm,
+                                                Workspace& workspace) const {
+  const ScanQuery query = bound_blocks(point.numbers, point.levels, norm, workspace);
+  const float limit = widened(radius, norm);
+  workspace.neighbors.clear();
+  std::array<float, kBlock> distances{};
+  for (std::size_t block = 0; block < used_.size(); ++block) {
+    if (workspace.bounds[block] > limit) continue;
+    const std::uint32_t near = scan_rows(query, numbers_.data() + block * scales_.size() * kBlock,
+                                         levels_.data() + block * categories_ * kBlock, limit, distances.data());
+    for_each_bit(near & used_[block], [&](std::uint32_t place) {
+      const std::uint32_t row = rows_[block * kBlock + place];
+      const double exact = distance(point.numbers, point.levels, row, norm);
+      if (exact <= radius) workspace.neighbors.push_back({exact, row});
+    });
+  }
+  std::ranges::sort(workspace.neighbors, std::less{});
+  return workspace.neighbors;
+}
+
 std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers, std::span<const int> levels,
                                                  std::size_t count, Norm norm, Workspace& workspace) const {
   auto& [encoded, bounds, nearest, blocks, candidates, neighbors] = workspace;
   const std::size_t n = scales_.size();
   count = std::min(count, data_.size());
-  encoded.clear();
-  for (std::size_t i = 0; i < n; ++i) encoded.push_back(encode(numbers[i], i));
-  const ScanQuery query{norm, encoded, levels};
+  const ScanQuery query = bound_blocks(numbers, levels, norm, workspace);
 
-  // The limit is the count-th distance so far, widened by twice the most that float32 can be off.
-  const double rounding = 4.0 * std::numeric_limits<float>::epsilon() * static_cast<double>(n + 2);
+  // The limit is the count-th distance so far.
   float limit = kFar;
   nearest.assign(1 + padded(count), kFar);
   nearest[0] = 0;
@@ -101,17 +139,10 @@ std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers
       workspace.candidates.emplace_back(distances[place], rows_[block * kBlock + place]);
     });
     keep_least(workspace.nearest, distances.data(), within & used_[block]);
-    limit = static_cast<float>(power(norm, root(norm, workspace.nearest[count]) * (1 + rounding) + rounding));
+    limit = widened(root(norm, workspace.nearest[count]), norm);
   };
 
-  // 1. Bound every block, and scan the closest until there is a limit.
-  const std::size_t groups = (used_.size() + kBlock - 1) / kBlock;
-  bounds.resize(groups * kBlock);
-  for (std::size_t group = 0; group < groups; ++group) {
-    scan_boxes(query, box_ends_.data() + group * 2 * n * kBlock, box_levels_.data() + group * categories_ * kBlock,
-               bounds.data() + group * kBlock);
-  }
-  std::fill(bounds.begin() + std::ssize(used_), bounds.end(), kFar);
+  // 1. Scan the closest blocks until there is a limit.
   for (std::size_t scanned = 0; scanned < used_.size() && (limit == kFar || scanned < kFirstBlocks); ++scanned) {
     const std::size_t block = place_of_least(bounds);
     if (bounds[block] > limit || bounds[block] == kFar) break;
@@ -131,9 +162,7 @@ std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers
   for (const auto& [approximate, row] : candidates) {
     if (approximate <= limit) neighbors.push_back({distance(numbers, levels, row, norm), row});
   }
-  std::ranges::sort(neighbors, [](const Neighbor& a, const Neighbor& b) {
-    return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
-  });
+  std::ranges::sort(neighbors, std::less{});
   return std::span(neighbors).first(std::min(count, neighbors.size()));
 }
 

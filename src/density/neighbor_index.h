@@ -8,6 +8,7 @@
 
 #include "elsewise/options.h"
 #include "numeric/dense.h"
+#include "numeric/scan.h"
 #include "space/dataset.h"
 #include "space/space.h"
 
@@ -16,6 +17,10 @@ namespace elsewise {
 struct Neighbor {
   double distance;
   std::uint32_t row;  ///< Of the Dataset.
+
+  bool operator<(const Neighbor& other) const {
+    return std::pair(distance, row) < std::pair(other.distance, other.row);
+  }
 };
 
 /// Exact nearest rows in the encoded space. The rows are cut into blocks that are compact in numbers and levels. A
@@ -37,6 +42,8 @@ class NeighborIndex {
   /// The `count` nearest rows, nearest first; ties go to the earlier row. The result lives in the workspace.
   std::span<const Neighbor> nearest(std::span<const double> numbers, std::span<const int> levels, std::size_t count,
                                     Norm norm, Workspace& workspace) const;
+  /// The rows within `radius`, in the same order.
+  std::span<const Neighbor> within(const Point& point, double radius, Norm norm, Workspace& workspace) const;
   [[nodiscard]] double distance(std::span<const double> numbers, std::span<const int> levels, std::size_t row,
                                 Norm norm) const;
 
@@ -46,6 +53,11 @@ class NeighborIndex {
 
  private:
   [[nodiscard]] float encode(double value, std::size_t number) const;
+  /// Encodes a point, and fills the workspace's bounds with a lower bound on each block.
+  ScanQuery bound_blocks(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                         Workspace& workspace) const;
+  /// A power sum in float32 that no row within `distance` exceeds: wider by twice the most that float32 can be off.
+  [[nodiscard]] float widened(double distance, Norm norm) const;
   void add_block(std::span<const std::uint32_t> rows);
 
   const Dataset& data_;

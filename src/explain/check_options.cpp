@@ -28,6 +28,11 @@ void check_options(const Options& options) {
   const double lof_max = options.lof.max.value_or(1);
   require(lof_max > 0 && std::isfinite(lof_max), "--lof-max", lof_max, "a finite number above 0");
   require(options.lof.neighbors >= 1, "--lof-neighbors", options.lof.neighbors, "at least 1");
+  require(options.polytopes.value_or(1) >= 1, "--polytopes", options.polytopes.value_or(1), "at least 1, or all");
+  require(options.gap >= 0 && options.gap < 1, "--gap", options.gap, "at least 0 and below 1");
+  if (options.method == Method::live && options.lof.enabled && options.lof.norm != Norm::two) {
+    throw InputError("--method live takes only --lof-norm 2; search, mip and observed take the others");
+  }
   const double time_limit = options.time_limit.value_or(1);
   require(time_limit > 0, "--time-limit", time_limit, "above 0");
   require(options.threads >= 0, "--threads", options.threads, "at least 1, or 0 for all cores");

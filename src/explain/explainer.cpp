@@ -11,6 +11,7 @@
 
 #include "explain/check_options.h"
 #include "explain/run.h"
+#include "methods/mip/mip.h"
 #include "model/onnx/import.h"
 
 namespace elsewise {
@@ -43,6 +44,20 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
     tbb::parallel_for(std::size_t{0}, rows.size(), explain_row, tbb::simple_partitioner());
   });
   return results;
+}
+
+void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
+  check_options(options);
+  if (rows.size() == 0) throw InputError("--write-mip: there is no row");
+  Workspace workspace(*prepared_->bound);
+  const Run run(*prepared_, rows, options);
+  Explanation result;
+  auto problem = run.pose(0, workspace, result);
+  if (!problem) {
+    throw InputError("--write-mip: the first row has no program: " +
+                     (result.note.empty() ? "it is accepted as it is" : result.note));
+  }
+  (format == MipFormat::lp ? write_lp : write_mps)(out, linear_model(*problem));
 }
 
 Description Explainer::describe() const {

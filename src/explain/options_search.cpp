@@ -6,44 +6,70 @@
 namespace elsewise {
 namespace {
 
+/// What one run of the method proved, and under which caps.
+struct Proof {
+  std::vector<Cap> caps;
+  double bound;
+};
+
+/// The best bound that holds under `caps`: that of any run which had none but those.
+double bound_under(const std::vector<Cap>& caps, const std::vector<Proof>& proofs) {
+  double bound = 0;
+  for (const Proof& proof : proofs) {
+    const auto is_kept = [&](const Cap& cap) { return std::ranges::count(caps, cap) > 0; };
+    if (std::ranges::all_of(proof.caps, is_kept)) bound = std::max(bound, proof.bound);
+  }
+  return bound;
+}
+
 /// Takes the closest answers that differ from those taken before, and gives the problem a cap for each.
-std::vector<Passed> choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool,
-                           std::size_t wanted) {
+void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool, const std::vector<Proof>& proofs,
+            std::size_t wanted, FoundOptions& found) {
   const Domain& domain = problem.domain();
-  std::vector<Passed> chosen;
+  found.answers.clear();
   problem.set_caps(caps);
   for (const Passed& passed : pool) {
-    if (chosen.size() == wanted || !domain.caps_hold(passed.point)) continue;
-    chosen.push_back(passed);
+    if (found.answers.size() == wanted || !domain.caps_hold(passed.point)) continue;
+    found.answers.emplace_back(passed).answer.lower_bound = std::min(passed.distance.value, bound_under(caps, proofs));
     auto changed = domain.changed_features(passed.point);
     if (changed.empty()) break;
     const std::size_t most = changed.size() - 1;
     caps.push_back({std::move(changed), most});
     problem.set_caps(caps);
   }
-  return chosen;
+  found.next_bound = bound_under(caps, proofs);
 }
 
 }  // namespace
 
-std::vector<Passed> find_options(Problem& problem, const Gate& gate, const Propose& propose, std::size_t wanted) {
+FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& propose, std::size_t wanted, double gap) {
   // A later run may beat an earlier answer and displace it, so the choice is made anew from all, with a few runs spare.
   const std::vector<Cap> own_caps = problem.domain().caps;
   std::vector<Passed> pool;
-  std::vector<Passed> chosen;
-  for (std::size_t run = 0; run < 2 * wanted + 2 && chosen.size() < wanted; ++run) {
-    std::optional<Passed> passed;
+  std::vector<Proof> proofs;
+  FoundOptions found;
+  for (std::size_t run = 0; run < 2 * wanted + 2 && found.answers.size() < wanted; ++run) {
     const double margin = problem.needed_margin();
-    for (Point& candidate : propose(problem)) {
-      if ((passed = gate.pass(problem, std::move(candidate)))) break;
+    Proposal proposal = propose(problem);
+    proofs.push_back({problem.domain().caps, proposal.lower_bound});
+    if (!proposal.note.empty()) found.note = std::move(proposal.note);
+    const std::size_t known = pool.size();
+    for (Point& candidate : proposal.candidates) {
+      auto passed = gate.pass(problem, std::move(candidate));
+      if (!passed) continue;
+      pool.insert(std::ranges::upper_bound(pool, passed->distance, std::less{}, &Passed::distance), std::move(*passed));
+      break;
     }
-    if (!passed && problem.needed_margin() > margin) continue;
-    if (!passed) break;
-    pool.insert(std::ranges::upper_bound(pool, passed->distance, std::less{}, &Passed::distance), std::move(*passed));
-    chosen = choose(problem, own_caps, pool, wanted);
-    if (chosen.size() < wanted && problem.out_of_time()) break;
+    choose(problem, own_caps, pool, proofs, wanted, found);
+    if (pool.size() == known && problem.needed_margin() == margin) break;
+    if (found.answers.size() < wanted && problem.out_of_time()) break;
   }
-  return chosen;
+  for (Passed& passed : found.answers) {
+    Answer& answer = passed.answer;
+    if (answer.lower_bound > 0 && answer.lower_bound >= answer.distance * (1 - gap)) answer.status = Status::optimal;
+  }
+  problem.set_caps(own_caps);
+  return found;
 }
 
 }  // namespace elsewise

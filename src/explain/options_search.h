@@ -2,16 +2,25 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <vector>
 
+#include "methods/proposal.h"
 #include "problem/gate.h"
 
 namespace elsewise {
 
-/// A method: candidates for the gate, best first.
-using Propose = std::function<std::vector<Point>(Problem&)>;
+using Propose = std::function<Proposal(Problem&)>;
 
-/// Up to `wanted` answers, closest first. Each leaves alone at least one changed feature of every earlier one.
-std::vector<Passed> find_options(Problem& problem, const Gate& gate, const Propose& propose, std::size_t wanted);
+struct FoundOptions {
+  /// Closest first. Each leaves alone at least one changed feature of every earlier one, and its lower bound holds
+  /// among the points that do.
+  std::vector<Passed> answers;
+  double next_bound = 0;  ///< The same bound for one more option; infinite if none exists.
+  std::string note;
+};
+
+/// Runs a method once for each wanted option. An answer within `gap` of its bound is optimal.
+FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& propose, std::size_t wanted, double gap);
 
 }  // namespace elsewise

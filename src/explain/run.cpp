@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "explain/options_search.h"
+#include "methods/live/live.h"
+#include "methods/mip/mip.h"
 #include "methods/observed.h"
 #include "methods/search/search.h"
 #include "space/compile.h"
@@ -20,6 +22,8 @@ namespace {
 /// The automatic LOF limit: the usual cut-off for outliers, or a little above the row's own factor.
 constexpr double kUsualLofLimit = 1.5;
 constexpr double kLofAllowance = 1.1;
+/// The default time limit of the methods that might otherwise never end.
+constexpr double kExactSeconds = 10;
 
 /// A seed from the row's values, so that its answer does not depend on its place.
 std::uint64_t seed_of(const Point& row, std::uint64_t seed) {
@@ -49,7 +53,7 @@ Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
 
 Goal Run::make_goal(std::size_t wanted) const {
   const Target target(wanted, options_.threshold);
-  Goal goal{target, prepared_.bound->usual_rounding_error(), prepared_.data, {}};
+  Goal goal{target, prepared_.bound->usual_rounding_error(), prepared_.space, *prepared_.bound, prepared_.data, {}};
   if (options_.lof.enabled) goal.density = &prepared_.density(options_.lof);
   const double needed = target.safe_margin(goal.usual_rounding_error);
   const std::span scores(prepared_.data_scores());
@@ -62,13 +66,23 @@ Goal Run::make_goal(std::size_t wanted) const {
 
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
-  const double deadline = options_.time_limit ? clock() + *options_.time_limit : kInfinity;
+  const double limit = options_.time_limit.value_or(options_.method == Method::mip ? kExactSeconds : kInfinity);
+  const double deadline = limit < kInfinity ? clock() + limit : limit;
   Explanation result;
+  if (auto problem = pose(row, workspace, result)) {
+    if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
+    solve(*problem, row, result);
+  }
+  return result;
+}
+
+std::optional<Problem> Run::pose(std::size_t row, Workspace& workspace, Explanation& result) const {
   result.other_cells = codec_.other_cells(row);
   const auto end_with = [&](Status status, std::string note) {
     result.status = status;
     result.note = std::move(note);
-    return std::move(result);
+    if (status == Status::impossible) result.lower_bound = kInfinity;
+    return std::nullopt;
   };
 
   auto reading = codec_.read(row);
@@ -103,29 +117,48 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   if (options_.lof.enabled && !options_.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * goal.density->lof(point, workspace.density));
   }
-  Problem problem(goal, std::get<Domain>(std::move(domain)), lof_max, seed_of(point, options_.seed), workspace);
-  if (options_.time_limit) problem.set_deadline([&] { return clock() >= deadline; });
-  solve(problem, row, result);
-  return result;
+  return Problem(goal, std::get<Domain>(std::move(domain)), lof_max, seed_of(point, options_.seed), workspace);
+}
+
+Proposal Run::propose(Problem& problem) const {
+  switch (options_.method) {
+    case Method::observed:
+      return observed(problem);
+    case Method::live:
+      return live(problem, options_.polytopes);
+    case Method::mip:
+      return mip(problem, options_.gap);
+    case Method::search:
+      break;
+  }
+  return search(problem);
 }
 
 void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
   const auto wanted = static_cast<std::size_t>(options_.options);
-  const Propose propose = options_.method == Method::observed ? observed : search;
-  for (Passed& passed : find_options(problem, Gate(prepared_.space, codec_, row), propose, wanted)) {
-    result.answers.push_back(std::move(passed.answer));
-  }
-  result.status = result.answers.empty() ? Status::not_found : result.answers.front().status;
+  FoundOptions found = find_options(
+      problem, Gate(prepared_.space, codec_, row), [&](Problem& p) { return propose(p); }, wanted, options_.gap);
+  for (Passed& passed : found.answers) result.answers.push_back(std::move(passed.answer));
+  const bool no_more = found.next_bound == kInfinity;
+  result.status = no_more ? Status::impossible : Status::not_found;
+  result.lower_bound = found.next_bound;
 
-  std::vector<std::string> notes;
-  if (!result.note.empty()) notes.push_back(result.note);
+  std::vector<std::string> notes{result.note};
   if (result.answers.empty()) {
-    notes.push_back(fmt::format("no answer was found within the rules{}; one may still exist",
-                                problem.has_lof_limit() ? " and the LOF limit" : ""));
-  } else if (result.answers.size() < wanted) {
-    notes.push_back(fmt::format("found {} of the {} options asked for", result.answers.size(), wanted));
+    const std::string_view limits = problem.has_lof_limit() ? "the rules and the LOF limit" : "the rules";
+    notes.push_back(no_more ? fmt::format("nothing within {} is accepted", limits)
+                            : fmt::format("no answer was found within {}; one may still exist", limits));
+  } else {
+    result.status = result.answers.front().status;
+    result.lower_bound = result.answers.front().lower_bound;
   }
+  if (!result.answers.empty() && result.answers.size() < wanted) {
+    notes.push_back(fmt::format("found {} of the {} options asked for{}", result.answers.size(), wanted,
+                                no_more ? ", and no other exists" : ""));
+  }
+  notes.push_back(std::move(found.note));
   if (problem.was_cut_short()) notes.emplace_back("the time limit cut the search short");
+  std::erase(notes, "");
   result.note = fmt::format("{}", fmt::join(notes, "; "));
 }
 

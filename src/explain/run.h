@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "explain/prepared.h"
+#include "methods/proposal.h"
 #include "problem/problem.h"
 #include "space/row_codec.h"
 
@@ -17,9 +18,12 @@ class Run {
   Run(const Prepared& prepared, const Table& rows, const Options& options);
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
+  /// Fills in what is known of a row before any method runs. Nothing if that settles it.
+  std::optional<Problem> pose(std::size_t row, Workspace& workspace, Explanation& result) const;
 
  private:
   [[nodiscard]] Goal make_goal(std::size_t wanted) const;
+  Proposal propose(Problem& problem) const;
   void solve(Problem& problem, std::size_t row, Explanation& result) const;
 
   const Prepared& prepared_;

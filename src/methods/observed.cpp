@@ -11,7 +11,7 @@ constexpr std::size_t kCandidates = 2;
 
 }  // namespace
 
-std::vector<Point> observed(Problem& problem) {
+Proposal observed(Problem& problem) {
   const Domain& domain = problem.domain();
   const Dataset& data = problem.goal().data;
   std::vector<std::pair<Distance, std::uint32_t>> rows;
@@ -28,7 +28,7 @@ std::vector<Point> observed(Problem& problem) {
     data.copy(rows.back().second, point);
     if (domain.contains(point) && problem.plausible(point)) found.push_back(point);
   }
-  return found;
+  return {std::move(found), 0, {}};
 }
 
 }  // namespace elsewise

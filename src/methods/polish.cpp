@@ -84,10 +84,14 @@ bool undo_one(Problem& problem, Point& point) {
 
 }  // namespace
 
-void polish(Problem& problem, Point& point) {
+Proposal polished(Problem& problem, Proposal proposal, bool undo_changes) {
+  if (proposal.candidates.empty()) return proposal;
+  Point point = proposal.candidates.front();
   shorten(problem, point);
-  while (undo_one(problem, point)) {
+  while (undo_changes && undo_one(problem, point)) {
   }
+  if (point != proposal.candidates.front()) proposal.candidates.insert(proposal.candidates.begin(), std::move(point));
+  return proposal;
 }
 
 }  // namespace elsewise

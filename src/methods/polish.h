@@ -1,10 +1,12 @@
 #pragma once
 
+#include "methods/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {
 
-/// Makes a valid point fit to show: no change can be undone, and fractions have few digits. It stays valid.
-void polish(Problem& problem, Point& point);
+/// Puts in front a version of the best candidate that is fit to show: fractions have few digits and, with
+/// `undo_changes`, no change can be undone.
+Proposal polished(Problem& problem, Proposal proposal, bool undo_changes = true);
 
 }  // namespace elsewise

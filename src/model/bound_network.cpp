@@ -21,12 +21,6 @@ Network<double> on_encoded_numbers(const Network<double>& network, const Space& 
   return change_inputs(network, forms, network.inputs);
 }
 
-template <class T>
-void set_levels(const Point& point, std::span<const std::size_t> first_level, T* wires) {
-  std::fill(wires + first_level.front(), wires + first_level.back(), T{0});
-  for (std::size_t c = 0; c < point.levels.size(); ++c) wires[first_level[c] + point.levels[c]] = 1;
-}
-
 }  // namespace
 
 std::vector<std::size_t> level_wires(const Space& space) {

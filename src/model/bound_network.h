@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -13,6 +14,12 @@ namespace elsewise {
 /// and then the number of wires.
 std::vector<std::size_t> level_wires(const Space& space);
 
+template <class T>
+void set_levels(const Point& point, std::span<const std::size_t> first_level, T* wires) {
+  std::fill(wires + first_level.front(), wires + first_level.back(), T{0});
+  for (std::size_t c = 0; c < point.levels.size(); ++c) wires[first_level[c] + point.levels[c]] = 1;
+}
+
 /// The value that an input of this type receives.
 inline double as_stored(double value, Storage storage) {
   return storage == Storage::float32 ? static_cast<float>(value) : value;
@@ -24,6 +31,7 @@ class BoundNetwork final : public BoundModel {
   BoundNetwork(Network<double> network, const Space& space, const Dataset& data);
 
   [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
+  [[nodiscard]] const Network<double>& network() const override { return exact_; }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
   [[nodiscard]] double usual_rounding_error() const override { return rounding_error_; }
 

@@ -48,6 +48,7 @@ struct Tile {
   size_t stride;
   const uint32_t* live;
   size_t live_count;
+  bool relu;
 };
 
 /// Computes the outputs from `column` on, kVectors vectors at a time while they last, then with narrower tiles.
@@ -76,7 +77,7 @@ void multiply(const Tile<T>& tile, size_t column) {
         }
       }
     }
-    const auto floor = tile.layer.relu ? hn::Zero(d) : hn::Set(d, hwy::LowestValue<T>());
+    const auto floor = tile.relu ? hn::Zero(d) : hn::Set(d, hwy::LowestValue<T>());
 #pragma GCC unroll 16
     for (size_t r = 0; r < kRows; ++r) {
       T* outputs = tile.wires + r * tile.stride + tile.layer.first_output + column;
@@ -94,7 +95,8 @@ void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
   for (; batch.count >= kRows; batch.count -= kRows, batch.wires += kRows * batch.stride) {
     const size_t count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
     constexpr size_t kVectors = std::min<size_t>(kRows == 1 ? 8 : 4, kAccumulators / kRows);
-    multiply<kRows, kVectors>(Tile<T>{layer, batch.wires, batch.stride, live, count}, 0);
+    multiply<kRows, kVectors>(Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu},
+                              0);
   }
   if constexpr (kRows > 1) {
     if (batch.count > 0) forward_rows<(kRows > 2 ? kRows - 2 : 1)>(layer, batch, live);

@@ -48,6 +48,7 @@ struct Batch {
   T* wires;
   std::size_t stride;
   std::size_t count;
+  bool before_relu = false;  ///< Gives the sums, even in a layer that has a ReLU.
 };
 
 /// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the

@@ -55,8 +55,6 @@ enum class Outcome {
 class DualIterate {
  public:
   [[nodiscard]] std::span<const double> point() const { return z_; }
-  [[nodiscard]] double low(std::size_t j) const { return low_[j]; }
-  [[nodiscard]] double high(std::size_t j) const { return high_[j]; }
 
  protected:
   /// A constraint that the point breaks: sign * (the variable or the row) must rise by `amount`.

@@ -53,6 +53,6 @@ double Problem::lof(const Point& point, std::span<double> slopes) {
   return goal_.density->lof(point, workspace_.density, slopes);
 }
 
-bool Problem::within_limit(double lof) const { return lof <= lof_max_ * (1 + kLofTolerance); }
+double Problem::lof_ceiling() const { return lof_max_ * (1 + kLofTolerance); }
 
 }  // namespace elsewise

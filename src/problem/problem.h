@@ -31,6 +31,8 @@ struct Workspace {
 struct Goal {
   Target target;
   double usual_rounding_error = 0;
+  const Space& space;
+  const BoundModel& model;
   const Dataset& data;
   std::vector<std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
   const Density* density = nullptr;          ///< Null when the LOF limit is off.
@@ -70,12 +72,17 @@ class Problem {
   [[nodiscard]] bool has_lof_limit() const { return goal_.density != nullptr; }
   [[nodiscard]] double lof_max() const { return lof_max_; }
   double lof(const Point& point, std::span<double> slopes = {});
-  [[nodiscard]] bool within_limit(double lof) const;
+  /// The largest LOF that passes: the limit, with room for rounding.
+  [[nodiscard]] double lof_ceiling() const;
+  [[nodiscard]] bool within_limit(double lof) const { return lof <= lof_ceiling(); }
   bool plausible(const Point& point) { return !has_lof_limit() || within_limit(lof(point)); }
 
-  /// `expired` tells whether the row's time is up.
-  void set_deadline(std::function<bool()> expired) { expired_ = std::move(expired); }
-  bool out_of_time() { return cut_short_ = cut_short_ || (expired_ && expired_()); }
+  void set_deadline(std::function<double()> seconds_left) { seconds_left_ = std::move(seconds_left); }
+  [[nodiscard]] bool has_deadline() const { return static_cast<bool>(seconds_left_); }
+  [[nodiscard]] double seconds_left() const { return seconds_left_ ? seconds_left_() : kInfinity; }
+  bool out_of_time() { return cut_short_ = cut_short_ || seconds_left() <= 0; }
+  /// For a solver that kept the time itself.
+  void give_up() { cut_short_ = true; }
   [[nodiscard]] bool was_cut_short() const { return cut_short_; }
 
   /// Passes through the model and LOF queries so far. Budgets count these, so that results repeat.
@@ -87,7 +94,7 @@ class Problem {
   double lof_max_;
   std::uint64_t seed_;
   Workspace& workspace_;
-  std::function<bool()> expired_;
+  std::function<double()> seconds_left_;
   double needed_margin_ = 0;
   bool cut_short_ = false;
   std::size_t work_ = 0;

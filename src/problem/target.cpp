@@ -43,7 +43,21 @@ double Target::lead(std::span<const double> scores, bool against_all, std::span<
 }
 
 double Target::margin(std::span<const double> scores, std::span<double> weights) const {
-  return lead(scores, threshold_.has_value(), weights) - (threshold_ ? std::log(*threshold_ / (1 - *threshold_)) : 0);
+  return lead(scores, threshold_.has_value(), weights) - cut_off();
+}
+
+double Target::cut_off() const { return threshold_ ? std::log(*threshold_ / (1 - *threshold_)) : 0; }
+
+std::vector<Target::LinearMargin> Target::linear_margins(std::size_t scores) const {
+  if (scores == 1) return {{{wanted_ == 1 ? 1.0 : -1.0}, -cut_off()}};
+  std::vector<LinearMargin> margins;
+  for (std::size_t rival = 0; rival < scores; ++rival) {
+    if (rival == wanted_) continue;
+    auto& weights = margins.emplace_back(LinearMargin{std::vector<double>(scores), -cut_off()}).weights;
+    weights[wanted_] = 1;
+    weights[rival] = -1;
+  }
+  return margins;
 }
 
 double Target::probability(std::span<const double> scores) const { return 1 / (1 + std::exp(-lead(scores, true, {}))); }

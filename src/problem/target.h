@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace elsewise {
 
@@ -16,6 +17,14 @@ class Target {
   [[nodiscard]] std::size_t wanted() const { return wanted_; }
   /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
   [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
+  /// weights . scores + offset
+  struct LinearMargin {
+    std::vector<double> weights;
+    double offset = 0;
+  };
+  /// One against each other class. The margin is their least if is_linear(), and otherwise at most that.
+  [[nodiscard]] std::vector<LinearMargin> linear_margins(std::size_t scores) const;
+  [[nodiscard]] bool is_linear(std::size_t scores) const { return !threshold_ || scores <= 2; }
   [[nodiscard]] double probability(std::span<const double> scores) const;
   /// The margin that survives float32 in another runtime, given the model's rounding error.
   [[nodiscard]] double safe_margin(double rounding_error) const;
@@ -23,6 +32,8 @@ class Target {
  private:
   /// The log of the wanted class's odds against all others together, or against the best of them.
   [[nodiscard]] double lead(std::span<const double> scores, bool against_all, std::span<double> weights) const;
+
+  [[nodiscard]] double cut_off() const;
 
   std::size_t wanted_;
   std::optional<double> threshold_;

@@ -55,8 +55,9 @@ void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation
     const Explanation& result = results[row];
     if (result.answers.empty()) {
       write_line(out,
-                 {std::to_string(row), "", std::string(name(result.status)), "", "", figure(result.before), "", "", "",
-                  result.note},
+                 {std::to_string(row), "", std::string(name(result.status)), "",
+                  result.status == Status::not_found ? figure(result.lower_bound) : "", figure(result.before), "", "",
+                  "", result.note},
                  result.other_cells);
     }
     for (std::size_t option = 0; option < result.answers.size(); ++option) {

@@ -56,6 +56,7 @@ void write_json(std::ostream& out, const Table& rows, std::span<const Explanatio
                  {"status", name(result.status)},
                  {"target", result.before ? Json(result.target) : Json()},
                  {"before", or_null(result.before)},
+                 {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
                  {"note", result.note},
                  {"cells", cells},
                  {"answers", answers}});

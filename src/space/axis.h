@@ -16,6 +16,7 @@ struct Axis {
   std::span<const double> codes;  ///< Never a destination.
 
   [[nodiscard]] bool is_fixed() const { return low >= high; }
+  [[nodiscard]] double least_rate() const { return up < down ? up : down; }
   [[nodiscard]] double length(double value) const { return value > own ? (value - own) * up : (own - value) * down; }
   /// The nearest value at or below `value` that the grid and the codes allow, whatever the ends; and above.
   [[nodiscard]] double below(double value) const;

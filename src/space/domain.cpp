@@ -60,6 +60,22 @@ Distance Domain::distance(std::span<const double> numbers, std::span<const int> 
   return {root(norm, sum), norm == Norm::infinity ? tie : 0};
 }
 
+Domain Domain::within(double radius) const {
+  Domain near = *this;
+  if (radius == kInfinity) return near;
+  radius *= 1 + kTieTolerance;
+  for (Axis& axis : near.axes) {
+    const double low = std::clamp(axis.above(axis.own - radius / axis.down), axis.low, axis.high);
+    axis.high = std::clamp(axis.below(axis.own + radius / axis.up), low, axis.high);
+    axis.low = low;
+  }
+  for (Choice& choice : near.choices) {
+    std::ranges::replace_if(
+        choice.length, [&](double length) { return length > radius; }, kInfinity);
+  }
+  return near;
+}
+
 bool Domain::is_just_the_row() const {
   const auto stays = [](const Choice& choice) {
     return std::ranges::count(choice.length, kInfinity) + 1 == std::ssize(choice.length);

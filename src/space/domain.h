@@ -46,6 +46,8 @@ struct LinearLimit {
 struct Cap {
   std::vector<std::size_t> features;
   std::size_t most = 0;
+
+  bool operator==(const Cap&) const = default;
 };
 
 struct Domain {
@@ -67,6 +69,9 @@ struct Domain {
 
   [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
   [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
+
+  /// Without the values and levels that alone are farther than `radius`.
+  [[nodiscard]] Domain within(double radius) const;
 
   [[nodiscard]] bool is_just_the_row() const;
   [[nodiscard]] bool has_grid() const;

@@ -20,14 +20,14 @@ class LoanProblem : public testing::Test {
       load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), read_rules(loan_file("rules.toml")), {}};
   Table rows = read_csv(loan_file("rejected.csv"));
   RowCodec codec{prepared.space, rows};
-  Goal goal{Target(0, std::nullopt), 1e-6, prepared.data, {}, &prepared.density({})};
+  Goal goal{Target(0, std::nullopt), 1e-6, prepared.space, *prepared.bound, prepared.data, {}, &prepared.density({})};
   Workspace workspace{*prepared.bound};
   Gate gate{prepared.space, codec, 0};
 };
 
 TEST_F(LoanProblem, TheGateRefusesEachKindOfFault) {
   Problem problem = make_problem(1.5);
-  const Point good = search(problem).at(0);
+  const Point good = search(problem).candidates.at(0);
   EXPECT_TRUE(gate.pass(problem, good));
   EXPECT_FALSE(gate.pass(problem, problem.domain().row)) << "rejected";
 
@@ -58,7 +58,7 @@ TEST_F(LoanProblem, TheGradientAgreesWithFiniteDifferences) {
 
 TEST_F(LoanProblem, TheSearchStaysWithinItsCountOfWork) {
   Problem problem = make_problem(1.5);
-  EXPECT_FALSE(search(problem).empty());
+  EXPECT_FALSE(search(problem).candidates.empty());
   EXPECT_LT(problem.work(), 700);
 }
 

@@ -67,7 +67,7 @@ double Descent::longest_move(const Point& from, const Point& to) const {
   double longest = 0;
   for (std::size_t i = 0; i < from.numbers.size(); ++i) {
     const Axis& axis = problem_.domain().axes[i];
-    longest = std::max(longest, std::abs(to.numbers[i] - from.numbers[i]) * std::min(axis.up, axis.down));
+    longest = std::max(longest, std::abs(to.numbers[i] - from.numbers[i]) * axis.least_rate());
   }
   return longest;
 }
@@ -91,7 +91,7 @@ bool Descent::newton_step(Trial& trial, double overshoot, bool on_grid) {
 
 bool Descent::reach(Trial& trial, std::size_t steps) {
   next_ = trial;
-  for (std::size_t step = 0; step < steps && !next_.valid && !problem_.out_of_time(); ++step) {
+  for (std::size_t step = 0; step < steps && !next_.valid && (step == 0 || !problem_.out_of_time()); ++step) {
     if (!newton_step(next_, step == 0 ? 0 : kOvershoot, false)) break;
     evaluate(next_, next_.lof == 0);
     if (next_.valid || next_.clearance > trial.clearance) trial = next_;

@@ -181,14 +181,13 @@ std::optional<Point> run(Problem& problem, const std::optional<Point>& hint) {
 
 }  // namespace
 
-std::vector<Point> search(Problem& problem) {
+Proposal search(Problem& problem) {
   // The LOF costs more than the model, and often does not bind, so it comes second.
   auto best = run(problem, std::nullopt);
   if (best && !problem.plausible(*best)) best = run(problem, best);
-  if (!best) return {};
-  std::vector<Point> candidates{*best, *best};
-  polish(problem, candidates.front());
-  return candidates;
+  Proposal proposal;
+  if (best) proposal.candidates.push_back(std::move(*best));
+  return polished(problem, std::move(proposal));
 }
 
 }  // namespace elsewise

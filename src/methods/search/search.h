@@ -1,13 +1,12 @@
 #pragma once
 
-#include <vector>
-
+#include "methods/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {
 
 /// The default method: Newton steps and probes find the boundary, descents follow it towards the row, and other slices
 /// are tried while their categories alone cost less than the best so far. docs/search.md has the whole story.
-std::vector<Point> search(Problem& problem);
+Proposal search(Problem& problem);
 
 }  // namespace elsewise

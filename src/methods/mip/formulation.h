@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "methods/mip/domain_rows.h"
+#include "methods/mip/lof_rows.h"
+
+namespace elsewise {
+
+/// A Problem as a Milp: equation 2 of Tsiourvas et al., or with add_lof() equation 3. What is convex but not linear
+/// enters through tangents, so the Milp is a relaxation that refine() tightens.
+class Formulation {
+ public:
+  /// `domain` is the problem's, or a part of it. The margin starts at 0.
+  Formulation(Problem& problem, Domain domain);
+  Formulation(const Formulation&) = delete;
+  Formulation& operator=(const Formulation&) = delete;
+
+  void add_lof(std::span<const std::uint32_t> candidates) { lof_.emplace(problem_, rows_, candidates, milp_); }
+  void require_margin(double margin) { milp_.variables[margin_.terms.front().variable].bounds = {margin, margin}; }
+  /// Adds the tangents that a solution breaks; those of the objective, if it falls short by `share`. False if none.
+  bool refine(std::span<const double> values, double share);
+  bool break_ties(std::span<const double> values) { return lof_ && lof_->break_ties(values); }
+  /// Keeps the objective at most `value`, and minimises the 1-norm instead.
+  void minimise_tie(double value);
+
+  [[nodiscard]] const Milp& milp() const { return milp_; }
+  [[nodiscard]] Point point(std::span<const double> values) const { return rows_.point(values); }
+
+ private:
+  void add_margin_row(std::span<const double> weights, double offset);
+
+  Problem& problem_;
+  Domain domain_;
+  Milp milp_;
+  DomainRows rows_;
+  std::vector<Sum> scores_;
+  Sum margin_;
+  std::optional<LofRows> lof_;
+};
+
+}  // namespace elsewise

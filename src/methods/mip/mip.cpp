@@ -1,0 +1,137 @@
+#include "methods/mip/mip.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "methods/mip/formulation.h"
+#include "methods/polish.h"
+#include "methods/search/descent.h"
+#include "methods/search/search.h"
+#include "numeric/cbc.h"
+
+namespace elsewise {
+namespace {
+
+/// Each round solves the program again with more tangents. Far fewer close any sound one.
+constexpr int kMostRefinements = 60;
+/// With more possible neighbours, CBC does not get past its first nodes.
+constexpr std::size_t kMostNeighbors = 2000;
+
+class MipSolver {
+ public:
+  MipSolver(Problem& problem, double gap) : problem_(problem), domain_(problem.domain()), gap_(gap) {}
+
+  Proposal solve() {
+    // 1. Without the LOF limit, which often does not bind, and whose bound holds in any case.
+    Formulation plain(problem_, domain_);
+    close(plain, false);
+    if (!problem_.has_lof_limit() || proposal_.candidates.empty() || problem_.plausible(proposal_.candidates[0])) {
+      return std::move(proposal_);
+    }
+
+    // 2. With it. Any plausible answer narrows the Domain, and so the rows that can be neighbours.
+    proposal_.candidates = search(problem_).candidates;
+    best_ = proposal_.candidates.empty() ? kNoDistance : domain_.distance(proposal_.candidates[0]);
+    if (is_closed()) return std::move(proposal_);
+    Domain near = domain_.within(best_.value);
+    const auto neighbors = possible_neighbors(near, *problem_.goal().density);
+    if (neighbors.size() > kMostNeighbors) {
+      proposal_.note = fmt::format("{} rows could be neighbours, too many for the program; the answer is search's",
+                                   neighbors.size());
+      return std::move(proposal_);
+    }
+    Formulation whole(problem_, std::move(near));
+    whole.add_lof(neighbors);
+    close(whole, true);
+    return std::move(proposal_);
+  }
+
+ private:
+  [[nodiscard]] bool is_closed() const {
+    return proposal_.lower_bound == kInfinity || proposal_.lower_bound >= best_.value * (1 - gap_ * 0.9);
+  }
+
+  MilpResult run_cbc(const Formulation& formulation, double cutoff) {
+    if (problem_.out_of_time()) return {};
+    MilpResult result = solve_milp(formulation.milp(), {gap_ / 2, cutoff, problem_.seconds_left()});
+    if (!result.finished) problem_.give_up();
+    return result;
+  }
+
+  void close(Formulation& formulation, bool with_lof) {
+    // Bounds come from the program with a margin of 0. If its solution is a tie, a stricter one gives the answer.
+    double margin = 0;
+    for (int round = 0; round < kMostRefinements && !is_closed(); ++round) {
+      const MilpResult result = run_cbc(formulation, power(domain_.norm, best_.value * (1 - gap_ * 0.8)));
+      if (margin == 0) proposal_.lower_bound = std::max(proposal_.lower_bound, root(domain_.norm, result.bound));
+      if (result.values.empty()) break;
+      const bool valid = offer(formulation.point(result.values), with_lof);
+      if (!result.finished) break;
+      if (formulation.refine(result.values, gap_ / 2)) continue;
+      if (valid && (margin > 0 || is_closed())) break;
+      const bool had_ties = formulation.break_ties(result.values);
+      if (!had_ties && margin > 100 * problem_.needed_margin()) break;
+      margin = std::max(2 * problem_.needed_margin(), had_ties ? margin : 10 * margin);
+      formulation.require_margin(margin);
+    }
+    if (domain_.norm != Norm::infinity || best_.value == kInfinity) return;
+    formulation.minimise_tie(best_.value);
+    for (const double tie_margin : {margin, 2 * problem_.needed_margin()}) {
+      formulation.require_margin(tie_margin);
+      const MilpResult result = run_cbc(formulation, best_.tie * (1 - gap_));
+      if (result.values.empty() || offer(formulation.point(result.values), with_lof)) break;
+    }
+  }
+
+  /// A solution lies on the boundary. This steps across, if the grids allow, and keeps it if it is the best.
+  bool offer(Point point, bool with_lof) {
+    Domain local = domain_;
+    for (std::size_t i = 0; i < local.axes.size(); ++i) {
+      if (local.axes[i].step > 0) local.axes[i].low = local.axes[i].high = point.numbers[i];
+    }
+    Projector projector(local);
+    Descent descent(problem_, projector, with_lof);
+    Trial trial;
+    trial.point = std::move(point);
+    if (!local.links_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point)) return false;
+    descent.evaluate(trial);
+    if (!descent.reach(trial, 4) || !domain_.contains(trial.point)) return false;
+    if (trial.distance.beats(best_)) {
+      best_ = trial.distance;
+      proposal_.candidates.assign({trial.point});
+    }
+    return true;
+  }
+
+  Problem& problem_;
+  const Domain& domain_;
+  double gap_;
+  Proposal proposal_;
+  Distance best_ = kNoDistance;
+};
+
+}  // namespace
+
+Proposal mip(Problem& problem, double gap) { return polished(problem, MipSolver(problem, gap).solve()); }
+
+Milp linear_model(Problem& problem) {
+  const Goal& goal = problem.goal();
+  std::vector<std::string> changes;
+  if (problem.domain().norm == Norm::two) changes.emplace_back("--norm 1 or inf");
+  if (goal.density != nullptr && goal.density->norm() == Norm::two) {
+    changes.emplace_back("--lof-norm 1 or inf (or --lof-max off)");
+  }
+  if (!goal.target.is_linear(goal.model.outputs())) changes.emplace_back("no --threshold, with three or more classes");
+  if (!changes.empty()) {
+    throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
+  }
+  Formulation formulation(problem, problem.domain());
+  formulation.require_margin(problem.needed_margin());
+  if (goal.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *goal.density));
+  return formulation.milp();
+}
+
+}  // namespace elsewise

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "methods/proposal.h"
+#include "numeric/milp.h"
+#include "problem/problem.h"
+
+namespace elsewise {
+
+/// Solves the mixed-integer program with CBC, until the bound is within `gap` of the answer or the time is up.
+Proposal mip(Problem& problem, double gap);
+
+/// The whole program, with the margin that an answer needs. Throws InputError if it is not linear.
+Milp linear_model(Problem& problem);
+
+}  // namespace elsewise

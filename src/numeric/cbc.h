@@ -1,0 +1,28 @@
+// The only door to COIN-OR. Each call has a solver of its own, so calls may run in several threads.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "numeric/milp.h"
+
+namespace elsewise {
+
+struct MilpLimits {
+  double gap = 0;  ///< Relative.
+  double cutoff = kInfinity;
+  double seconds = kInfinity;
+};
+
+struct MilpResult {
+  std::vector<double> values;  ///< The best solution below the cutoff; empty if none was found.
+  double bound = 0;            ///< On the optimum. The cutoff, which may be infinite, if nothing is below it.
+  bool finished = false;
+};
+
+MilpResult solve_milp(const Milp& milp, const MilpLimits& limits);
+
+/// The range of each sum over the linear relaxation, a little widened for the solver's tolerance.
+std::vector<Interval> relaxed_ranges(const Milp& milp, std::span<const Sum> sums);
+
+}  // namespace elsewise
