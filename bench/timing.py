@@ -2,8 +2,11 @@
 
 import json
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import pandas as pd
 
 BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
 FREE = "--norm 2 --continuous --lof-max off"
@@ -44,6 +47,12 @@ class Case:
         path = scratch / "rows.csv"
         path.write_text("".join(self.rows.read_text().splitlines(keepends=True)[: count + 1]))
         return path
+
+    def answers(self, flags: str, rows: Path | None = None) -> pd.DataFrame:
+        with tempfile.TemporaryDirectory() as scratch:
+            out = Path(scratch) / "answers.csv"
+            subprocess.check_call([str(BUILD / "elsewise"), *self.arguments(flags, rows), "--out", str(out)])
+            return pd.read_csv(out)
 
     def seconds_per_row(self, flags: str, threads: int = 1, repeats: int = 5, rows: Path | None = None) -> float:
         """The mean over the rows, in the best of some fresh processes. Set-up is left out; filling caches is not."""

@@ -127,7 +127,7 @@ Proposal Run::propose(Problem& problem) const {
     case Method::live:
       return live(problem, options_.polytopes);
     case Method::mip:
-      return mip(problem, options_.gap);
+      return mip(problem, options_.gap, search(problem).candidates);
     case Method::search:
       break;
   }

@@ -2,14 +2,18 @@
 
 import itertools
 import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from harness import runtime_outputs
 from models import network
+from pytest import approx
 
 SLACK = 1e-9
+CASES = int(os.environ.get("ELSEWISE_CASES", 60))
 
 
 def toml(value):
@@ -80,16 +84,21 @@ class Task:
         return bench.explain(self.model, self.data, self.rows, flags, rules)
 
     def logit(self, frame):
+        return self.sums(frame)[1]
+
+    def sums(self, frame):
+        """Every ReLU's input, and the logit."""
         blocks = [
             frame[[c]].to_numpy(float)
             if levels is None
             else frame[c].to_numpy(object)[:, None] == np.array(levels, object)
             for c, levels in self.columns.items()
         ]
-        values = np.hstack(blocks)
+        values, hidden = np.hstack(blocks), [np.zeros((len(frame), 0))]
         for i, (weights, bias) in enumerate(self.layers):
             values = (np.maximum(values, 0) if i else values) @ np.float32(weights).astype(float) + np.float32(bias)
-        return values[:, 0]
+            hidden.append(values)
+        return np.hstack(hidden[:-1]), values[:, 0]
 
     def rule(self, column):
         return self.rules.get("features", {}).get(column, {})
@@ -177,12 +186,13 @@ class Task:
             axes.append(values[self.number_obeys(column, row[column], values)])
         return pd.MultiIndex.from_product(axes, names=list(self.columns)).to_frame(index=False)
 
-    def optimum(self, row, margin=1e-3, earlier=()):
+    def optimum(self, row, margin=1e-4, earlier=(), among=None):
         """The least distance on the grid, among points that leave alone a feature of each `earlier` set."""
         points = self.grid(row)
         if points.empty:
             return np.inf
         points = points[self.obeys(row, points) & (self.logit(points) > margin)]
+        points = points[among(points)] if among else points
         for changed in earlier:
             points = points[(~self.changed(row, points) & changed).any(axis=1)]
         distances = self.distance(row, points)
@@ -247,11 +257,11 @@ def random_rules(random, columns):
     return rules
 
 
-def random_task(seed, whole=True, rows=5):
+def random_task(seed, whole=True, rows=5, size=None):
     random = np.random.default_rng(seed)
     columns = dict.fromkeys("abcd"[: random.integers(1, 5 if whole else 4)])
     columns |= {c: list("wxyz"[: random.integers(2, 5)]) for c in "pq"[: random.integers(3)]}
-    size = int(random.integers(40, 120))
+    size = size or int(random.integers(40, 120))
     # Ranges are 8 or 11, so that different moves rarely tie by accident.
     table = pd.DataFrame(
         {
@@ -275,3 +285,34 @@ def random_task(seed, whole=True, rows=5):
     layers[-1] = (layers[-1][0], layers[-1][1] - np.quantile(task.logit(table), 0.7) - 0.01)
     task.rows = table[task.logit(table) < -1e-3].head(rows).reset_index(drop=True)
     return task
+
+
+def check_answers(task, answers, minimal=True):
+    for index, options in answers.dropna(subset="cf_distance").groupby("cf_row"):
+        row = task.rows.iloc[index]
+        assert task.valid(row, options).all()
+        assert (runtime_outputs(task.model, options)[0] > 0.5).all()
+        assert options.cf_distance.to_numpy() == approx(task.distance(row, options), abs=1e-9)
+        assert options.cf_distance.is_monotonic_increasing
+        changed = task.changed(row, options)
+        assert list(options.cf_changes) == list(changed.sum(axis=1))
+        for later in range(len(options)):
+            assert all((changed[earlier] & ~changed[later]).any() for earlier in range(later))
+        for column, was_changed in zip(task.columns, changed.T, strict=True):
+            undone = options[was_changed].assign(**{column: row[column]})
+            assert not (minimal and task.valid(row, undone, 0 if not task.whole else 1e-4).any())
+
+
+def check_proofs(task, answers, gap=0.01):
+    """No bound is above a valid grid point, among those that differ from the earlier options."""
+    for index, options in answers.groupby("cf_row"):
+        row, earlier = task.rows.iloc[index], []
+        for i, (_, option) in enumerate(options.iterrows()):
+            optimum = task.optimum(row, 1e-9, earlier)
+            assert optimum >= (np.inf if option.cf_status == "impossible" else option.cf_lower_bound - 1e-9)
+            if option.cf_status == "optimal":
+                assert option.cf_distance * (1 - gap) <= option.cf_lower_bound
+            if option.cf_distance >= 0:
+                earlier.append(task.changed(row, options.iloc[[i]])[0])
+        if "no other exists" in str(options.cf_note.iloc[0]):
+            assert task.optimum(row, 1e-9, earlier) == np.inf

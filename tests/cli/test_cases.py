@@ -146,3 +146,34 @@ def test_other_exports_of_relu_networks(score, bench, name):
     answers = bench.explain(zoo / f"{name}.onnx", zoo / data, rows, f"--target {target}")[list(read(rows))]
     labels = runtime_outputs(zoo / f"{name}.onnx", answers.rename(columns=lambda c: c.replace("/", "_")))[0]
     assert set(map(str, labels)) == {target}
+
+
+def references(score, name, kind):
+    """For each of a case's settings: its flags, the rows that have a reference, and their distances."""
+    table = pd.read_csv(score.CASES / "reference.csv").fillna({"max_changes": 0})
+    table = table[(table.case == name) & (table.kind == kind)]
+    for (norm, most, whole), known in table.groupby(["norm", "max_changes", "whole_numbers"]):
+        flags = (
+            f"--lof-max off --norm {norm:g}"
+            + ("" if whole else " --continuous")
+            + (f" --max-changes {most:g}" if most else "")
+        )
+        yield flags, known.row, known.distance.to_numpy()
+
+
+@pytest.mark.parametrize("name", [name for name in NETWORKS if "6x100" not in name])
+def test_live_matches_scip_and_highs(judged, score):
+    for flags, rows, known in references(score, judged.name, "live"):
+        answers = judged.explain(f"{flags} --method live", rows=judged.rows.iloc[rows])
+        assert answers.cf_distance.to_numpy() == approx(known, abs=1e-3)
+        assert (judged.case.predict(answers)[0] == 1).all()
+
+
+@pytest.mark.parametrize("name", [f"{table}/2x10" for table in TABLES])
+def test_mip_matches_the_proved_optimum(judged, score):
+    for flags, rows, known in references(score, judged.name, "optimum"):
+        answers = judged.explain(f"{flags} --method mip --time-limit 100", rows=judged.rows.iloc[rows])
+        assert set(answers.cf_status) == {"optimal"}
+        assert (answers.cf_lower_bound <= known + 1e-4).all()
+        assert (answers.cf_distance * 0.99 <= known + 1e-4).all()
+        assert (judged.case.predict(answers)[0] == 1).all()

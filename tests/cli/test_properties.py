@@ -1,32 +1,11 @@
-"""Seeded random models, tables and rules, judged by the oracle. ELSEWISE_CASES sets how many."""
-
-import os
+"""Seeded random models, tables and rules, judged by the oracle."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness import runtime_outputs
-from oracle import Lof, random_task
+from oracle import CASES, Lof, check_answers, random_task
 from pytest import approx
 from sklearn.neighbors import LocalOutlierFactor
-
-CASES = int(os.environ.get("ELSEWISE_CASES", 60))
-
-
-def check_answers(task, answers, minimal=True):
-    for index, options in answers.dropna(subset="cf_distance").groupby("cf_row"):
-        row = task.rows.iloc[index]
-        assert task.valid(row, options).all()
-        assert (runtime_outputs(task.model, options)[0] > 0.5).all()
-        assert options.cf_distance.to_numpy() == approx(task.distance(row, options), abs=1e-9)
-        assert options.cf_distance.is_monotonic_increasing
-        changed = task.changed(row, options)
-        assert list(options.cf_changes) == list(changed.sum(axis=1))
-        for later in range(len(options)):
-            assert all((changed[earlier] & ~changed[later]).any() for earlier in range(later))
-        for column, was_changed in zip(task.columns, changed.T, strict=True):
-            undone = options[was_changed].assign(**{column: row[column]})
-            assert not (minimal and task.valid(row, undone, 0 if not task.whole else 1e-4).any())
 
 
 @pytest.mark.parametrize("whole", [True, False])

@@ -10,7 +10,7 @@ namespace {
 
 /// The first tangents of a square fall from its longest length by this ratio, which leaves at most 4% between two.
 constexpr double kTangentRatio = 1.5;
-constexpr int kFirstTangents = 14;
+constexpr int kFirstTangents = 8;
 /// A smaller move, in ranges of the data, is the solver's noise.
 constexpr double kLeastMove = 1e-9;
 
@@ -129,6 +129,18 @@ void DomainRows::add_tangent(std::size_t i, double length) {
   milp_.at_least(squares_[i], 2 * length * lengths_[i] - length * length);
 }
 
+void DomainRows::add_tangents_around(std::size_t i, double length) {
+  // The next solution is seldom far, so its tangents are added now.
+  for (const double factor : {0.85, 1.0, 1.15}) add_tangent(i, factor * length);
+}
+
+void DomainRows::stay_within(const Point& answer) {
+  milp_.at_least(power(domain_.norm, domain_.distance(answer).value) + kLeastMove, milp_.objective);
+  for (std::size_t i = 0; i < squares_.size(); ++i) {
+    if (answer.numbers[i] != domain_.axes[i].own) add_tangents_around(i, domain_.axes[i].length(answer.numbers[i]));
+  }
+}
+
 bool DomainRows::add_tangents(std::span<const double> values, double share) {
   const auto shortfall = [&](std::size_t i) {
     return power(Norm::two, lengths_[i].at(values)) - squares_[i].at(values);
@@ -137,9 +149,7 @@ bool DomainRows::add_tangents(std::span<const double> values, double share) {
   for (std::size_t i = 0; i < squares_.size(); ++i) missing += std::max(0.0, shortfall(i) - kLeastMove);
   if (missing <= share * milp_.objective.at(values)) return false;
   for (std::size_t i = 0; i < squares_.size(); ++i) {
-    if (shortfall(i) <= kLeastMove) continue;
-    // The next solution is seldom far, so its tangents are added now.
-    for (const double factor : {0.8, 0.9, 0.96, 1.0, 1.04, 1.1, 1.2}) add_tangent(i, factor * lengths_[i].at(values));
+    if (shortfall(i) > kLeastMove) add_tangents_around(i, lengths_[i].at(values));
   }
   return true;
 }

@@ -23,6 +23,8 @@ class DomainRows {
   [[nodiscard]] const Sum& total() const { return total_; }
 
   [[nodiscard]] Point point(std::span<const double> values) const;
+  /// Allows only points that are no farther than `answer`.
+  void stay_within(const Point& answer);
   /// For the 2-norm, the objective is a sum of squares, each held up by tangents. This adds those at a solution where
   /// together they fall short by more than `share`. False if they do not.
   bool add_tangents(std::span<const double> values, double share);
@@ -34,6 +36,7 @@ class DomainRows {
   void add_caps();
   void add_objective();
   void add_tangent(std::size_t i, double length);
+  void add_tangents_around(std::size_t i, double length);
 
   const Domain& domain_;
   const Space& space_;

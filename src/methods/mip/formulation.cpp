@@ -1,7 +1,6 @@
 #include "methods/mip/formulation.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "methods/mip/network_rows.h"
 #include "numeric/program.h"
@@ -14,12 +13,13 @@ constexpr double kMarginNoise = 1e-7;
 
 }  // namespace
 
-Formulation::Formulation(Problem& problem, Domain domain)
+Formulation::Formulation(Problem& problem, const Point* answer)
     : problem_(problem),
-      domain_(std::move(domain)),
+      domain_(problem.domain().within(answer != nullptr ? problem.domain().distance(*answer).value : kInfinity)),
       rows_(domain_, problem.goal().space, milp_),
-      scores_(add_network(problem.goal().model.network(), problem.goal().space, rows_, milp_)),
       margin_(milp_.add_variable("margin", {0, 0})) {
+  if (answer != nullptr) rows_.stay_within(*answer);
+  scores_ = add_network(problem.goal().model.network(), problem.goal().space, rows_, milp_);
   for (const auto& piece : problem.goal().target.linear_margins(scores_.size())) {
     add_margin_row(piece.weights, piece.offset);
   }

@@ -14,8 +14,8 @@ namespace elsewise {
 /// enters through tangents, so the Milp is a relaxation that refine() tightens.
 class Formulation {
  public:
-  /// `domain` is the problem's, or a part of it. The margin starts at 0.
-  Formulation(Problem& problem, Domain domain);
+  /// With an `answer`, only points that are no farther are covered. The margin starts at 0.
+  Formulation(Problem& problem, const Point* answer);
   Formulation(const Formulation&) = delete;
   Formulation& operator=(const Formulation&) = delete;
 
@@ -27,6 +27,7 @@ class Formulation {
   /// Keeps the objective at most `value`, and minimises the 1-norm instead.
   void minimise_tie(double value);
 
+  [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const Milp& milp() const { return milp_; }
   [[nodiscard]] Point point(std::span<const double> values) const { return rows_.point(values); }
 

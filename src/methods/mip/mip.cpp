@@ -9,7 +9,6 @@
 #include "methods/mip/formulation.h"
 #include "methods/polish.h"
 #include "methods/search/descent.h"
-#include "methods/search/search.h"
 #include "numeric/cbc.h"
 
 namespace elsewise {
@@ -24,28 +23,18 @@ class MipSolver {
  public:
   MipSolver(Problem& problem, double gap) : problem_(problem), domain_(problem.domain()), gap_(gap) {}
 
-  Proposal solve() {
+  Proposal solve(const std::vector<Point>& start) {
+    const auto restart = [&] {
+      proposal_.candidates = start;
+      best_ = start.empty() ? kNoDistance : domain_.distance(start.front());
+    };
     // 1. Without the LOF limit, which often does not bind, and whose bound holds in any case.
-    Formulation plain(problem_, domain_);
-    close(plain, false);
-    if (!problem_.has_lof_limit() || proposal_.candidates.empty() || problem_.plausible(proposal_.candidates[0])) {
-      return std::move(proposal_);
-    }
-
-    // 2. With it. Any plausible answer narrows the Domain, and so the rows that can be neighbours.
-    proposal_.candidates = search(problem_).candidates;
-    best_ = proposal_.candidates.empty() ? kNoDistance : domain_.distance(proposal_.candidates[0]);
-    if (is_closed()) return std::move(proposal_);
-    Domain near = domain_.within(best_.value);
-    const auto neighbors = possible_neighbors(near, *problem_.goal().density);
-    if (neighbors.size() > kMostNeighbors) {
-      proposal_.note = fmt::format("{} rows could be neighbours, too many for the program; the answer is search's",
-                                   neighbors.size());
-      return std::move(proposal_);
-    }
-    Formulation whole(problem_, std::move(near));
-    whole.add_lof(neighbors);
-    close(whole, true);
+    restart();
+    close(false);
+    if (proposal_.candidates.empty() || problem_.plausible(proposal_.candidates.front())) return std::move(proposal_);
+    // 2. With it.
+    restart();
+    close(true);
     return std::move(proposal_);
   }
 
@@ -61,7 +50,19 @@ class MipSolver {
     return result;
   }
 
-  void close(Formulation& formulation, bool with_lof) {
+  void close(bool with_lof) {
+    if (problem_.out_of_time()) return;
+    // An answer narrows the Domain, and so the big-M bounds and the rows that can be neighbours.
+    Formulation formulation(problem_, proposal_.candidates.empty() ? nullptr : &proposal_.candidates.front());
+    if (with_lof) {
+      const auto neighbors = possible_neighbors(formulation.domain(), *problem_.goal().density);
+      if (neighbors.size() > kMostNeighbors) {
+        proposal_.note = fmt::format("{} rows could be neighbours, too many for the program", neighbors.size());
+        return;
+      }
+      formulation.add_lof(neighbors);
+    }
+
     // Bounds come from the program with a margin of 0. If its solution is a tie, a stricter one gives the answer.
     double margin = 0;
     for (int round = 0; round < kMostRefinements && !is_closed(); ++round) {
@@ -115,7 +116,9 @@ class MipSolver {
 
 }  // namespace
 
-Proposal mip(Problem& problem, double gap) { return polished(problem, MipSolver(problem, gap).solve()); }
+Proposal mip(Problem& problem, double gap, const std::vector<Point>& start) {
+  return polished(problem, MipSolver(problem, gap).solve(start));
+}
 
 Milp linear_model(Problem& problem) {
   const Goal& goal = problem.goal();
@@ -128,7 +131,7 @@ Milp linear_model(Problem& problem) {
   if (!changes.empty()) {
     throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
   }
-  Formulation formulation(problem, problem.domain());
+  Formulation formulation(problem, nullptr);
   formulation.require_margin(problem.needed_margin());
   if (goal.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *goal.density));
   return formulation.milp();
