@@ -43,7 +43,11 @@ void run(const Arguments& arguments) {
   if (!arguments.mip.empty()) write_mip(explainer, rows, arguments);
   if (explains) {
     const auto results = explain(explainer, rows, arguments.options);
-    write_output(arguments.out, [&](std::ostream& out) { write_answers(out, format, rows, results); });
+    std::vector<std::string> ranged;
+    for (const auto& feature : explainer.describe().features) {
+      if (arguments.options.ranges && feature.type != FeatureType::category) ranged.push_back(feature.name);
+    }
+    write_output(arguments.out, [&](std::ostream& out) { write_answers(out, format, rows, results, ranged); });
   } else {
     const auto write = arguments.command == Command::inspect ? write_description : write_starter_rules;
     write_output(arguments.out, [&](std::ostream& out) { write(out, explainer.describe()); });

@@ -19,10 +19,18 @@ enum class Status {
 /// A number in raw units, or a level's name.
 using Value = std::variant<double, std::string>;
 
+/// Ends included.
+struct Range {
+  double low = 0;
+  double high = 0;
+};
+
 struct Change {
   std::string feature;
   Value from;
   Value to;
+  /// With Options::ranges, for a number: the model accepts the answer with its numbers anywhere in their ranges.
+  std::optional<Range> range;
 };
 
 /// A row that the model accepts, within the rules and the LOF limit. Only the gate that checks this makes one.

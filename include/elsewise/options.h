@@ -43,9 +43,13 @@ struct Options {
   LofLimit lof;
   /// For `live`: how many polytopes to search. Without a value, all.
   std::optional<int> polytopes = 5;
+  /// Goes on from the method's answer until it is proved within the gap, or proved not to exist.
+  bool prove = false;
+  /// Adds a proved interval to each changed number.
+  bool ranges = false;
   /// An answer is optimal if its lower bound is within this share of its distance.
   double gap = 0.01;
-  /// Seconds for each row. Without a value: 10 for `mip`, and otherwise no limit.
+  /// Seconds for each row. Without a value: 10 with `prove` or `mip`, and otherwise no limit.
   std::optional<double> time_limit;
   /// 0 means all cores. The answers do not depend on it.
   int threads = 0;

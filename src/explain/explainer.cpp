@@ -52,7 +52,7 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
   Workspace workspace(*prepared_->bound);
   const Run run(*prepared_, rows, options);
   Explanation result;
-  auto problem = run.pose(0, workspace, result);
+  auto problem = run.pose(0, run.rulebook(), workspace, result);
   if (!problem) {
     throw InputError("--write-mip: the first row has no program: " +
                      (result.note.empty() ? "it is accepted as it is" : result.note));

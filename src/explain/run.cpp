@@ -9,9 +9,12 @@
 #include <utility>
 
 #include "explain/options_search.h"
+#include "explain/way_out.h"
 #include "methods/live/live.h"
 #include "methods/mip/mip.h"
 #include "methods/observed.h"
+#include "methods/prove/prove.h"
+#include "methods/prove/ranges.h"
 #include "methods/search/search.h"
 #include "space/compile.h"
 #include "table/cell.h"
@@ -44,8 +47,10 @@ Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
     : prepared_(prepared),
       rows_(rows),
       options_(options),
+      rulebook_(prepared.rulebook),
       codec_(prepared.space, rows),
       wanted_(wanted_class(options.target, prepared.model->classes())) {
+  if (options.max_changes) rulebook_.max_changes = options.max_changes;
   for (const std::size_t wanted : {wanted_.value_or(0), wanted_.value_or(1)}) {
     if (!goals_.contains(wanted)) goals_.emplace(wanted, make_goal(wanted));
   }
@@ -66,17 +71,19 @@ Goal Run::make_goal(std::size_t wanted) const {
 
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
-  const double limit = options_.time_limit.value_or(options_.method == Method::mip ? kExactSeconds : kInfinity);
+  const double limit = options_.time_limit.value_or(options_.prove || options_.method == Method::mip ? kExactSeconds : kInfinity);
   const double deadline = limit < kInfinity ? clock() + limit : limit;
   Explanation result;
-  if (auto problem = pose(row, workspace, result)) {
+  if (auto problem = pose(row, rulebook_, workspace, result)) {
     if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
     solve(*problem, row, result);
   }
+  const bool proves = options_.prove || options_.method == Method::mip;
+  if (proves && result.status == Status::impossible) result.note += "; " + way_out(*this, row, workspace);
   return result;
 }
 
-std::optional<Problem> Run::pose(std::size_t row, Workspace& workspace, Explanation& result) const {
+std::optional<Problem> Run::pose(std::size_t row, const Rulebook& book, Workspace& workspace, Explanation& result) const {
   result.other_cells = codec_.other_cells(row);
   const auto end_with = [&](Status status, std::string note) {
     result.status = status;
@@ -97,12 +104,12 @@ std::optional<Problem> Run::pose(std::size_t row, Workspace& workspace, Explanat
   const Goal& goal = goals_.at(wanted_.value_or(1 - predicted_class(scores)));
   result.target = prepared_.model->classes()[goal.target.wanted()];
   result.before = goal.target.probability(scores);
-  if (auto answer = Gate(prepared_.space, codec_, row).pass_unchanged(goal, *workspace.scorer, point, scores)) {
+  if (auto answer = gate(row).pass_unchanged(goal, *workspace.scorer, point, scores)) {
     result.answers.push_back(std::move(*answer));
     return end_with(Status::already, "");
   }
 
-  auto domain = compile(prepared_.rulebook, prepared_.space, point, options_);
+  auto domain = compile(book, prepared_.space, point, options_);
   if (const auto* none = std::get_if<NoRoom>(&domain)) {
     return end_with(Status::impossible, "the rules leave no room: " + none->reason);
   }
@@ -110,7 +117,7 @@ std::optional<Problem> Run::pose(std::size_t row, Workspace& workspace, Explanat
   if (is_rejected && std::get<Domain>(domain).is_just_the_row()) {
     return end_with(Status::impossible,
                     fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
-                                prepared_.rulebook.by_actionable ? " by actionable" : ""));
+                                book.by_actionable ? " by actionable" : ""));
   }
   if (!is_rejected) result.note = "the row is accepted as it is, but by less than rounding could undo";
   double lof_max = options_.lof.enabled ? options_.lof.max.value_or(kUsualLofLimit) : kInfinity;
@@ -134,11 +141,30 @@ Proposal Run::propose(Problem& problem) const {
   return search(problem);
 }
 
+void Run::add_ranges(const Problem& problem, Passed& passed) const {
+  const std::vector<Axis> box = accepted_box(problem, passed.point);
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    const auto change = std::ranges::find(passed.answer.changes, space().name(i), &Change::feature);
+    if (change != passed.answer.changes.end()) change->range = Range{box[i].low, box[i].high};
+  }
+}
+
 void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
   const auto wanted = static_cast<std::size_t>(options_.options);
-  FoundOptions found = find_options(
-      problem, Gate(prepared_.space, codec_, row), [&](Problem& p) { return propose(p); }, wanted, options_.gap);
-  for (Passed& passed : found.answers) result.answers.push_back(std::move(passed.answer));
+  const std::size_t own_caps = problem.domain().caps.size();
+  const auto propose_and_prove = [&](Problem& same) {
+    Proposal proposal = propose(same);
+    if (!options_.prove) return proposal;
+    // Each option that is still to come keeps an equal share of the time.
+    const auto left = static_cast<double>(wanted - (same.domain().caps.size() - own_caps));
+    const double seconds = same.seconds_left();
+    return prove(same, std::move(proposal), options_.gap, seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
+  };
+  FoundOptions found = find_options(problem, gate(row), propose_and_prove, wanted, options_.gap);
+  for (Passed& passed : found.answers) {
+    if (options_.ranges) add_ranges(problem, passed);
+    result.answers.push_back(std::move(passed.answer));
+  }
   const bool no_more = found.next_bound == kInfinity;
   result.status = no_more ? Status::impossible : Status::not_found;
   result.lower_bound = found.next_bound;

@@ -49,6 +49,9 @@ class Relaxation {
   /// The objective at a distance.
   [[nodiscard]] double objective(const Distance& distance) const;
 
+  /// The least distance in the Relaxation, given that of its optimum, which the tie-break may have moved.
+  [[nodiscard]] double least_distance(const Distance& optimum) const;
+
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] std::span<const Mover> movers() const { return movers_; }
   [[nodiscard]] std::span<const Switch> switches() const { return switches_; }

@@ -42,7 +42,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       for (std::size_t i = 0; i < scales_.size(); ++i) {
         fast_.row(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
       }
-      set_levels(points[p], model_.first_level_, fast_.row(p));
+      set_levels(points[p].levels, model_.first_level_, fast_.row(p));
     }
     fast_.run(points.size());
     const std::size_t outputs = model_.outputs();
@@ -63,7 +63,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
     for (std::size_t i = 0; i < scales_.size(); ++i) {
       exact_.row(0)[i] = as_stored(point.numbers[i], model_.space_.numbers[i].storage);
     }
-    set_levels(point, model_.first_level_, exact_.row(0));
+    set_levels(point.levels, model_.first_level_, exact_.row(0));
     exact_.run(1);
     std::copy_n(exact_.scores(0), scores.size(), scores.begin());
   }

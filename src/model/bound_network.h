@@ -15,9 +15,9 @@ namespace elsewise {
 std::vector<std::size_t> level_wires(const Space& space);
 
 template <class T>
-void set_levels(const Point& point, std::span<const std::size_t> first_level, T* wires) {
+void set_levels(std::span<const int> levels, std::span<const std::size_t> first_level, T* wires) {
   std::fill(wires + first_level.front(), wires + first_level.back(), T{0});
-  for (std::size_t c = 0; c < point.levels.size(); ++c) wires[first_level[c] + point.levels[c]] = 1;
+  for (std::size_t c = 0; c < levels.size(); ++c) wires[first_level[c] + levels[c]] = 1;
 }
 
 /// The value that an input of this type receives.
@@ -32,6 +32,7 @@ class BoundNetwork final : public BoundModel {
 
   [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
   [[nodiscard]] const Network<double>& network() const override { return exact_; }
+  [[nodiscard]] const Network<float>& fast_network() const override { return fast_; }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
   [[nodiscard]] double usual_rounding_error() const override { return rounding_error_; }
 

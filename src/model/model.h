@@ -40,6 +40,8 @@ class BoundModel {
   [[nodiscard]] virtual std::size_t outputs() const = 0;
   /// The exact structure. Its input wires are the raw numbers, then one for each level.
   [[nodiscard]] virtual const Network<double>& network() const = 0;
+  /// The same in float32, with each number less its median and over its range.
+  [[nodiscard]] virtual const Network<float>& fast_network() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Scorer> make_scorer() const = 0;
   /// The upper quartile of the rounding error on a sample of the data. One point may happen to round well.
   [[nodiscard]] virtual double usual_rounding_error() const = 0;

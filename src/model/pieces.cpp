@@ -27,7 +27,7 @@ Pieces::Pieces(const Network<double>& network, const Space& space)
 const std::vector<bool>& Pieces::pattern(const Point& point) {
   double* wires = wires_.row(0);
   std::ranges::copy(point.numbers, wires);
-  set_levels(point, first_level_, wires);
+  set_levels(point.levels, first_level_, wires);
   wires_.run(1);
   pattern_.assign(network_.layers.back().first_output, false);
   for (std::size_t wire = padded(network_.inputs); wire < pattern_.size(); ++wire) pattern_[wire] = wires[wire] > 0;

@@ -49,6 +49,7 @@ struct Tile {
   const uint32_t* live;
   size_t live_count;
   bool relu;
+  bool bias;
 };
 
 /// Computes the outputs from `column` on, kVectors vectors at a time while they last, then with narrower tiles.
@@ -62,8 +63,9 @@ void multiply(const Tile<T>& tile, size_t column) {
     hn::Vec<Tag<T>> sums[kRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
 #pragma GCC unroll 16
     for (size_t v = 0; v < kVectors; ++v) {
+      const auto bias = tile.bias ? hn::Load(d, tile.layer.bias.data() + column + v * lanes) : hn::Zero(d);
 #pragma GCC unroll 16
-      for (size_t r = 0; r < kRows; ++r) sums[r][v] = hn::Load(d, tile.layer.bias.data() + column + v * lanes);
+      for (size_t r = 0; r < kRows; ++r) sums[r][v] = bias;
     }
     for (size_t i = 0; i < tile.live_count; ++i) {
       const size_t input = tile.live[i];
@@ -95,7 +97,7 @@ void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
   for (; batch.count >= kRows; batch.count -= kRows, batch.wires += kRows * batch.stride) {
     const size_t count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
     constexpr size_t kVectors = std::min<size_t>(kRows == 1 ? 8 : 4, kAccumulators / kRows);
-    multiply<kRows, kVectors>(Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu},
+    multiply<kRows, kVectors>(Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu, !batch.without_bias},
                               0);
   }
   if constexpr (kRows > 1) {
@@ -112,11 +114,12 @@ void forward_double(const DenseLayer<double>& layer, Batch<double> batch, uint32
 }
 
 /// Dot products with the same rows of weights that the forward pass read, which are still in the cache.
-void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse,
+template <class T>
+void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_t first_sparse,
                     uint32_t* live) {
-  const Tag<float> d;
+  const Tag<T> d;
   const size_t width = layer.stride();
-  float* above = gradient + layer.first_output;
+  T* above = gradient + layer.first_output;
   for (size_t j = 0; layer.relu && j < width; j += hn::Lanes(d)) {
     const auto active = hn::Gt(hn::Load(d, wires + layer.first_output + j), hn::Zero(d));
     hn::Store(hn::IfThenElseZero(active, hn::Load(d, above + j)), d, above + j);
@@ -130,7 +133,7 @@ void backward_float(const DenseLayer<float>& layer, const float* wires, float* g
   constexpr size_t kRows = 4;
   std::fill_n(live + count, kRows, 0);
   for (size_t i = 0; i < count; i += kRows) {
-    hn::Vec<Tag<float>> sums[kRows];  // NOLINT(modernize-avoid-c-arrays): as above
+    hn::Vec<Tag<T>> sums[kRows];  // NOLINT(modernize-avoid-c-arrays): as above
     for (auto& sum : sums) sum = hn::Zero(d);
     for (size_t j = 0; j < width; j += hn::Lanes(d)) {
       const auto slope = hn::Load(d, above + j);
@@ -146,6 +149,14 @@ void backward_float(const DenseLayer<float>& layer, const float* wires, float* g
   }
 }
 
+void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse, uint32_t* scratch) {
+  backward_row(layer, wires, gradient, first_sparse, scratch);
+}
+
+void backward_double(const DenseLayer<double>& layer, const double* wires, double* gradient, size_t first_sparse, uint32_t* scratch) {
+  backward_row(layer, wires, gradient, first_sparse, scratch);
+}
+
 }  // namespace
 }  // namespace elsewise::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -156,6 +167,7 @@ namespace elsewise {
 HWY_EXPORT(forward_float);
 HWY_EXPORT(forward_double);
 HWY_EXPORT(backward_float);
+HWY_EXPORT(backward_double);
 
 void forward(const DenseLayer<float>& layer, Batch<float> batch, std::uint32_t* scratch) {
   HWY_DYNAMIC_DISPATCH(forward_float)(layer, batch, scratch);
@@ -168,6 +180,11 @@ void forward(const DenseLayer<double>& layer, Batch<double> batch, std::uint32_t
 void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse,
               std::uint32_t* scratch) {
   HWY_DYNAMIC_DISPATCH(backward_float)(layer, wires, gradient, first_sparse, scratch);
+}
+
+void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse,
+              std::uint32_t* scratch) {
+  HWY_DYNAMIC_DISPATCH(backward_double)(layer, wires, gradient, first_sparse, scratch);
 }
 
 }  // namespace elsewise

@@ -49,6 +49,7 @@ struct Batch {
   std::size_t stride;
   std::size_t count;
   bool before_relu = false;  ///< Gives the sums, even in a layer that has a ReLU.
+  bool without_bias = false;
 };
 
 /// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the
@@ -59,6 +60,8 @@ void forward(const DenseLayer<double>& layer, Batch<double> batch, std::uint32_t
 /// Adds the layer's share to the gradient on its inputs, from the gradient on its outputs, for one row. An input
 /// at or past `first_sparse` whose wire is zero is skipped: it is an inactive unit, or a level.
 void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse,
+              std::uint32_t* scratch);
+void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse,
               std::uint32_t* scratch);
 
 }  // namespace elsewise

@@ -34,7 +34,7 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   answer.cells = codec_.write(row_, domain.row, candidate);
   for (const std::size_t feature : space_.display_order()) {
     if (!domain.changes(candidate, feature)) continue;
-    answer.changes.push_back({space_.name(feature), value(domain.row, feature), value(candidate, feature)});
+    answer.changes.push_back({space_.name(feature), value(domain.row, feature), value(candidate, feature), {}});
   }
   return Passed{std::move(candidate), distance, std::move(answer)};
 }

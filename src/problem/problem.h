@@ -71,6 +71,7 @@ class Problem {
 
   [[nodiscard]] bool has_lof_limit() const { return goal_.density != nullptr; }
   [[nodiscard]] double lof_max() const { return lof_max_; }
+  void lift_lof_limit() { lof_max_ = kInfinity; }
   double lof(const Point& point, std::span<double> slopes = {});
   /// The largest LOF that passes: the limit, with room for rounding.
   [[nodiscard]] double lof_ceiling() const;

@@ -30,8 +30,9 @@ void write_cell(std::ostream& out, std::string_view cell) {
   if (quoted) out << '"';
 }
 
-void write_line(std::ostream& out, std::vector<std::string> cells, std::span<const std::string> more) {
-  cells.insert(cells.end(), more.begin(), more.end());
+void write_line(std::ostream& out, std::vector<std::string> cells, std::span<const std::string> row, std::span<const std::string> ranges) {
+  cells.insert(cells.end(), row.begin(), row.end());
+  cells.insert(cells.end(), ranges.begin(), ranges.end());
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (i > 0) out << ',';
     write_cell(out, cells[i]);
@@ -41,16 +42,29 @@ void write_line(std::ostream& out, std::vector<std::string> cells, std::span<con
 
 std::string figure(std::optional<double> value) { return value ? spell(*value) : ""; }
 
+std::vector<std::string> range_cells(const Answer& answer, std::span<const std::string> ranged) {
+  std::vector<std::string> cells;
+  for (const std::string& feature : ranged) {
+    const auto change = std::ranges::find(answer.changes, feature, &Change::feature);
+    const bool has_range = change != answer.changes.end() && change->range;
+    cells.push_back(has_range ? spell(change->range->low) : "");
+    cells.push_back(has_range ? spell(change->range->high) : "");
+  }
+  return cells;
+}
+
 }  // namespace
 
-void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results) {
+void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results, std::span<const std::string> ranged) {
   const std::vector<std::string> header{"cf_row",    "cf_option", "cf_status", "cf_distance", "cf_lower_bound",
                                         "cf_before", "cf_after",  "cf_lof",    "cf_changes",  "cf_note"};
-  if (const auto clash = std::ranges::find_first_of(rows.columns(), header); clash != rows.columns().end()) {
-    throw InputError(fmt::format("{}: the answers have a column \"{}\" of their own; rename or remove this one",
-                                 rows.source(), *clash));
+  std::vector<std::string> range_names;
+  for (const std::string& feature : ranged) range_names.insert(range_names.end(), {"cf_min_" + feature, "cf_max_" + feature});
+  for (const std::string& column : rows.columns()) {
+    if (std::ranges::count(header, column) + std::ranges::count(range_names, column) == 0) continue;
+    throw InputError(fmt::format("{}: the answers have a column \"{}\" of their own; rename or remove this one", rows.source(), column));
   }
-  write_line(out, header, rows.columns());
+  write_line(out, header, rows.columns(), range_names);
   for (std::size_t row = 0; row < results.size(); ++row) {
     const Explanation& result = results[row];
     if (result.answers.empty()) {
@@ -58,7 +72,7 @@ void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation
                  {std::to_string(row), "", std::string(name(result.status)), "",
                   result.status == Status::not_found ? figure(result.lower_bound) : "", figure(result.before), "", "",
                   "", result.note},
-                 result.other_cells);
+                 result.other_cells, std::vector<std::string>(range_names.size()));
     }
     for (std::size_t option = 0; option < result.answers.size(); ++option) {
       const Answer& answer = result.answers[option];
@@ -66,7 +80,7 @@ void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation
                  {std::to_string(row), std::to_string(option + 1), std::string(name(answer.status)),
                   figure(answer.distance), figure(answer.lower_bound), figure(result.before), figure(answer.after),
                   figure(answer.lof), std::to_string(answer.changes.size()), result.note},
-                 answer.cells);
+                 answer.cells, range_cells(answer, ranged));
     }
   }
 }

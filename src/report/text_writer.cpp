@@ -18,6 +18,11 @@ std::string shown(const Value& value) {
   return number != nullptr ? spell(*number) : std::get<std::string>(value);
 }
 
+std::string destination(const Change& change) {
+  if (!change.range || change.range->low == change.range->high) return shown(change.to);
+  return fmt::format("{} (any of {} to {})", shown(change.to), spell(change.range->low), spell(change.range->high));
+}
+
 std::string heading(const Table& rows, std::size_t row, const Explanation& result) {
   std::vector<std::string> labels;
   for (std::size_t c = 0; c < result.other_cells.size() && labels.size() < kLabels; ++c) {
@@ -38,11 +43,12 @@ void write_options(std::ostream& out, const Explanation& result) {
     const Answer& answer = result.answers[option];
     for (const Change& change : answer.changes) {
       auto& line =
-          lines.emplace_back(std::vector<std::string>{"", change.feature, shown(change.from), shown(change.to)});
+          lines.emplace_back(std::vector<std::string>{"", change.feature, shown(change.from), destination(change)});
       if (&change != &answer.changes.front()) continue;
-      line.front() = std::to_string(option + 1);
+      line.front() = fmt::format("{}{}", option + 1, answer.status == Status::optimal ? " (optimal)" : "");
       line.push_back(fmt::format("{:.3f} -> {:.3f}", result.before.value_or(0), answer.after));
       line.push_back(fmt::format("{:.4g}", answer.distance));
+      if (answer.status == Status::found && answer.lower_bound > 0) line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);
       if (answer.lof) line.push_back(fmt::format("{:.2f}", *answer.lof));
     }
   }

@@ -123,7 +123,7 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
     }
   }
 
-  const auto most = options.max_changes ? options.max_changes : book.max_changes;
+  const auto most = book.max_changes;
   if (most && std::cmp_less(*most, forced.size())) {
     return NoRoom{fmt::format("max_changes is {}, but min and max force {} to change", *most, quoted_list(forced))};
   }

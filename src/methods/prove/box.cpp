@@ -1,0 +1,115 @@
+#include "methods/prove/box.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace elsewise {
+namespace {
+
+/// Every limit that arithmetic gives is loosened by this share of its terms, so that rounding cuts nothing off.
+constexpr double kOutwards = 1e-11;
+
+}  // namespace
+
+Box BoxLimits::whole() const {
+  Box box{0, domain_.row.levels, 0, {}, {}};
+  for (const Axis& axis : domain_.axes) box.sides.push_back({axis.low, axis.high, false});
+  return box;
+}
+
+bool BoxLimits::narrow(Box& box, std::size_t number, double low, double high) const {
+  const Axis& axis = domain_.axes[number];
+  Box::Side& side = box.sides[number];
+  if (low > side.high || high < side.low) return false;
+  const double old_low = side.low;
+  const double old_high = side.high;
+  if (low > side.low) side.low = std::min(old_high, axis.step > 0 ? axis.above(low) : low);
+  if (high < side.high) side.high = std::max(old_low, axis.step > 0 ? axis.below(high) : high);
+  // Two spellings of one grid point, such as 0.3 and 3 * 0.1, are one.
+  if (axis.step > 0 && std::abs(side.high - side.low) <= kOutwards * axis.step) side.low = side.high;
+  return side.low <= side.high;
+}
+
+bool BoxLimits::narrow_by_cut(Box& box, std::span<const double> slopes, double sign, double floor) const {
+  double spare = kOutwards * std::abs(floor) - floor;
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    const double most = std::max(sign * slopes[i] * box.sides[i].low, sign * slopes[i] * box.sides[i].high);
+    spare += most + kOutwards * (std::abs(most) + std::abs(slopes[i]));
+  }
+  if (spare < 0) return false;
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    const double slope = sign * slopes[i];
+    if (slope > 0 && !narrow(box, i, box.sides[i].high - spare / slope, kInfinity)) return false;
+    if (slope < 0 && !narrow(box, i, -kInfinity, box.sides[i].low - spare / slope)) return false;
+  }
+  return true;
+}
+
+bool BoxLimits::is_undecided(const Box& box, std::size_t feature) const {
+  if (feature >= box.sides.size()) return false;
+  const auto& [low, high, counted] = box.sides[feature];
+  return !counted && low < high && low <= domain_.axes[feature].own && domain_.axes[feature].own <= high;
+}
+
+std::size_t BoxLimits::certain_changes(const Box& box, const Cap& cap) const {
+  return std::ranges::count_if(cap.features, [&](std::size_t feature) {
+    const std::size_t numbers = box.sides.size();
+    if (feature >= numbers) return box.levels[feature - numbers] != domain_.row.levels[feature - numbers];
+    const auto& [low, high, counted] = box.sides[feature];
+    return counted || low > domain_.axes[feature].own || high < domain_.axes[feature].own;
+  });
+}
+
+const Cap* BoxLimits::open_cap(const Box& box) const {
+  for (const Cap& cap : domain_.caps) {
+    const auto undecided = std::ranges::count_if(cap.features, [&](std::size_t f) { return is_undecided(box, f); });
+    if (undecided > 0 && certain_changes(box, cap) + undecided > cap.most) return &cap;
+  }
+  return nullptr;
+}
+
+bool BoxLimits::narrow_by_caps(Box& box) const {
+  for (const Cap& cap : domain_.caps) {
+    const std::size_t changes = certain_changes(box, cap);
+    if (changes > cap.most) return false;
+    for (const std::size_t feature : cap.features) {
+      if (changes < cap.most || !is_undecided(box, feature)) continue;
+      box.sides[feature].low = box.sides[feature].high = domain_.axes[feature].own;
+    }
+  }
+  return true;
+}
+
+void BoxLimits::nearest(const Box& box, Point& point) const {
+  point.levels = box.levels;
+  point.numbers.resize(box.sides.size());
+  for (std::size_t i = 0; i < box.sides.size(); ++i) {
+    point.numbers[i] = std::clamp(domain_.axes[i].own, box.sides[i].low, box.sides[i].high);
+  }
+}
+
+bool BoxLimits::narrow_by_rules(Box& box, double radius) const {
+  if (!narrow_by_caps(box)) return false;
+  for (const LinearLimit& link : domain_.links) {
+    if (link.low > -kInfinity && !narrow_by_cut(box, link.factors, 1, link.low)) return false;
+    if (link.high < kInfinity && !narrow_by_cut(box, link.factors, -1, -link.high)) return false;
+  }
+  nearest(box, scratch_);
+  const double least = domain_.distance(scratch_).value;
+  box.bound = std::max(box.bound, least);
+  if (box.bound >= radius) return false;
+
+  const Norm norm = domain_.norm;
+  for (std::size_t i = 0; i < box.sides.size() && radius < kInfinity; ++i) {
+    const Axis& axis = domain_.axes[i];
+    const double others = norm == Norm::infinity ? 0 : power(norm, least) - power(norm, axis.length(scratch_.numbers[i]));
+    const double room = root(norm, power(norm, radius) * (1 + kOutwards) - others);
+    if (!narrow(box, i, axis.own - room / axis.down, axis.own + room / axis.up)) return false;
+    if (!box.ball) continue;
+    const double reach = box.ball->radius / axis.least_rate();
+    if (!narrow(box, i, box.ball->centre[i] - reach, box.ball->centre[i] + reach)) return false;
+  }
+  return narrow_by_caps(box);
+}
+
+}  // namespace elsewise

@@ -1,0 +1,121 @@
+#include "methods/prove/box_bounder.h"
+
+#include <algorithm>
+#include <cmath>
+
+#define T(n,d) ([]{static const double v=getenv(n)?atof(getenv(n)):d; return v;}())
+namespace elsewise {
+namespace {
+
+/// The zonotope costs a pass for each unstable unit, and a round of tuning about this many.
+constexpr std::size_t kUnitsPerTuning = 12;
+constexpr std::size_t kMostTunings = 12;
+/// Taken off a projection's distance, for the solver's tolerance.
+constexpr double kProjectionSlack = 1e-8;
+/// Each link is loosened by this share of its terms, which is more than the gate allows it.
+constexpr double kLinkSlack = 1e-11;
+
+}  // namespace
+
+BoxBounder::BoxBounder(Problem& problem)
+    : problem_(problem),
+      limits_(problem.domain()),
+      local_(problem.domain()),
+      enclosure_(problem.goal().model, problem.goal().space),
+      margins_(problem.goal().target.linear_margins(problem.goal().model.outputs())),
+      relaxation_(local_),
+      looseness_(local_.axes.size()),
+      swing_(local_.axes.size()) {
+  if (problem.has_lof_limit()) lof_bound_.emplace(*problem.goal().density, problem.workspace().density);
+  // A margin that is only concave gets one more cut: its tangent near the middle of each box.
+  if (!problem.goal().target.is_linear(problem.goal().model.outputs())) margins_.push_back(margins_.back());
+  cuts_.resize(margins_.size());
+  for (LinearLimit& link : local_.links) {
+    double size = 0;
+    for (std::size_t i = 0; i < link.factors.size(); ++i) {
+      size += std::abs(link.factors[i]) * (1 + std::abs(local_.axes[i].low) + std::abs(local_.axes[i].high));
+    }
+    link.low -= kLinkSlack * size;
+    link.high += kLinkSlack * size;
+  }
+}
+
+void BoxBounder::load(const Box& box) {
+  for (std::size_t i = 0; i < box.sides.size(); ++i) {
+    local_.axes[i].low = box.sides[i].low;
+    local_.axes[i].high = box.sides[i].high;
+  }
+}
+
+void BoxBounder::enclose(const Box& box, double radius) {
+  load(box);
+  limits_.nearest(box, nearest_);
+  balls_.clear();
+  const Norm norm = local_.norm;
+  if (radius < kInfinity && norm != Norm::infinity) {
+    // What the box's nearest point leaves of the radius bounds every step from it.
+    const double left = std::max(0.0, power(norm, radius) - power(norm, local_.distance(nearest_).value));
+    balls_.push_back({nearest_.numbers, root(norm, left) + kProjectionSlack, norm == Norm::two});
+    if (box.ball) balls_.push_back(*box.ball);
+  }
+  enclosure_.enclose({local_.axes, box.levels, balls_});
+}
+
+bool BoxBounder::bound_margin(Box& box, double radius) {
+  enclose(box, radius);
+  const Target& target = problem_.goal().target;
+  if (const std::size_t outputs = problem_.goal().model.outputs(); !target.is_linear(outputs)) {
+    std::vector<double> scores(outputs);
+    enclosure_.centre_scores(scores);
+    const double margin = target.margin(scores, margins_.back().weights);
+    margins_.back().offset = margin - dot(margins_.back().weights, scores);
+  }
+  const auto tunings = static_cast<int>(std::min<std::size_t>(T("MT",kMostTunings), T("BT",0) + enclosure_.unstable() / T("UT",kUnitsPerTuning)));
+  double tightest = kInfinity;
+  for (std::size_t m = 0; m < margins_.size(); ++m) {
+    LinearBound& cut = cuts_[m];
+    enclosure_.bound(margins_[m].weights, tunings, cut);
+    cut.constant += margins_[m].offset;
+    const double most = cut.most + margins_[m].offset;
+    if (most <= 0) return false;
+    if (!std::isfinite(most)) cut = {std::vector<double>(swing_.size()), 1, 1};
+    if (most >= tightest) continue;
+    tightest = most;
+    enclosure_.looseness(looseness_);
+    for (std::size_t i = 0; i < swing_.size(); ++i) swing_[i] = std::abs(cut.slopes[i]) * (box.sides[i].high - box.sides[i].low);
+  }
+  for (const LinearBound& cut : cuts_) {
+    if (!limits_.narrow_by_cut(box, cut.slopes, 1, -cut.constant)) return false;
+  }
+  return project(box, radius) && limits_.narrow_by_rules(box, radius);
+}
+
+bool BoxBounder::project(Box& box, double radius) {
+  load(box);
+  limits_.nearest(box, nearest_);
+  relaxation_.build({nearest_});
+  for (const LinearBound& cut : cuts_) relaxation_.add_row(cut.slopes, 1, -cut.constant);
+  solver_.start(relaxation_.program());
+  const Outcome outcome = solver_.solve(relaxation_.program(), kInfinity);
+  if (outcome != Outcome::solved) return outcome != Outcome::infeasible;
+  relaxation_.read_point(solver_.point(), nearest_);
+  const double distance = std::max(0.0, relaxation_.least_distance(local_.distance(nearest_)) - kProjectionSlack);
+  box.bound = std::max(box.bound, distance);
+  if (local_.norm == Norm::two && distance < radius && radius < kInfinity) {
+    // The projection is optimal over a convex set, so a squared distance grows by the square of any step from it.
+    const double reach = std::sqrt(radius * radius - distance * distance) + kProjectionSlack;
+    if (!box.ball || reach < box.ball->radius) box.ball = Ball{nearest_.numbers, reach, true};
+  }
+  return true;
+}
+
+bool BoxBounder::is_implausible(const Box& box) {
+  if (!lof_bound_) return false;
+  load(box);
+  centre_.levels = box.levels;
+  centre_.numbers.clear();
+  for (const Box::Side& side : box.sides) centre_.numbers.push_back((side.low + side.high) / 2);
+  return !problem_.plausible(centre_) && !problem_.within_limit(lof_bound_->least(local_.axes, centre_));
+}
+
+}  // namespace elsewise

@@ -1,0 +1,243 @@
+#include "methods/prove/prove.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "methods/polish.h"
+#include "methods/prove/box_bounder.h"
+#include "methods/search/slice_search.h"
+
+#define T(n,d) ([]{static const double v=getenv(n)?atof(getenv(n)):d; return v;}())
+namespace elsewise {
+namespace {
+
+/// With more free numbers, a proof may not end in time, so the radius grows in stages that each give a bound.
+constexpr std::size_t kFewNumbers = 6;
+/// Past this many open boxes, new ones are searched depth first, so that memory stays bounded.
+constexpr std::size_t kMostOpenBoxes = 200'000;
+/// A box that narrowing left this share of its width, on average, is bounded again before it is split.
+constexpr double kNotableShrink = 0.8;
+/// A side narrower than this, in the encoded space, is not split.
+constexpr double kNarrowest = 1e-9;
+/// The proof aims this share inside the gap, so that rounding the answer's digits does not undo it.
+constexpr double kGapShare = 0.98;
+
+class Prover {
+ public:
+  Prover(Problem& problem, double gap, double reserve)
+      : problem_(problem),
+        domain_(problem.domain()),
+        gap_(gap),
+        reserve_(reserve),
+        limits_(domain_),
+        bounder_(problem),
+        within_(problem, problem.has_lof_limit() ? std::optional(domain_.row) : std::nullopt) {}
+
+  Proposal run(Proposal proposal) {
+    if (!proposal.candidates.empty()) within_.offer_accepted(proposal.candidates.front());
+    const Distance start = within_.best_distance();
+    double& bound = proposal.lower_bound;
+    stage_ = has_many_numbers() ? first_stage() : kInfinity;
+    while (bound < goal()) {
+      const std::size_t before = boxes_;
+      const bool finished = search_stage();
+      bound = std::max(bound, std::min(unresolved_, finished ? radius() : least_open()));
+      if (!finished) proposal.note = "the time limit cut the proof short";
+      if (!finished || stage_ >= goal()) break;
+      // The work grows steeply with the radius, so costly stages take smaller steps.
+      stage_ *= 1 + std::max(T("SM",0.03), T("SS",0.25) / (1 + std::log(static_cast<double>(boxes_ - before))));
+      if (stage_ > domain_diameter()) stage_ = kInfinity;
+    }
+    if (!within_.best_distance().beats(start)) return proposal;
+    within_.finish();
+    proposal.candidates.assign({*within_.best()});
+    return polished(problem_, std::move(proposal));
+  }
+
+ private:
+  [[nodiscard]] double goal() const { return within_.best_distance().value * (1 - kGapShare * gap_); }
+  [[nodiscard]] double radius() const { return std::min(stage_, goal()); }
+
+  [[nodiscard]] bool has_many_numbers() const {
+    std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
+    for (const Cap& cap : domain_.caps) {
+      if (cap.features.size() == domain_.features()) free = std::min(free, cap.most);
+    }
+    return free > kFewNumbers;
+  }
+
+  [[nodiscard]] double domain_diameter() const {
+    double sum = 0;
+    for (const Axis& axis : domain_.axes) {
+      sum = accumulate(domain_.norm, sum, std::max(axis.length(axis.low), axis.length(axis.high)));
+    }
+    return root(domain_.norm, sum);
+  }
+
+  [[nodiscard]] double first_stage() const { return std::min(goal() / 4, domain_diameter() / 20); }
+
+  [[nodiscard]] double least_open() const {
+    double least = radius();
+    for (const auto* boxes : {&heap_, &stack_}) {
+      for (const Box& box : *boxes) least = std::min(least, box.bound);
+    }
+    return least;
+  }
+
+  /// Looks for an answer within radius(). False if the time ran out first.
+  bool search_stage() {
+    heap_.assign({limits_.whole()});
+    while (!heap_.empty() || !stack_.empty()) {
+      if (problem_.seconds_left() <= reserve_) return false;
+      if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
+      auto& from = stack_.empty() ? heap_ : stack_;
+      Box box = std::move(from.back());
+      from.pop_back();
+      ++boxes_;
+      visit(std::move(box));
+    }
+    return true;
+  }
+
+  void push(Box box) {
+    if (!limits_.narrow_by_rules(box, radius())) return;
+    if (heap_.size() >= kMostOpenBoxes) return stack_.push_back(std::move(box));
+    heap_.push_back(std::move(box));
+    std::ranges::push_heap(heap_, std::greater{}, &Box::bound);
+  }
+
+  void visit(Box box) {
+    // 1. Each choice of one more changed category is a box of its own. What is left is a slice.
+    for (std::size_t c = box.open_from; c < box.levels.size(); ++c) {
+      for (int level = 0; level < std::ssize(domain_.choices[c].length); ++level) {
+        if (level == box.levels[c] || domain_.choices[c].length[level] >= radius()) continue;
+        Box other = box;
+        other.levels[c] = level;
+        other.open_from = c + 1;
+        push(std::move(other));
+      }
+    }
+    box.open_from = box.levels.size();
+    if (!limits_.narrow_by_rules(box, radius())) return;
+
+    // 2. Bound the margin, again and again while that narrows the box.
+    while (!is_point(box)) {
+      const double before = size_of(box);
+      if (!bounder_.bound_margin(box, radius())) return;
+      if (size_of(box) > T("NS",kNotableShrink) * before) break;
+    }
+    if (is_point(box)) return decide_point(box);
+
+    // 3. Try the nearest point that is left. Boxes close in from the rejected side, so now and then step across.
+    probe_ = bounder_.nearest();
+    const bool is_tight = problem_.clearance(probe_) > -kTightMargins * problem_.needed_margin();
+    for (std::size_t i = 0; i < box.sides.size(); ++i) probe_.numbers[i] = domain_.axes[i].snap(probe_.numbers[i]);
+    const bool is_outlier = is_tight && !problem_.plausible(probe_);
+    if (is_tight && !is_outlier && domain_.contains(probe_) && problem_.clearance(probe_) >= 0) within_.offer_accepted(probe_);
+    if (is_tight && !is_outlier && boxes_ >= next_step_across_) {
+      next_step_across_ = boxes_ + 4 + boxes_ / 16;
+      within_.try_start(probe_);
+    }
+    if (box.bound >= radius() || (is_outlier && bounder_.is_implausible(box))) return;
+    if (!is_tight && seen_outliers_ && bounder_.is_implausible(box)) return;
+    seen_outliers_ = seen_outliers_ || is_outlier;
+    split(std::move(box), is_tight, is_outlier);
+  }
+
+  static bool is_point(const Box& box) {
+    return std::ranges::all_of(box.sides, [](const Box::Side& side) { return side.low == side.high; });
+  }
+
+  [[nodiscard]] double width(const Box& box, std::size_t i) const {
+    return (box.sides[i].high - box.sides[i].low) / problem_.goal().space.numbers[i].range();
+  }
+
+  [[nodiscard]] double size_of(const Box& box) const {
+    double sum = kNarrowest;
+    for (std::size_t i = 0; i < box.sides.size(); ++i) sum += width(box, i);
+    return sum;
+  }
+
+  void decide_point(const Box& box) {
+    limits_.nearest(box, probe_);
+    for (std::size_t i = 0; i < box.sides.size(); ++i) {
+      const Axis& axis = domain_.axes[i];
+      if (axis.step > 0) probe_.numbers[i] = std::clamp(axis.tidy(probe_.numbers[i]), axis.low, axis.high);
+    }
+    const double clearance = problem_.clearance(probe_);
+    if (!domain_.contains(probe_) || !problem_.plausible(probe_)) return;
+    if (clearance >= 0) return within_.offer_accepted(probe_);
+    // Accepted in exact arithmetic, but by too little for the gate: neither an answer nor excluded.
+    if (problem_.goal().target.margin(problem_.exact_scores(probe_)) > 0) unresolved_ = std::min(unresolved_, box.bound);
+  }
+
+  void split(Box box, bool is_tight, bool is_outlier) {
+    const Cap* cap = limits_.open_cap(box);
+    const auto score = [&](std::size_t i) {
+      const Axis& axis = domain_.axes[i];
+      if (cap != nullptr) {
+        const bool is_open = limits_.is_undecided(box, i) && std::ranges::binary_search(cap->features, i);
+        return is_open ? kNarrowest + bounder_.swing()[i] + bounder_.looseness()[i] : 0;
+      }
+      if (width(box, i) <= (axis.step > 0 ? 0 : kNarrowest)) return 0.0;
+      if (is_outlier) return width(box, i);
+      if (!is_tight) return bounder_.looseness()[i] + T("SW",0.01) * bounder_.swing()[i] + kNarrowest * width(box, i);
+      return width(box, i) + (axis.allows(bounder_.nearest().numbers[i]) ? 0 : 1e6 * axis.step * axis.least_rate());
+    };
+    std::size_t chosen = 0;
+    double best = 0;
+    for (std::size_t i = 0; i < box.sides.size(); ++i) {
+      if (const double value = score(i); value > best) std::tie(best, chosen) = std::pair(value, i);
+    }
+    if (best == 0) {
+      unresolved_ = std::min(unresolved_, box.bound);
+      return;
+    }
+
+    const Axis& axis = domain_.axes[chosen];
+    Box other = box;
+    Box::Side& side = box.sides[chosen];
+    if (cap != nullptr) {
+      side.low = side.high = axis.own;
+      other.sides[chosen].counted = true;
+    } else {
+      // A hair off the middle, so that on a grid the cut falls between two points.
+      double at = side.low + (side.high - side.low) * 0.49999;
+      const double off_grid = bounder_.nearest().numbers[chosen];
+      if (is_tight && !is_outlier && !axis.allows(off_grid) && off_grid > side.low && off_grid < side.high) at = off_grid;
+      side.high = axis.step > 0 ? std::max(side.low, axis.below(at)) : at;
+      Box::Side& upper = other.sides[chosen];
+      upper.low = axis.step > 0 ? std::min(upper.high, axis.after(side.high)) : at;
+    }
+    push(std::move(box));
+    push(std::move(other));
+  }
+
+  /// The model's bound is taken to be tight where the true margin is within this many needed margins of zero.
+  static constexpr double kTightMargins = 100;
+
+  Problem& problem_;
+  const Domain& domain_;
+  double gap_;
+  double reserve_;
+  BoxLimits limits_;
+  BoxBounder bounder_;
+  SliceSearch within_;  ///< Keeps the best answer.
+  double stage_ = kInfinity;
+  double unresolved_ = kInfinity;  ///< The least bound of a box that could be neither excluded nor split.
+  std::vector<Box> heap_;
+  std::vector<Box> stack_;
+  std::size_t boxes_ = 0;
+  std::size_t next_step_across_ = 0;
+  bool seen_outliers_ = false;
+  Point probe_;
+};
+
+}  // namespace
+
+Proposal prove(Problem& problem, Proposal start, double gap, double reserve) {
+  return Prover(problem, gap, reserve).run(std::move(start));
+}
+
+}  // namespace elsewise

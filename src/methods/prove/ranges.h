@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "problem/problem.h"
+
+namespace elsewise {
+
+/// Widens an answer's changed numbers to a box, within the rules, of which the model provably accepts every point. The
+/// result is the Domain's axes with the box's ends.
+std::vector<Axis> accepted_box(const Problem& problem, const Point& answer);
+
+}  // namespace elsewise

@@ -1,0 +1,273 @@
+#include "model/enclosure.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "model/bound_network.h"
+#include "numeric/norm.h"
+
+namespace elsewise {
+namespace {
+
+/// The slack on a bound is this many roundings of the size of its terms and, in float32, this many times the model's
+/// usual rounding error. A worst-case analysis would give 0.1 or more, and prove nothing; tests compare with double.
+constexpr double kRoundings = 16;
+constexpr double kUsualErrors = 16;
+
+template <class T>
+const Network<T>& network_of(const BoundModel& model) {
+  if constexpr (std::is_same_v<T, float>) {
+    return model.fast_network();
+  } else {
+    return model.network();
+  }
+}
+
+template <class T>
+std::size_t most_rows(const Network<T>& network, const Space& space) {
+  std::size_t rows = 1 + space.numbers.size();
+  for (const auto& layer : network.layers) rows += layer.relu ? layer.outputs : 0;
+  return rows;
+}
+
+double middle(const Axis& axis) { return (axis.low + axis.high) / 2; }
+double half_width(const Axis& axis) { return (axis.high - axis.low) / 2; }
+
+}  // namespace
+
+template <class T>
+Enclosure<T>::Enclosure(const BoundModel& model, const Space& space)
+    : network_(network_of<T>(model)),
+      first_level_(level_wires(space)),
+      usual_error_(std::is_same_v<T, float> ? model.usual_rounding_error() : 0),
+      zonotope_(network_, most_rows(network_, space)),
+      probe_(network_, 1) {
+  for (const Number& number : space.numbers) {
+    origins_.push_back(std::is_same_v<T, float> ? number.median : 0);
+    scales_.push_back(std::is_same_v<T, float> ? 1 / number.range() : 1);
+  }
+  for (auto* values : {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &sums_, &sizes_}) {
+    values->resize(network_.wires());
+  }
+}
+
+template <class T>
+void Enclosure<T>::enclose(const Region& region) {
+  region_ = region;
+  free_.clear();
+  unstable_.clear();
+  T* centre = zonotope_.row(0);
+  set_levels(region.levels, first_level_, centre);
+  set_levels(region.levels, first_level_, probe_.row(0));
+  for (std::size_t i = 0; i < region.axes.size(); ++i) {
+    centre[i] = static_cast<T>((middle(region.axes[i]) - origins_[i]) * scales_[i]);
+    if (region.axes[i].is_fixed()) continue;
+    free_.push_back(i);
+    T* generator = zonotope_.row(free_.size());
+    std::fill_n(generator, padded(network_.inputs), T{0});
+    generator[i] = static_cast<T>(half_width(region.axes[i]) * scales_[i]);
+  }
+  rows_ = 1 + free_.size();
+  std::copy_n(centre, network_.inputs, chord_.begin());
+  for (const auto& layer : network_.layers) {
+    forward(layer, Batch<T>{centre, network_.wires(), 1, true}, zonotope_.scratch());
+    if (!layer.relu) break;
+    forward(layer, Batch<T>{zonotope_.row(0) + network_.wires(), network_.wires(), rows_ - 1, true, true},
+            zonotope_.scratch());
+    find_ranges(layer);
+    relax(layer);
+  }
+}
+
+template <class T>
+void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
+  const std::size_t count = layer.outputs;
+  const auto columns = [&](std::size_t row) { return zonotope_.row(row) + layer.first_output; };
+  T* __restrict low = &low_[layer.first_output];
+  T* __restrict high = &high_[layer.first_output];
+  T* __restrict sums = sums_.data();
+  T* __restrict sizes = sizes_.data();
+  const auto add_sizes = [&](std::size_t first, std::size_t end) {
+    std::fill_n(sizes, count, T{0});
+    for (std::size_t row = first; row < end; ++row) {
+      const T* generator = columns(row);
+      for (std::size_t o = 0; o < count; ++o) sizes[o] += std::abs(generator[o]);
+    }
+  };
+
+  // The numbers' share: over the box, and over each ball by the dual norm.
+  add_sizes(1, 1 + free_.size());
+  for (std::size_t o = 0; o < count; ++o) low[o] = -(high[o] = sizes[o]);
+  for (const Ball& ball : region_.balls) {
+    std::fill_n(sums, count, T{0});
+    std::fill_n(sizes, count, T{0});
+    for (std::size_t f = 0; f < free_.size(); ++f) {
+      const Axis& axis = region_.axes[free_[f]];
+      const auto shift = static_cast<T>((ball.centre[free_[f]] - middle(axis)) / half_width(axis));
+      const auto reach = static_cast<T>(ball.radius / (axis.least_rate() * half_width(axis)));
+      const T* generator = columns(1 + f);
+      for (std::size_t o = 0; o < count; ++o) sums[o] += shift * generator[o];
+      for (std::size_t o = 0; o < count; ++o) {
+        const T size = std::abs(reach * generator[o]);
+        sizes[o] = ball.is_euclidean ? sizes[o] + size * size : std::max(sizes[o], size);
+      }
+    }
+    for (std::size_t o = 0; o < count; ++o) {
+      const T size = ball.is_euclidean ? std::sqrt(sizes[o]) : sizes[o];
+      low[o] = std::max(low[o], sums[o] - size);
+      high[o] = std::min(high[o], sums[o] + size);
+    }
+  }
+
+  add_sizes(1 + free_.size(), rows_);
+  const T* centre = columns(0);
+  for (std::size_t o = 0; o < count; ++o) {
+    low[o] += centre[o] - sizes[o];
+    high[o] += centre[o] + sizes[o];
+  }
+}
+
+template <class T>
+void Enclosure<T>::relax(const DenseLayer<T>& layer) {
+  const std::size_t end = layer.first_output + layer.outputs;
+  const std::size_t known = unstable_.size();
+  for (std::size_t wire = layer.first_output; wire < end; ++wire) {
+    chord_[wire] = lower_slope_[wire] = high_[wire] > 0 ? 1 : 0;
+    if (low_[wire] >= 0 || high_[wire] <= 0) continue;
+    chord_[wire] = high_[wire] / (high_[wire] - low_[wire]);
+    lower_slope_[wire] = chord_[wire] > T{0.5} ? 1 : 0;
+    unstable_.push_back(wire);
+  }
+  const T* __restrict chords = chord_.data();
+  for (std::size_t row = 0; row < rows_; ++row) {
+    T* __restrict values = zonotope_.row(row);
+    for (std::size_t wire = layer.first_output; wire < end; ++wire) values[wire] *= chords[wire];
+  }
+  // An unstable ReLU lies between two parallel lines; a new generator spans the gap.
+  std::size_t first_read = layer.first_output;
+  for (const auto& later : network_.layers) {
+    if (later.first_output > layer.first_output) first_read = std::min(first_read, later.first_input);
+  }
+  for (const std::size_t wire : std::span(unstable_).subspan(known)) {
+    T* generator = zonotope_.row(rows_++);
+    std::fill(generator + first_read, generator + layer.first_output + layer.stride(), T{0});
+    generator[wire] = -chord_[wire] * low_[wire] / 2;
+    zonotope_.row(0)[wire] += generator[wire];
+  }
+}
+
+template <class T>
+void Enclosure<T>::centre_scores(std::span<double> scores) {
+  std::copy_n(zonotope_.scores(0), scores.size(), scores.begin());
+}
+
+template <class T>
+void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& result) {
+  std::ranges::fill(gradient_, 0);
+  std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
+  double constant = 0;
+  double size = 0;
+  const auto add = [&](double term) {
+    constant += term;
+    size += std::abs(term);
+  };
+  auto next = unstable_.rbegin();
+  for (std::size_t l = network_.layers.size(); l-- > 0;) {
+    const auto& layer = network_.layers[l];
+    for (; next != unstable_.rend() && *next >= layer.first_output; ++next) {
+      const T pull = pull_[*next] = gradient_[*next];
+      gradient_[*next] *= pull > 0 ? chord_[*next] : lower_slope_[*next];
+      if (pull > 0) add(-double{gradient_[*next]} * low_[*next]);
+    }
+    // The chords stand in for activations: they are zero just for the dead units and the levels that are off.
+    backward(layer, chord_.data(), gradient_.data(), scales_.size(), zonotope_.scratch());
+    for (std::size_t o = 0; o < layer.outputs; ++o) add(double{gradient_[layer.first_output + o]} * layer.bias[o]);
+  }
+  for (std::size_t c = 0; c < region_.levels.size(); ++c) add(gradient_[first_level_[c] + region_.levels[c]]);
+  result.slopes.resize(scales_.size());
+  for (std::size_t i = 0; i < scales_.size(); ++i) {
+    result.slopes[i] = gradient_[i] * scales_[i];
+    constant -= result.slopes[i] * origins_[i];
+    size += std::abs(result.slopes[i]) * (std::abs(middle(region_.axes[i]) - origins_[i]) + half_width(region_.axes[i]));
+  }
+  result.constant = constant + kUsualErrors * usual_error_ + kRoundings * std::numeric_limits<T>::epsilon() * size;
+}
+
+template <class T>
+void Enclosure<T>::maximise(LinearBound& result) {
+  const auto& axes = region_.axes;
+  const auto& slopes = result.slopes;
+  const auto consider = [&](const auto& place) {
+    double value = result.constant;
+    for (std::size_t i = 0; i < axes.size(); ++i) value += slopes[i] * (axes[i].is_fixed() ? axes[i].low : place(i));
+    if (value >= result.most) return;
+    result.most = value;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      probe_.row(0)[i] = static_cast<T>((std::clamp(place(i), axes[i].low, axes[i].high) - origins_[i]) * scales_[i]);
+    }
+  };
+  result.most = kInfinity;
+  consider([&](std::size_t i) { return slopes[i] > 0 ? axes[i].high : axes[i].low; });
+  for (const Ball& ball : region_.balls) {
+    const auto gain = [&](std::size_t i) { return slopes[i] / axes[i].least_rate(); };
+    double squares = 0;
+    std::size_t steepest = free_.empty() ? 0 : free_.front();
+    for (const std::size_t i : free_) {
+      squares += gain(i) * gain(i);
+      if (std::abs(gain(i)) > std::abs(gain(steepest))) steepest = i;
+    }
+    if (squares == 0) continue;
+    consider([&](std::size_t i) {
+      const double share = ball.is_euclidean ? gain(i) / std::sqrt(squares) : (i == steepest ? std::copysign(1.0, gain(i)) : 0);
+      return ball.centre[i] + ball.radius * share / axes[i].least_rate();
+    });
+  }
+}
+
+template <class T>
+void Enclosure<T>::tune_slopes(T step) {
+  // Run the relaxed network where the bound is largest. A lower line is best when it is tight there.
+  T* wires = probe_.row(0);
+  auto next = unstable_.begin();
+  for (const auto& layer : network_.layers) {
+    if (!layer.relu) break;
+    forward(layer, Batch<T>{wires, network_.wires(), 1, true}, probe_.scratch());
+    const std::size_t end = layer.first_output + layer.outputs;
+    for (std::size_t wire = layer.first_output; wire < end; ++wire) wires[wire] = chord_[wire] > 0 ? wires[wire] : 0;
+    for (; next != unstable_.end() && *next < end; ++next) {
+      const T sum = wires[*next];
+      T& slope = lower_slope_[*next];
+      wires[*next] = pull_[*next] > 0 ? chord_[*next] * (sum - low_[*next]) : slope * sum;
+      if (pull_[*next] <= 0) slope += step * ((sum > 0 ? 1 : 0) - slope);
+    }
+  }
+}
+
+template <class T>
+void Enclosure<T>::bound(std::span<const double> weights, int steps, LinearBound& result) {
+  pass_back(weights, result);
+  maximise(result);
+  for (int step = 0; step < steps && !unstable_.empty(); ++step) {
+    tune_slopes(T{1} / static_cast<T>(step + 2));
+    pass_back(weights, trial_);
+    maximise(trial_);
+    if (trial_.most < result.most) std::swap(result, trial_);
+  }
+}
+
+template <class T>
+void Enclosure<T>::looseness(std::span<double> shares) {
+  std::ranges::fill(shares, 0);
+  for (const std::size_t wire : unstable_) {
+    // The unit's gap, shared out by each generator's part in its range. The generators were scaled by the chord.
+    const double weight = std::abs(pull_[wire]) * (1 - chord_[wire]);
+    for (std::size_t f = 0; f < free_.size(); ++f) shares[free_[f]] += weight * std::abs(zonotope_.row(1 + f)[wire]);
+  }
+}
+
+template class Enclosure<float>;
+template class Enclosure<double>;
+
+}  // namespace elsewise

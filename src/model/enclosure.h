@@ -1,0 +1,86 @@
+// Linear bounds on a ReLU network over a region of one slice. A zonotope pass gives each unit's range, with a new
+// generator only for a unit that changes sign. A backward pass, as in CROWN, then bounds any sum of the scores.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/model.h"
+#include "model/network.h"
+#include "space/axis.h"
+
+namespace elsewise {
+
+/// The points within `radius` of `centre`, with each number's difference weighted by its axis's least rate.
+struct Ball {
+  std::vector<double> centre;
+  double radius = 0;
+  bool is_euclidean = true;  ///< Otherwise in the 1-norm.
+};
+
+/// A box, given by the axes' ends, cut down by some balls.
+struct Region {
+  std::span<const Axis> axes;
+  std::span<const int> levels;
+  std::span<const Ball> balls;
+};
+
+/// At least the bounded sum, in exact arithmetic, at every point of the region.
+struct LinearBound {
+  std::vector<double> slopes;  ///< In raw units.
+  double constant = 0;
+  double most = 0;  ///< Its largest value in the region, or more.
+};
+
+/// T is float, for the fast network and a wider slack, or double.
+template <class T>
+class Enclosure {
+ public:
+  Enclosure(const BoundModel& model, const Space& space);
+
+  /// The region must outlive the calls that follow.
+  void enclose(const Region& region);
+  /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
+  void bound(std::span<const double> weights, int steps, LinearBound& result);
+
+  /// Units that change sign in the region.
+  [[nodiscard]] std::size_t unstable() const { return unstable_.size(); }
+  /// The scores at the zonotope's centre.
+  void centre_scores(std::span<double> scores);
+  /// How much of the last bound's looseness each number's width causes.
+  void looseness(std::span<double> shares);
+
+ private:
+  void find_ranges(const DenseLayer<T>& layer);
+  void relax(const DenseLayer<T>& layer);
+  void pass_back(std::span<const double> weights, LinearBound& result);
+  /// Sets `result.most`, and the inputs of the row `probe_` to where it is reached.
+  void maximise(LinearBound& result);
+  void tune_slopes(T step);
+
+  const Network<T>& network_;
+  std::vector<std::size_t> first_level_;
+  std::vector<double> origins_;  ///< A network input is (raw - origin) * scale.
+  std::vector<double> scales_;
+  double usual_error_;
+  Region region_;
+  std::vector<std::size_t> free_;
+
+  Activations<T> zonotope_;  ///< Its centre, a generator for each free number, then one for each unstable unit.
+  std::size_t rows_ = 0;
+  Activations<T> probe_;
+  // By wire.
+  AlignedVector<T> low_;
+  AlignedVector<T> high_;
+  AlignedVector<T> chord_;  ///< The slope of the upper line; 0 for a dead unit and 1 for an active one.
+  AlignedVector<T> lower_slope_;
+  AlignedVector<T> gradient_;
+  AlignedVector<T> pull_;  ///< The bounded sum's slope along a unit's output.
+  std::vector<std::size_t> unstable_;
+  AlignedVector<T> sums_;
+  AlignedVector<T> sizes_;
+  LinearBound trial_;
+};
+
+}  // namespace elsewise
