@@ -20,7 +20,11 @@ def estimate(distances: Array, m: int, diameter: float) -> float:
 
 
 def chosen_size(distances: Array, diameter: float, error: float) -> int:
-    return next(m for m in range(1, len(distances) + 1) if estimate(distances, m, diameter) <= error)
+    """The first m that meets the error, in steps of a tenth."""
+    m = 1
+    while m < len(distances) and estimate(distances, m, diameter) > error:
+        m += 1 + m // 10
+    return min(m, len(distances))
 
 
 def report(case: Case, count: int, error: float) -> None:

@@ -96,7 +96,8 @@ void add_options(CLI::App& app, Options& options) {
   app.add_flag("--ranges", options.ranges, "Add a proved interval for each changed number");
   app.add_option("--gap", options.gap, "The share of its distance within which an answer is optimal")
       ->capture_default_str();
-  app.add_option("--time-limit", options.time_limit, "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
+  app.add_option("--time-limit", options.time_limit,
+                 "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
   app.add_option("--threads", options.threads, "Threads (default: all cores)");
   app.add_option("--seed", options.seed, "Seed of the random probes")->capture_default_str();
 }

@@ -20,7 +20,7 @@ Format format_of(const std::filesystem::path& path);
 /// Writes the results that Explainer::explain gave for `rows`. docs/cli.md describes the formats.
 /// `ranged` names the numbers that get columns for their ranges in CSV.
 void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,
- std::span<const std::string> ranged = {});
+                   std::span<const std::string> ranged = {});
 
 /// Writes the features, classes, layers and rules for a person to read.
 void write_description(std::ostream& out, const Description& description);

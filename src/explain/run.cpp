@@ -71,7 +71,8 @@ Goal Run::make_goal(std::size_t wanted) const {
 
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
-  const double limit = options_.time_limit.value_or(options_.prove || options_.method == Method::mip ? kExactSeconds : kInfinity);
+  const double limit =
+      options_.time_limit.value_or(options_.prove || options_.method == Method::mip ? kExactSeconds : kInfinity);
   const double deadline = limit < kInfinity ? clock() + limit : limit;
   Explanation result;
   if (auto problem = pose(row, rulebook_, workspace, result)) {
@@ -83,7 +84,8 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   return result;
 }
 
-std::optional<Problem> Run::pose(std::size_t row, const Rulebook& book, Workspace& workspace, Explanation& result) const {
+std::optional<Problem> Run::pose(std::size_t row, const Rulebook& book, Workspace& workspace,
+                                 Explanation& result) const {
   result.other_cells = codec_.other_cells(row);
   const auto end_with = [&](Status status, std::string note) {
     result.status = status;
@@ -158,7 +160,8 @@ void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
     // Each option that is still to come keeps an equal share of the time.
     const auto left = static_cast<double>(wanted - (same.domain().caps.size() - own_caps));
     const double seconds = same.seconds_left();
-    return prove(same, std::move(proposal), options_.gap, seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
+    return prove(same, std::move(proposal), options_.gap,
+                 seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
   };
   FoundOptions found = find_options(problem, gate(row), propose_and_prove, wanted, options_.gap);
   for (Passed& passed : found.answers) {
@@ -182,8 +185,9 @@ void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
     notes.push_back(fmt::format("found {} of the {} options asked for{}", result.answers.size(), wanted,
                                 no_more ? ", and no other exists" : ""));
   }
+  const bool says_so = found.note.find("time limit") != std::string::npos;
   notes.push_back(std::move(found.note));
-  if (problem.was_cut_short()) notes.emplace_back("the time limit cut the search short");
+  if (problem.was_cut_short() && !says_so) notes.emplace_back("the time limit cut the search short");
   std::erase(notes, "");
   result.note = fmt::format("{}", fmt::join(notes, "; "));
 }

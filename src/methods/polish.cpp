@@ -12,7 +12,7 @@ namespace {
 /// Digits kept of a number's allowed range, or of ten times its change if that is less; fewest first.
 constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
-constexpr std::array kStretches{1e-5, 1e-4, 1e-3};
+constexpr std::array kStretches{1e-5, 1e-4, 1e-3, 4e-3};
 
 bool is_valid(Problem& problem, const Point& point) {
   return problem.domain().contains(point) && problem.clearance(point) >= 0 && problem.plausible(point);

@@ -190,7 +190,8 @@ void Relaxation::read_wires(std::span<const double> z, std::span<double> wires) 
 
 double Relaxation::least_distance(const Distance& optimum) const {
   // Every point's numbers add at most their count times its distance to the tie-break.
-  return norm_ == Norm::infinity ? optimum.value / (1 + kTieWeight * static_cast<double>(movers_.size())) : optimum.value;
+  return norm_ == Norm::infinity ? optimum.value / (1 + kTieWeight * static_cast<double>(movers_.size()))
+                                 : optimum.value;
 }
 
 double Relaxation::objective(const Distance& distance) const {

@@ -190,7 +190,8 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
   for (std::size_t i = 0; i < scales_.size(); ++i) {
     result.slopes[i] = gradient_[i] * scales_[i];
     constant -= result.slopes[i] * origins_[i];
-    size += std::abs(result.slopes[i]) * (std::abs(middle(region_.axes[i]) - origins_[i]) + half_width(region_.axes[i]));
+    size +=
+        std::abs(result.slopes[i]) * (std::abs(middle(region_.axes[i]) - origins_[i]) + half_width(region_.axes[i]));
   }
   result.constant = constant + kUsualErrors * usual_error_ + kRoundings * std::numeric_limits<T>::epsilon() * size;
 }
@@ -220,7 +221,8 @@ void Enclosure<T>::maximise(LinearBound& result) {
     }
     if (squares == 0) continue;
     consider([&](std::size_t i) {
-      const double share = ball.is_euclidean ? gain(i) / std::sqrt(squares) : (i == steepest ? std::copysign(1.0, gain(i)) : 0);
+      const double share =
+          ball.is_euclidean ? gain(i) / std::sqrt(squares) : (i == steepest ? std::copysign(1.0, gain(i)) : 0);
       return ball.centre[i] + ball.radius * share / axes[i].least_rate();
     });
   }

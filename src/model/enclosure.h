@@ -44,8 +44,6 @@ class Enclosure {
   /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
   void bound(std::span<const double> weights, int steps, LinearBound& result);
 
-  /// Units that change sign in the region.
-  [[nodiscard]] std::size_t unstable() const { return unstable_.size(); }
   /// The scores at the zonotope's centre.
   void centre_scores(std::span<double> scores);
   /// How much of the last bound's looseness each number's width causes.

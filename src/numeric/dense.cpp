@@ -97,8 +97,9 @@ void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
   for (; batch.count >= kRows; batch.count -= kRows, batch.wires += kRows * batch.stride) {
     const size_t count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
     constexpr size_t kVectors = std::min<size_t>(kRows == 1 ? 8 : 4, kAccumulators / kRows);
-    multiply<kRows, kVectors>(Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu, !batch.without_bias},
-                              0);
+    multiply<kRows, kVectors>(
+        Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu, !batch.without_bias},
+        0);
   }
   if constexpr (kRows > 1) {
     if (batch.count > 0) forward_rows<(kRows > 2 ? kRows - 2 : 1)>(layer, batch, live);
@@ -115,8 +116,7 @@ void forward_double(const DenseLayer<double>& layer, Batch<double> batch, uint32
 
 /// Dot products with the same rows of weights that the forward pass read, which are still in the cache.
 template <class T>
-void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_t first_sparse,
-                    uint32_t* live) {
+void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_t first_sparse, uint32_t* live) {
   const Tag<T> d;
   const size_t width = layer.stride();
   T* above = gradient + layer.first_output;
@@ -149,11 +149,13 @@ void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_
   }
 }
 
-void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse, uint32_t* scratch) {
+void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse,
+                    uint32_t* scratch) {
   backward_row(layer, wires, gradient, first_sparse, scratch);
 }
 
-void backward_double(const DenseLayer<double>& layer, const double* wires, double* gradient, size_t first_sparse, uint32_t* scratch) {
+void backward_double(const DenseLayer<double>& layer, const double* wires, double* gradient, size_t first_sparse,
+                     uint32_t* scratch) {
   backward_row(layer, wires, gradient, first_sparse, scratch);
 }
 

@@ -30,7 +30,8 @@ void write_cell(std::ostream& out, std::string_view cell) {
   if (quoted) out << '"';
 }
 
-void write_line(std::ostream& out, std::vector<std::string> cells, std::span<const std::string> row, std::span<const std::string> ranges) {
+void write_line(std::ostream& out, std::vector<std::string> cells, std::span<const std::string> row,
+                std::span<const std::string> ranges) {
   cells.insert(cells.end(), row.begin(), row.end());
   cells.insert(cells.end(), ranges.begin(), ranges.end());
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -55,14 +56,17 @@ std::vector<std::string> range_cells(const Answer& answer, std::span<const std::
 
 }  // namespace
 
-void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results, std::span<const std::string> ranged) {
+void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results,
+               std::span<const std::string> ranged) {
   const std::vector<std::string> header{"cf_row",    "cf_option", "cf_status", "cf_distance", "cf_lower_bound",
                                         "cf_before", "cf_after",  "cf_lof",    "cf_changes",  "cf_note"};
   std::vector<std::string> range_names;
-  for (const std::string& feature : ranged) range_names.insert(range_names.end(), {"cf_min_" + feature, "cf_max_" + feature});
+  for (const std::string& feature : ranged)
+    range_names.insert(range_names.end(), {"cf_min_" + feature, "cf_max_" + feature});
   for (const std::string& column : rows.columns()) {
     if (std::ranges::count(header, column) + std::ranges::count(range_names, column) == 0) continue;
-    throw InputError(fmt::format("{}: the answers have a column \"{}\" of their own; rename or remove this one", rows.source(), column));
+    throw InputError(fmt::format("{}: the answers have a column \"{}\" of their own; rename or remove this one",
+                                 rows.source(), column));
   }
   write_line(out, header, rows.columns(), range_names);
   for (std::size_t row = 0; row < results.size(); ++row) {

@@ -26,7 +26,8 @@ Json to_json(const Answer& answer, std::size_t option) {
   Json changes = Json::array();
   for (const Change& change : answer.changes) {
     changes.push_back({{"feature", change.feature}, {"from", to_json(change.from)}, {"to", to_json(change.to)}});
-    if (change.range) changes.back()["range"] = {{"min", to_json(change.range->low)}, {"max", to_json(change.range->high)}};
+    if (change.range)
+      changes.back()["range"] = {{"min", to_json(change.range->low)}, {"max", to_json(change.range->high)}};
   }
   return {{"option", option},
           {"status", name(answer.status)},

@@ -17,7 +17,8 @@ Format format_of(const std::filesystem::path& path) {
   throw InputError(fmt::format("{}: the name of an answers file must end in .csv or .json", path.string()));
 }
 
-void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results, std::span<const std::string> ranged) {
+void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,
+                   std::span<const std::string> ranged) {
   if (format == Format::text) write_text(out, rows, results);
   if (format == Format::csv) write_csv(out, rows, results, ranged);
   if (format == Format::json) write_json(out, rows, results);

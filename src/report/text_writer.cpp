@@ -48,7 +48,8 @@ void write_options(std::ostream& out, const Explanation& result) {
       line.front() = fmt::format("{}{}", option + 1, answer.status == Status::optimal ? " (optimal)" : "");
       line.push_back(fmt::format("{:.3f} -> {:.3f}", result.before.value_or(0), answer.after));
       line.push_back(fmt::format("{:.4g}", answer.distance));
-      if (answer.status == Status::found && answer.lower_bound > 0) line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);
+      if (answer.status == Status::found && answer.lower_bound > 0)
+        line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);
       if (answer.lof) line.push_back(fmt::format("{:.2f}", *answer.lof));
     }
   }

@@ -8,7 +8,8 @@
 namespace elsewise {
 
 void write_text(std::ostream& out, const Table& rows, std::span<const Explanation> results);
-void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results, std::span<const std::string> ranged);
+void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results,
+               std::span<const std::string> ranged);
 void write_json(std::ostream& out, const Table& rows, std::span<const Explanation> results);
 
 }  // namespace elsewise

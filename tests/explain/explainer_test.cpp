@@ -57,6 +57,23 @@ TEST_F(Loan, ARowOutOfTimeSaysSo) {
   }
 }
 
+TEST_F(Loan, AProofOutOfTimeKeepsItsAnswerAndATrueBound) {
+  options.norm = Norm::two;
+  options.continuous = true;
+  options.prove = true;
+  options.gap = 1e-9;
+  options.threads = 1;
+  options.time_limit = 0.05;
+  int ticks = 0;
+  options.clock = [&] { return 5e-5 * ticks++; };
+  for (const Explanation& result : explainer().explain(rows, options)) {
+    ASSERT_EQ(result.status, Status::found);
+    EXPECT_GT(result.lower_bound, 0);
+    EXPECT_LT(result.lower_bound, result.answers[0].distance);
+    EXPECT_NE(result.note.find("time limit"), std::string::npos);
+  }
+}
+
 TEST_F(Loan, ProgressCountsRowsAndMayEndTheRun) {
   std::vector<std::size_t> counts;
   options.progress = [&](std::size_t done) { counts.push_back(done); };

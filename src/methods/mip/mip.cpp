@@ -89,20 +89,11 @@ class MipSolver {
 
   /// A solution lies on the boundary. This steps across, if the grids allow, and keeps it if it is the best.
   bool offer(Point point, bool with_lof) {
-    Domain local = domain_;
-    for (std::size_t i = 0; i < local.axes.size(); ++i) {
-      if (local.axes[i].step > 0) local.axes[i].low = local.axes[i].high = point.numbers[i];
-    }
-    Projector projector(local);
-    Descent descent(problem_, projector, with_lof);
-    Trial trial;
-    trial.point = std::move(point);
-    if (!local.links_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point)) return false;
-    descent.evaluate(trial);
-    if (!descent.reach(trial, 4) || !domain_.contains(trial.point)) return false;
-    if (trial.distance.beats(best_)) {
-      best_ = trial.distance;
-      proposal_.candidates.assign({trial.point});
+    const auto valid = step_across(problem_, std::move(point), with_lof);
+    if (!valid) return false;
+    if (domain_.distance(*valid).beats(best_)) {
+      best_ = domain_.distance(*valid);
+      proposal_.candidates.assign({*valid});
     }
     return true;
   }

@@ -102,7 +102,8 @@ bool BoxLimits::narrow_by_rules(Box& box, double radius) const {
   const Norm norm = domain_.norm;
   for (std::size_t i = 0; i < box.sides.size() && radius < kInfinity; ++i) {
     const Axis& axis = domain_.axes[i];
-    const double others = norm == Norm::infinity ? 0 : power(norm, least) - power(norm, axis.length(scratch_.numbers[i]));
+    const double others =
+        norm == Norm::infinity ? 0 : power(norm, least) - power(norm, axis.length(scratch_.numbers[i]));
     const double room = root(norm, power(norm, radius) * (1 + kOutwards) - others);
     if (!narrow(box, i, axis.own - room / axis.down, axis.own + room / axis.up)) return false;
     if (!box.ball) continue;

@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#define T(n,d) ([]{static const double v=getenv(n)?atof(getenv(n)):d; return v;}())
 namespace elsewise {
 namespace {
 
-/// The zonotope costs a pass for each unstable unit, and a round of tuning about this many.
-constexpr std::size_t kUnitsPerTuning = 12;
-constexpr std::size_t kMostTunings = 12;
 /// Taken off a projection's distance, for the solver's tolerance.
 constexpr double kProjectionSlack = 1e-8;
 /// Each link is loosened by this share of its terms, which is more than the gate allows it.
@@ -61,7 +57,7 @@ void BoxBounder::enclose(const Box& box, double radius) {
   enclosure_.enclose({local_.axes, box.levels, balls_});
 }
 
-bool BoxBounder::bound_margin(Box& box, double radius) {
+bool BoxBounder::bound_margin(Box& box, double radius, int tunings) {
   enclose(box, radius);
   const Target& target = problem_.goal().target;
   if (const std::size_t outputs = problem_.goal().model.outputs(); !target.is_linear(outputs)) {
@@ -70,7 +66,6 @@ bool BoxBounder::bound_margin(Box& box, double radius) {
     const double margin = target.margin(scores, margins_.back().weights);
     margins_.back().offset = margin - dot(margins_.back().weights, scores);
   }
-  const auto tunings = static_cast<int>(std::min<std::size_t>(T("MT",kMostTunings), T("BT",0) + enclosure_.unstable() / T("UT",kUnitsPerTuning)));
   double tightest = kInfinity;
   for (std::size_t m = 0; m < margins_.size(); ++m) {
     LinearBound& cut = cuts_[m];
@@ -82,7 +77,8 @@ bool BoxBounder::bound_margin(Box& box, double radius) {
     if (most >= tightest) continue;
     tightest = most;
     enclosure_.looseness(looseness_);
-    for (std::size_t i = 0; i < swing_.size(); ++i) swing_[i] = std::abs(cut.slopes[i]) * (box.sides[i].high - box.sides[i].low);
+    for (std::size_t i = 0; i < swing_.size(); ++i)
+      swing_[i] = std::abs(cut.slopes[i]) * (box.sides[i].high - box.sides[i].low);
   }
   for (const LinearBound& cut : cuts_) {
     if (!limits_.narrow_by_cut(box, cut.slopes, 1, -cut.constant)) return false;

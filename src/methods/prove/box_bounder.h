@@ -16,7 +16,8 @@ class BoxBounder {
   explicit BoxBounder(Problem& problem);
 
   /// By the model. False if the box is excluded; otherwise nearest() is the closest point that is not.
-  bool bound_margin(Box& box, double radius);
+  /// `tunings` rounds tune the bound's slopes.
+  bool bound_margin(Box& box, double radius, int tunings);
   /// Whether every point of the box is an outlier.
   bool is_implausible(const Box& box);
 

@@ -8,12 +8,21 @@
 #include "methods/prove/box_bounder.h"
 #include "methods/search/slice_search.h"
 
-#define T(n,d) ([]{static const double v=getenv(n)?atof(getenv(n)):d; return v;}())
 namespace elsewise {
 namespace {
 
 /// With more free numbers, a proof may not end in time, so the radius grows in stages that each give a bound.
 constexpr std::size_t kFewNumbers = 6;
+constexpr double kStageGrowth = 1.04;
+/// Rounds that tune a bound's slopes. With few numbers, splitting is cheaper.
+constexpr int kTunings = 10;
+/// A side is split for its share of the bound's looseness, plus this much of the margin's change across it.
+constexpr double kSwingShare = 0.3;
+/// In needed margins below acceptance: where the model's bound counts as tight, and where only rounding is left.
+constexpr double kTightMargins = 100;
+constexpr double kBoundaryMargins = 4;
+/// A box on the boundary is given up only if the best answer is about as near, or else it may hold a better one.
+constexpr double kNearGoal = 0.9;
 /// Past this many open boxes, new ones are searched depth first, so that memory stays bounded.
 constexpr std::size_t kMostOpenBoxes = 200'000;
 /// A box that narrowing left this share of its width, on average, is bounded again before it is split.
@@ -38,15 +47,15 @@ class Prover {
     if (!proposal.candidates.empty()) within_.offer_accepted(proposal.candidates.front());
     const Distance start = within_.best_distance();
     double& bound = proposal.lower_bound;
-    stage_ = has_many_numbers() ? first_stage() : kInfinity;
+    is_wide_ = has_many_numbers();
+    stage_ = is_wide_ ? first_stage() : kInfinity;
     while (bound < goal()) {
-      const std::size_t before = boxes_;
       const bool finished = search_stage();
       bound = std::max(bound, std::min(unresolved_, finished ? radius() : least_open()));
       if (!finished) proposal.note = "the time limit cut the proof short";
+      if (finished && unresolved_ < goal()) proposal.note = "points within rounding of the boundary keep the gap open";
       if (!finished || stage_ >= goal()) break;
-      // The work grows steeply with the radius, so costly stages take smaller steps.
-      stage_ *= 1 + std::max(T("SM",0.03), T("SS",0.25) / (1 + std::log(static_cast<double>(boxes_ - before))));
+      stage_ *= kStageGrowth;
       if (stage_ > domain_diameter()) stage_ = kInfinity;
     }
     if (!within_.best_distance().beats(start)) return proposal;
@@ -124,26 +133,42 @@ class Prover {
     // 2. Bound the margin, again and again while that narrows the box.
     while (!is_point(box)) {
       const double before = size_of(box);
-      if (!bounder_.bound_margin(box, radius())) return;
-      if (size_of(box) > T("NS",kNotableShrink) * before) break;
+      if (!bounder_.bound_margin(box, radius(), is_wide_ ? kTunings : 0)) return;
+      if (size_of(box) > kNotableShrink * before) break;
     }
     if (is_point(box)) return decide_point(box);
 
-    // 3. Try the nearest point that is left. Boxes close in from the rejected side, so now and then step across.
+    // 3. Look at the nearest point that is left, and see what keeps it from being an answer.
     probe_ = bounder_.nearest();
-    const bool is_tight = problem_.clearance(probe_) > -kTightMargins * problem_.needed_margin();
+    const double clearance = problem_.clearance(probe_) / problem_.needed_margin();
+    const bool is_tight = clearance > -kTightMargins;
+    const bool is_allowed = domain_.contains(probe_);
     for (std::size_t i = 0; i < box.sides.size(); ++i) probe_.numbers[i] = domain_.axes[i].snap(probe_.numbers[i]);
     const bool is_outlier = is_tight && !problem_.plausible(probe_);
-    if (is_tight && !is_outlier && domain_.contains(probe_) && problem_.clearance(probe_) >= 0) within_.offer_accepted(probe_);
-    if (is_tight && !is_outlier && boxes_ >= next_step_across_) {
-      next_step_across_ = boxes_ + 4 + boxes_ / 16;
-      within_.try_start(probe_);
-    }
-    if (box.bound >= radius() || (is_outlier && bounder_.is_implausible(box))) return;
-    if (!is_tight && seen_outliers_ && bounder_.is_implausible(box)) return;
     seen_outliers_ = seen_outliers_ || is_outlier;
+    if ((is_outlier || (seen_outliers_ && !is_tight)) && bounder_.is_implausible(box)) return;
+    if (is_tight && !is_outlier) try_probe(is_allowed);
+    if (box.bound >= radius()) return;
+
+    // 4. Only rounding keeps it, so no split would raise the bound: the gap asked for is finer than the safe margin.
+    const bool is_on_boundary = is_allowed && !is_outlier && clearance > -kBoundaryMargins;
+    if (is_on_boundary && box.bound > goal() * kNearGoal) return give_up_on(box);
     split(std::move(box), is_tight, is_outlier);
   }
+
+  /// Boxes close in on the boundary from the rejected side and never land on it, so this steps across.
+  void try_probe(bool is_allowed) {
+    if (domain_.contains(probe_) && problem_.clearance(probe_) >= 0) return within_.offer_accepted(probe_);
+    const bool is_due = boxes_ >= next_descent_;
+    if (is_allowed || is_due) {
+      if (const auto valid = step_across(problem_, probe_, problem_.has_lof_limit())) within_.offer_accepted(*valid);
+    }
+    if (!is_due) return;
+    next_descent_ = boxes_ + 4 + boxes_ / 16;
+    within_.try_start(probe_);
+  }
+
+  void give_up_on(const Box& box) { unresolved_ = std::min(unresolved_, box.bound); }
 
   static bool is_point(const Box& box) {
     return std::ranges::all_of(box.sides, [](const Box::Side& side) { return side.low == side.high; });
@@ -169,7 +194,7 @@ class Prover {
     if (!domain_.contains(probe_) || !problem_.plausible(probe_)) return;
     if (clearance >= 0) return within_.offer_accepted(probe_);
     // Accepted in exact arithmetic, but by too little for the gate: neither an answer nor excluded.
-    if (problem_.goal().target.margin(problem_.exact_scores(probe_)) > 0) unresolved_ = std::min(unresolved_, box.bound);
+    if (problem_.goal().target.margin(problem_.exact_scores(probe_)) > 0) give_up_on(box);
   }
 
   void split(Box box, bool is_tight, bool is_outlier) {
@@ -182,7 +207,7 @@ class Prover {
       }
       if (width(box, i) <= (axis.step > 0 ? 0 : kNarrowest)) return 0.0;
       if (is_outlier) return width(box, i);
-      if (!is_tight) return bounder_.looseness()[i] + T("SW",0.01) * bounder_.swing()[i] + kNarrowest * width(box, i);
+      if (!is_tight) return bounder_.looseness()[i] + kSwingShare * bounder_.swing()[i] + kNarrowest * width(box, i);
       return width(box, i) + (axis.allows(bounder_.nearest().numbers[i]) ? 0 : 1e6 * axis.step * axis.least_rate());
     };
     std::size_t chosen = 0;
@@ -190,10 +215,7 @@ class Prover {
     for (std::size_t i = 0; i < box.sides.size(); ++i) {
       if (const double value = score(i); value > best) std::tie(best, chosen) = std::pair(value, i);
     }
-    if (best == 0) {
-      unresolved_ = std::min(unresolved_, box.bound);
-      return;
-    }
+    if (best == 0) return give_up_on(box);
 
     const Axis& axis = domain_.axes[chosen];
     Box other = box;
@@ -205,7 +227,8 @@ class Prover {
       // A hair off the middle, so that on a grid the cut falls between two points.
       double at = side.low + (side.high - side.low) * 0.49999;
       const double off_grid = bounder_.nearest().numbers[chosen];
-      if (is_tight && !is_outlier && !axis.allows(off_grid) && off_grid > side.low && off_grid < side.high) at = off_grid;
+      if (is_tight && !is_outlier && !axis.allows(off_grid) && off_grid > side.low && off_grid < side.high)
+        at = off_grid;
       side.high = axis.step > 0 ? std::max(side.low, axis.below(at)) : at;
       Box::Side& upper = other.sides[chosen];
       upper.low = axis.step > 0 ? std::min(upper.high, axis.after(side.high)) : at;
@@ -213,9 +236,6 @@ class Prover {
     push(std::move(box));
     push(std::move(other));
   }
-
-  /// The model's bound is taken to be tight where the true margin is within this many needed margins of zero.
-  static constexpr double kTightMargins = 100;
 
   Problem& problem_;
   const Domain& domain_;
@@ -229,7 +249,8 @@ class Prover {
   std::vector<Box> heap_;
   std::vector<Box> stack_;
   std::size_t boxes_ = 0;
-  std::size_t next_step_across_ = 0;
+  std::size_t next_descent_ = 0;
+  bool is_wide_ = false;
   bool seen_outliers_ = false;
   Point probe_;
 };

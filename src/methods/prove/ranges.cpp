@@ -57,7 +57,8 @@ class BoxGrower {
     const double end = sign > 0 ? box_[i].high : box_[i].low;
     const double least = std::max(whole.step, kLeastStep * (whole.high - whole.low));
     double next = end + sign * step;
-    if (whole.step == 0 && least > 0) next = round_to_places(next, std::max(0, 1 - static_cast<int>(std::floor(std::log10(least)))));
+    if (whole.step == 0 && least > 0)
+      next = round_to_places(next, std::max(0, 1 - static_cast<int>(std::floor(std::log10(least)))));
     next = std::clamp(whole.tidy(whole.snap(next)), whole.low, whole.high);
     if (sign * (next - end) <= 0) return 0;
 
@@ -78,7 +79,8 @@ class BoxGrower {
     std::vector<double> corner(slab.size());
     for (const LinearLimit& link : problem_.domain().links) {
       for (const double sign : {1.0, -1.0}) {
-        for (std::size_t j = 0; j < slab.size(); ++j) corner[j] = sign * link.factors[j] > 0 ? slab[j].high : slab[j].low;
+        for (std::size_t j = 0; j < slab.size(); ++j)
+          corner[j] = sign * link.factors[j] > 0 ? slab[j].high : slab[j].low;
         if (!link.holds(corner)) return false;
       }
     }
@@ -124,6 +126,8 @@ class BoxGrower {
 
 }  // namespace
 
-std::vector<Axis> accepted_box(const Problem& problem, const Point& answer) { return BoxGrower(problem, answer).grow(); }
+std::vector<Axis> accepted_box(const Problem& problem, const Point& answer) {
+  return BoxGrower(problem, answer).grow();
+}
 
 }  // namespace elsewise

@@ -137,7 +137,12 @@ void Descent::descend(Trial& trial, double tolerance, const Distance& rival) {
 bool Descent::settle(Trial& trial, const Distance& rival) {
   const Domain& domain = problem_.domain();
   if (domain.contains(trial.point)) return trial.distance.beats(rival);
-  const double radius = 0.3 * longest_move(domain.row, trial.point);
+  // The other numbers must have room to make up for the rounding of the coarsest.
+  double radius = 0.3 * longest_move(domain.row, trial.point);
+  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+    const Axis& axis = domain.axes[i];
+    if (!axis.allows(trial.point.numbers[i])) radius = std::max(radius, axis.step * axis.least_rate());
+  }
   // The grid points on an equality can be far apart.
   const bool is_sparse =
       std::ranges::any_of(domain.links, [](const LinearLimit& link) { return link.low == link.high; });
@@ -159,6 +164,21 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
     remember_broken(next_);
   }
   return false;
+}
+
+std::optional<Point> step_across(Problem& problem, Point point, bool with_lof) {
+  Domain local = problem.domain();
+  for (std::size_t i = 0; i < local.axes.size(); ++i) {
+    if (local.axes[i].step > 0) local.axes[i].low = local.axes[i].high = point.numbers[i];
+  }
+  Projector projector(local);
+  Descent descent(problem, projector, with_lof);
+  Trial trial;
+  trial.point = std::move(point);
+  if (!local.links_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point)) return std::nullopt;
+  descent.evaluate(trial);
+  if (!descent.reach(trial, kCorrections + 1) || !problem.domain().contains(trial.point)) return std::nullopt;
+  return std::move(trial.point);
 }
 
 }  // namespace elsewise

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "methods/projector.h"
@@ -60,5 +61,8 @@ class Descent {
   Cut eased_accepted_;
   Cut eased_plausible_;
 };
+
+/// From a point on the boundary, a valid one of the Domain next to it. Numbers that have a grid stay.
+std::optional<Point> step_across(Problem& problem, Point point, bool with_lof);
 
 }  // namespace elsewise

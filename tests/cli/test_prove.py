@@ -1,0 +1,129 @@
+"""`--prove` and `--ranges`, against enumeration, `mip` and sampling."""
+
+import json
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+from harness import LOAN, ROOT, run, runtime_outputs
+from models import SQUARE, M, linear, network
+from oracle import CASES, check_answers, check_proofs, random_task
+from pytest import approx
+
+ROW = "a,b\n2,1\n"
+PLAIN = "--lof-max off --continuous --prove"
+SHARDS = 4
+
+
+def check_ranges(task, answers):
+    numbers = [c for c, levels in task.columns.items() if not levels]
+    random = np.random.default_rng(0)
+    for _, answer in answers.dropna(subset="cf_distance").iterrows():
+        points = pd.DataFrame({c: [answer[c]] * 200 for c in task.columns})
+        for column in numbers:
+            low, high = answer[f"cf_min_{column}"], answer[f"cf_max_{column}"]
+            assert np.isnan(low) == (answer[column] == task.rows[column][answer.cf_row])
+            if not np.isnan(low):
+                assert low <= answer[column] <= high
+                points[column] = low + (high - low) * random.uniform(-0.5, 1.5, len(points)).clip(0, 1)
+        assert (task.logit(points) > 0).all()
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_proofs_agree_with_enumeration(bench, shard):
+    statuses = []
+    for seed in range(1000 + shard, 1000 + CASES, SHARDS):
+        task = random_task(seed, whole=seed % 3 > 0)
+        task.lof_norm = [2, 2, 2, 1, np.inf][seed % 5]
+        print("seed", seed)
+        # Starting from a poor method, or from no answer at all, makes the proof do the finding.
+        method = ["search", "observed"][seed // SHARDS % 2]
+        answers = task.explain(bench, f"--prove --ranges --method {method} --options {1 + seed % 2} --time-limit 2")
+        check_answers(task, answers, minimal=method == "search")
+        check_proofs(task, answers)
+        check_ranges(task, answers)
+        statuses += list(answers.groupby("cf_row").cf_status.first())
+    print(pd.Series(statuses).value_counts().to_dict())
+    assert np.isin(statuses, ["optimal", "impossible"]).mean() > 0.9
+
+
+def test_proofs_agree_with_mip(bench):
+    for seed in range(2000, 2000 + min(CASES, 600) // 3):
+        task = random_task(seed, whole=False, rows=3)
+        task.lof_max = None
+        print("seed", seed)
+        ours = task.explain(bench, "--prove --method observed --gap 0.001")
+        theirs = task.explain(bench, "--method mip --gap 0.001")
+        assert list(ours.cf_status == "impossible") == list(theirs.cf_status == "impossible")
+        assert not (ours.cf_lower_bound > theirs.cf_distance).any()
+        assert not (theirs.cf_lower_bound > ours.cf_distance).any()
+
+
+def test_no_way_out(bench):
+    answer = bench.explain(M, SQUARE, ROW, PLAIN, "frozen = ['b']\nfeatures.a.max = 5").iloc[0]
+    assert answer.cf_status == "impossible"
+    assert "the best probability reached within the rules is 0.0474" in answer.cf_note
+    assert "without the freeze on b there is an answer at distance 0.3" in answer.cf_note
+
+
+def test_the_lof_limit_can_be_what_blocks(bench):
+    data = "a\n0\n1\n2\n3\n4\n"
+    answer = bench.explain(linear([1], -20), data, "a\n1\n", "--prove --lof-neighbors 2", "features.a.max = 30").iloc[0]
+    assert answer.cf_status == "impossible"
+    assert "without the LOF limit" in answer.cf_note
+
+
+def test_a_tie_on_the_grid_is_proved_to_be_no_answer(bench):
+    answer = bench.explain(M, SQUARE, ROW, "--lof-max off --prove").iloc[0]
+    assert (answer.cf_status, answer.cf_distance) == ("optimal", approx(0.4))
+    assert (
+        bench.explain(M, SQUARE, ROW, "--lof-max off --prove", "frozen=['a']\nfeatures.b.max=4").cf_status[0]
+        == "impossible"
+    )
+
+
+def test_a_point_accepted_by_a_hair_is_neither_an_answer_nor_excluded(bench):
+    answers = bench.explain(linear([1], -3.999999), "a\n0\n4\n", "a\n0\n", "--lof-max off --prove")
+    assert answers.cf_status[0] == "not_found"
+
+
+def test_a_needle_that_the_search_misses_is_found(bench):
+    needle = network({"a": None}, [([[1000, 1000, 1000]], [-3700, -3701, -3702]), ([[1], [-2], [1]], [-0.5])])
+    answer = bench.explain(needle, "a\n0\n1000\n", "a\n0\n", PLAIN).iloc[0]
+    assert (answer.cf_status, answer.a) == ("optimal", approx(3.7005, abs=2e-3))
+
+
+@pytest.mark.parametrize(("flags", "x"), [("", 3), ("--threshold 0.9", 5.2124)])
+def test_several_classes(bench, flags, x):
+    model = network({"x": None}, [([[0, 1, 2]], [1, 0, -3])])
+    answer = bench.explain(model, "x\n0\n10\n", "x\n0\n", f"{PLAIN} --target 2 --ranges {flags}").iloc[0]
+    assert (answer.cf_status, answer.x, answer.cf_max_x) == ("optimal", approx(x, abs=1e-3), 10)
+    middle = bench.explain(model, "x\n0\n10\n", "x\n0\n", f"{PLAIN} --target 1 --ranges").iloc[0]
+    assert 2.9 < middle.cf_max_x < 3
+
+
+def test_ranges_reach_the_rules_ends_in_every_format(bench):
+    files = M, SQUARE, ROW, "features.b.max = 8"
+    words = ["explain", *bench.files(*files), "--lof-max", "off", "--max-changes", 1, "--ranges"]
+    assert "5 (any of 5 to 8)" in run(*words)
+    run(*words, "--out", bench.folder / "a.json")
+    result = json.loads((bench.folder / "a.json").read_text())
+    jsonschema.validate(result, json.loads((ROOT / "docs" / "answers.schema.json").read_text()))
+    assert result["rows"][0]["answers"][0]["changes"][0]["range"] == {"min": 5, "max": 8}
+    run(*words, "--out", bench.out)
+    assert list(bench.text().iloc[0, -4:].items()) == [
+        ("cf_min_a", ""),
+        ("cf_max_a", ""),
+        ("cf_min_b", "5"),
+        ("cf_max_b", "8"),
+    ]
+
+
+def test_onnx_runtime_accepts_the_ends_of_the_ranges(bench):
+    files = LOAN / "model.onnx", LOAN / "train.csv", LOAN / "rejected.csv"
+    answers = bench.explain(*files, "--target approved --prove --ranges --options 3", LOAN / "rules.toml")
+    assert set(answers.cf_status) == {"optimal"}
+    for end in ["cf_min_", "cf_max_"]:
+        moved = {c.removeprefix(end): answers[c].fillna(answers[c.removeprefix(end)]) for c in answers if end in c}
+        assert set(runtime_outputs(files[0], answers.assign(**moved))[0]) == {"approved"}

@@ -1,0 +1,80 @@
+#include "model/enclosure.h"
+
+#include "explain/prepared.h"
+#include "model/network_model.h"
+#include "numeric/program.h"
+#include "support.h"
+
+namespace elsewise {
+namespace {
+
+/// Four numbers near 1008 into six layers of 60 units. The third layer also reads the inputs and the first.
+std::shared_ptr<const Model> deep_network() {
+  Random random(5);
+  Network<double> network{4, {}};
+  for (int depth = 0; depth <= 6; ++depth) {
+    const std::size_t first = depth == 0 || depth == 2 ? 0 : network.layers.back().first_output;
+    const std::size_t end = depth == 0 ? 4 : network.layers.back().first_output + 60;
+    auto& layer = network.add_layer(first, end, depth == 6 ? 1 : 60, depth < 6);
+    for (std::size_t o = 0; o < layer.outputs; ++o) {
+      layer.bias[o] = random.bell() / 4;
+      for (std::size_t wire = first; wire < end; ++wire) {
+        const double weight = layer.weights[(wire - first) * layer.stride() + o] = random.bell() / 5;
+        if (wire < 4) layer.bias[o] -= 1008 * weight;
+      }
+    }
+  }
+  Signature signature;
+  std::vector<InputWire> wires;
+  for (std::size_t i = 0; i < 4; ++i) {
+    signature.inputs.push_back({std::to_string(i), Storage::float64, {}, false});
+    wires.push_back({i, -1});
+  }
+  return std::make_shared<NetworkModel>(signature, std::vector<std::string>{"0", "1"}, wires, network);
+}
+
+/// From boxes as wide as the data down to ones where only the slack for rounding separates bound from truth.
+template <class T>
+void check_enclosure(double tightest) {
+  const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
+  const auto scorer = prepared.bound->make_scorer();
+  Enclosure<T> enclosure(*prepared.bound, prepared.space);
+  Random random(0);
+  double least_room = kInfinity;
+  for (int trial = 0; trial < 400; ++trial) {
+    const double size = std::exp2(random.uniform(-20, 3));
+    std::vector<Axis> axes;
+    std::vector<Ball> balls{{{}, size, trial % 2 == 0}};
+    for (int i = 0; i < 4; ++i) {
+      const double low = random.uniform(1000, 1016);
+      axes.push_back({low, low, random.chance(0.2) ? low : low + size, low, 0, 1, 2, {}});
+      balls[0].centre.push_back(low);
+    }
+    if (trial % 3 == 0) balls.clear();
+    enclosure.enclose({axes, {}, balls});
+    const std::vector<double> weights{trial % 4 < 2 ? 1.0 : -1.0};
+    LinearBound bound;
+    enclosure.bound(weights, trial % 5, bound);
+    for (int sample = 0; sample < 30; ++sample) {
+      Point point;
+      const double reach = balls.empty() ? 1 : (balls[0].is_euclidean ? 0.5 : 0.25);
+      for (const Axis& axis : axes) {
+        point.numbers.push_back(axis.low +
+                                reach * (axis.high - axis.low) * std::clamp(random.uniform(-1, 2), 0.0, 1.0));
+      }
+      std::vector<double> scores(1);
+      scorer->score_exactly(point, scores);
+      const double room =
+          std::min(bound.most, dot(bound.slopes, point.numbers) + bound.constant) - weights[0] * scores[0];
+      ASSERT_GT(room, 0) << "trial " << trial;
+      least_room = std::min(least_room, room);
+    }
+  }
+  EXPECT_LT(least_room, tightest);
+}
+
+TEST(Enclosure, HoldsAtEverySampledPointInFloat) { check_enclosure<float>(2e-4); }
+TEST(Enclosure, HoldsAtEverySampledPointInDouble) { check_enclosure<double>(1e-9); }
+
+}  // namespace
+}  // namespace elsewise
