@@ -1,9 +1,11 @@
 // Takes the arguments of `elsewise explain`, and prints as JSON the seconds that set-up and the rows took.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <iostream>
+#include <utility>
 
 #include "arguments.h"
 #include "elsewise/explainer.h"
@@ -21,10 +23,20 @@ int main(int count, char** words) try {
   // A call with no rows scores and indexes the data. The LOF's cache stays cold, and is charged to the rows.
   static_cast<void>(explainer.explain(elsewise::Table(rows.columns()), arguments->options));
   const auto ready = Clock::now();
-  const auto results = explainer.explain(rows, arguments->options);
+  // On one thread, the time from one finished row to the next is that row's.
+  elsewise::Options options = arguments->options;
+  std::vector<double> each;
+  auto last = ready;
+  options.progress = [&](std::size_t /*done*/) {
+    const auto now = Clock::now();
+    each.push_back(std::chrono::duration<double>(now - std::exchange(last, now)).count());
+  };
+  const auto results = explainer.explain(rows, options);
   const std::chrono::duration<double> explaining = Clock::now() - ready;
-  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}}})",
-                           std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size())
+  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
+                           std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
+                           std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
+                           fmt::join(each, ", "))
             << '\n';
   return 0;
 } catch (const std::exception& error) {

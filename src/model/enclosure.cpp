@@ -15,6 +15,10 @@ namespace {
 /// usual rounding error. A worst-case analysis would give 0.1 or more, and prove nothing; tests compare with double.
 constexpr double kRoundings = 16;
 constexpr double kUsualErrors = 16;
+/// The same for a unit's range, and for what cancels in a layer of the backward pass.
+constexpr float kRangeRoundings = 2;
+/// A unit whose terms nearly cancel passes this share of their size on, since its rounding error follows them.
+constexpr float kCarriedShare = 0.125;
 
 template <class T>
 const Network<T>& network_of(const BoundModel& model) {
@@ -48,7 +52,7 @@ Enclosure<T>::Enclosure(const BoundModel& model, const Space& space)
     origins_.push_back(std::is_same_v<T, float> ? number.median : 0);
     scales_.push_back(std::is_same_v<T, float> ? 1 / number.range() : 1);
   }
-  for (auto* values : {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &sums_, &sizes_}) {
+  for (auto* values : {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &terms_, &sums_, &sizes_}) {
     values->resize(network_.wires());
   }
 }
@@ -71,6 +75,8 @@ void Enclosure<T>::enclose(const Region& region) {
   }
   rows_ = 1 + free_.size();
   std::copy_n(centre, network_.inputs, chord_.begin());
+  for (std::size_t wire = 0; wire < network_.inputs; ++wire) terms_[wire] = std::abs(centre[wire]);
+  for (std::size_t f = 0; f < free_.size(); ++f) terms_[free_[f]] += zonotope_.row(1 + f)[free_[f]];
   for (const auto& layer : network_.layers) {
     forward(layer, Batch<T>{centre, network_.wires(), 1, true}, zonotope_.scratch());
     if (!layer.relu) break;
@@ -122,10 +128,22 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
   }
 
   add_sizes(1 + free_.size(), rows_);
+  // Rounding can hide a unit that is active at one end of a wide box, so each range is widened by the size of its
+  // terms.
+  T* __restrict terms = &terms_[layer.first_output];
+  for (std::size_t o = 0; o < count; ++o) terms[o] = std::abs(layer.bias[o]);
+  for (std::size_t i = 0; i < layer.inputs; ++i) {
+    const T magnitude = terms_[layer.first_input + i];
+    const T* weights = &layer.weights[i * layer.stride()];
+    if (magnitude == 0) continue;
+    for (std::size_t o = 0; o < count; ++o) terms[o] += magnitude * std::abs(weights[o]);
+  }
   const T* centre = columns(0);
   for (std::size_t o = 0; o < count; ++o) {
-    low[o] += centre[o] - sizes[o];
-    high[o] += centre[o] + sizes[o];
+    const T spread = sizes[o] + T{kRangeRoundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
+    low[o] += centre[o] - spread;
+    high[o] += centre[o] + spread;
+    terms[o] = high[o] > 0 ? std::max(high[o], terms[o] * T{kCarriedShare}) : 0;
   }
 }
 
@@ -169,6 +187,7 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
   std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
   double constant = 0;
   double size = 0;
+  double cancelled = 0;
   const auto add = [&](double term) {
     constant += term;
     size += std::abs(term);
@@ -183,7 +202,12 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
     }
     // The chords stand in for activations: they are zero just for the dead units and the levels that are off.
     backward(layer, chord_.data(), gradient_.data(), scales_.size(), zonotope_.scratch());
-    for (std::size_t o = 0; o < layer.outputs; ++o) add(double{gradient_[layer.first_output + o]} * layer.bias[o]);
+    double layer_size = 0;
+    for (std::size_t o = 0; o < layer.outputs; ++o) {
+      add(double{gradient_[layer.first_output + o]} * layer.bias[o]);
+      layer_size += std::abs(gradient_[layer.first_output + o]) * terms_[layer.first_output + o];
+    }
+    cancelled = std::max(cancelled, layer_size);
   }
   for (std::size_t c = 0; c < region_.levels.size(); ++c) add(gradient_[first_level_[c] + region_.levels[c]]);
   result.slopes.resize(scales_.size());
@@ -193,7 +217,8 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
     size +=
         std::abs(result.slopes[i]) * (std::abs(middle(region_.axes[i]) - origins_[i]) + half_width(region_.axes[i]));
   }
-  result.constant = constant + kUsualErrors * usual_error_ + kRoundings * std::numeric_limits<T>::epsilon() * size;
+  result.constant = constant + kUsualErrors * usual_error_ +
+                    std::numeric_limits<T>::epsilon() * (kRoundings * size + kRangeRoundings * cancelled);
 }
 
 template <class T>

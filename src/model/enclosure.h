@@ -73,6 +73,7 @@ class Enclosure {
   AlignedVector<T> high_;
   AlignedVector<T> chord_;  ///< The slope of the upper line; 0 for a dead unit and 1 for an active one.
   AlignedVector<T> lower_slope_;
+  AlignedVector<T> terms_;  ///< The size that its rounding error is in proportion to.
   AlignedVector<T> gradient_;
   AlignedVector<T> pull_;  ///< The bounded sum's slope along a unit's output.
   std::vector<std::size_t> unstable_;

@@ -12,7 +12,10 @@ namespace {
 constexpr int kReliableDigits = 14;
 constexpr double kNoise = 1e-13;
 
-double noise(const Axis& axis, double value) { return kNoise * (std::abs(value) + std::abs(axis.origin)); }
+double noise(const Axis& axis, double value) {
+  const double size = kNoise * (std::abs(value) + std::abs(axis.origin));
+  return axis.step > 0 ? std::min(size, axis.step / 4) : size;
+}
 
 bool is_code(const Axis& axis, double value) {
   return std::ranges::any_of(axis.codes, [&](double code) { return std::abs(value - code) <= noise(axis, value); });
@@ -21,7 +24,7 @@ bool is_code(const Axis& axis, double value) {
 /// The first allowed value from `value` on, upwards if `sign` is 1 and downwards if it is -1.
 double first_allowed(const Axis& axis, double value, double sign) {
   if (axis.step == 0) return is_code(axis, value) ? value + sign * (4 * noise(axis, value) + kNoise) : value;
-  const double slack = std::min(noise(axis, value), axis.step / 4);
+  const double slack = noise(axis, value);
   double steps = sign * std::ceil((sign * (value - axis.origin) - slack) / axis.step);
   for (std::size_t skipped = 0; skipped < axis.codes.size(); ++skipped) {
     if (is_code(axis, axis.origin + steps * axis.step)) steps += sign;

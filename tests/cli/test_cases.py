@@ -177,3 +177,19 @@ def test_mip_matches_the_proved_optimum(judged, score):
         assert (answers.cf_lower_bound <= known + 1e-4).all()
         assert (answers.cf_distance * 0.99 <= known + 1e-4).all()
         assert (judged.case.predict(answers)[0] == 1).all()
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_no_bound_is_above_a_known_distance(judged, score):
+    settings = [(f"--norm 2 {FREE}", score.reference(judged.name, "nearest", 2))]
+    settings += [("--norm 2 --continuous --lof-max 1.5", score.reference(judged.name, "plausible", 2))]
+    settings += [(flags, pd.Series(known, rows)) for flags, rows, known in references(score, judged.name, "optimum")]
+    for flags, known in settings:
+        answers = judged.explain(f"{flags} --prove --time-limit 0.15", rows=judged.rows.iloc[known.index])
+        assert (answers.cf_lower_bound <= known.to_numpy() + 1e-4).all()
+        assert answers.cf_lower_bound.mean() > known.mean() / 10
+
+
+@pytest.mark.parametrize("name", ["adult/2x10", "adult/6x50", "german/2x10", "german/6x50", "german/6x100"])
+def test_few_numbers_are_proved(judged):
+    assert set(judged.explain(f"--norm 2 {FREE} --prove --time-limit 100").cf_status) == {"optimal"}

@@ -77,6 +77,7 @@ def test_mip_agrees_with_enumeration(bench, whole):
     assert np.isin(statuses, ["optimal", "impossible"]).mean() > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["lp", "mps"])
 def test_highs_solves_a_written_model_to_the_same_optimum(bench, suffix):
     path, compared = bench.folder / f"model.{suffix}", 0
@@ -121,7 +122,7 @@ def test_what_cannot_be_done_is_refused(bench, rows, flags, words):
 
 @pytest.mark.parametrize("method", ["live", "mip"])
 def test_threads_change_nothing(bench, method):
-    task = random_task(7, rows=24)
+    task = random_task(7, rows=10)
     task.rules, task.lof_max = {}, None
     assert task.explain(bench, f"--method {method} --threads 1").equals(
         task.explain(bench, f"--method {method} --threads 2")

@@ -48,6 +48,7 @@ def test_proofs_agree_with_enumeration(bench, shard):
     assert np.isin(statuses, ["optimal", "impossible"]).mean() > 0.9
 
 
+@pytest.mark.slow
 def test_proofs_agree_with_mip(bench):
     for seed in range(2000, 2000 + min(CASES, 600) // 3):
         task = random_task(seed, whole=False, rows=3)
@@ -127,3 +128,39 @@ def test_onnx_runtime_accepts_the_ends_of_the_ranges(bench):
     for end in ["cf_min_", "cf_max_"]:
         moved = {c.removeprefix(end): answers[c].fillna(answers[c.removeprefix(end)]) for c in answers if end in c}
         assert set(runtime_outputs(files[0], answers.assign(**moved))[0]) == {"approved"}
+
+
+@pytest.mark.parametrize("method", ["search", "observed"])
+@pytest.mark.parametrize(
+    ("model", "data", "rows", "rules", "nearest"),
+    [
+        pytest.param(
+            network({"a": None}, [([[-1, -1, -1]], [2.4, 2.3, 2.2]), ([[10], [-20], [10]], [-0.9])]),
+            "a\n0\n0.5\n7\n10\n1e8\n",
+            "a\n5\n",
+            None,
+            2.69e-8,
+            id="an outlier in the data",
+        ),
+        pytest.param(
+            network({"a": None}, [([[-1]], [3]), ([[1]], [-1])]),
+            "a\n4\n10\n",
+            "a\n5\n",
+            "features.a = {min = 0, max = 1e9}",
+            0.5,
+            id="a generous limit",
+        ),
+        pytest.param(
+            linear([1, 1, 1], -25.5),
+            "a,b,c\n0,0,10\n10,10,0\n",
+            "a,b,c\n0,0,0\n",
+            "features = {a.cost = 1e-6, b.cost = 1e6, c.cost = 1e6}",
+            1.55e6,
+            id="costs far apart",
+        ),
+    ],
+)
+def test_extreme_scales_give_no_false_proof(bench, model, data, rows, rules, nearest, method):
+    answer = bench.explain(model, data, rows, f"{PLAIN} --method {method} --time-limit 0.3", rules).iloc[0]
+    assert answer.cf_status != "impossible"
+    assert answer.cf_lower_bound <= nearest * (1 + 1e-6)

@@ -25,6 +25,12 @@ TEST(Axis, StepsOverSpecialCodes) {
   EXPECT_EQ(axis.below(5), 3);
 }
 
+TEST(Axis, NoGridPointIsSkippedAtLargeValues) {
+  const Axis axis{1e14, 1e14, 1e14 + 20, 0, 1, 1, 1, {}};
+  EXPECT_EQ(axis.after(1e14 + 8), 1e14 + 9);
+  EXPECT_FALSE(axis.allows(1e14 + 8.5));
+}
+
 TEST(Axis, DecimalStepsStayDecimal) {
   const Axis axis{0.1, 0, 1, 0.1, 0.1, 1, 1, {}};
   EXPECT_EQ(axis.tidy(axis.above(0.25)), 0.3);

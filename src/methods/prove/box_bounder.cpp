@@ -8,6 +8,8 @@ namespace {
 
 /// Taken off a projection's distance, for the solver's tolerance.
 constexpr double kProjectionSlack = 1e-8;
+/// The solvers take a tiny coefficient for zero, so their verdict is used only where costs and widths are this close.
+constexpr double kWidestScale = 1e5;
 /// Each link is loosened by this share of its terms, which is more than the gate allows it.
 constexpr double kLinkSlack = 1e-11;
 
@@ -86,9 +88,23 @@ bool BoxBounder::bound_margin(Box& box, double radius, int tunings) {
   return project(box, radius) && limits_.narrow_by_rules(box, radius);
 }
 
+bool BoxBounder::is_well_scaled() const {
+  double cheapest = kInfinity;
+  double dearest = 0;
+  for (std::size_t i = 0; i < local_.axes.size(); ++i) {
+    const Axis& axis = local_.axes[i];
+    const double range = problem_.goal().space.numbers[i].range();
+    if (axis.is_fixed()) continue;
+    cheapest = std::min(cheapest, axis.least_rate() * range);
+    dearest = std::max(dearest, std::max(axis.up, axis.down) * std::max(range, axis.high - axis.low));
+  }
+  return dearest <= kWidestScale * cheapest;
+}
+
 bool BoxBounder::project(Box& box, double radius) {
   load(box);
   limits_.nearest(box, nearest_);
+  if (!is_well_scaled()) return true;
   relaxation_.build({nearest_});
   for (const LinearBound& cut : cuts_) relaxation_.add_row(cut.slopes, 1, -cut.constant);
   solver_.start(relaxation_.program());

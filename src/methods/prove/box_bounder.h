@@ -29,6 +29,7 @@ class BoxBounder {
  private:
   void load(const Box& box);
   void enclose(const Box& box, double radius);
+  [[nodiscard]] bool is_well_scaled() const;
   bool project(Box& box, double radius);
 
   Problem& problem_;
