@@ -11,7 +11,7 @@ constexpr double kBranchGain = 1e-7;
 /// A level's variable this near 0 or 1 is whole.
 constexpr double kWholeTolerance = 1e-9;
 /// Rounds of separation in one node, and the depth of the tree: both far beyond what a sound problem needs.
-constexpr std::size_t kMostRounds = 500;
+constexpr std::size_t kMostSeparations = 500;
 constexpr std::size_t kDeepest = 2000;
 
 }  // namespace
@@ -34,7 +34,7 @@ bool Brancher::run(double cutoff, std::size_t nodes, Point& result) {
 bool Brancher::solve(std::size_t depth) {
   if (nodes_left_ > 0 && depth < kDeepest && !must_stop()) {
     --nodes_left_;
-    for (std::size_t round = 0; round < kMostRounds; ++round) {
+    for (std::size_t round = 0; round < kMostSeparations; ++round) {
       const Outcome outcome = stack_[depth].solve(relaxation_.program(), cutoff_);
       if (outcome == Outcome::stalled) break;
       if (outcome != Outcome::solved) return false;
