@@ -287,7 +287,8 @@ def random_task(seed, whole=True, rows=5, size=None):
     return task
 
 
-def check_answers(task, answers, minimal=True):
+def check_answers(task, answers, minimal=True, safe_margin=0):
+    """With `minimal`, no change can be undone and leave more than `safe_margin`."""
     for index, options in answers.dropna(subset="cf_distance").groupby("cf_row"):
         row = task.rows.iloc[index]
         assert task.valid(row, options).all()
@@ -300,7 +301,7 @@ def check_answers(task, answers, minimal=True):
             assert all((changed[earlier] & ~changed[later]).any() for earlier in range(later))
         for column, was_changed in zip(task.columns, changed.T, strict=True):
             undone = options[was_changed].assign(**{column: row[column]})
-            assert not (minimal and task.valid(row, undone, 0 if not task.whole else 1e-4).any())
+            assert not (minimal and task.valid(row, undone, 1e-4 if task.whole else safe_margin).any())
 
 
 def check_proofs(task, answers, gap=0.01):

@@ -40,7 +40,8 @@ def test_proofs_agree_with_enumeration(bench, shard):
         # Starting from a poor method, or from no answer at all, makes the proof do the finding.
         method = ["search", "observed"][seed // SHARDS % 2]
         answers = task.explain(bench, f"--prove --ranges --method {method} --options {1 + seed % 2} --time-limit 2")
-        check_answers(task, answers, minimal=method == "search")
+        # Among thousands of rows, one has a tiny change that only the gate's margin needs.
+        check_answers(task, answers, minimal=method == "search", safe_margin=5e-5)
         check_proofs(task, answers)
         check_ranges(task, answers)
         statuses += list(answers.groupby("cf_row").cf_status.first())
