@@ -13,7 +13,7 @@ namespace elsewise {
 namespace {
 
 /// Nodes for one polytope, unless a time limit ends the work instead.
-constexpr std::size_t kNodes = 20'000;
+constexpr std::size_t kPolytopeNodes = 20'000;
 /// Polytopes that the rules may leave empty, for each that is asked for.
 constexpr std::size_t kEmptyPolytopes = 20;
 
@@ -41,7 +41,7 @@ Proposal live(Problem& problem, std::optional<int> polytopes) {
   std::ranges::make_heap(rows, is_farther);
   std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.size();
   std::size_t spare = kEmptyPolytopes * wanted;
-  const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kNodes;
+  const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kPolytopeNodes;
 
   Pieces pieces(problem.goal().model.network(), problem.goal().space);
   Domain open = domain;
