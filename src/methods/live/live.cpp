@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "methods/live/polytope_solver.h"
+#include "methods/nearest_rows.h"
 #include "methods/polish.h"
 #include "model/pieces.h"
 
@@ -17,29 +18,18 @@ constexpr std::size_t kPolytopeNodes = 20'000;
 /// Polytopes that the rules may leave empty, for each that is asked for.
 constexpr std::size_t kEmptyPolytopes = 20;
 
-using RankedRow = std::pair<Distance, std::uint32_t>;
-
-/// The accepted rows with their distances. A level that the rules forbid counts as a costly change, since the row's
-/// polytope may still reach an allowed one.
-std::vector<RankedRow> rank_rows(const Problem& problem) {
-  Domain domain = problem.domain();
+/// A level that the rules forbid counts as a costly change, since the row's polytope may still reach an allowed one.
+Domain with_every_level(Domain domain) {
   for (Choice& choice : domain.choices) std::ranges::replace(choice.length, kInfinity, 4 * level_distance(domain.norm));
-  const Dataset& data = problem.goal().data;
-  std::vector<RankedRow> rows;
-  for (const std::uint32_t row : problem.goal().accepted_rows) {
-    if (data.complete(row)) rows.emplace_back(domain.distance(data.numbers(row), data.levels(row)), row);
-  }
-  return rows;
+  return domain;
 }
 
 }  // namespace
 
 Proposal live(Problem& problem, std::optional<int> polytopes) {
   const Domain& domain = problem.domain();
-  std::vector<RankedRow> rows = rank_rows(problem);
-  const auto is_farther = [](const RankedRow& a, const RankedRow& b) { return b < a; };
-  std::ranges::make_heap(rows, is_farther);
-  std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.size();
+  NearestRows rows(problem.goal(), with_every_level(domain));
+  std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.left();
   std::size_t spare = kEmptyPolytopes * wanted;
   const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kPolytopeNodes;
 
@@ -57,9 +47,8 @@ Proposal live(Problem& problem, std::optional<int> polytopes) {
 
   Point anchor;
   Point point;
-  for (; !rows.empty() && wanted > 0 && spare > 0 && !problem.out_of_time(); rows.pop_back()) {
-    std::ranges::pop_heap(rows, is_farther);
-    problem.goal().data.copy(rows.back().second, anchor);
+  while (rows.left() > 0 && wanted > 0 && spare > 0 && !problem.out_of_time()) {
+    rows.take(anchor);
     if (!seen.insert(pieces.pattern(anchor)).second) continue;
     const bool holds_answer = domain.contains(anchor) && problem.clearance(anchor) >= 0;
     if (holds_answer && domain.distance(anchor).beats(best) && problem.plausible(anchor)) offer(anchor);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "problem/problem.h"
+
+namespace elsewise {
+
+/// Hands out the complete, accepted rows of the data, nearest first. A row with a forbidden level is left out.
+class NearestRows {
+ public:
+  NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data) {
+    for (const std::uint32_t row : goal.accepted_rows) {
+      const Distance distance = domain.distance(data_.numbers(row), data_.levels(row));
+      if (distance.value < kInfinity && data_.complete(row)) heap_.emplace_back(distance, row);
+    }
+    std::ranges::make_heap(heap_, is_farther);
+  }
+
+  [[nodiscard]] std::size_t left() const { return heap_.size(); }
+
+  void take(Point& point) {
+    std::ranges::pop_heap(heap_, is_farther);
+    data_.copy(heap_.back().second, point);
+    heap_.pop_back();
+  }
+
+ private:
+  using Ranked = std::pair<Distance, std::uint32_t>;
+  static bool is_farther(const Ranked& a, const Ranked& b) { return b < a; }
+
+  const Dataset& data_;
+  std::vector<Ranked> heap_;
+};
+
+}  // namespace elsewise
