@@ -12,15 +12,18 @@ from timing import BUILD, FREE, Case
 
 
 def report_time(case: Case) -> None:
-    unit = numpy_pass(case.model)
+    """Like the NumPy pass, each row counts with its best time."""
     command = [str(BUILD / "elsewise_timer"), *case.arguments(f"{FREE} --prove --threads 1")]
-    run = json.loads(subprocess.check_output(command))
-    median = float(np.median(run["each"]))
+    units, runs = zip(
+        *((numpy_pass(case.model), json.loads(subprocess.check_output(command))) for _ in range(5)), strict=True
+    )
+    unit, run, each = min(units), runs[0], np.min([run["each"] for run in runs], axis=0)
+    median = float(np.median(each))
     print(
         f"| {case}, papers' settings | {run['optimal']} of {run['rows']} `optimal`; median {median * 1e3:.0f} ms,",
         end=" ",
     )
-    print(f"{median / unit:,.0f} NumPy passes; slowest {max(run['each']):.1f} s |", flush=True)
+    print(f"{median / unit:,.0f} NumPy passes; slowest {each.max():.1f} s |", flush=True)
 
 
 def report_rules(case: Case) -> None:
@@ -48,7 +51,7 @@ def main() -> None:
     for table, network in [("german-full", "2x32"), ("adult", "6x50"), ("fico", "6x50")]:
         report_rules(Case(folder, table, network))
     for network in ["6x50", "6x200"]:
-        report_bound(Case(folder, "fico", network), 20)
+        report_bound(Case(folder, "fico", network), 100)
 
 
 if __name__ == "__main__":

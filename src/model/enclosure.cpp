@@ -7,6 +7,7 @@
 
 #include "model/bound_network.h"
 #include "numeric/norm.h"
+#include "numeric/sweep.h"
 
 namespace elsewise {
 namespace {
@@ -29,11 +30,10 @@ const Network<T>& network_of(const BoundModel& model) {
   }
 }
 
+/// By value, unlike std::max, so that loops over it become vector code.
 template <class T>
-std::size_t most_rows(const Network<T>& network, const Space& space) {
-  std::size_t rows = 1 + space.numbers.size();
-  for (const auto& layer : network.layers) rows += layer.relu ? layer.outputs : 0;
-  return rows;
+T larger(T a, T b) {
+  return a < b ? b : a;
 }
 
 double middle(const Axis& axis) { return (axis.low + axis.high) / 2; }
@@ -43,22 +43,56 @@ double half_width(const Axis& axis) { return (axis.high - axis.low) / 2; }
 
 template <class T>
 Enclosure<T>::Enclosure(const BoundModel& model, const Space& space)
-    : network_(network_of<T>(model)),
+    : whole_(network_of<T>(model)),
       first_level_(level_wires(space)),
       usual_error_(std::is_same_v<T, float> ? model.usual_rounding_error() : 0),
-      zonotope_(network_, most_rows(network_, space)),
-      probe_(network_, 1) {
+      zonotope_(whole_, 2 + space.numbers.size()),
+      probe_(whole_, 1) {
   for (const Number& number : space.numbers) {
     origins_.push_back(std::is_same_v<T, float> ? number.median : 0);
     scales_.push_back(std::is_same_v<T, float> ? 1 / number.range() : 1);
   }
   for (auto* values : {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &terms_, &sums_, &sizes_}) {
-    values->resize(network_.wires());
+    values->resize(network_->wires());
   }
 }
 
 template <class T>
-void Enclosure<T>::enclose(const Region& region) {
+void Enclosure<T>::enclose(const Region& region, const Network<T>* part) {
+  is_tight_ = false;
+  run_zonotope(region, part != nullptr ? *part : whole_);
+}
+
+template <>
+void Enclosure<float>::enclose_tightly(const Region& region) {
+  if (!substitution_)
+    substitution_.emplace(whole_, Substitution::Units{low_.data(), high_.data(), chord_.data(), terms_.data()});
+  const Ball* ball = region.balls.empty() ? nullptr : &region.balls.front();
+  InputSet inputs{std::vector<float>(whole_.inputs), {}, ball != nullptr, ball == nullptr || ball->is_euclidean};
+  set_levels(region.levels, first_level_, inputs.centre.data());
+  for (std::size_t i = 0; i < region.axes.size(); ++i) {
+    const Axis& axis = region.axes[i];
+    const double centre = ball != nullptr && !axis.is_fixed() ? ball->centre[i] : middle(axis);
+    inputs.centre[i] = static_cast<float>((centre - origins_[i]) * scales_[i]);
+    if (axis.is_fixed()) continue;
+    const double reach = ball != nullptr ? ball->radius / axis.least_rate() : half_width(axis);
+    inputs.sides.push_back({i, reach * scales_[i], std::min(0.0, (axis.low - centre) / reach),
+                            std::max(0.0, (axis.high - centre) / reach)});
+  }
+  substitution_->begin(std::move(inputs));
+  is_tight_ = true;
+  run_zonotope(region, whole_);
+}
+
+template <class T>
+void Enclosure<T>::run_zonotope(const Region& region, const Network<T>& network) {
+  network_ = &network;
+  zonotope_.use(*network_);
+  probe_.use(*network_);
+  // Padding must be zero, and another network may have had units there.
+  std::ranges::fill(chord_, 0);
+  std::ranges::fill(terms_, 0);
+  for (T* row : {zonotope_.row(0), probe_.row(0)}) std::fill_n(row, padded(network_->inputs), T{0});
   region_ = region;
   free_.clear();
   unstable_.clear();
@@ -70,19 +104,27 @@ void Enclosure<T>::enclose(const Region& region) {
     if (region.axes[i].is_fixed()) continue;
     free_.push_back(i);
     T* generator = zonotope_.row(free_.size());
-    std::fill_n(generator, padded(network_.inputs), T{0});
+    std::fill_n(generator, padded(network_->inputs), T{0});
     generator[i] = static_cast<T>(half_width(region.axes[i]) * scales_[i]);
   }
   rows_ = 1 + free_.size();
-  std::copy_n(centre, network_.inputs, chord_.begin());
-  for (std::size_t wire = 0; wire < network_.inputs; ++wire) terms_[wire] = std::abs(centre[wire]);
+  std::copy_n(centre, network_->inputs, chord_.begin());
+  for (std::size_t wire = 0; wire < network_->inputs; ++wire) terms_[wire] = std::abs(centre[wire]);
   for (std::size_t f = 0; f < free_.size(); ++f) terms_[free_[f]] += zonotope_.row(1 + f)[free_[f]];
-  for (const auto& layer : network_.layers) {
-    forward(layer, Batch<T>{centre, network_.wires(), 1, true}, zonotope_.scratch());
+  for (const std::size_t i : free_) chord_[i] = 1;
+  std::size_t dense = rows_;  // The generators after these are new, and have one wire each.
+  for (const auto& layer : network_->layers) {
+    const std::size_t stride = network_->wires();
+    centre = zonotope_.row(0);
+    forward(layer, Batch<T>{centre, stride, layer.relu ? dense : 1, true, true, chord_.data()}, zonotope_.scratch());
+    for (std::size_t o = 0; o < layer.outputs; ++o) centre[layer.first_output + o] += layer.bias[o];
     if (!layer.relu) break;
-    forward(layer, Batch<T>{zonotope_.row(0) + network_.wires(), network_.wires(), rows_ - 1, true, true},
-            zonotope_.scratch());
+    forward(layer, Batch<T>{zonotope_.row(dense), stride, rows_ - dense, true, true}, zonotope_.scratch());
+    dense = rows_;
     find_ranges(layer);
+    if constexpr (std::is_same_v<T, float>) {
+      if (is_tight_) substitution_->tighten(&layer - network.layers.data(), low_.data(), high_.data());
+    }
     relax(layer);
   }
 }
@@ -96,11 +138,7 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
   T* __restrict sums = sums_.data();
   T* __restrict sizes = sizes_.data();
   const auto add_sizes = [&](std::size_t first, std::size_t end) {
-    std::fill_n(sizes, count, T{0});
-    for (std::size_t row = first; row < end; ++row) {
-      const T* generator = columns(row);
-      for (std::size_t o = 0; o < count; ++o) sizes[o] += std::abs(generator[o]);
-    }
+    sum_sizes({columns(first), network_->wires(), end - first, layer.stride()}, nullptr, sizes);
   };
 
   // The numbers' share: over the box, and over each ball by the dual norm.
@@ -115,35 +153,32 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
       const auto reach = static_cast<T>(ball.radius / (axis.least_rate() * half_width(axis)));
       const T* generator = columns(1 + f);
       for (std::size_t o = 0; o < count; ++o) sums[o] += shift * generator[o];
-      for (std::size_t o = 0; o < count; ++o) {
-        const T size = std::abs(reach * generator[o]);
-        sizes[o] = ball.is_euclidean ? sizes[o] + size * size : std::max(sizes[o], size);
+      if (ball.is_euclidean) {
+        for (std::size_t o = 0; o < count; ++o) sizes[o] += (reach * generator[o]) * (reach * generator[o]);
+      } else {
+        for (std::size_t o = 0; o < count; ++o) sizes[o] = larger(sizes[o], std::abs(reach * generator[o]));
       }
     }
-    for (std::size_t o = 0; o < count; ++o) {
-      const T size = ball.is_euclidean ? std::sqrt(sizes[o]) : sizes[o];
-      low[o] = std::max(low[o], sums[o] - size);
-      high[o] = std::min(high[o], sums[o] + size);
-    }
+    if (ball.is_euclidean) std::transform(sizes, sizes + count, sizes, [](T squares) { return std::sqrt(squares); });
+    for (std::size_t o = 0; o < count; ++o) low[o] = larger(low[o], sums[o] - sizes[o]);
+    for (std::size_t o = 0; o < count; ++o) high[o] = -larger(-high[o], -sums[o] - sizes[o]);
   }
 
   add_sizes(1 + free_.size(), rows_);
   // Rounding can hide a unit that is active at one end of a wide box, so each range is widened by the size of its
   // terms.
   T* __restrict terms = &terms_[layer.first_output];
-  for (std::size_t o = 0; o < count; ++o) terms[o] = std::abs(layer.bias[o]);
-  for (std::size_t i = 0; i < layer.inputs; ++i) {
-    const T magnitude = terms_[layer.first_input + i];
-    const T* weights = &layer.weights[i * layer.stride()];
-    if (magnitude == 0) continue;
-    for (std::size_t o = 0; o < count; ++o) terms[o] += magnitude * std::abs(weights[o]);
-  }
+  sum_sizes({layer.weights.data(), layer.stride(), layer.inputs, layer.stride()}, &terms_[layer.first_input], terms);
+  for (std::size_t o = 0; o < count; ++o) terms[o] += std::abs(layer.bias[o]);
   const T* centre = columns(0);
   for (std::size_t o = 0; o < count; ++o) {
     const T spread = sizes[o] + T{kRangeRoundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
     low[o] += centre[o] - spread;
     high[o] += centre[o] + spread;
-    terms[o] = high[o] > 0 ? std::max(high[o], terms[o] * T{kCarriedShare}) : 0;
+  }
+  for (std::size_t o = 0; o < count; ++o) {
+    const T carried = larger(high[o], terms[o] * T{kCarriedShare});
+    terms[o] = high[o] > 0 ? carried : 0;
   }
 }
 
@@ -151,21 +186,26 @@ template <class T>
 void Enclosure<T>::relax(const DenseLayer<T>& layer) {
   const std::size_t end = layer.first_output + layer.outputs;
   const std::size_t known = unstable_.size();
+  // Without branches, which a unit's state would defeat.
   for (std::size_t wire = layer.first_output; wire < end; ++wire) {
-    chord_[wire] = lower_slope_[wire] = high_[wire] > 0 ? 1 : 0;
-    if (low_[wire] >= 0 || high_[wire] <= 0) continue;
-    chord_[wire] = high_[wire] / (high_[wire] - low_[wire]);
-    lower_slope_[wire] = chord_[wire] > T{0.5} ? 1 : 0;
-    unstable_.push_back(wire);
+    const T above = larger(high_[wire], T{0});
+    chord_[wire] = above / larger(above + larger(-low_[wire], T{0}), std::numeric_limits<T>::denorm_min());
   }
-  const T* __restrict chords = chord_.data();
-  for (std::size_t row = 0; row < rows_; ++row) {
-    T* __restrict values = zonotope_.row(row);
-    for (std::size_t wire = layer.first_output; wire < end; ++wire) values[wire] *= chords[wire];
+  for (std::size_t wire = layer.first_output; wire < end; ++wire) lower_slope_[wire] = chord_[wire] > T{0.5} ? 1 : 0;
+  std::size_t found = known;
+  unstable_.resize(known + layer.outputs);
+  for (std::size_t wire = layer.first_output; wire < end; ++wire) {
+    unstable_[found] = wire;
+    found += static_cast<std::size_t>(low_[wire] < 0) & static_cast<std::size_t>(high_[wire] > 0);
   }
+  unstable_.resize(found);
+
+  scale_columns({zonotope_.row(0) + layer.first_output, network_->wires(), rows_, layer.stride()},
+                &chord_[layer.first_output]);
+  zonotope_.reserve(rows_ + found - known + 1);
   // An unstable ReLU lies between two parallel lines; a new generator spans the gap.
   std::size_t first_read = layer.first_output;
-  for (const auto& later : network_.layers) {
+  for (const auto& later : network_->layers) {
     if (later.first_output > layer.first_output) first_read = std::min(first_read, later.first_input);
   }
   for (const std::size_t wire : std::span(unstable_).subspan(known)) {
@@ -177,6 +217,18 @@ void Enclosure<T>::relax(const DenseLayer<T>& layer) {
 }
 
 template <class T>
+std::vector<bool> Enclosure<T>::live_wires() const {
+  std::vector<bool> live(network_->wires());
+  std::fill_n(live.begin(), network_->inputs, true);
+  for (const auto& layer : network_->layers) {
+    for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
+      live[wire] = !layer.relu || !(high_[wire] <= 0);
+    }
+  }
+  return live;
+}
+
+template <class T>
 void Enclosure<T>::centre_scores(std::span<double> scores) {
   std::copy_n(zonotope_.scores(0), scores.size(), scores.begin());
 }
@@ -184,7 +236,7 @@ void Enclosure<T>::centre_scores(std::span<double> scores) {
 template <class T>
 void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& result) {
   std::ranges::fill(gradient_, 0);
-  std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
+  std::ranges::copy(weights, &gradient_[network_->layers.back().first_output]);
   double constant = 0;
   double size = 0;
   double cancelled = 0;
@@ -193,8 +245,8 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
     size += std::abs(term);
   };
   auto next = unstable_.rbegin();
-  for (std::size_t l = network_.layers.size(); l-- > 0;) {
-    const auto& layer = network_.layers[l];
+  for (std::size_t l = network_->layers.size(); l-- > 0;) {
+    const auto& layer = network_->layers[l];
     for (; next != unstable_.rend() && *next >= layer.first_output; ++next) {
       const T pull = pull_[*next] = gradient_[*next];
       gradient_[*next] *= pull > 0 ? chord_[*next] : lower_slope_[*next];
@@ -258,9 +310,9 @@ void Enclosure<T>::tune_slopes(T step) {
   // Run the relaxed network where the bound is largest. A lower line is best when it is tight there.
   T* wires = probe_.row(0);
   auto next = unstable_.begin();
-  for (const auto& layer : network_.layers) {
+  for (const auto& layer : network_->layers) {
     if (!layer.relu) break;
-    forward(layer, Batch<T>{wires, network_.wires(), 1, true}, probe_.scratch());
+    forward(layer, Batch<T>{wires, network_->wires(), 1, true}, probe_.scratch());
     const std::size_t end = layer.first_output + layer.outputs;
     for (std::size_t wire = layer.first_output; wire < end; ++wire) wires[wire] = chord_[wire] > 0 ? wires[wire] : 0;
     for (; next != unstable_.end() && *next < end; ++next) {
@@ -282,6 +334,7 @@ void Enclosure<T>::bound(std::span<const double> weights, int steps, LinearBound
     maximise(trial_);
     if (trial_.most < result.most) std::swap(result, trial_);
   }
+  if (is_tight_) result.most = std::min(result.most, substitution_->most(weights) + kUsualErrors * usual_error_);
 }
 
 template <class T>

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "model/model.h"
 #include "model/network.h"
+#include "model/substitution.h"
 #include "space/axis.h"
 
 namespace elsewise {
@@ -39,17 +41,22 @@ class Enclosure {
  public:
   Enclosure(const BoundModel& model, const Space& space);
 
-  /// The region must outlive the calls that follow.
-  void enclose(const Region& region);
+  /// The region must outlive the calls that follow. So must `part`, a network that is the model within the region.
+  void enclose(const Region& region, const Network<T>* part = nullptr);
+  /// The same at far greater cost, with each open unit's range narrowed by a Substitution. For float only.
+  void enclose_tightly(const Region& region);
   /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
   void bound(std::span<const double> weights, int steps, LinearBound& result);
 
+  /// The last network's wires, less the units that are dead throughout the region.
+  [[nodiscard]] std::vector<bool> live_wires() const;
   /// The scores at the zonotope's centre.
   void centre_scores(std::span<double> scores);
   /// How much of the last bound's looseness each number's width causes.
   void looseness(std::span<double> shares);
 
  private:
+  void run_zonotope(const Region& region, const Network<T>& network);
   void find_ranges(const DenseLayer<T>& layer);
   void relax(const DenseLayer<T>& layer);
   void pass_back(std::span<const double> weights, LinearBound& result);
@@ -57,7 +64,8 @@ class Enclosure {
   void maximise(LinearBound& result);
   void tune_slopes(T step);
 
-  const Network<T>& network_;
+  const Network<T>& whole_;
+  const Network<T>* network_ = &whole_;
   std::vector<std::size_t> first_level_;
   std::vector<double> origins_;  ///< A network input is (raw - origin) * scale.
   std::vector<double> scales_;
@@ -80,6 +88,11 @@ class Enclosure {
   AlignedVector<T> sums_;
   AlignedVector<T> sizes_;
   LinearBound trial_;
+  std::optional<Substitution> substitution_;
+  bool is_tight_ = false;
 };
+
+template <>
+void Enclosure<float>::enclose_tightly(const Region& region);
 
 }  // namespace elsewise

@@ -16,6 +16,8 @@ constexpr double kLargestInput = 1e3;
 
 float narrow(double weight) { return std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight); }
 
+float narrow(float weight) { return weight; }
+
 /// Whether each wire can affect a score: its greatest size times its greatest gain is not negligible.
 std::vector<bool> useful_wires(const Network<double>& network) {
   std::vector<double> size(network.wires());
@@ -75,8 +77,8 @@ Network<double> change_inputs(const Network<double>& network, const std::vector<
   return result;
 }
 
-Network<float> compact(const Network<double>& network) {
-  const std::vector<bool> useful = useful_wires(network);
+template <class T>
+Network<float> keep_wires(const Network<T>& network, const std::vector<bool>& useful) {
   const auto kept = [&](std::size_t first, std::size_t count) {
     std::vector<std::size_t> wires;
     for (std::size_t wire = first; wire < first + count; ++wire) {
@@ -94,17 +96,21 @@ Network<float> compact(const Network<double>& network) {
     if (outputs.empty()) continue;
     auto& layer = result.add_layer(inputs.empty() ? 0 : moved[inputs.front()],
                                    inputs.empty() ? 0 : moved[inputs.back()] + 1, outputs.size(), old.relu);
-    for (std::size_t o = 0; o < outputs.size(); ++o) {
-      const std::size_t column = outputs[o] - old.first_output;
-      moved[outputs[o]] = layer.first_output + o;
-      layer.bias[o] = narrow(old.bias[column]);
-      for (const std::size_t wire : inputs) {
-        layer.weights[(moved[wire] - layer.first_input) * layer.stride() + o] =
-            narrow(old.weight(wire - old.first_input, column));
-      }
+    const auto copy_row = [&](const T* from, float* to) {
+      for (const std::size_t wire : outputs) *to++ = narrow(from[wire - old.first_output]);
+    };
+    copy_row(old.bias.data(), layer.bias.data());
+    for (const std::size_t wire : inputs) {
+      copy_row(&old.weights[(wire - old.first_input) * old.stride()],
+               &layer.weights[(moved[wire] - layer.first_input) * layer.stride()]);
     }
+    for (std::size_t o = 0; o < outputs.size(); ++o) moved[outputs[o]] = layer.first_output + o;
   }
   return result;
 }
+
+template Network<float> keep_wires(const Network<float>& network, const std::vector<bool>& useful);
+
+Network<float> compact(const Network<double>& network) { return keep_wires(network, useful_wires(network)); }
 
 }  // namespace elsewise

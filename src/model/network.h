@@ -35,19 +35,30 @@ template <class T>
 class Activations {
  public:
   Activations(const Network<T>& network, std::size_t rows)
-      : network_(network), stride_(network.wires()), wires_(rows * stride_), scratch_(stride_ + kPadding) {}
+      : network_(&network), stride_(network.wires()), wires_(rows * stride_), scratch_(stride_ + kPadding) {}
+
+  /// Turns to a network with no more wires than the first. The rows' values lose their meaning.
+  void use(const Network<T>& network) {
+    network_ = &network;
+    stride_ = network.wires();
+  }
+
+  /// Makes room for more rows, and keeps those that there are.
+  void reserve(std::size_t rows) {
+    if (wires_.size() < rows * stride_) wires_.resize(rows * stride_);
+  }
 
   T* row(std::size_t index) { return wires_.data() + index * stride_; }
-  const T* scores(std::size_t index) { return row(index) + network_.layers.back().first_output; }
+  const T* scores(std::size_t index) { return row(index) + network_->layers.back().first_output; }
   std::uint32_t* scratch() { return scratch_.data(); }
 
   /// Runs the first `rows` rows, whose inputs have been filled in.
   void run(std::size_t rows) {
-    for (const auto& layer : network_.layers) forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
+    for (const auto& layer : network_->layers) forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
   }
 
  private:
-  const Network<T>& network_;
+  const Network<T>* network_;
   std::size_t stride_;
   AlignedVector<T> wires_;
   std::vector<std::uint32_t> scratch_;
@@ -65,6 +76,10 @@ struct InputForm {
 
 /// The same function of `inputs` new input wires. `forms` has an entry for each old one.
 Network<double> change_inputs(const Network<double>& network, const std::vector<InputForm>& forms, std::size_t inputs);
+
+/// The network in float32, without the units that are not `useful`. Inputs and scores must be.
+template <class T>
+Network<float> keep_wires(const Network<T>& network, const std::vector<bool>& useful);
 
 /// The network in float32, without the units that do nothing. Training with weight decay leaves many, often with
 /// denormal weights, which slow a CPU a hundredfold.

@@ -60,6 +60,8 @@ void multiply(const Tile<T>& tile, size_t column) {
   const size_t width = tile.layer.stride();
   const T* inputs = tile.wires + tile.layer.first_input;
   for (; column + kVectors * lanes <= width; column += kVectors * lanes) {
+    // A tile of one vector waits on its own sums, so five that are left go as three and two.
+    if (kVectors == 4 && column + 5 * lanes == width) break;
     hn::Vec<Tag<T>> sums[kRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
 #pragma GCC unroll 16
     for (size_t v = 0; v < kVectors; ++v) {
@@ -93,25 +95,34 @@ void multiply(const Tile<T>& tile, size_t column) {
 }
 
 template <size_t kRows, class T>
-void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
+void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live, size_t count) {
   for (; batch.count >= kRows; batch.count -= kRows, batch.wires += kRows * batch.stride) {
-    const size_t count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
+    if (batch.pattern == nullptr) {
+      count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
+    }
     constexpr size_t kVectors = std::min<size_t>(kRows == 1 ? 8 : 4, kAccumulators / kRows);
     multiply<kRows, kVectors>(
         Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu, !batch.without_bias},
         0);
   }
   if constexpr (kRows > 1) {
-    if (batch.count > 0) forward_rows<(kRows > 2 ? kRows - 2 : 1)>(layer, batch, live);
+    if (batch.count > 0) forward_rows<(kRows > 2 ? kRows - 2 : 1)>(layer, batch, live, count);
   }
 }
 
+template <class T>
+void forward_batch(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
+  const size_t count =
+      batch.pattern == nullptr ? 0 : list_live_inputs(batch.pattern + layer.first_input, 0, 1, layer.inputs, live);
+  forward_rows<kTileRows>(layer, batch, live, count);
+}
+
 void forward_float(const DenseLayer<float>& layer, Batch<float> batch, uint32_t* scratch) {
-  forward_rows<kTileRows>(layer, batch, scratch);
+  forward_batch(layer, batch, scratch);
 }
 
 void forward_double(const DenseLayer<double>& layer, Batch<double> batch, uint32_t* scratch) {
-  forward_rows<kTileRows>(layer, batch, scratch);
+  forward_batch(layer, batch, scratch);
 }
 
 /// Dot products with the same rows of weights that the forward pass read, which are still in the cache.

@@ -50,6 +50,8 @@ struct Batch {
   std::size_t count;
   bool before_relu = false;  ///< Gives the sums, even in a layer that has a ReLU.
   bool without_bias = false;
+  /// Wires, or null. An input that is zero in these is zero in every row, which saves looking at each.
+  const T* pattern = nullptr;
 };
 
 /// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from harness import LOAN, ROOT, run, runtime_outputs
 from models import SQUARE, M, linear, network
-from oracle import CASES, check_answers, check_proofs, random_task
+from oracle import CASES, Task, check_answers, check_proofs, random_task
 from pytest import approx
 
 ROW = "a,b\n2,1\n"
@@ -60,6 +60,26 @@ def test_proofs_agree_with_mip(bench):
         assert list(ours.cf_status == "impossible") == list(theirs.cf_status == "impossible")
         assert not (ours.cf_lower_bound > theirs.cf_distance).any()
         assert not (theirs.cf_lower_bound > ours.cf_distance).any()
+
+
+@pytest.mark.slow
+def test_bounds_in_many_dimensions_stay_below_mips_answers(bench):
+    """With ten numbers, splitting gives way to tight bounds."""
+    for seed in range(min(CASES, 600) // 10):
+        random = np.random.default_rng(seed)
+        data = pd.DataFrame(random.uniform(-1, 1, (60, 10)), columns=list("abcdefghij"))
+        layers = [
+            (random.normal(size=s) / s[0] ** 0.5, random.normal(size=s[1]) / 5) for s in [(10, 16), (16, 8), (8, 1)]
+        ]
+        rules = {"features": {"a": {"direction": "up"}, "b": {"cost": {"up": 2, "down": 0.5}}}}
+        task = Task(dict.fromkeys(data), layers, data, data, rules, [2, 1, np.inf][seed % 3], False, None, 20)
+        layers[-1] = (layers[-1][0], layers[-1][1] - np.quantile(task.logit(data), 0.95))
+        task.rows = data[task.logit(data) < -1e-3].head(2)
+        print("seed", seed)
+        ours = task.explain(bench, "--prove --method observed --gap 0.001 --time-limit 1")
+        theirs = task.explain(bench, "--method mip --gap 0.001")
+        assert (ours.cf_lower_bound <= theirs.cf_distance).all()
+        assert (ours.cf_lower_bound > 0).all()
 
 
 def test_no_way_out(bench):

@@ -1,5 +1,7 @@
 #include "model/enclosure.h"
 
+#include <functional>
+
 #include "explain/prepared.h"
 #include "model/network_model.h"
 #include "numeric/program.h"
@@ -7,6 +9,16 @@
 
 namespace elsewise {
 namespace {
+
+std::shared_ptr<const Model> model_of(const Network<double>& network) {
+  Signature signature;
+  std::vector<InputWire> wires;
+  for (std::size_t i = 0; i < network.inputs; ++i) {
+    signature.inputs.push_back({std::to_string(i), Storage::float64, {}, false});
+    wires.push_back({i, -1});
+  }
+  return std::make_shared<NetworkModel>(signature, std::vector<std::string>{"0", "1"}, wires, network);
+}
 
 /// Four numbers near 1008 into six layers of 60 units. The third layer also reads the inputs and the first.
 std::shared_ptr<const Model> deep_network() {
@@ -24,18 +36,12 @@ std::shared_ptr<const Model> deep_network() {
       }
     }
   }
-  Signature signature;
-  std::vector<InputWire> wires;
-  for (std::size_t i = 0; i < 4; ++i) {
-    signature.inputs.push_back({std::to_string(i), Storage::float64, {}, false});
-    wires.push_back({i, -1});
-  }
-  return std::make_shared<NetworkModel>(signature, std::vector<std::string>{"0", "1"}, wires, network);
+  return model_of(network);
 }
 
 /// From boxes as wide as the data down to ones where only the slack for rounding separates bound from truth.
 template <class T>
-void check_enclosure(double tightest) {
+void check_enclosure(double tightest, const std::function<void(Enclosure<T>&, const Region&)>& enclose) {
   const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
   const auto scorer = prepared.bound->make_scorer();
   Enclosure<T> enclosure(*prepared.bound, prepared.space);
@@ -51,7 +57,7 @@ void check_enclosure(double tightest) {
       balls[0].centre.push_back(low);
     }
     if (trial % 3 == 0) balls.clear();
-    enclosure.enclose({axes, {}, balls});
+    enclose(enclosure, {axes, {}, balls});
     const std::vector<double> weights{trial % 4 < 2 ? 1.0 : -1.0};
     LinearBound bound;
     enclosure.bound(weights, trial % 5, bound);
@@ -73,8 +79,73 @@ void check_enclosure(double tightest) {
   EXPECT_LT(least_room, tightest);
 }
 
-TEST(Enclosure, HoldsAtEverySampledPointInFloat) { check_enclosure<float>(2e-4); }
-TEST(Enclosure, HoldsAtEverySampledPointInDouble) { check_enclosure<double>(1e-9); }
+const auto kPlainly = [](auto& enclosure, const Region& region) { enclosure.enclose(region); };
+
+TEST(Enclosure, HoldsAtEverySampledPointInFloat) { check_enclosure<float>(2e-4, kPlainly); }
+TEST(Enclosure, HoldsAtEverySampledPointInDouble) { check_enclosure<double>(1e-9, kPlainly); }
+TEST(Enclosure, HoldsAtEverySampledPointWhenTight) { check_enclosure<float>(2e-4, &Enclosure<float>::enclose_tightly); }
+
+TEST(Enclosure, HoldsWithoutTheDeadUnits) {
+  const Prepared same(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
+  Network<float> part;
+  check_enclosure<float>(2e-4, [&](Enclosure<float>& enclosure, const Region& region) {
+    enclosure.enclose(region);
+    part = keep_wires(same.bound->fast_network(), enclosure.live_wires());
+    enclosure.enclose(region, &part);
+  });
+}
+
+/// Twelve numbers near 1008 into one layer of 80 units that all raise the score, which is therefore convex.
+std::shared_ptr<const Model> convex_network() {
+  Random random(6);
+  Network<double> network{12, {}};
+  auto& hidden = network.add_layer(0, 12, 80, true);
+  for (std::size_t o = 0; o < 80; ++o) {
+    hidden.bias[o] = random.bell() / 4;
+    for (std::size_t i = 0; i < 12; ++i) hidden.bias[o] -= 1008 * (hidden.weights[i * 80 + o] = random.bell() / 5);
+  }
+  auto& last = network.add_layer(16, 96, 1, false);
+  for (std::size_t i = 0; i < 80; ++i) last.weights[i * last.stride()] = random.uniform(0.5, 1);
+  return model_of(network);
+}
+
+TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
+  const Prepared prepared(convex_network(), RandomData::make_table(100, 12, 0), {}, {});
+  const auto scorer = prepared.bound->make_scorer();
+  Enclosure<float> enclosure(*prepared.bound, prepared.space);
+  const std::vector<Axis> axes(12, {1008, 1000, 1016, 1008, 0, 1, 1, {}});
+  const std::vector<double> weights{1};
+  Random random(0);
+  for (const bool is_euclidean : {true, false}) {
+    for (const double radius : {1.0, 2.0, 5.0}) {
+      // A convex function rises with each step to the ball's farthest point along its gradient.
+      double highest = -kInfinity;
+      std::vector<double> slopes(12);
+      std::vector<double> scores(1);
+      for (int step = 0; step < 2000; ++step) {
+        if (step % 20 == 0) std::ranges::generate(slopes, [&] { return random.bell(); });
+        const double steepest = std::max(std::ranges::max(slopes), -std::ranges::min(slopes));
+        Point point;
+        for (const double slope : slopes) {
+          const double share = is_euclidean ? slope / std::sqrt(dot(slopes, slopes)) : std::trunc(slope / steepest);
+          point.numbers.push_back(1008 + radius * share);
+        }
+        scorer->score({&point, 1}, scores);
+        scorer->gradient(0, weights, slopes);
+        highest = std::max(highest, scores[0]);
+      }
+      const std::vector<Ball> balls{{std::vector<double>(12, 1008), radius, is_euclidean}};
+      LinearBound plain;
+      LinearBound tight;
+      enclosure.enclose({axes, {}, balls});
+      enclosure.bound(weights, 10, plain);
+      enclosure.enclose_tightly({axes, {}, balls});
+      enclosure.bound(weights, 10, tight);
+      EXPECT_GT(tight.most, highest);
+      EXPECT_LT(tight.most - highest, 0.6 * (plain.most - highest));
+    }
+  }
+}
 
 }  // namespace
 }  // namespace elsewise

@@ -12,7 +12,7 @@ constexpr double kOutwards = 1e-11;
 }  // namespace
 
 Box BoxLimits::whole() const {
-  Box box{0, domain_.row.levels, 0, {}, {}};
+  Box box{0, domain_.row.levels, 0, {}, 0, {}, {}};
   for (const Axis& axis : domain_.axes) box.sides.push_back({axis.low, axis.high, false});
   return box;
 }
@@ -47,16 +47,17 @@ bool BoxLimits::narrow_by_cut(Box& box, std::span<const double> slopes, double s
 
 bool BoxLimits::is_undecided(const Box& box, std::size_t feature) const {
   if (feature >= box.sides.size()) return false;
-  const auto& [low, high, counted] = box.sides[feature];
-  return !counted && low < high && low <= domain_.axes[feature].own && domain_.axes[feature].own <= high;
+  const Box::Side& side = box.sides[feature];
+  const double own = domain_.axes[feature].own;
+  return !side.counted && side.low < side.high && side.low <= own && own <= side.high;
 }
 
 std::size_t BoxLimits::certain_changes(const Box& box, const Cap& cap) const {
   return std::ranges::count_if(cap.features, [&](std::size_t feature) {
     const std::size_t numbers = box.sides.size();
     if (feature >= numbers) return box.levels[feature - numbers] != domain_.row.levels[feature - numbers];
-    const auto& [low, high, counted] = box.sides[feature];
-    return counted || low > domain_.axes[feature].own || high < domain_.axes[feature].own;
+    const Box::Side& side = box.sides[feature];
+    return side.counted || side.low > domain_.axes[feature].own || side.high < domain_.axes[feature].own;
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -16,13 +17,21 @@ struct Box {
     double low;
     double high;
     bool counted;  ///< The number is taken to change, as far as the caps go.
+    // From the last bound on this box or an ancestor, for each unit of width:
+    double looseness = 0;  ///< Its part in how far that bound lay above the margin.
+    double slope = 0;      ///< The size of that bound's slope.
+
+    [[nodiscard]] double width() const { return high - low; }
   };
 
   double bound = 0;  ///< No answer in it is closer.
   std::vector<int> levels;
   std::size_t open_from = 0;  ///< The categories from here on have their own level so far, and may still change.
   std::vector<Side> sides;
-  std::optional<Ball> ball;  ///< Holds all of its answers that would beat the best.
+  /// How far that bound lay above the margin, over the square of the sides' looseness, which it about follows.
+  double excess = 0;
+  std::shared_ptr<const Network<float>> network;  ///< If not null, the model less some units that are dead in it.
+  std::optional<Ball> ball;                       ///< Holds all of its answers that would beat the best.
 };
 
 /// Applies to a box what the Domain implies. Each function that narrows returns false if nothing is left.

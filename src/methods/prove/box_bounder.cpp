@@ -13,6 +13,18 @@ constexpr double kWidestScale = 1e5;
 /// Each link is loosened by this share of its terms, which is more than the gate allows it.
 constexpr double kLinkSlack = 1e-11;
 
+constexpr int kTunings = 10;
+/// A bound is rarely of use if it lies above the margin by these shares of the margin, and of its change in the box.
+constexpr double kExcessOverMargin = 0.65;
+constexpr double kExcessOverSwing = 0.25;
+/// In needed margins. Below this the excess is the slack for rounding, which no split removes.
+constexpr double kLeastExcess = 1000;
+
+/// A box gets a network of its own if its last one was large, and this share of it is left. Their number is bounded.
+constexpr std::size_t kLeastWiresToDrop = 200;
+constexpr double kShareLeft = 0.92;
+constexpr std::size_t kMostParts = 128;
+
 }  // namespace
 
 BoxBounder::BoxBounder(Problem& problem)
@@ -22,8 +34,7 @@ BoxBounder::BoxBounder(Problem& problem)
       enclosure_(problem.goal().model, problem.goal().space),
       margins_(problem.goal().target.linear_margins(problem.goal().model.outputs())),
       relaxation_(local_),
-      looseness_(local_.axes.size()),
-      swing_(local_.axes.size()) {
+      looseness_(local_.axes.size()) {
   if (problem.has_lof_limit()) lof_bound_.emplace(*problem.goal().density, problem.workspace().density);
   // A margin that is only concave gets one more cut: its tangent near the middle of each box.
   if (!problem.goal().target.is_linear(problem.goal().model.outputs())) margins_.push_back(margins_.back());
@@ -45,7 +56,7 @@ void BoxBounder::load(const Box& box) {
   }
 }
 
-void BoxBounder::enclose(const Box& box, double radius) {
+void BoxBounder::enclose(const Box& box, double radius, Effort effort) {
   load(box);
   limits_.nearest(box, nearest_);
   balls_.clear();
@@ -56,11 +67,13 @@ void BoxBounder::enclose(const Box& box, double radius) {
     balls_.push_back({nearest_.numbers, root(norm, left) + kProjectionSlack, norm == Norm::two});
     if (box.ball) balls_.push_back(*box.ball);
   }
-  enclosure_.enclose({local_.axes, box.levels, balls_});
+  if (effort == Effort::tight) return enclosure_.enclose_tightly({local_.axes, box.levels, balls_});
+  enclosure_.enclose({local_.axes, box.levels, balls_}, box.network.get());
 }
 
-bool BoxBounder::bound_margin(Box& box, double radius, int tunings) {
-  enclose(box, radius);
+bool BoxBounder::bound_margin(Box& box, double radius, Effort effort) {
+  if (effort == Effort::tight) box.network.reset();
+  enclose(box, radius, effort);
   const Target& target = problem_.goal().target;
   if (const std::size_t outputs = problem_.goal().model.outputs(); !target.is_linear(outputs)) {
     std::vector<double> scores(outputs);
@@ -71,21 +84,74 @@ bool BoxBounder::bound_margin(Box& box, double radius, int tunings) {
   double tightest = kInfinity;
   for (std::size_t m = 0; m < margins_.size(); ++m) {
     LinearBound& cut = cuts_[m];
-    enclosure_.bound(margins_[m].weights, tunings, cut);
+    enclosure_.bound(margins_[m].weights, effort == Effort::plain ? 0 : kTunings, cut);
     cut.constant += margins_[m].offset;
     const double most = cut.most + margins_[m].offset;
     if (most <= 0) return false;
-    if (!std::isfinite(most)) cut = {std::vector<double>(swing_.size()), 1, 1};
+    if (!std::isfinite(most)) cut = {std::vector<double>(box.sides.size()), 1, 1};
     if (most >= tightest) continue;
     tightest = most;
-    enclosure_.looseness(looseness_);
-    for (std::size_t i = 0; i < swing_.size(); ++i)
-      swing_[i] = std::abs(cut.slopes[i]) * (box.sides[i].high - box.sides[i].low);
+    note_looseness(box, cut);
   }
   for (const LinearBound& cut : cuts_) {
     if (!limits_.narrow_by_cut(box, cut.slopes, 1, -cut.constant)) return false;
   }
-  return project(box, radius) && limits_.narrow_by_rules(box, radius);
+  if (!project(box, radius) || !limits_.narrow_by_rules(box, radius)) return false;
+  if (effort != Effort::tight) drop_dead_units(box);
+  return true;
+}
+
+void BoxBounder::drop_dead_units(Box& box) {
+  const Network<float>& network = box.network ? *box.network : problem_.goal().model.fast_network();
+  const std::vector<bool> live = enclosure_.live_wires();
+  std::size_t wires = network.inputs;
+  for (const auto& layer : network.layers) wires += layer.outputs;
+
+  if (wires < kLeastWiresToDrop ||
+      static_cast<double>(std::ranges::count(live, true)) > kShareLeft * static_cast<double>(wires))
+    return;
+  if (parts_.size() == kMostParts) std::erase_if(parts_, [](const auto& part) { return part.expired(); });
+  if (parts_.size() == kMostParts) return;
+  box.network = std::make_shared<const Network<float>>(keep_wires(network, live));
+  parts_.push_back(box.network);
+}
+
+const Point& BoxBounder::centre_of(const Box& box) {
+  centre_.levels = box.levels;
+  centre_.numbers.clear();
+  for (const Box::Side& side : box.sides) centre_.numbers.push_back((side.low + side.high) / 2);
+  return centre_;
+}
+
+double BoxBounder::centre_margin(const Box& box) {
+  if (centre_of(box) != scored_) scored_margin_ = problem_.clearance(scored_ = centre_) + problem_.needed_margin();
+  return scored_margin_;
+}
+
+void BoxBounder::note_looseness(Box& box, const LinearBound& cut) {
+  enclosure_.looseness(looseness_);
+  double total = 0;
+  for (std::size_t i = 0; i < box.sides.size(); ++i) {
+    Box::Side& side = box.sides[i];
+    side.looseness = side.width() > 0 ? looseness_[i] / side.width() : 0;
+    side.slope = std::abs(cut.slopes[i]);
+    total += looseness_[i];
+  }
+  const double margin = centre_margin(box);
+  box.excess = total > 0 ? (cut.constant + dot(cut.slopes, centre_.numbers) - margin) / (total * total) : 0;
+}
+
+bool BoxBounder::is_too_wide(const Box& box) {
+  double looseness = 0;
+  double swing = 0;
+  for (const Box::Side& side : box.sides) {
+    looseness += side.looseness * side.width();
+    swing += side.slope * side.width() / 2;
+  }
+  const double excess = box.excess * looseness * looseness;
+
+  return excess > std::max(kExcessOverSwing * swing, kLeastExcess * problem_.needed_margin()) &&
+         excess > kExcessOverMargin * std::abs(centre_margin(box));
 }
 
 bool BoxBounder::is_well_scaled() const {
@@ -124,10 +190,7 @@ bool BoxBounder::project(Box& box, double radius) {
 bool BoxBounder::is_implausible(const Box& box) {
   if (!lof_bound_) return false;
   load(box);
-  centre_.levels = box.levels;
-  centre_.numbers.clear();
-  for (const Box::Side& side : box.sides) centre_.numbers.push_back((side.low + side.high) / 2);
-  return !problem_.plausible(centre_) && !problem_.within_limit(lof_bound_->least(local_.axes, centre_));
+  return !problem_.plausible(centre_of(box)) && !problem_.within_limit(lof_bound_->least(local_.axes, centre_));
 }
 
 }  // namespace elsewise

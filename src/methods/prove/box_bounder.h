@@ -10,25 +10,31 @@
 
 namespace elsewise {
 
+/// What one bound may cost: a zonotope pass; that with tuned slopes; or a substitution for every open unit.
+enum class Effort { plain, tuned, tight };
+
 /// Shows that a box holds no answer within a radius, or else narrows it and raises its bound.
 class BoxBounder {
  public:
   explicit BoxBounder(Problem& problem);
 
   /// By the model. False if the box is excluded; otherwise nearest() is the closest point that is not.
-  /// `tunings` rounds tune the bound's slopes.
-  bool bound_margin(Box& box, double radius, int tunings);
+  bool bound_margin(Box& box, double radius, Effort effort);
+  /// Whether, going by its ancestors, a bound on the box would be too loose to exclude any of it.
+  bool is_too_wide(const Box& box);
   /// Whether every point of the box is an outlier.
   bool is_implausible(const Box& box);
 
   [[nodiscard]] const Point& nearest() const { return nearest_; }
-  /// By number, from the last bound_margin: its share of the bound's looseness, and the margin's change across it.
-  [[nodiscard]] std::span<const double> looseness() const { return looseness_; }
-  [[nodiscard]] std::span<const double> swing() const { return swing_; }
 
  private:
   void load(const Box& box);
-  void enclose(const Box& box, double radius);
+  const Point& centre_of(const Box& box);
+  /// At the centre. The last one is remembered.
+  double centre_margin(const Box& box);
+  void note_looseness(Box& box, const LinearBound& cut);
+  void drop_dead_units(Box& box);
+  void enclose(const Box& box, double radius, Effort effort);
   [[nodiscard]] bool is_well_scaled() const;
   bool project(Box& box, double radius);
 
@@ -40,12 +46,14 @@ class BoxBounder {
   std::vector<Target::LinearMargin> margins_;
   std::vector<LinearBound> cuts_;
   std::vector<Ball> balls_;
+  std::vector<std::weak_ptr<const Network<float>>> parts_;
   Relaxation relaxation_;
   Solver solver_;
   Point nearest_;
   Point centre_;
+  Point scored_;
+  double scored_margin_ = 0;
   std::vector<double> looseness_;
-  std::vector<double> swing_;
 };
 
 }  // namespace elsewise

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "methods/polish.h"
@@ -14,8 +15,11 @@ namespace {
 /// With more free numbers, a proof may not end in time, so the radius grows in stages that each give a bound.
 constexpr std::size_t kFewNumbers = 6;
 constexpr double kStageGrowth = 1.04;
-/// Rounds that tune a bound's slopes. With few numbers, splitting is cheaper.
-constexpr int kTunings = 10;
+/// Once a stage takes this many splits, tight bounds without any are tried, until their reach is known to this factor.
+constexpr std::size_t kSplitsBeforeLeap = 20;
+constexpr double kLeapPrecision = 1.01;
+constexpr double kNotableLeap = 1.1;
+constexpr std::size_t kAnySplits = std::numeric_limits<std::size_t>::max();
 /// A side is split for its share of the bound's looseness, plus this much of the margin's change across it.
 constexpr double kSwingShare = 0.3;
 /// In needed margins below acceptance: where the model's bound counts as tight, and where only rounding is left.
@@ -47,10 +51,16 @@ class Prover {
     if (!proposal.candidates.empty()) within_.offer_accepted(proposal.candidates.front());
     const Distance start = within_.best_distance();
     double& bound = proposal.lower_bound;
-    is_wide_ = has_many_numbers();
-    stage_ = is_wide_ ? first_stage() : kInfinity;
+    bool may_leap = has_many_numbers();
+    effort_ = may_leap ? Effort::tuned : Effort::plain;
+    stage_ = may_leap ? first_stage() : kInfinity;
     while (bound < goal()) {
-      const bool finished = search_stage();
+      const bool finished = search_stage(may_leap ? kSplitsBeforeLeap : kAnySplits);
+      if (!finished && may_leap && has_time()) {
+        may_leap = false;
+        bound = leap(bound);
+        continue;
+      }
       bound = std::max(bound, std::min(unresolved_, finished ? radius() : least_open()));
       if (!finished) proposal.note = "the time limit cut the proof short";
       if (finished && unresolved_ < goal()) proposal.note = "points within rounding of the boundary keep the gap open";
@@ -94,11 +104,37 @@ class Prover {
     return least;
   }
 
-  /// Looks for an answer within radius(). False if the time ran out first.
-  bool search_stage() {
+  [[nodiscard]] bool has_time() const { return problem_.seconds_left() > reserve_; }
+
+  /// Bisects for the largest radius that tight bounds clear without a split, and returns the bound that this gives. The
+  /// stages go on from there, with tight bounds if they reached notably further.
+  double leap(double bound) {
+    const double given_up = stage_;
+    effort_ = Effort::tight;
+    double low = bound;
+    double high = std::min(goal(), 4 * std::min(given_up, domain_diameter()));
+    for (stage_ = std::min(given_up, high); high > low * kLeapPrecision && has_time(); stage_ = std::sqrt(low * high)) {
+      if (search_stage(0)) {
+        low = stage_;
+        bound = std::max(bound, std::min(unresolved_, radius()));
+      } else if (stage_ <= given_up) {
+        break;
+      } else {
+        high = stage_;
+      }
+    }
+    if (low < given_up * kNotableLeap) effort_ = Effort::tuned;
+    stage_ = std::max(given_up, low * kStageGrowth);
+    return bound;
+  }
+
+  /// Looks for an answer within radius(). False if the time ran out first, or it takes more than `splits`.
+  bool search_stage(std::size_t splits) {
     heap_.assign({limits_.whole()});
+    stack_.clear();
+    splits_ = 0;
     while (!heap_.empty() || !stack_.empty()) {
-      if (problem_.seconds_left() <= reserve_) return false;
+      if (!has_time() || splits_ > splits) return false;
       if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
       auto& from = stack_.empty() ? heap_ : stack_;
       Box box = std::move(from.back());
@@ -130,10 +166,12 @@ class Prover {
     box.open_from = box.levels.size();
     if (!limits_.narrow_by_rules(box, radius())) return;
 
-    // 2. Bound the margin, again and again while that narrows the box.
+    // 2. Bound the margin, again and again while that narrows the box. The widest boxes cost most and gain least.
+    if (effort_ == Effort::plain && limits_.open_cap(box) == nullptr && bounder_.is_too_wide(box))
+      return split(std::move(box), false, false);
     while (!is_point(box)) {
       const double before = size_of(box);
-      if (!bounder_.bound_margin(box, radius(), is_wide_ ? kTunings : 0)) return;
+      if (!bounder_.bound_margin(box, radius(), effort_)) return;
       if (size_of(box) > kNotableShrink * before) break;
     }
     if (is_point(box)) return decide_point(box);
@@ -175,7 +213,7 @@ class Prover {
   }
 
   [[nodiscard]] double width(const Box& box, std::size_t i) const {
-    return (box.sides[i].high - box.sides[i].low) / problem_.goal().space.numbers[i].range();
+    return box.sides[i].width() / problem_.goal().space.numbers[i].range();
   }
 
   [[nodiscard]] double size_of(const Box& box) const {
@@ -201,13 +239,15 @@ class Prover {
     const Cap* cap = limits_.open_cap(box);
     const auto score = [&](std::size_t i) {
       const Axis& axis = domain_.axes[i];
+      const double looseness = box.sides[i].looseness * box.sides[i].width();
+      const double swing = box.sides[i].slope * box.sides[i].width();
       if (cap != nullptr) {
         const bool is_open = limits_.is_undecided(box, i) && std::ranges::binary_search(cap->features, i);
-        return is_open ? kNarrowest + bounder_.swing()[i] + bounder_.looseness()[i] : 0;
+        return is_open ? kNarrowest + swing + looseness : 0;
       }
       if (width(box, i) <= (axis.step > 0 ? 0 : kNarrowest)) return 0.0;
       if (is_outlier) return width(box, i);
-      if (!is_tight) return bounder_.looseness()[i] + kSwingShare * bounder_.swing()[i] + kNarrowest * width(box, i);
+      if (!is_tight) return looseness + kSwingShare * swing + kNarrowest * width(box, i);
       return width(box, i) + (axis.allows(bounder_.nearest().numbers[i]) ? 0 : 1e6 * axis.step * axis.least_rate());
     };
     std::size_t chosen = 0;
@@ -218,6 +258,7 @@ class Prover {
     if (best == 0) return give_up_on(box);
 
     const Axis& axis = domain_.axes[chosen];
+    ++splits_;
     Box other = box;
     Box::Side& side = box.sides[chosen];
     if (cap != nullptr) {
@@ -250,7 +291,8 @@ class Prover {
   std::vector<Box> stack_;
   std::size_t boxes_ = 0;
   std::size_t next_descent_ = 0;
-  bool is_wide_ = false;
+  std::size_t splits_ = 0;  ///< In this stage.
+  Effort effort_ = Effort::plain;
   bool seen_outliers_ = false;
   Point probe_;
 };
