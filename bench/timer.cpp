@@ -33,7 +33,15 @@ int main(int count, char** words) try {
   };
   const auto results = explainer.explain(rows, options);
   const std::chrono::duration<double> explaining = Clock::now() - ready;
-  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
+  std::vector<std::string> distances;
+  std::vector<bool> closed;
+  for (const auto& result : results) {
+    distances.push_back(result.answers.empty() ? "null" : fmt::format("{}", result.answers.front().distance));
+    closed.push_back(result.status == elsewise::Status::optimal || result.status == elsewise::Status::impossible);
+  }
+  std::cout << fmt::format(R"({{"distances": [{}], "closed": [{}], )", fmt::join(distances, ", "),
+                           fmt::join(closed, ", "));
+  std::cout << fmt::format(R"("setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
                            std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
                            std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
                            fmt::join(each, ", "))

@@ -52,7 +52,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     return sub.add_option_function<std::string>(flag, take, about)->type_name("FILE");
   };
   const bool explains = command == Command::explain;
-  add_file("--model", arguments.model, "The model, as ONNX")->required();
+  add_file("--model", arguments.model, "The model: ONNX, or as XGBoost or LightGBM saved it")->required();
   add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
   add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
       ->required(explains);
@@ -66,7 +66,13 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 }
 
 void add_options(CLI::App& app, Options& options) {
-  app.add_option("--target", options.target, "The wanted class, or opposite (default: class 1)");
+  app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
+  add_choice<std::optional<ModelOutput>>(app, "--model-output", options.model_output,
+                                         {{"auto", std::nullopt},
+                                          {"probability", ModelOutput::probability},
+                                          {"logit", ModelOutput::logit},
+                                          {"value", ModelOutput::value}},
+                                         "What the output is, where the file does not say");
   app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
   add_choice(app, "--method", options.method,
              {{"search", Method::search}, {"observed", Method::observed}, {"live", Method::live}, {"mip", Method::mip}},

@@ -39,7 +39,7 @@ class Answer {
   Status status = Status::found;
   double distance = 0;
   double lower_bound = 0;
-  double after = 0;           ///< The wanted class's probability.
+  double after = 0;           ///< The wanted class's probability, or the value.
   std::optional<double> lof;  ///< Absent when the limit is off.
   std::vector<Change> changes;
   std::vector<std::string> cells;  ///< The whole row with its new values, in the columns of the input.
@@ -52,10 +52,11 @@ class Answer {
 /// The result for one row.
 struct Explanation {
   Status status = Status::not_found;  ///< That of the first answer, where there is one.
-  std::string target;                 ///< The wanted class; empty for a bad row.
-  std::optional<double> before;       ///< Its probability for the row as it is.
-  double lower_bound = 0;             ///< Proved: no answer is closer. Infinite for `impossible`.
-  std::vector<Answer> answers;        ///< Closest first. An `already` row is its own answer.
+  std::string target;                 ///< The wanted class or interval; empty for a bad row.
+  bool is_interval = false;
+  std::optional<double> before;  ///< The probability or the value of the row as it is.
+  double lower_bound = 0;        ///< Proved: no answer is closer. Infinite for `impossible`.
+  std::vector<Answer> answers;   ///< Closest first. An `already` row is its own answer.
   /// The input's cells, with those that the model reads left empty.
   std::vector<std::string> other_cells;
   std::string note;

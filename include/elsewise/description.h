@@ -19,8 +19,8 @@ struct Description {
   };
 
   std::vector<Feature> features;
-  std::vector<std::string> classes;
-  std::vector<std::string> layers;  ///< The model's structure, a line for each part.
+  std::vector<std::string> classes;  ///< Empty if the model gives a value.
+  std::vector<std::string> layers;   ///< The model's structure, a line for each part.
   std::size_t rows = 0;
   std::size_t distinct_rows = 0;
   Rules rules;

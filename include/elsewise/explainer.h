@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -10,17 +9,14 @@
 #include "elsewise/answer.h"
 #include "elsewise/description.h"
 #include "elsewise/error.h"
+#include "elsewise/model.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
 
-class Model;
 class Prepared;
-
-/// Reads an ONNX file. Throws InputError.
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path);
 
 /// Which columns feed a model whose input is one matrix. A model with named inputs needs neither field.
 struct MatrixColumns {

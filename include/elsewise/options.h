@@ -15,6 +15,8 @@ enum class Method {
   mip,       ///< The whole mixed-integer program, for small models.
 };
 
+enum class ModelOutput { probability, logit, value };
+
 enum class Norm { one, two, infinity };
 
 /// How unusual an answer may be, by its local outlier factor (LOF) among the data.
@@ -28,8 +30,11 @@ struct LofLimit {
 
 /// What to look for, and how. The fields mirror the flags of `elsewise explain`.
 struct Options {
-  /// A class by name, or "opposite". Empty means class 1, where the classes are 0 and 1 or false and true.
+  /// A class by name; "opposite"; or "LOW..HIGH" for a value, with the ends included and either optional. Empty means
+  /// class 1, where the classes are 0 and 1 or false and true.
   std::string target;
+  /// What the model's output is, where its file does not say.
+  std::optional<ModelOutput> model_output;
   /// The wanted class's probability must exceed this. Without it, the class must beat every other.
   std::optional<double> threshold;
   Method method = Method::search;

@@ -18,7 +18,19 @@ void require(bool holds, std::string_view flag, double value, std::string_view a
 
 }  // namespace
 
-void check_options(const Options& options) {
+void require_structure(std::string_view flag, Structure structure) {
+  if (structure == Structure::pieces || structure == Structure::trees) return;
+  throw InputError(
+      fmt::format("{} needs a linear model, a ReLU network or trees, but this model is {}; the methods search and "
+                  "observed serve it, without proofs",
+                  flag, structure == Structure::smooth ? "a network with smooth activations" : "a callback"));
+}
+
+void check_options(const Options& options, Structure structure) {
+  if (options.method == Method::live) require_structure("--method live", structure);
+  if (options.method == Method::mip) require_structure("--method mip", structure);
+  if (options.prove) require_structure("--prove", structure);
+  if (options.ranges) require_structure("--ranges", structure);
   const double threshold = options.threshold.value_or(0.5);
   require(threshold > 0 && threshold < 1, "--threshold", threshold, "a probability above 0 and below 1");
   const int max_changes = options.max_changes.value_or(1);

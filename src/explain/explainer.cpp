@@ -11,12 +11,10 @@
 
 #include "explain/check_options.h"
 #include "explain/run.h"
+#include "explain/subject.h"
 #include "methods/mip/mip.h"
-#include "model/onnx/import.h"
 
 namespace elsewise {
-
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path) { return import_onnx(path); }
 
 std::string_view version() { return ELSEWISE_VERSION; }
 
@@ -27,7 +25,7 @@ Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, cons
 }
 
 std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
-  check_options(options);
+  check_options(options, prepared_->model->structure());
   std::vector<Explanation> results(rows.size());
   const int cores = tbb::info::default_concurrency();
   tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
@@ -47,12 +45,14 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 }
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
-  check_options(options);
+  check_options(options, prepared_->model->structure());
+  require_structure("--write-mip", prepared_->model->structure());
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->bound);
   const Run run(*prepared_, rows, options);
   Explanation result;
-  auto problem = run.pose(0, run.rulebook(), workspace, result);
+  Subject subject(run, 0, workspace, result);
+  auto problem = subject.pose(run.rulebook(), result);
   if (!problem) {
     throw InputError("--write-mip: the first row has no program: " +
                      (result.note.empty() ? "it is accepted as it is" : result.note));
@@ -62,8 +62,11 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
 
 Description Explainer::describe() const {
   const Space& space = prepared_->space;
+  const Outline& outline = prepared_->model->outline();
   Description description{{},
-                          prepared_->model->classes(),
+                          outline.scores == Scores::values || outline.scores == Scores::logarithms
+                              ? std::vector<std::string>()
+                              : outline.classes,
                           prepared_->model->describe(),
                           prepared_->data_rows,
                           prepared_->data.size(),

@@ -52,7 +52,8 @@ FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& pro
     const double margin = problem.needed_margin();
     Proposal proposal = propose(problem);
     proofs.push_back({problem.domain().caps, proposal.lower_bound});
-    if (!proposal.note.empty()) found.note = std::move(proposal.note);
+    if (!proposal.note.empty())
+      std::tie(found.note, found.is_cut_short) = std::pair(proposal.note, proposal.is_cut_short);
     const std::size_t known = pool.size();
     for (Point& candidate : proposal.candidates) {
       auto passed = gate.pass(problem, std::move(candidate));

@@ -18,6 +18,7 @@ struct FoundOptions {
   std::vector<Passed> answers;
   double next_bound = 0;  ///< The same bound for one more option; infinite if none exists.
   std::string note;
+  bool is_cut_short = false;  ///< The note says that the time ran out.
 };
 
 /// Runs a method once for each wanted option. An answer within `gap` of its bound is optimal.

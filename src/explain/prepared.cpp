@@ -24,7 +24,7 @@ Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rule
                        input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),
       rulebook(check_rules(rules, space, table.columns())),
       data(space, table),
-      bound(model->bind(space, data)) {}
+      bound(model->bind(space, data, {})) {}
 
 const std::vector<double>& Prepared::data_scores() const {
   const std::scoped_lock lock(mutex_);
@@ -32,17 +32,15 @@ const std::vector<double>& Prepared::data_scores() const {
   const std::size_t outputs = bound->outputs();
   std::vector<double> scores(data.size() * outputs);
   const auto score_rows = [&](const tbb::blocked_range<std::size_t>& rows) {
-    const auto scorer = bound->make_scorer();
-    std::vector<Point> points;
-    for (std::size_t first = rows.begin(); first < rows.end(); first += Scorer::kBatch) {
-      points.resize(std::min(Scorer::kBatch, rows.end() - first));
-      for (std::size_t i = 0; i < points.size(); ++i) data.copy(first + i, points[i]);
-      scorer->score(points, std::span(scores).subspan(first * outputs));
-    }
+    std::vector<Point> points(rows.size());
+    for (std::size_t i = 0; i < points.size(); ++i) data.copy(rows.begin() + i, points[i]);
+    bound->make_scorer()->score(points, std::span(scores).subspan(rows.begin() * outputs));
   };
   // Isolation keeps this thread, which holds the lock, from taking up a caller's task that wants it too.
-  tbb::this_task_arena::isolate(
-      [&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, data.size(), kRowsPerTask), score_rows); });
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, data.size(), kRowsPerTask), score_rows,
+                      tbb::simple_partitioner());
+  });
   return data_scores_ = std::move(scores);
 }
 

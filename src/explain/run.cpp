@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <cmath>
 #include <utility>
 
 #include "explain/options_search.h"
+#include "explain/subject.h"
 #include "explain/way_out.h"
 #include "methods/live/live.h"
 #include "methods/mip/mip.h"
@@ -16,26 +16,12 @@
 #include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
 #include "methods/search/search.h"
-#include "space/compile.h"
-#include "table/cell.h"
 
 namespace elsewise {
 namespace {
 
-/// The automatic LOF limit: the usual cut-off for outliers, or a little above the row's own factor.
-constexpr double kUsualLofLimit = 1.5;
-constexpr double kLofAllowance = 1.1;
 /// The default time limit of the methods that might otherwise never end.
 constexpr double kExactSeconds = 10;
-
-/// A seed from the row's values, so that its answer does not depend on its place.
-std::uint64_t seed_of(const Point& row, std::uint64_t seed) {
-  constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
-  const auto mix = [&](std::uint64_t bits) { seed = std::rotl((seed ^ bits) * kOdd, 29); };
-  for (const double number : row.numbers) mix(std::bit_cast<std::uint64_t>(number));
-  for (const int level : row.levels) mix(static_cast<std::uint64_t>(level));
-  return seed;
-}
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -44,89 +30,41 @@ double steady_seconds() {
 }  // namespace
 
 Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
-    : prepared_(prepared),
-      rows_(rows),
-      options_(options),
-      rulebook_(prepared.rulebook),
-      codec_(prepared.space, rows),
-      wanted_(wanted_class(options.target, prepared.model->classes())) {
+    : prepared_(prepared), rows_(rows), options_(options), rulebook_(prepared.rulebook), codec_(prepared.space, rows) {
   if (options.max_changes) rulebook_.max_changes = options.max_changes;
-  for (const std::size_t wanted : {wanted_.value_or(0), wanted_.value_or(1)}) {
-    if (!goals_.contains(wanted)) goals_.emplace(wanted, make_goal(wanted));
+  const std::size_t outputs = prepared.bound->outputs();
+  for (NamedTarget& wanted : read_targets(prepared.model->outline(), outputs, options)) {
+    Wish& wish = wishes_.emplace_back(Wish{std::move(wanted), {}});
+    if (options.lof.enabled) wish.density = &prepared.density(options.lof);
+    const Target& target = wish.wanted.target;
+    const double needed = target.safe_margin(prepared.bound->usual_rounding_error());
+    const std::span scores(prepared.data_scores());
+    for (std::uint32_t row = 0; row < prepared.data.size(); ++row) {
+      const double margin = target.margin(scores.subspan(row * outputs, outputs));
+      if (margin >= needed || (margin == 0 && target.accepts(0))) wish.accepted_rows.push_back(row);
+    }
   }
 }
 
-Goal Run::make_goal(std::size_t wanted) const {
-  const Target target(wanted, options_.threshold);
-  Goal goal{target, prepared_.bound->usual_rounding_error(), prepared_.space, *prepared_.bound, prepared_.data, {}};
-  if (options_.lof.enabled) goal.density = &prepared_.density(options_.lof);
-  const double needed = target.safe_margin(goal.usual_rounding_error);
-  const std::span scores(prepared_.data_scores());
-  const std::size_t outputs = prepared_.bound->outputs();
-  for (std::uint32_t row = 0; row < prepared_.data.size(); ++row) {
-    if (target.margin(scores.subspan(row * outputs, outputs)) >= needed) goal.accepted_rows.push_back(row);
-  }
-  return goal;
+const Wish& Run::wish(std::span<const double> scores) const {
+  // A tie counts as the first class.
+  return wishes_.back().wanted.target.margin(scores) > wishes_.front().wanted.target.margin(scores) ? wishes_.front()
+                                                                                                    : wishes_.back();
 }
 
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
-  const double limit =
-      options_.time_limit.value_or(options_.prove || options_.method == Method::mip ? kExactSeconds : kInfinity);
+  const bool proves = options_.prove || options_.method == Method::mip;
+  const double limit = options_.time_limit.value_or(proves ? kExactSeconds : kInfinity);
   const double deadline = limit < kInfinity ? clock() + limit : limit;
   Explanation result;
-  if (auto problem = pose(row, rulebook_, workspace, result)) {
+  Subject subject(*this, row, workspace, result);
+  if (auto problem = subject.pose(rulebook_, result)) {
     if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
     solve(*problem, row, result);
   }
-  const bool proves = options_.prove || options_.method == Method::mip;
-  if (proves && result.status == Status::impossible) result.note += "; " + way_out(*this, row, workspace);
+  if (proves && result.status == Status::impossible) result.note += "; " + way_out(*this, subject);
   return result;
-}
-
-std::optional<Problem> Run::pose(std::size_t row, const Rulebook& book, Workspace& workspace,
-                                 Explanation& result) const {
-  result.other_cells = codec_.other_cells(row);
-  const auto end_with = [&](Status status, std::string note) {
-    result.status = status;
-    result.note = std::move(note);
-    if (status == Status::impossible) result.lower_bound = kInfinity;
-    return std::nullopt;
-  };
-
-  auto reading = codec_.read(row);
-  if (!reading.fault.empty()) return end_with(Status::bad_row, std::move(reading.fault));
-  const Point& point = reading.point;
-  std::vector<double> scores(prepared_.bound->outputs());
-  workspace.scorer->score_exactly(point, scores);
-  if (!std::ranges::all_of(scores, [](double score) { return std::abs(score) < 1e30; })) {
-    return end_with(Status::bad_row, fmt::format("{}: the model's score overflows", place(rows_, row)));
-  }
-
-  const Goal& goal = goals_.at(wanted_.value_or(1 - predicted_class(scores)));
-  result.target = prepared_.model->classes()[goal.target.wanted()];
-  result.before = goal.target.probability(scores);
-  if (auto answer = gate(row).pass_unchanged(goal, *workspace.scorer, point, scores)) {
-    result.answers.push_back(std::move(*answer));
-    return end_with(Status::already, "");
-  }
-
-  auto domain = compile(book, prepared_.space, point, options_);
-  if (const auto* none = std::get_if<NoRoom>(&domain)) {
-    return end_with(Status::impossible, "the rules leave no room: " + none->reason);
-  }
-  const bool is_rejected = goal.target.margin(scores) <= 0;
-  if (is_rejected && std::get<Domain>(domain).is_just_the_row()) {
-    return end_with(Status::impossible,
-                    fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
-                                book.by_actionable ? " by actionable" : ""));
-  }
-  if (!is_rejected) result.note = "the row is accepted as it is, but by less than rounding could undo";
-  double lof_max = options_.lof.enabled ? options_.lof.max.value_or(kUsualLofLimit) : kInfinity;
-  if (options_.lof.enabled && !options_.lof.max) {
-    lof_max = std::max(lof_max, kLofAllowance * goal.density->lof(point, workspace.density));
-  }
-  return Problem(goal, std::get<Domain>(std::move(domain)), lof_max, seed_of(point, options_.seed), workspace);
 }
 
 Proposal Run::propose(Problem& problem) const {
@@ -146,7 +84,7 @@ Proposal Run::propose(Problem& problem) const {
 void Run::add_ranges(const Problem& problem, Passed& passed) const {
   const std::vector<Axis> box = accepted_box(problem, passed.point);
   for (std::size_t i = 0; i < box.size(); ++i) {
-    const auto change = std::ranges::find(passed.answer.changes, space().name(i), &Change::feature);
+    const auto change = std::ranges::find(passed.answer.changes, prepared_.space.name(i), &Change::feature);
     if (change != passed.answer.changes.end()) change->range = Range{box[i].low, box[i].high};
   }
 }
@@ -185,9 +123,8 @@ void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
     notes.push_back(fmt::format("found {} of the {} options asked for{}", result.answers.size(), wanted,
                                 no_more ? ", and no other exists" : ""));
   }
-  const bool says_so = found.note.find("time limit") != std::string::npos;
   notes.push_back(std::move(found.note));
-  if (problem.was_cut_short() && !says_so) notes.emplace_back("the time limit cut the search short");
+  if (problem.was_cut_short() && !found.is_cut_short) notes.emplace_back("the time limit cut the search short");
   std::erase(notes, "");
   result.note = fmt::format("{}", fmt::join(notes, "; "));
 }

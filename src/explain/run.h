@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
-#include <optional>
+#include <cstdint>
+#include <vector>
 
 #include "explain/prepared.h"
 #include "methods/proposal.h"
@@ -11,6 +11,13 @@
 
 namespace elsewise {
 
+/// A target, and what its rows share.
+struct Wish {
+  NamedTarget wanted;
+  std::vector<std::uint32_t> accepted_rows;
+  const Density* density = nullptr;
+};
+
 /// One call of Explainer::explain. Rows may be explained from several threads, each with its own Workspace.
 class Run {
  public:
@@ -18,16 +25,18 @@ class Run {
   Run(const Prepared& prepared, const Table& rows, const Options& options);
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
-  /// Fills in what is known of a row before any method runs. Nothing if that settles it.
-  std::optional<Problem> pose(std::size_t row, const Rulebook& book, Workspace& workspace, Explanation& result) const;
 
-  [[nodiscard]] const Space& space() const { return prepared_.space; }
+  [[nodiscard]] const Prepared& prepared() const { return prepared_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const RowCodec& codec() const { return codec_; }
+  [[nodiscard]] const Table& rows() const { return rows_; }
+  /// What is wanted of a row with these scores.
+  [[nodiscard]] const Wish& wish(std::span<const double> scores) const;
   /// The prepared rules, with the options' cap on changes.
   [[nodiscard]] const Rulebook& rulebook() const { return rulebook_; }
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
 
  private:
-  [[nodiscard]] Goal make_goal(std::size_t wanted) const;
   Proposal propose(Problem& problem) const;
   void add_ranges(const Problem& problem, Passed& passed) const;
   void solve(Problem& problem, std::size_t row, Explanation& result) const;
@@ -37,8 +46,7 @@ class Run {
   const Options& options_;
   Rulebook rulebook_;
   RowCodec codec_;
-  std::optional<std::size_t> wanted_;  ///< Nothing for the opposite of each row's class.
-  std::map<std::size_t, Goal> goals_;
+  std::vector<Wish> wishes_;  ///< One, or for "opposite" one for each class.
 };
 
 }  // namespace elsewise

@@ -11,11 +11,14 @@
 namespace elsewise {
 
 /// Hands out the complete, accepted rows of the data, nearest first. A row with a forbidden level is left out.
+/// What the row to explain lacks stays missing in them.
 class NearestRows {
  public:
-  NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data) {
+  NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data), missing_(domain.missing) {
+    Point point;
     for (const std::uint32_t row : goal.accepted_rows) {
-      const Distance distance = domain.distance(data_.numbers(row), data_.levels(row));
+      const Distance distance =
+          missing_.empty() ? domain.distance(data_.numbers(row), data_.levels(row)) : domain.distance(copy(row, point));
       if (distance.value < kInfinity && data_.complete(row)) heap_.emplace_back(distance, row);
     }
     std::ranges::make_heap(heap_, is_farther);
@@ -25,7 +28,7 @@ class NearestRows {
 
   void take(Point& point) {
     std::ranges::pop_heap(heap_, is_farther);
-    data_.copy(heap_.back().second, point);
+    copy(heap_.back().second, point);
     heap_.pop_back();
   }
 
@@ -33,7 +36,14 @@ class NearestRows {
   using Ranked = std::pair<Distance, std::uint32_t>;
   static bool is_farther(const Ranked& a, const Ranked& b) { return b < a; }
 
+  const Point& copy(std::uint32_t row, Point& point) const {
+    data_.copy(row, point);
+    data_.fill(point, missing_);
+    return point;
+  }
+
   const Dataset& data_;
+  std::vector<std::size_t> missing_;
   std::vector<Ranked> heap_;
 };
 

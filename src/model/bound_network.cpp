@@ -1,18 +1,15 @@
 #include "model/bound_network.h"
 
 #include <algorithm>
-#include <cassert>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include "elsewise/error.h"
-
 namespace elsewise {
 namespace {
 
-/// Data rows on which float32 is compared with double.
-constexpr std::size_t kRoundingSample = 128;
+/// Points that go through the layers together.
+constexpr std::size_t kBatch = 48;
 
 Network<double> on_encoded_numbers(const Network<double>& network, const Space& space) {
   std::vector<InputForm> forms;
@@ -32,29 +29,42 @@ std::vector<std::size_t> level_wires(const Space& space) {
 class BoundNetwork::NetworkScorer final : public Scorer {
  public:
   explicit NetworkScorer(const BoundNetwork& model)
-      : model_(model), fast_(model.fast_, kBatch), exact_(model.exact_, 1), gradient_(model.fast_.wires()) {
+      : model_(model),
+        fast_(model.fast_, kBatch),
+        exact_(model.exact_, 1),
+        gradient_(model.fast_.wires()),
+        curve_slopes_(model.fast_.wires()) {
     for (const Number& number : model.space_.numbers) scales_.push_back(1 / number.range());
   }
 
   void score(std::span<const Point> points, std::span<double> scores) override {
-    assert(points.size() <= kBatch);
+    for (; points.size() > kBatch;
+         points = points.subspan(kBatch), scores = scores.subspan(kBatch * model_.outputs())) {
+      score(points.first(kBatch), scores);
+    }
     for (std::size_t p = 0; p < points.size(); ++p) {
       for (std::size_t i = 0; i < scales_.size(); ++i) {
         fast_.row(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
       }
       set_levels(points[p].levels, model_.first_level_, fast_.row(p));
     }
-    fast_.run(points.size());
+    fast_.run(points.size(), curve_slopes_.data());
     const std::size_t outputs = model_.outputs();
     for (std::size_t p = 0; p < points.size(); ++p) std::copy_n(fast_.scores(p), outputs, &scores[p * outputs]);
   }
 
-  void gradient(std::size_t index, std::span<const double> weights, std::span<double> slopes) override {
+  void gradient(std::span<const double> weights, std::span<double> slopes) override {
     const auto& layers = model_.fast_.layers;
+    // A curve can have a slope where its value is zero.
+    const std::size_t first_sparse = model_.fast_.has_curves() ? gradient_.size() : scales_.size();
     std::ranges::fill(gradient_, 0);
     std::ranges::copy(weights, &gradient_[layers.back().first_output]);
     for (std::size_t l = layers.size(); l-- > 0;) {
-      backward(layers[l], fast_.row(index), gradient_.data(), scales_.size(), fast_.scratch());
+      const auto& layer = layers[l];
+      for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
+        gradient_[layer.first_output + o] *= curve_slopes_[layer.first_output + o];
+      }
+      backward(layer, fast_.row(0), gradient_.data(), first_sparse, fast_.scratch());
     }
     for (std::size_t i = 0; i < scales_.size(); ++i) slopes[i] = gradient_[i] * scales_[i];
   }
@@ -77,7 +87,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       // Another runtime works on raw values, where a column far from zero loses digits.
       std::vector<double> weights(exact.size());
       weights[o] = 1;
-      gradient(0, weights, slopes);
+      gradient(weights, slopes);
       double sensitivity = 0;
       for (std::size_t i = 0; i < slopes.size(); ++i) {
         if (model_.space_.numbers[i].storage != Storage::float64) sensitivity += std::abs(slopes[i] * point.numbers[i]);
@@ -93,6 +103,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
   Activations<float> fast_;
   Activations<double> exact_;
   AlignedVector<float> gradient_;
+  std::vector<float> curve_slopes_;
   std::vector<double> scales_;
 };
 
@@ -100,24 +111,11 @@ BoundNetwork::BoundNetwork(Network<double> network, const Space& space, const Da
     : space_(space),
       first_level_(level_wires(space)),
       exact_(std::move(network)),
-      fast_(compact(on_encoded_numbers(exact_, space))),
-      rounding_error_(measure_rounding(data)) {}
+      fast_(compact(on_encoded_numbers(exact_, space))) {
+  NetworkScorer scorer(*this);
+  measure_rounding(scorer, exact_.outputs(), data);
+}
 
 std::unique_ptr<Scorer> BoundNetwork::make_scorer() const { return std::make_unique<NetworkScorer>(*this); }
-
-double BoundNetwork::measure_rounding(const Dataset& data) const {
-  NetworkScorer scorer(*this);
-  std::vector<double> exact(outputs());
-  std::vector<double> errors;
-  Point point;
-  for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kRoundingSample) {
-    data.copy(row, point);
-    scorer.score_exactly(point, exact);
-    errors.push_back(scorer.rounding_error(point, exact));
-  }
-  std::ranges::sort(errors);
-  if (std::isinf(errors.back())) throw InputError("the model's scores on the data overflow float32");
-  return errors[(errors.size() - 1) * 3 / 4];
-}
 
 }  // namespace elsewise

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/input_wire.h"
 #include "model/model.h"
 #include "model/network.h"
 
@@ -20,32 +21,27 @@ void set_levels(std::span<const int> levels, std::span<const std::size_t> first_
   for (std::size_t c = 0; c < levels.size(); ++c) wires[first_level[c] + levels[c]] = 1;
 }
 
-/// The value that an input of this type receives.
-inline double as_stored(double value, Storage storage) {
-  return storage == Storage::float32 ? static_cast<float>(value) : value;
-}
-
 class BoundNetwork final : public BoundModel {
  public:
   /// `network` takes the numbers in raw units.
   BoundNetwork(Network<double> network, const Space& space, const Dataset& data);
 
   [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
-  [[nodiscard]] const Network<double>& network() const override { return exact_; }
-  [[nodiscard]] const Network<float>& fast_network() const override { return fast_; }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
-  [[nodiscard]] double usual_rounding_error() const override { return rounding_error_; }
+  [[nodiscard]] const BoundNetwork* network() const override { return this; }
+
+  /// Its input wires are the raw numbers, then one for each level.
+  [[nodiscard]] const Network<double>& exact() const { return exact_; }
+  /// The same in float32, with each number less its median and over its range, which keeps float32 accurate.
+  [[nodiscard]] const Network<float>& fast() const { return fast_; }
 
  private:
   class NetworkScorer;
 
-  [[nodiscard]] double measure_rounding(const Dataset& data) const;
-
   const Space& space_;
   std::vector<std::size_t> first_level_;
   Network<double> exact_;
-  Network<float> fast_;  ///< Takes the numbers encoded, which keeps float32 accurate.
-  double rounding_error_;
+  Network<float> fast_;
 };
 
 }  // namespace elsewise

@@ -5,7 +5,6 @@
 #include <limits>
 #include <type_traits>
 
-#include "model/bound_network.h"
 #include "numeric/norm.h"
 #include "numeric/sweep.h"
 
@@ -22,11 +21,11 @@ constexpr float kRangeRoundings = 2;
 constexpr float kCarriedShare = 0.125;
 
 template <class T>
-const Network<T>& network_of(const BoundModel& model) {
+const Network<T>& network_of(const BoundNetwork& model) {
   if constexpr (std::is_same_v<T, float>) {
-    return model.fast_network();
+    return model.fast();
   } else {
-    return model.network();
+    return model.exact();
   }
 }
 
@@ -42,7 +41,7 @@ double half_width(const Axis& axis) { return (axis.high - axis.low) / 2; }
 }  // namespace
 
 template <class T>
-Enclosure<T>::Enclosure(const BoundModel& model, const Space& space)
+Enclosure<T>::Enclosure(const BoundNetwork& model, const Space& space)
     : whole_(network_of<T>(model)),
       first_level_(level_wires(space)),
       usual_error_(std::is_same_v<T, float> ? model.usual_rounding_error() : 0),

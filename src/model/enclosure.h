@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "model/model.h"
+#include "model/bound_network.h"
 #include "model/network.h"
 #include "model/substitution.h"
 #include "space/axis.h"
@@ -39,7 +39,7 @@ struct LinearBound {
 template <class T>
 class Enclosure {
  public:
-  Enclosure(const BoundModel& model, const Space& space);
+  Enclosure(const BoundNetwork& model, const Space& space);
 
   /// The region must outlive the calls that follow. So must `part`, a network that is the model within the region.
   void enclose(const Region& region, const Network<T>* part = nullptr);

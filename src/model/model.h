@@ -4,9 +4,9 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "model/network.h"
 #include "space/dataset.h"
 #include "space/point.h"
 #include "space/signature.h"
@@ -14,20 +14,33 @@
 
 namespace elsewise {
 
-/// One thread's way to run a model. Scores are logits: one for each class, or a single one for class 1 of two.
+class BoundNetwork;
+struct Trees;
+
+/// What a model's scores are. A single logit or probability is that of the second of two classes.
+enum class Scores {
+  logits,
+  probabilities,
+  values,
+  logarithms,  ///< Of a value.
+  raw,         ///< A network's last layer: logits, unless the user says otherwise.
+  unknown,
+};
+
+/// The most that a method can know of a model.
+enum class Structure { pieces, trees, smooth, opaque };
+
+/// One thread's way to run a model.
 class Scorer {
  public:
-  /// The most points in one call of score().
-  static constexpr std::size_t kBatch = 48;
-
   virtual ~Scorer() = default;
 
   /// Fast scores, a row for each point. A point's scores do not depend on the rest of its batch.
   virtual void score(std::span<const Point> points, std::span<double> scores) = 0;
-  /// The slope of weights . scores along each number, at the point `index` of the last batch.
-  virtual void gradient(std::size_t index, std::span<const double> weights, std::span<double> slopes) = 0;
+  /// The slope of weights . scores along each number, at the point that was last scored, alone.
+  virtual void gradient(std::span<const double> weights, std::span<double> slopes) = 0;
   /// The model's own weights in double precision, on the values as its inputs would receive them.
-  virtual void score_exactly(const Point& point, std::span<double> scores) = 0;
+  virtual void score_exactly(const Point& point, std::span<double> scores) { score({&point, 1}, scores); }
   /// An estimate of the error that float32 arithmetic, ours or another runtime's, makes in a point's `exact` scores.
   virtual double rounding_error(const Point& point, std::span<const double> exact) = 0;
 };
@@ -38,25 +51,49 @@ class BoundModel {
   virtual ~BoundModel() = default;
 
   [[nodiscard]] virtual std::size_t outputs() const = 0;
-  /// The exact structure. Its input wires are the raw numbers, then one for each level.
-  [[nodiscard]] virtual const Network<double>& network() const = 0;
-  /// The same in float32, with each number less its median and over its range.
-  [[nodiscard]] virtual const Network<float>& fast_network() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Scorer> make_scorer() const = 0;
   /// The upper quartile of the rounding error on a sample of the data. One point may happen to round well.
-  [[nodiscard]] virtual double usual_rounding_error() const = 0;
+  [[nodiscard]] double usual_rounding_error() const { return rounding_error_; }
+
+  /// Null unless the model is of that kind.
+  [[nodiscard]] virtual const BoundNetwork* network() const { return nullptr; }
+  [[nodiscard]] virtual const Trees* trees() const { return nullptr; }
+
+ protected:
+  /// Throws InputError if the scores overflow.
+  void measure_rounding(Scorer& scorer, std::size_t outputs, const Dataset& data);
+
+ private:
+  double rounding_error_ = 0;
 };
+
+/// What a model reads and gives.
+struct Outline {
+  Signature signature;
+  std::vector<std::string> classes;
+  Scores scores = Scores::logits;
+  std::string missing_caveat{};  ///< For the note of a row that has a missing cell.
+};
+
+/// The classes of a model that does not name them, given its number of scores.
+std::vector<std::string> numbered_classes(std::size_t outputs);
 
 /// A model as it was read, whatever the format.
 class Model {
  public:
+  explicit Model(Outline outline) : outline_(std::move(outline)) {}
   virtual ~Model() = default;
 
-  [[nodiscard]] virtual const Signature& signature() const = 0;
-  [[nodiscard]] virtual const std::vector<std::string>& classes() const = 0;
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+  [[nodiscard]] const Signature& signature() const { return outline_.signature; }
+  [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
-  /// The result refers to the Space.
-  [[nodiscard]] virtual std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data) const = 0;
+  /// The result refers to the Space. It takes the features in `missing` to be so, whatever a Point holds for them.
+  [[nodiscard]] virtual std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
+                                                         std::span<const std::size_t> missing) const = 0;
+
+ private:
+  Outline outline_;
 };
 
 }  // namespace elsewise

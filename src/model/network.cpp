@@ -30,7 +30,7 @@ std::vector<bool> useful_wires(const Network<double>& network) {
         sums[o] += std::abs(layer.weight(i, o)) * size[layer.first_input + i];
       }
     }
-    for (double& sum : sums) sum = std::max(sum, 0.0);
+    for (double& sum : sums) sum = layer.curve == Curve::none ? std::max(sum, 0.0) : kLargestInput + std::abs(sum);
   }
   std::vector<double> gain(network.wires());
   std::fill(gain.begin() + static_cast<std::ptrdiff_t>(network.layers.back().first_output), gain.end(), 1);
@@ -62,6 +62,7 @@ Network<double> change_inputs(const Network<double>& network, const std::vector<
     auto& layer = result.add_layer(old.first_input < old_units ? 0 : moved(old.first_input),
                                    end <= old_units ? inputs : moved(end), old.outputs, old.relu);
     layer.bias = old.bias;
+    layer.curve = old.curve;
     const auto add = [&](double* to, double factor, std::size_t input) {
       for (std::size_t o = 0; o < old.outputs; ++o) to[o] += factor * old.weight(input, o);
     };
@@ -96,6 +97,7 @@ Network<float> keep_wires(const Network<T>& network, const std::vector<bool>& us
     if (outputs.empty()) continue;
     auto& layer = result.add_layer(inputs.empty() ? 0 : moved[inputs.front()],
                                    inputs.empty() ? 0 : moved[inputs.back()] + 1, outputs.size(), old.relu);
+    layer.curve = old.curve;
     const auto copy_row = [&](const T* from, float* to) {
       for (const std::size_t wire : outputs) *to++ = narrow(from[wire - old.first_output]);
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -8,8 +9,8 @@
 
 namespace elsewise {
 
-/// A graph of affine layers and ReLUs over one row of wires: the inputs, then each layer's outputs. A layer may read
-/// any range of earlier wires, so skip connections need nothing special. The last layer gives the scores.
+/// A graph of affine layers and activations over one row of wires: the inputs, then each layer's outputs. A layer may
+/// read any range of earlier wires, so skip connections need nothing special. The last layer gives the scores.
 template <class T>
 struct Network {
   std::size_t inputs = 0;
@@ -19,6 +20,10 @@ struct Network {
     return layers.empty() ? padded(inputs) : layers.back().first_output + layers.back().stride();
   }
   [[nodiscard]] std::size_t outputs() const { return layers.back().outputs; }
+
+  [[nodiscard]] bool has_curves() const {
+    return std::ranges::any_of(layers, [](const DenseLayer<T>& layer) { return layer.curve != Curve::none; });
+  }
 
   /// Appends a layer of zeros that reads at least the wires in [first, end).
   DenseLayer<T>& add_layer(std::size_t first, std::size_t end, std::size_t count, bool relu) {
@@ -52,9 +57,18 @@ class Activations {
   const T* scores(std::size_t index) { return row(index) + network_->layers.back().first_output; }
   std::uint32_t* scratch() { return scratch_.data(); }
 
-  /// Runs the first `rows` rows, whose inputs have been filled in.
-  void run(std::size_t rows) {
-    for (const auto& layer : network_->layers) forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
+  /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, by wire, gets the curves' in the last row.
+  void run(std::size_t rows, T* slopes = nullptr) {
+    for (const auto& layer : network_->layers) {
+      forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
+      for (std::size_t r = 0; r < rows && layer.curve != Curve::none; ++r) {
+        for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
+          const CurvePoint point = follow(layer.curve, row(r)[wire]);
+          row(r)[wire] = static_cast<T>(point.value);
+          if (slopes != nullptr) slopes[wire] = static_cast<T>(point.slope);
+        }
+      }
+    }
   }
 
  private:

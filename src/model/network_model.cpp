@@ -10,29 +10,31 @@ namespace elsewise {
 
 std::vector<std::string> NetworkModel::describe() const {
   std::vector<std::string> lines;
-  for (const auto& layer : network_.layers) {
-    lines.push_back(layer.relu ? fmt::format("dense, {} ReLU units", layer.outputs)
-                               : fmt::format("dense, {} logit{}", layer.outputs, layer.outputs == 1 ? "" : "s"));
+  for (const auto& layer : std::span(network_.layers).first(network_.layers.size() - 1)) {
+    lines.push_back(fmt::format("dense, {} {} units", layer.outputs, layer.relu ? "ReLU" : name(layer.curve)));
   }
+  lines.push_back(fmt::format("dense, {} output{}", network_.outputs(), network_.outputs() == 1 ? "" : "s"));
   return lines;
 }
 
-std::unique_ptr<BoundModel> NetworkModel::bind(const Space& space, const Dataset& data) const {
+std::unique_ptr<BoundModel> NetworkModel::bind(const Space& space, const Dataset& data,
+                                               std::span<const std::size_t> missing) const {
   const std::vector<std::size_t> first_level = level_wires(space);
+  const std::vector<std::size_t> features = space.features_by_input();
   std::vector<InputForm> forms(wires_.size());
   for (std::size_t w = 0; w < wires_.size(); ++w) {
-    const auto [input, encoded] = wires_[w];
-    const auto number = std::ranges::find(space.numbers, input, &Number::input);
-    if (number != space.numbers.end()) forms[w].terms.push_back({std::size_t(number - space.numbers.begin()), 1});
-    for (std::size_t c = 0; c < space.categories.size(); ++c) {
+    const InputWire& wire = wires_[w];
+    const std::size_t feature = features[wire.input];
+    if (std::ranges::count(missing, feature) > 0) {
+      forms[w].constant = wire.when_missing;
+    } else if (feature < space.numbers.size()) {
+      forms[w].terms.push_back({feature, 1});
+    } else {
+      const std::size_t c = feature - space.numbers.size();
       const Category& category = space.categories[c];
-      const auto place = std::ranges::find(category.inputs, input);
-      for (std::size_t l = 0; place != category.inputs.end() && l < category.levels.size(); ++l) {
-        const Level& level = category.levels[l];
-        if (encoded >= 0 && level.encoded == encoded) forms[w].terms.push_back({first_level[c] + l, 1});
-        if (encoded >= 0 || category.is_text()) continue;
-        const double value = level.values[place - category.inputs.begin()];
-        forms[w].terms.push_back({first_level[c] + l, as_stored(value, signature_.inputs[input].storage)});
+      for (std::size_t l = 0; l < category.levels.size(); ++l) {
+        const double value = wire.at(category, category.levels[l], signature().inputs[wire.input].storage);
+        if (value != 0) forms[w].terms.push_back({first_level[c] + l, value});
       }
     }
   }

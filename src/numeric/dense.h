@@ -6,6 +6,8 @@
 #include <new>
 #include <vector>
 
+#include "numeric/curve.h"
+
 namespace elsewise {
 
 /// Rows of weights and activations are padded to this many values, so that no kernel has a scalar tail.
@@ -35,8 +37,9 @@ struct DenseLayer {
   std::size_t first_output = 0;
   std::size_t outputs = 0;
   bool relu = false;
-  AlignedVector<T> weights;  ///< A padded row for each input.
-  AlignedVector<T> bias;     ///< Padded.
+  AlignedVector<T> weights;   ///< A padded row for each input.
+  AlignedVector<T> bias;      ///< Padded.
+  Curve curve = Curve::none;  ///< Instead of a ReLU. The kernels leave it to their caller.
 
   [[nodiscard]] std::size_t stride() const { return padded(outputs); }
   [[nodiscard]] T weight(std::size_t input, std::size_t output) const { return weights[input * stride() + output]; }

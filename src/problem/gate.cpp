@@ -9,10 +9,7 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   // Cells are written with the digits that read back as the same double, so this is the last change of a value.
   const Domain& domain = problem.domain();
   if (!domain.contains(candidate)) return std::nullopt;
-  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
-    const Axis& axis = domain.axes[i];
-    if (axis.step > 0) candidate.numbers[i] = std::clamp(axis.tidy(candidate.numbers[i]), axis.low, axis.high);
-  }
+  domain.tidy(candidate);
   if (!domain.contains(candidate)) return std::nullopt;
 
   const Goal& goal = problem.goal();
@@ -23,7 +20,7 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
     return std::nullopt;
   }
   Answer answer;
-  answer.after = goal.target.probability(scores);
+  answer.after = goal.target.outcome(scores);
   if (problem.has_lof_limit()) {
     answer.lof = problem.lof(candidate);
     if (!problem.within_limit(*answer.lof)) return std::nullopt;
@@ -44,7 +41,7 @@ std::optional<Answer> Gate::pass_unchanged(const Goal& goal, Scorer& scorer, con
   if (!(goal.target.margin(scores) >= goal.safe_margin(scorer, row, scores))) return std::nullopt;
   Answer answer;
   answer.status = Status::already;
-  answer.after = goal.target.probability(scores);
+  answer.after = goal.target.outcome(scores);
   answer.cells = codec_.write(row_, row, row);
   return answer;
 }

@@ -1,6 +1,7 @@
 #include "problem/problem.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace elsewise {
 namespace {
@@ -14,15 +15,23 @@ constexpr double kLofTolerance = 1e-9;
 
 void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_margin_, kAimFactor * safe_margin); }
 
+double Problem::clearance_of(const Point& point, double margin) {
+  const Target& target = goal_.target;
+  if (target.is_interval() && std::abs(margin) < needed_margin_) {
+    std::vector<double> exact(workspace_.weights.size());
+    workspace_.scorer->score_exactly(point, exact);
+    if (target.margin(exact) == 0) return 0;
+  }
+  return margin - needed_margin_;
+}
+
 void Problem::clearances(std::span<const Point> points, std::span<double> results) {
   const std::size_t outputs = workspace_.weights.size();
-  for (std::size_t first = 0; first < points.size(); first += Scorer::kBatch) {
-    const auto batch = points.subspan(first, std::min(Scorer::kBatch, points.size() - first));
-    workspace_.scorer->score(batch, workspace_.scores);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      results[first + i] =
-          goal_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)) - needed_margin();
-    }
+  workspace_.scores.resize(std::max(workspace_.scores.size(), points.size() * outputs));
+  workspace_.scorer->score(points, workspace_.scores);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    results[i] =
+        clearance_of(points[i], goal_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)));
   }
   work_ += points.size();
 }
@@ -37,9 +46,9 @@ double Problem::clearance(const Point& point, std::span<double> slopes) {
   workspace_.scorer->score({&point, 1}, workspace_.scores);
   const double margin =
       goal_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
-  workspace_.scorer->gradient(0, workspace_.weights, slopes);
+  workspace_.scorer->gradient(workspace_.weights, slopes);
   work_ += 2;
-  return margin - needed_margin();
+  return clearance_of(point, margin);
 }
 
 std::span<const double> Problem::exact_scores(const Point& point) {

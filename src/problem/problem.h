@@ -19,7 +19,7 @@ namespace elsewise {
 /// The memory that one thread uses for all its rows.
 struct Workspace {
   explicit Workspace(const BoundModel& model)
-      : scorer(model.make_scorer()), scores(Scorer::kBatch * model.outputs()), weights(model.outputs()) {}
+      : scorer(model.make_scorer()), scores(model.outputs()), weights(model.outputs()) {}
 
   std::unique_ptr<Scorer> scorer;
   std::vector<double> scores;
@@ -30,16 +30,17 @@ struct Workspace {
 /// What all the rows with the same wanted class share.
 struct Goal {
   Target target;
-  double usual_rounding_error = 0;
   const Space& space;
   const BoundModel& model;
   const Dataset& data;
-  std::vector<std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
-  const Density* density = nullptr;          ///< Null when the LOF limit is off.
+  std::span<const std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
+  const Density* density = nullptr;              ///< Null when the LOF limit is off.
 
-  /// The margin that the gate asks of a point with these exact scores.
+  /// The margin that the gate asks of a point with these exact scores. Only arithmetic that lost nothing lands exactly
+  /// on the end of an interval, so there it asks for none.
   [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    return target.safe_margin(std::max(usual_rounding_error, scorer.rounding_error(point, scores)));
+    if (target.is_interval() && target.margin(scores) == 0) return 0;
+    return target.safe_margin(std::max(model.usual_rounding_error(), scorer.rounding_error(point, scores)));
   }
 };
 
@@ -48,7 +49,7 @@ class Problem {
  public:
   Problem(const Goal& goal, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
       : goal_(goal), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
-    allow_for(goal.target.safe_margin(goal.usual_rounding_error));
+    allow_for(goal.target.safe_margin(goal.model.usual_rounding_error()));
   }
 
   [[nodiscard]] const Goal& goal() const { return goal_; }
@@ -88,8 +89,11 @@ class Problem {
 
   /// Passes through the model and LOF queries so far. Budgets count these, so that results repeat.
   [[nodiscard]] std::size_t work() const { return work_; }
+  void add_work(std::size_t passes) { work_ += passes; }
 
  private:
+  double clearance_of(const Point& point, double margin);
+
   const Goal& goal_;
   Domain domain_;
   double lof_max_;

@@ -1,94 +1,96 @@
 #include "problem/target.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "elsewise/error.h"
-#include "table/cell.h"
-#include "table/names.h"
+#include "numeric/norm.h"
+#include "numeric/program.h"
 
 namespace elsewise {
 namespace {
 
-/// The least margin asked of any answer, in logits.
+/// The least margin asked of a logit or a probability, and of a value.
 constexpr double kLeastMargin = 1e-5;
+constexpr double kLeastValueMargin = 1e-12;
 /// The rounding error is an estimate; another runtime adds its terms in another order.
 constexpr double kRoundingFactor = 4;
-/// How far a float32 sigmoid or softmax may be from the true probability.
-constexpr double kProbabilityError = 4e-7;
+/// How far a float32 sigmoid or softmax may be from the true probability, and a float32 value from its own, as a share.
+constexpr double kLastStepError = 4e-7;
+
+double logit(double probability) { return std::log(probability / (1 - probability)); }
 
 }  // namespace
 
-Target::Target(std::size_t wanted, std::optional<double> threshold) : wanted_(wanted), threshold_(threshold) {}
+Target::Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold)
+    : kind_(kind), wanted_(wanted), least_margin_(kLeastMargin) {
+  const double cut = threshold.value_or(0.5);
+  const bool are_logits = kind == Scores::logits;
+  last_step_error_ = are_logits ? kLastStepError / (cut * (1 - cut)) : 0;
+  is_linear_ = !are_logits || !threshold || outputs <= 2;
+  if (outputs == 1) {
+    const double sign = wanted == 1 ? 1 : -1;
+    margins_.push_back({{sign}, are_logits ? -logit(cut) : (1 - sign) / 2 - cut});
+    return;
+  }
+  std::vector<double> own(outputs);
+  own[wanted] = 1;
+  if (!are_logits && threshold) margins_.push_back({own, -cut});
+  for (std::size_t rival = 0; rival < outputs && (are_logits || !threshold); ++rival) {
+    if (rival != wanted) margins_.emplace_back(LinearMargin{own, -logit(cut)}).weights[rival] = -1;
+  }
+}
 
-double Target::lead(std::span<const double> scores, bool against_all, std::span<double> weights) const {
-  if (scores.size() == 1) {
-    const double sign = wanted_ == 1 ? 1 : -1;
-    if (!weights.empty()) weights[0] = sign;
-    return sign * scores[0];
+Target::Target(Scores kind, Range interval) : kind_(kind), is_interval_(true), least_margin_(kLeastValueMargin) {
+  for (const auto& [end, sign] : {std::pair(interval.low, 1.0), std::pair(interval.high, -1.0)}) {
+    double score = end;
+    double error = kLastStepError * std::abs(end);
+    if (kind == Scores::logits) {
+      score = logit(std::clamp(end, 0.0, 1.0));
+      error = kLastStepError / (end * (1 - end));
+    } else if (kind == Scores::logarithms) {
+      score = std::log(std::max(end, 0.0));
+      error = kLastStepError * (1 + std::abs(score));
+    }
+    if (std::isinf(score)) continue;
+    margins_.push_back({{sign}, -sign * score});
+    last_step_error_ = std::max(last_step_error_, error);
   }
-  std::size_t rival = wanted_ == 0 ? 1 : 0;
-  for (std::size_t c = rival; c < scores.size(); ++c) {
-    if (c != wanted_ && scores[c] > scores[rival]) rival = c;
-  }
-  const auto share = [&](std::size_t c) {
-    return c == rival ? 1 : (against_all && c != wanted_ ? std::exp(scores[c] - scores[rival]) : 0);
-  };
+}
+
+double Target::log_odds(std::span<const double> scores, std::span<double> weights) const {
+  double highest = -kInfinity;
+  for (std::size_t c = 0; c < scores.size(); ++c) highest = c == wanted_ ? highest : std::max(highest, scores[c]);
+  const auto share = [&](std::size_t c) { return c == wanted_ ? 0 : std::exp(scores[c] - highest); };
   double total = 0;
   for (std::size_t c = 0; c < scores.size(); ++c) total += share(c);
   for (std::size_t c = 0; c < weights.size(); ++c) weights[c] = c == wanted_ ? 1 : -share(c) / total;
-  return scores[wanted_] - scores[rival] - std::log(total);
+  return scores[wanted_] - highest - std::log(total);
 }
 
 double Target::margin(std::span<const double> scores, std::span<double> weights) const {
-  return lead(scores, threshold_.has_value(), weights) - cut_off();
-}
-
-double Target::cut_off() const { return threshold_ ? std::log(*threshold_ / (1 - *threshold_)) : 0; }
-
-std::vector<Target::LinearMargin> Target::linear_margins(std::size_t scores) const {
-  if (scores == 1) return {{{wanted_ == 1 ? 1.0 : -1.0}, -cut_off()}};
-  std::vector<LinearMargin> margins;
-  for (std::size_t rival = 0; rival < scores; ++rival) {
-    if (rival == wanted_) continue;
-    auto& weights = margins.emplace_back(LinearMargin{std::vector<double>(scores), -cut_off()}).weights;
-    weights[wanted_] = 1;
-    weights[rival] = -1;
+  if (!is_linear_) return log_odds(scores, weights) + margins_.front().offset;
+  if (scores.size() == 1 && margins_.size() == 1 && weights.empty())
+    return margins_[0].weights[0] * scores[0] + margins_[0].offset;
+  const LinearMargin* tightest = &margins_.front();
+  double least = dot(tightest->weights, scores) + tightest->offset;
+  for (const LinearMargin& other : std::span(margins_).subspan(1)) {
+    const double value = dot(other.weights, scores) + other.offset;
+    if (value < least) std::tie(least, tightest) = std::pair(value, &other);
   }
-  return margins;
+  if (!weights.empty()) std::ranges::copy(tightest->weights, weights.begin());
+  return least;
 }
 
-double Target::probability(std::span<const double> scores) const { return 1 / (1 + std::exp(-lead(scores, true, {}))); }
+double Target::outcome(std::span<const double> scores) const {
+  const bool is_single = scores.size() == 1;
+  if (kind_ == Scores::logarithms) return std::exp(scores[0]);
+  if (kind_ != Scores::logits) return !is_single ? scores[wanted_] : (wanted_ == 1 ? scores[0] : 1 - scores[0]);
+  const double odds = !is_single ? log_odds(scores, {}) : (wanted_ == 1 ? scores[0] : -scores[0]);
+  return 1 / (1 + std::exp(-odds));
+}
 
 double Target::safe_margin(double rounding_error) const {
-  const double probability = threshold_.value_or(0.5);
-  return std::max(kLeastMargin, kRoundingFactor * rounding_error) +
-         kProbabilityError / (probability * (1 - probability));
-}
-
-std::size_t predicted_class(std::span<const double> scores) {
-  if (scores.size() == 1) return scores[0] > 0 ? 1 : 0;
-  return static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());
-}
-
-std::optional<std::size_t> wanted_class(const std::string& target, std::span<const std::string> classes) {
-  if (const auto named = find_name(target, classes); named && !target.empty()) return named;
-  if (target == "opposite") {
-    if (classes.size() == 2) return std::nullopt;
-    throw InputError(fmt::format("--target opposite needs two classes, but the model has {}", quoted_list(classes)));
-  }
-  const auto place_of = [&](std::optional<double> value) {
-    return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
-  };
-  if (target.empty()) {
-    if (classes.size() == 2 && place_of(0) < 2 && place_of(1) < 2) return place_of(1);
-    throw InputError(fmt::format("say with --target which class is wanted: {}", quoted_list(classes)));
-  }
-  if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
-  throw InputError(
-      fmt::format("--target: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes)));
+  return std::max(least_margin_, kRoundingFactor * rounding_error) + last_step_error_;
 }
 
 }  // namespace elsewise

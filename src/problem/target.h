@@ -6,43 +6,58 @@
 #include <string>
 #include <vector>
 
+#include "elsewise/answer.h"
+#include "elsewise/options.h"
+#include "model/model.h"
+
 namespace elsewise {
 
-/// The wanted outcome. It turns scores into margins, in logits, that must all be positive: one against each other
-/// class, or with a threshold one against all of them together.
+/// The wanted outcome. It turns scores into margins, in the scores' units, that must all be positive: one against each
+/// other class, or with a threshold one against all of them together, or one for each end of an interval.
 class Target {
  public:
-  Target(std::size_t wanted, std::optional<double> threshold);
+  /// A class. `kind` is logits or probabilities.
+  Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold);
+  /// An interval of a single output's value, or of its probability. An end may be infinite.
+  Target(Scores kind, Range interval);
 
-  [[nodiscard]] std::size_t wanted() const { return wanted_; }
-  /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
-  [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
   /// weights . scores + offset
   struct LinearMargin {
     std::vector<double> weights;
     double offset = 0;
   };
-  /// One against each other class. The margin is their least if is_linear(), and otherwise at most that.
-  [[nodiscard]] std::vector<LinearMargin> linear_margins(std::size_t scores) const;
-  [[nodiscard]] bool is_linear(std::size_t scores) const { return !threshold_ || scores <= 2; }
-  [[nodiscard]] double probability(std::span<const double> scores) const;
+  /// The margin is their least if is_linear(), and otherwise at most that.
+  [[nodiscard]] const std::vector<LinearMargin>& linear_margins() const { return margins_; }
+  [[nodiscard]] bool is_linear() const { return is_linear_; }
+  /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
+  [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
+  /// A tie between classes is no answer, but an interval includes its ends.
+  [[nodiscard]] bool accepts(double margin) const { return is_interval_ ? margin >= 0 : margin > 0; }
+  [[nodiscard]] bool is_interval() const { return is_interval_; }
+  /// The wanted class's probability, or the value.
+  [[nodiscard]] double outcome(std::span<const double> scores) const;
   /// The margin that survives float32 in another runtime, given the model's rounding error.
   [[nodiscard]] double safe_margin(double rounding_error) const;
 
  private:
-  /// The log of the wanted class's odds against all others together, or against the best of them.
-  [[nodiscard]] double lead(std::span<const double> scores, bool against_all, std::span<double> weights) const;
+  /// The log of the wanted class's odds against all others together.
+  [[nodiscard]] double log_odds(std::span<const double> scores, std::span<double> weights) const;
 
-  [[nodiscard]] double cut_off() const;
-
-  std::size_t wanted_;
-  std::optional<double> threshold_;
+  Scores kind_;
+  std::size_t wanted_ = 1;
+  std::vector<LinearMargin> margins_;
+  bool is_linear_ = true;
+  bool is_interval_ = false;
+  double least_margin_ = 0;
+  double last_step_error_ = 0;  ///< What a float32 sigmoid, softmax or exponential can cost.
 };
 
-/// The class that the scores choose; a tie goes to the first.
-std::size_t predicted_class(std::span<const double> scores);
+struct NamedTarget {
+  std::string name;
+  Target target;
+};
 
-/// The class that Options::target names, or nothing for "opposite". Throws InputError.
-std::optional<std::size_t> wanted_class(const std::string& target, std::span<const std::string> classes);
+/// What the options ask for: one target, or for "opposite" each of the two classes. Throws InputError.
+std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options);
 
 }  // namespace elsewise

@@ -78,7 +78,9 @@ void write_description(std::ostream& out, const Description& description) {
                                                            : fmt::format("{} to {}", feature.low, feature.high)});
   }
   write_aligned(out, "  ", lines);
-  out << "\nClasses\n  " << printable(quoted_list(description.classes)) << "\n\nLayers\n";
+  out << "\nClasses\n  "
+      << (description.classes.empty() ? "none: the model gives a value" : printable(quoted_list(description.classes)))
+      << "\n\nLayers\n";
   for (const auto& layer : description.layers) out << "  " << layer << '\n';
   out << "\nRules\n";
   write_aligned(out, "  ", rule_lines(description));

@@ -32,12 +32,17 @@ std::string heading(const Table& rows, std::size_t row, const Explanation& resul
   std::string text = fmt::format("Row {}", row);
   if (!labels.empty()) text += fmt::format(" ({})", fmt::join(labels, ", "));
   text += fmt::format(": {}", name(result.status));
-  if (result.before) text += fmt::format("; probability of class {} is {:.3g}", result.target, *result.before);
+  if (result.before && result.is_interval) {
+    text += fmt::format("; the value is {:.6g}, and {} is wanted", *result.before, result.target);
+  } else if (result.before) {
+    text += fmt::format("; probability of class {} is {:.3g}", result.target, *result.before);
+  }
   return printable(text);
 }
 
 void write_options(std::ostream& out, const Explanation& result) {
-  std::vector<std::vector<std::string>> lines{{"option", "feature", "from", "to", "probability", "distance"}};
+  std::vector<std::vector<std::string>> lines{
+      {"option", "feature", "from", "to", result.is_interval ? "value" : "probability", "distance"}};
   if (result.answers.front().lof) lines.front().emplace_back("LOF");
   for (std::size_t option = 0; option < result.answers.size(); ++option) {
     const Answer& answer = result.answers[option];
@@ -46,7 +51,8 @@ void write_options(std::ostream& out, const Explanation& result) {
           lines.emplace_back(std::vector<std::string>{"", change.feature, shown(change.from), destination(change)});
       if (&change != &answer.changes.front()) continue;
       line.front() = fmt::format("{}{}", option + 1, answer.status == Status::optimal ? " (optimal)" : "");
-      line.push_back(fmt::format("{:.3f} -> {:.3f}", result.before.value_or(0), answer.after));
+      line.push_back(fmt::format(fmt::runtime(result.is_interval ? "{:.6g} -> {:.6g}" : "{:.3f} -> {:.3f}"),
+                                 result.before.value_or(0), answer.after));
       line.push_back(fmt::format("{:.4g}", answer.distance));
       if (answer.status == Status::found && answer.lower_bound > 0)
         line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);

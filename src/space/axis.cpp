@@ -40,6 +40,8 @@ double Axis::above(double value) const { return first_allowed(*this, value, 1); 
 
 double Axis::after(double value) const { return above(value + 2 * noise(*this, value) + kNoise * step); }
 
+double Axis::before(double value) const { return below(value - 2 * noise(*this, value) - kNoise * step); }
+
 double Axis::snap(double value) const {
   if (value <= low || value >= high) return std::clamp(value, low, high);
   const double under = below(value);

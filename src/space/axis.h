@@ -21,8 +21,9 @@ struct Axis {
   /// The nearest value at or below `value` that the grid and the codes allow, whatever the ends; and above.
   [[nodiscard]] double below(double value) const;
   [[nodiscard]] double above(double value) const;
-  /// The next value of the grid.
+  /// The next value of the grid, and the one before.
   [[nodiscard]] double after(double value) const;
+  [[nodiscard]] double before(double value) const;
   /// The nearest allowed value.
   [[nodiscard]] double snap(double value) const;
   [[nodiscard]] bool allows(double value) const;

@@ -100,17 +100,22 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
 }  // namespace
 
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     const Options& options) {
-  Domain domain{options.norm, row, {}, {}, {}, {}};
+                                     std::span<const std::size_t> missing, const Options& options) {
+  Domain domain{options.norm, row, {}, {}, {}, {}, {missing.begin(), missing.end()}};
+  Rulebook::Feature stays;
+  stays.frozen = true;
+  const auto rules_of = [&](std::size_t feature) -> const Rulebook::Feature& {
+    return std::ranges::count(missing, feature) > 0 ? stays : book.features[feature];
+  };
   std::vector<std::string> forced;
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
-    auto axis = make_axis(space.numbers[i], book, book.features[i], row.numbers[i], options.continuous);
+    auto axis = make_axis(space.numbers[i], book, rules_of(i), row.numbers[i], options.continuous);
     if (auto* none = std::get_if<NoRoom>(&axis)) return std::move(*none);
     if (!domain.axes.emplace_back(std::get<Axis>(axis)).allows(row.numbers[i])) forced.push_back(space.name(i));
   }
   for (std::size_t c = 0; c < space.categories.size(); ++c) {
     domain.choices.push_back(
-        make_choice(space.categories[c], book.features[space.numbers.size() + c], row.levels[c], options.norm));
+        make_choice(space.categories[c], rules_of(space.numbers.size() + c), row.levels[c], options.norm));
   }
 
   for (const auto& link : book.links) {

@@ -18,6 +18,6 @@ struct NoRoom {
 /// The rules as they bear on one row. The Domain refers to the Rulebook, which must outlive it.
 /// Of the options, only the norm and `continuous` count.
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     const Options& options);
+                                     std::span<const std::size_t> missing, const Options& options);
 
 }  // namespace elsewise

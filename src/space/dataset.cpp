@@ -18,7 +18,7 @@ Dataset::Dataset(const Space& space, const Table& data)
     if (reading.malformed) throw InputError(reading.fault);
     numbers_.insert(numbers_.end(), reading.point.numbers.begin(), reading.point.numbers.end());
     levels_.insert(levels_.end(), reading.point.levels.begin(), reading.point.levels.end());
-    complete_.push_back(reading.fault.empty());
+    complete_.push_back(reading.missing.empty());
   }
   fill_missing(space);
   keep_distinct();
@@ -29,9 +29,14 @@ void Dataset::copy(std::size_t row, Point& to) const {
   to.levels.assign(levels(row).begin(), levels(row).end());
 }
 
+void Dataset::fill(Point& point, std::span<const std::size_t> missing) const {
+  for (const std::size_t feature : missing) point.take(usual_, feature);
+}
+
 void Dataset::fill_missing(const Space& space) {
+  for (const Number& number : space.numbers) usual_.numbers.push_back(number.median);
   for (std::size_t at = 0; at < numbers_.size(); ++at) {
-    if (std::isnan(numbers_[at])) numbers_[at] = space.numbers[at % number_count_].median;
+    if (std::isnan(numbers_[at])) numbers_[at] = usual_.numbers[at % number_count_];
   }
   for (std::size_t c = 0; c < category_count_; ++c) {
     std::vector<std::size_t> counts(space.categories[c].levels.size());
@@ -39,6 +44,7 @@ void Dataset::fill_missing(const Space& space) {
       if (levels_[at] >= 0) ++counts[levels_[at]];
     }
     const auto mode = static_cast<int>(std::ranges::max_element(counts) - counts.begin());
+    usual_.levels.push_back(mode);
     for (std::size_t at = c; at < levels_.size(); at += category_count_) {
       if (levels_[at] < 0) levels_[at] = mode;
     }

@@ -24,6 +24,8 @@ class Dataset {
     return {levels_.data() + row * category_count_, category_count_};
   }
   void copy(std::size_t row, Point& to) const;
+  /// Gives each missing feature its column's median or mode.
+  void fill(Point& point, std::span<const std::size_t> missing) const;
   /// False if the row was seen only with missing cells.
   [[nodiscard]] bool complete(std::size_t row) const { return complete_[row]; }
 
@@ -36,6 +38,7 @@ class Dataset {
   std::vector<double> numbers_;
   std::vector<int> levels_;
   std::vector<bool> complete_;
+  Point usual_;
 };
 
 }  // namespace elsewise

@@ -36,11 +36,9 @@ std::vector<std::size_t> Domain::changed_features(const Point& point) const {
   return changed;
 }
 
-void Domain::undo(Point& point, std::size_t feature) const {
-  if (feature < axes.size()) {
-    point.numbers[feature] = row.numbers[feature];
-  } else {
-    point.levels[feature - axes.size()] = row.levels[feature - axes.size()];
+void Domain::tidy(Point& point) const {
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (axes[i].step > 0) point.numbers[i] = std::clamp(axes[i].tidy(point.numbers[i]), axes[i].low, axes[i].high);
   }
 }
 
@@ -74,6 +72,12 @@ Domain Domain::within(double radius) const {
         choice.length, [&](double length) { return length > radius; }, kInfinity);
   }
   return near;
+}
+
+Domain Domain::with_every_level() const {
+  Domain open = *this;
+  for (Choice& choice : open.choices) std::ranges::replace(choice.length, kInfinity, 4 * level_distance(norm));
+  return open;
 }
 
 bool Domain::is_just_the_row() const {

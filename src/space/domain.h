@@ -57,6 +57,7 @@ struct Domain {
   std::vector<Choice> choices;
   std::vector<LinearLimit> links;
   std::vector<Cap> caps;
+  std::vector<std::size_t> missing;  ///< Features that the row lacks. They stay at the stand-ins that it has for them.
 
   [[nodiscard]] std::size_t features() const { return axes.size() + choices.size(); }
   [[nodiscard]] bool changes(const Point& point, std::size_t feature) const {
@@ -65,13 +66,18 @@ struct Domain {
   }
   [[nodiscard]] std::vector<std::size_t> changed_features(const Point& point) const;
   /// Gives a feature the row's own value again.
-  void undo(Point& point, std::size_t feature) const;
+  void undo(Point& point, std::size_t feature) const { point.take(row, feature); }
+  /// Gives each number on a grid the value that will be written.
+  void tidy(Point& point) const;
 
   [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
   [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
 
   /// Without the values and levels that alone are farther than `radius`.
   [[nodiscard]] Domain within(double radius) const;
+
+  /// For ranking rows of the data: a forbidden level counts as a costly change.
+  [[nodiscard]] Domain with_every_level() const;
 
   [[nodiscard]] bool is_just_the_row() const;
   [[nodiscard]] bool has_grid() const;

@@ -27,14 +27,13 @@ class SpaceBuilder {
   SpaceBuilder(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules)
       : inputs_(signature.inputs), data_(data), rules_(rules), places_(locate_columns(columns, data)) {
     space_.columns = std::move(columns);
+    for (const ModelInput& input : inputs_) space_.takes_missing.push_back(input.takes_missing);
   }
 
   Space build() {
     if (data_.size() == 0) throw InputError(fmt::format("{}: the data has no rows", data_.source()));
     for (std::size_t row = 0; row < data_.size(); ++row) {
-      if (data_.width(row) == data_.columns().size()) continue;
-      throw InputError(fmt::format("{}: the row has {} cells, but the header has {}", place(data_, row),
-                                   data_.width(row), data_.columns().size()));
+      if (const auto fault = width_fault(data_, row)) throw InputError(*fault);
     }
     for (std::size_t group = 0; group < rules_.one_hot.size(); ++group) add_group(group);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
@@ -88,7 +87,7 @@ class SpaceBuilder {
     const FeatureRules rules = found == rules_.features.end() ? FeatureRules{} : found->second;
     const std::string path = fmt::format("features.{}.type", name);
     const Storage storage = inputs_[input].storage;
-    const bool must_be_category = is_encoded(input) || storage == Storage::text;
+    const bool must_be_category = is_encoded(input) || inputs_[input].is_category || storage == Storage::text;
     if (must_be_category && rules.type && rules.type != FeatureType::category) {
       refuse_rule(rules_, path, "the model reads this column as a category");
     }
@@ -174,7 +173,8 @@ class SpaceBuilder {
     for (const auto& name : category.names) {
       const auto found = std::ranges::find(known, name);
       const bool is_known = found != known.end();
-      category.levels.push_back({{}, is_known ? static_cast<int>(found - known.begin()) : -1, is_known});
+      category.levels.push_back(
+          {{}, is_known ? static_cast<int>(found - known.begin()) : -1, is_known || known.empty()});
     }
     space_.categories.push_back(std::move(category));
   }

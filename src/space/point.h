@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace elsewise {
@@ -9,6 +10,14 @@ struct Point {
   std::vector<double> numbers;  ///< In raw units.
   std::vector<int> levels;
 
+  /// Takes another point's value of one feature. Features are counted numbers first.
+  void take(const Point& other, std::size_t feature) {
+    if (feature < numbers.size()) {
+      numbers[feature] = other.numbers[feature];
+    } else {
+      levels[feature - numbers.size()] = other.levels[feature - numbers.size()];
+    }
+  }
   bool operator==(const Point&) const = default;
 };
 

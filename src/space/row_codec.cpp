@@ -22,16 +22,16 @@ RowCodec::RowCodec(const Space& space, const Table& table)
 
 RowCodec::Reading RowCodec::read(std::size_t row) const {
   Reading reading;
-  if (table_.width(row) != table_.columns().size()) {
-    reading.fault = fmt::format("{}: the row has {} cells, but the header has {}", place(table_, row),
-                                table_.width(row), table_.columns().size());
+  if (auto fault = width_fault(table_, row)) {
+    reading.fault = std::move(*fault);
     reading.malformed = true;
     return reading;
   }
   reading.point.numbers.reserve(space_.numbers.size());
   reading.point.levels.reserve(space_.categories.size());
   for (const Number& number : space_.numbers) {
-    const double value = read_number(row, number.input, reading);
+    const double value = read_number(row, number.input, space_.takes_missing[number.input], reading);
+    if (std::isnan(value)) reading.missing.push_back(reading.point.numbers.size());
     if (number.storage == Storage::integer && value > std::floor(value)) {
       note(row, number.name, fmt::format("\"{}\" is not a whole number, as the model needs", value), true, reading);
     }
@@ -43,26 +43,34 @@ RowCodec::Reading RowCodec::read(std::size_t row) const {
   for (const Category& category : space_.categories) {
     reading.point.levels.push_back(category.is_group ? read_group(row, category, reading)
                                                      : read_level(row, category, reading));
+    if (reading.point.levels.back() < 0)
+      reading.missing.push_back(space_.numbers.size() + reading.point.levels.size() - 1);
   }
   return reading;
 }
 
-double RowCodec::read_number(std::size_t row, std::size_t input, Reading& reading) const {
+double RowCodec::read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[input]);
   if (const auto value = parse_number(cell)) return *value;
-  const bool missing = is_missing_number(cell);
-  note(row, space_.columns[input],
-       missing ? fmt::format("the value is missing (\"{}\"), and the model needs one", cell) : not_a_number(cell),
-       !missing, reading);
+  if (!is_missing_number(cell)) {
+    note(row, space_.columns[input], not_a_number(cell), true, reading);
+  } else if (!may_be_missing) {
+    note_missing(row, input, reading);
+  }
   return std::nan("");
+}
+
+void RowCodec::note_missing(std::size_t row, std::size_t input, Reading& reading) const {
+  const std::string_view cell = table_.cell(row, places_[input]);
+  note(row, space_.columns[input], fmt::format("the value is missing (\"{}\"), and the model needs one", cell), false,
+       reading);
 }
 
 int RowCodec::read_level(std::size_t row, const Category& category, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[category.inputs.front()]);
   if (const auto level = category.find(cell)) return *level;
   if (category.is_text() ? trim(cell).empty() : is_missing_number(cell)) {
-    note(row, category.name, fmt::format("the value is missing (\"{}\"), and the model needs one", cell), false,
-         reading);
+    if (!space_.takes_missing[category.inputs.front()]) note_missing(row, category.inputs.front(), reading);
   } else {
     note(row, category.name, fmt::format("\"{}\" is not a known level{}", cell, nearest_hint(cell, category.names)),
          true, reading);
@@ -72,7 +80,7 @@ int RowCodec::read_level(std::size_t row, const Category& category, Reading& rea
 
 int RowCodec::read_group(std::size_t row, const Category& group, Reading& reading) const {
   std::vector<double> values;
-  for (const std::size_t input : group.inputs) values.push_back(read_number(row, input, reading));
+  for (const std::size_t input : group.inputs) values.push_back(read_number(row, input, false, reading));
   const auto level = std::ranges::find(group.levels, values, &Level::values);
   if (level != group.levels.end()) return static_cast<int>(level - group.levels.begin());
   if (std::ranges::none_of(values, [](double value) { return std::isnan(value); })) {
@@ -107,7 +115,8 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
   for (std::size_t c = 0; c < space_.categories.size(); ++c) {
     const Category& category = space_.categories[c];
     // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
-    if (category.is_text()) all[places_[category.inputs.front()]] = category.names[to.levels[c]];
+    std::string& cell = all[places_[category.inputs.front()]];
+    if (category.is_text() && category.find(cell)) cell = category.names[to.levels[c]];
     const auto& values = category.levels[to.levels[c]].values;
     for (std::size_t k = 0; k < values.size(); ++k) {
       put(category.inputs[k], category.levels[from.levels[c]].values[k], values[k]);

@@ -14,9 +14,10 @@ namespace elsewise {
 class RowCodec {
  public:
   struct Reading {
-    Point point;             ///< A missing number is NaN, and a missing level is -1.
-    std::string fault;       ///< Why the row cannot be scored, with its place; empty if it can.
-    bool malformed = false;  ///< The fault is worse than a missing cell.
+    Point point;                       ///< A missing number is NaN, and a missing level is -1.
+    std::vector<std::size_t> missing;  ///< The features that are missing, where the model takes that.
+    std::string fault;                 ///< Why the row cannot be scored, with its place; empty if it can.
+    bool malformed = false;            ///< The fault is worse than a missing cell.
   };
 
   /// Throws InputError if the table lacks a column.
@@ -30,9 +31,10 @@ class RowCodec {
 
  private:
   [[nodiscard]] std::vector<std::string> cells(std::size_t row) const;
-  double read_number(std::size_t row, std::size_t input, Reading& reading) const;
+  double read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const;
   int read_level(std::size_t row, const Category& category, Reading& reading) const;
   int read_group(std::size_t row, const Category& group, Reading& reading) const;
+  void note_missing(std::size_t row, std::size_t input, Reading& reading) const;
   void note(std::size_t row, const std::string& column, const std::string& why, bool malformed, Reading& reading) const;
 
   const Space& space_;

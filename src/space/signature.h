@@ -14,6 +14,8 @@ struct ModelInput {
   Storage storage = Storage::float32;
   std::vector<std::string> levels;  ///< Those of its encoder inside the model, if it has one.
   bool takes_unknown = false;       ///< Whether that encoder lets other levels through.
+  bool takes_missing = false;
+  bool is_category = false;  ///< The model treats its numbers as levels, with or without an encoder.
 };
 
 struct Signature {

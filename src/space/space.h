@@ -51,6 +51,7 @@ struct Category {
 /// Features are counted numbers first, then categories.
 struct Space {
   std::vector<std::string> columns;  ///< The data's column for each input of the model.
+  std::vector<bool> takes_missing;   ///< By input of the model.
   std::vector<Number> numbers;
   std::vector<Category> categories;
 
@@ -63,6 +64,8 @@ struct Space {
     return feature < numbers.size() ? numbers[feature].input : categories[feature - numbers.size()].inputs.front();
   }
   [[nodiscard]] std::vector<std::size_t> display_order() const;
+  /// The feature that feeds each input of the model.
+  [[nodiscard]] std::vector<std::size_t> features_by_input() const;
   /// The features' names.
   [[nodiscard]] std::vector<std::string> names() const;
 };

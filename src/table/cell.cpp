@@ -64,6 +64,12 @@ std::string spell_like(std::string_view cell, double value) {
   return cell.ends_with(".0") && text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
+std::optional<std::string> width_fault(const Table& table, std::size_t row) {
+  if (table.width(row) == table.columns().size()) return std::nullopt;
+  return fmt::format("{}: the row has {} cells, but the header has {}", place(table, row), table.width(row),
+                     table.columns().size());
+}
+
 std::string place(const Table& table, std::size_t row) {
   if (table.line(row) == 0) return fmt::format("{}, row {}", table.source(), row);
   return fmt::format("{}, line {}", table.source(), table.line(row));

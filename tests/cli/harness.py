@@ -32,7 +32,10 @@ def runtime_outputs(model, rows):
     session = onnxruntime.InferenceSession(model if isinstance(model, Path) else model.SerializeToString(), options)
     types = {"tensor(float)": np.float32, "tensor(double)": float, "tensor(int64)": np.int64, "tensor(string)": object}
     feed = {i.name: (rows[[i.name]] if i.name in rows else rows).to_numpy(types[i.type]) for i in session.get_inputs()}
-    return session.run(None, feed)
+    if session.get_inputs()[0].shape[0] != 1:
+        return session.run(None, feed)
+    singles = [session.run(None, {name: values[[i]] for name, values in feed.items()}) for i in range(len(rows))]
+    return [np.concatenate(parts) for parts in zip(*singles, strict=True)]
 
 
 class Bench:

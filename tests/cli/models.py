@@ -6,7 +6,7 @@ from onnx import TensorProto, helper, numpy_helper
 ML = "ai.onnx.ml"
 
 
-def graph(nodes, inputs, constants, outputs=("y",)):
+def graph(nodes, inputs, constants, outputs=("y",), opsets=(17, 3)):
     """`inputs` maps each name to its type and number of columns."""
     made = helper.make_graph(
         nodes,
@@ -16,14 +16,14 @@ def graph(nodes, inputs, constants, outputs=("y",)):
         [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
     )
     return helper.make_model(
-        made, ir_version=9, opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(ML, 3)]
+        made, ir_version=9, opset_imports=[helper.make_opsetid("", opsets[0]), helper.make_opsetid(ML, opsets[1])]
     )
 
 
-def network(columns, layers, classes=None, drop_first=False):
+def encoder(columns, drop_first=False):
     """`columns` maps each name to its levels, or to None for a number; an int stands for a matrix that wide.
 
-    `layers` are (weights[input][output], bias) pairs with ReLUs between them. The output is probabilities.
+    Returns the parts of a graph whose last node gives the encoded row, and a function that adds a node.
     """
     nodes, inputs, constants, parts = [], {}, {"flat": np.array([0, -1])}, []
 
@@ -44,11 +44,45 @@ def network(columns, layers, classes=None, drop_first=False):
             constants[f"keep_{name}"] = np.arange(1, len(levels))
             block = add("Gather", [block, f"keep_{name}"], axis=-1)
         parts.append(add("Reshape", [block, "flat"]))
-    value = add("Concat", parts, axis=1)
+    add("Concat", parts, axis=1)
+    return nodes, inputs, constants, add
+
+
+def ensemble(columns, trees, base=0, sigmoid=True):
+    """A tree is a leaf's value, or (encoded column, mode, threshold, if true, if false)."""
+    nodes, inputs, constants, add = encoder(columns)
+    splits, votes = [], []
+
+    def flatten(tree, number):
+        place = len(splits)
+        splits.append([number, place, 0, "LEAF", 0.0, 0, 0])
+        if isinstance(tree, tuple):
+            children = [flatten(child, number) for child in tree[3:]]
+            splits[place][2:] = [tree[0], f"BRANCH_{tree[1]}", float(tree[2]), *children]
+        else:
+            votes.append([number, place, 0, float(tree)])
+        return place
+
+    for number, tree in enumerate(trees):
+        flatten(tree, number)
+    names = ["treeids", "nodeids", "featureids", "modes", "values", "truenodeids", "falsenodeids"]
+    lists = {f"nodes_{name}": [split[i] for split in splits] for i, name in enumerate(names)}
+    lists |= {f"target_{name}": [v[i] for v in votes] for i, name in enumerate([*names[:2], "ids", "weights"])}
+    total = add(
+        "TreeEnsembleRegressor", [nodes[-1].output[0]], domain=ML, n_targets=1, base_values=[float(base)], **lists
+    )
+    nodes.append(helper.make_node("Sigmoid" if sigmoid else "Identity", [total], ["y"]))
+    return graph(nodes, inputs, constants)
+
+
+def network(columns, layers, classes=None, drop_first=False, last=None):
+    """`layers` are (weights[input][output], bias) pairs with ReLUs between them. `last` replaces the final sigmoid."""
+    nodes, inputs, constants, add = encoder(columns, drop_first)
+    value = nodes[-1].output[0]
     for i, (weights, bias) in enumerate(layers):
         constants |= {f"w{i}": np.float32(weights), f"b{i}": np.float32(bias)}
         value = add("Gemm", [add("Relu", [value]) if i else value, f"w{i}", f"b{i}"])
-    nodes.append(helper.make_node("Sigmoid" if len(layers[-1][1]) == 1 else "Softmax", [value], ["y"]))
+    nodes.append(helper.make_node(last or ("Sigmoid" if len(layers[-1][1]) == 1 else "Softmax"), [value], ["y"]))
     if classes:
         add("ZipMap", ["y"], domain=ML, classlabels_strings=classes)
     return graph(nodes, inputs, constants)

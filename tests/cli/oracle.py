@@ -86,15 +86,18 @@ class Task:
     def logit(self, frame):
         return self.sums(frame)[1]
 
-    def sums(self, frame):
-        """Every ReLU's input, and the logit."""
+    def encode(self, frame):
         blocks = [
             frame[[c]].to_numpy(float)
             if levels is None
             else frame[c].to_numpy(object)[:, None] == np.array(levels, object)
             for c, levels in self.columns.items()
         ]
-        values, hidden = np.hstack(blocks), [np.zeros((len(frame), 0))]
+        return np.hstack(blocks)
+
+    def sums(self, frame):
+        """Every ReLU's input, and the logit."""
+        values, hidden = self.encode(frame), [np.zeros((len(frame), 0))]
         for i, (weights, bias) in enumerate(self.layers):
             values = (np.maximum(values, 0) if i else values) @ np.float32(weights).astype(float) + np.float32(bias)
             hidden.append(values)

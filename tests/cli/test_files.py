@@ -97,7 +97,7 @@ def test_bad_flags_are_named(bench, flags):
     [
         (b"\x80\x04 a pickle", "not an ONNX model"),
         (M.SerializeToString()[:-40], "not an ONNX model"),
-        (graph([make_node("Conv", ["x"], ["h"]), make_node("Erf", ["h"], ["y"])], MATRIX, {}), "operators: Conv, Erf"),
+        (graph([make_node("Conv", ["x"], ["h"]), make_node("Sin", ["h"], ["y"])], MATRIX, {}), "operators: Conv, Sin"),
         (graph([make_node("Mul", ["x", "x"], ["y"])], MATRIX, {}), 'Mul node "y"'),
         (graph([make_node("Relu", ["y"], ["y"])], MATRIX, {}), "cyclic"),
         (graph([make_node("MatMul", ["x", "w"], ["y"])], MATRIX, {"w": np.ones((3, 1))}), "do not match"),
@@ -105,12 +105,11 @@ def test_bad_flags_are_named(bench, flags):
         (
             graph(
                 [
-                    make_node("MatMul", ["x", "w"], ["h"]),
-                    make_node("Sigmoid", ["h"], ["p"]),
+                    make_node("Softmax", ["x"], ["p"]),
                     make_node("Add", ["p", "p"], ["y"]),
                 ],
                 MATRIX,
-                WEIGHTS,
+                {},
             ),
             "only at the end",
         ),

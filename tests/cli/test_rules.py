@@ -136,7 +136,7 @@ def test_inspect_shows_what_was_understood(bench):
         "months whole 12 to 60",
         'housing category "family", "own", "rent"',
         '"approved", "declined"',
-        "dense, 32 ReLU units dense, 32 ReLU units dense, 1 logit",
+        "dense, 32 ReLU units dense, 32 ReLU units dense, 1 output",
         "max_changes 3",
         "income only up; up by at most 20%; in steps of 500; cost 3",
         "housing frozen",

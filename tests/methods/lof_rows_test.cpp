@@ -53,17 +53,12 @@ TEST(LofRows, AdmitAGridPointExactlyWhenTheDefinitionDoes) {
       rules.features["age"].min = rules.features["income"].min = -2;
       rules.features["age"].max = rules.features["income"].max = 6;
       const Prepared prepared(load_model(loan_file("model.onnx")), data, rules, {});
-      const Goal goal{Target(0, std::nullopt),
-                      0,
-                      prepared.space,
-                      *prepared.bound,
-                      prepared.data,
-                      {},
+      const Goal goal{Target(Scores::logits, 1, 0, std::nullopt), prepared.space, *prepared.bound, prepared.data, {},
                       &prepared.density({true, {}, k, norm})};
       Workspace workspace(*prepared.bound);
       Point point = RowCodec(prepared.space, data).read(1).point;
-      Problem problem(goal, std::get<Domain>(compile(prepared.rulebook, prepared.space, point, {})), k == 1 ? 1 : 1.3,
-                      0, workspace);
+      Problem problem(goal, std::get<Domain>(compile(prepared.rulebook, prepared.space, point, {}, {})),
+                      k == 1 ? 1 : 1.3, 0, workspace);
       int plausible = 0;
       for (int at = 0; at < 36; ++at) {
         point.numbers[0] = std::floor(at / 6.0) - 1;

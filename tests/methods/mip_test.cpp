@@ -24,8 +24,8 @@ std::shared_ptr<const Model> small_network(std::uint64_t seed) {
   for (std::size_t i = 0; i < 6; ++i) last.weights[i * last.stride()] = random.bell();
   last.bias[0] = -1;
   const Signature signature{{{"0", Storage::float64, {}, false}, {"1", Storage::float64, {}, false}}, false};
-  return std::make_shared<NetworkModel>(signature, std::vector<std::string>{"0", "1"},
-                                        std::vector<InputWire>{{0, -1}, {1, -1}}, network);
+  return std::make_shared<NetworkModel>(Outline{signature, {"0", "1"}}, std::vector<InputWire>{{0, -1}, {1, -1}},
+                                        network);
 }
 
 // The command starts CBC from the search's answer, which is nearly always the optimum. Here it has none.
@@ -38,8 +38,7 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
     options.norm = static_cast<Norm>(seed % 3);
     options.continuous = seed % 2 == 0;
     const Prepared prepared(small_network(seed), data, {}, {});
-    const Goal goal{Target(1, std::nullopt),
-                    1e-6,
+    const Goal goal{Target(Scores::logits, 1, 1, std::nullopt),
                     prepared.space,
                     *prepared.bound,
                     prepared.data,
@@ -47,7 +46,8 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
                     seed % 4 < 2 ? nullptr : &prepared.density({true, {}, 2, static_cast<Norm>(seed / 12)})};
     Workspace workspace(*prepared.bound);
     const RowCodec codec(prepared.space, data);
-    Problem problem(goal, std::get<Domain>(compile(prepared.rulebook, prepared.space, codec.read(0).point, options)),
+    Problem problem(goal,
+                    std::get<Domain>(compile(prepared.rulebook, prepared.space, codec.read(0).point, {}, options)),
                     goal.density != nullptr ? 1.05 : kInfinity, 0, workspace);
     const Proposal known = search(problem);
     if (problem.clearance(problem.domain().row) > 0 || known.candidates.empty()) continue;

@@ -17,7 +17,7 @@ std::shared_ptr<const Model> model_of(const Network<double>& network) {
     signature.inputs.push_back({std::to_string(i), Storage::float64, {}, false});
     wires.push_back({i, -1});
   }
-  return std::make_shared<NetworkModel>(signature, std::vector<std::string>{"0", "1"}, wires, network);
+  return std::make_shared<NetworkModel>(Outline{signature, {"0", "1"}}, wires, network);
 }
 
 /// Four numbers near 1008 into six layers of 60 units. The third layer also reads the inputs and the first.
@@ -44,7 +44,7 @@ template <class T>
 void check_enclosure(double tightest, const std::function<void(Enclosure<T>&, const Region&)>& enclose) {
   const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
   const auto scorer = prepared.bound->make_scorer();
-  Enclosure<T> enclosure(*prepared.bound, prepared.space);
+  Enclosure<T> enclosure(*prepared.bound->network(), prepared.space);
   Random random(0);
   double least_room = kInfinity;
   for (int trial = 0; trial < 400; ++trial) {
@@ -90,7 +90,7 @@ TEST(Enclosure, HoldsWithoutTheDeadUnits) {
   Network<float> part;
   check_enclosure<float>(2e-4, [&](Enclosure<float>& enclosure, const Region& region) {
     enclosure.enclose(region);
-    part = keep_wires(same.bound->fast_network(), enclosure.live_wires());
+    part = keep_wires(same.bound->network()->fast(), enclosure.live_wires());
     enclosure.enclose(region, &part);
   });
 }
@@ -112,7 +112,7 @@ std::shared_ptr<const Model> convex_network() {
 TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
   const Prepared prepared(convex_network(), RandomData::make_table(100, 12, 0), {}, {});
   const auto scorer = prepared.bound->make_scorer();
-  Enclosure<float> enclosure(*prepared.bound, prepared.space);
+  Enclosure<float> enclosure(*prepared.bound->network(), prepared.space);
   const std::vector<Axis> axes(12, {1008, 1000, 1016, 1008, 0, 1, 1, {}});
   const std::vector<double> weights{1};
   Random random(0);
@@ -131,7 +131,7 @@ TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
           point.numbers.push_back(1008 + radius * share);
         }
         scorer->score({&point, 1}, scores);
-        scorer->gradient(0, weights, slopes);
+        scorer->gradient(weights, slopes);
         highest = std::max(highest, scores[0]);
       }
       const std::vector<Ball> balls{{std::vector<double>(12, 1008), radius, is_euclidean}};

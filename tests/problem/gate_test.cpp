@@ -12,7 +12,7 @@ namespace {
 class LoanProblem : public testing::Test {
  protected:
   Problem make_problem(double lof_max) {
-    auto domain = compile(prepared.rulebook, prepared.space, codec.read(0).point, {});
+    auto domain = compile(prepared.rulebook, prepared.space, codec.read(0).point, {}, {});
     return {goal, std::get<Domain>(std::move(domain)), lof_max, 0, workspace};
   }
 
@@ -20,7 +20,12 @@ class LoanProblem : public testing::Test {
       load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), read_rules(loan_file("rules.toml")), {}};
   Table rows = read_csv(loan_file("rejected.csv"));
   RowCodec codec{prepared.space, rows};
-  Goal goal{Target(0, std::nullopt), 1e-6, prepared.space, *prepared.bound, prepared.data, {}, &prepared.density({})};
+  Goal goal{Target(Scores::logits, 1, 0, std::nullopt),
+            prepared.space,
+            *prepared.bound,
+            prepared.data,
+            {},
+            &prepared.density({})};
   Workspace workspace{*prepared.bound};
   Gate gate{prepared.space, codec, 0};
 };

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "methods/live/polytope_solver.h"
+#include "methods/live/polytopes.h"
 #include "methods/nearest_rows.h"
 #include "methods/polish.h"
-#include "model/pieces.h"
 
 namespace elsewise {
 namespace {
@@ -18,22 +18,16 @@ constexpr std::size_t kPolytopeNodes = 20'000;
 /// Polytopes that the rules may leave empty, for each that is asked for.
 constexpr std::size_t kEmptyPolytopes = 20;
 
-/// A level that the rules forbid counts as a costly change, since the row's polytope may still reach an allowed one.
-Domain with_every_level(Domain domain) {
-  for (Choice& choice : domain.choices) std::ranges::replace(choice.length, kInfinity, 4 * level_distance(domain.norm));
-  return domain;
-}
-
 }  // namespace
 
 Proposal live(Problem& problem, std::optional<int> polytopes) {
   const Domain& domain = problem.domain();
-  NearestRows rows(problem.goal(), with_every_level(domain));
+  NearestRows rows(problem.goal(), domain.with_every_level());
   std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.left();
   std::size_t spare = kEmptyPolytopes * wanted;
   const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kPolytopeNodes;
 
-  Pieces pieces(problem.goal().model.network(), problem.goal().space);
+  const auto pieces = polytopes_of(problem);
   Domain open = domain;
   PolytopeSolver solver(problem, open);
   std::unordered_set<std::vector<bool>> seen;
@@ -49,14 +43,14 @@ Proposal live(Problem& problem, std::optional<int> polytopes) {
   Point point;
   while (rows.left() > 0 && wanted > 0 && spare > 0 && !problem.out_of_time()) {
     rows.take(anchor);
-    if (!seen.insert(pieces.pattern(anchor)).second) continue;
+    if (!seen.insert(pieces->pattern(anchor)).second) continue;
     const bool holds_answer = domain.contains(anchor) && problem.clearance(anchor) >= 0;
     if (holds_answer && domain.distance(anchor).beats(best) && problem.plausible(anchor)) offer(anchor);
 
     // A solve that stops at the best distance so far cannot tell whether its polytope is empty.
     const bool counts = holds_answer || !polytopes;
     open = counts ? domain.within(best.value) : domain;
-    const bool found = solver.solve_piece(pieces.piece(), counts ? best : kNoDistance, nodes, point);
+    const bool found = solver.solve_piece(pieces->piece(), counts ? best : kNoDistance, nodes, point);
     if (found) offer(point);
     --(counts || found ? wanted : spare);
     if (!solver.was_exhaustive() && !problem.was_cut_short()) {

@@ -17,6 +17,7 @@ class DomainRows {
   [[nodiscard]] const Domain& domain() const { return domain_; }
   /// A number's move from the row's own value, in ranges of the data.
   [[nodiscard]] const Sum& move(std::size_t number) const { return moves_[number]; }
+  [[nodiscard]] const Sum& rise(std::size_t number) const { return rises_[number]; }
   /// 1 if the category has the level.
   [[nodiscard]] const Sum& level(std::size_t category, int level) const { return levels_[category][level]; }
   /// The distance in the 1-norm.

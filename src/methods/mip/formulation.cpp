@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "methods/mip/network_rows.h"
+#include "model/bound_network.h"
 #include "numeric/program.h"
 
 namespace elsewise {
@@ -19,10 +20,27 @@ Formulation::Formulation(Problem& problem, const Point* answer)
       rows_(domain_, problem.goal().space, milp_),
       margin_(milp_.add_variable("margin", {0, 0})) {
   if (answer != nullptr) rows_.stay_within(*answer);
-  scores_ = add_network(problem.goal().model.network(), problem.goal().space, rows_, milp_);
-  for (const auto& piece : problem.goal().target.linear_margins(scores_.size())) {
+  const Goal& goal = problem.goal();
+  if (const Trees* trees = goal.model.trees()) {
+    strict_ = milp_.add_variable("strict", {0, 0});
+    scores_ = trees_.emplace(*trees, goal.space, rows_, strict_, milp_).scores();
+  } else {
+    scores_ = add_network(goal.model.network()->exact(), goal.space, rows_, milp_);
+  }
+  for (const auto& piece : problem.goal().target.linear_margins()) {
     add_margin_row(piece.weights, piece.offset);
   }
+}
+
+void Formulation::require_margin(double margin) {
+  milp_.variables[margin_.terms.front().variable].bounds = {margin, margin};
+  if (trees_ && margin > 0) milp_.variables[strict_.terms.front().variable].bounds = {1, 1};
+}
+
+Point Formulation::point(std::span<const double> values) const {
+  Point point = rows_.point(values);
+  if (trees_) trees_->settle(values, point);
+  return point;
 }
 
 void Formulation::add_margin_row(std::span<const double> weights, double offset) {
@@ -37,8 +55,13 @@ bool Formulation::refine(std::span<const double> values, double share) {
   std::vector<double> weights(scores.size());
   const Target& target = problem_.goal().target;
   const double margin = target.margin(scores, weights);
-  bool added = !target.is_linear(scores.size()) && margin < margin_.at(values) - kMarginNoise;
+  bool added = !target.is_linear() && margin < margin_.at(values) - kMarginNoise;
   if (added) add_margin_row(weights, margin - dot(weights, scores));
+  // Leaves that tie meet a margin of 0, but are no answer.
+  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)))) {
+    trees_->exclude(values);
+    added = true;
+  }
   if (lof_ && lof_->add_tangents(values)) added = true;
   return rows_.add_tangents(values, share) || added;
 }

@@ -7,6 +7,7 @@
 
 #include "methods/mip/domain_rows.h"
 #include "methods/mip/lof_rows.h"
+#include "methods/mip/tree_rows.h"
 
 namespace elsewise {
 
@@ -20,7 +21,8 @@ class Formulation {
   Formulation& operator=(const Formulation&) = delete;
 
   void add_lof(std::span<const std::uint32_t> candidates) { lof_.emplace(problem_, rows_, candidates, milp_); }
-  void require_margin(double margin) { milp_.variables[margin_.terms.front().variable].bounds = {margin, margin}; }
+  /// A margin above 0 also keeps numbers clear of trees' cuts.
+  void require_margin(double margin);
   /// Adds the tangents that a solution breaks; those of the objective, if it falls short by `share`. False if none.
   bool refine(std::span<const double> values, double share);
   bool break_ties(std::span<const double> values) { return lof_ && lof_->break_ties(values); }
@@ -29,7 +31,7 @@ class Formulation {
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const Milp& milp() const { return milp_; }
-  [[nodiscard]] Point point(std::span<const double> values) const { return rows_.point(values); }
+  [[nodiscard]] Point point(std::span<const double> values) const;
 
  private:
   void add_margin_row(std::span<const double> weights, double offset);
@@ -40,6 +42,8 @@ class Formulation {
   DomainRows rows_;
   std::vector<Sum> scores_;
   Sum margin_;
+  Sum strict_;
+  std::optional<TreeRows> trees_;
   std::optional<LofRows> lof_;
 };
 

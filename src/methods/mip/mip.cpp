@@ -118,7 +118,7 @@ Milp linear_model(Problem& problem) {
   if (goal.density != nullptr && goal.density->norm() == Norm::two) {
     changes.emplace_back("--lof-norm 1 or inf (or --lof-max off)");
   }
-  if (!goal.target.is_linear(goal.model.outputs())) changes.emplace_back("no --threshold, with three or more classes");
+  if (!goal.target.is_linear()) changes.emplace_back("no --threshold, with three or more classes");
   if (!changes.empty()) {
     throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
   }

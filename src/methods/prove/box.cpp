@@ -11,6 +11,16 @@ constexpr double kOutwards = 1e-11;
 
 }  // namespace
 
+Point Box::centre() const {
+  Point point{{}, levels};
+  for (const Side& side : sides) point.numbers.push_back((side.low + side.high) / 2);
+  return point;
+}
+
+bool Box::is_point() const {
+  return std::ranges::all_of(sides, [](const Side& side) { return side.low == side.high; });
+}
+
 Box BoxLimits::whole() const {
   Box box{0, domain_.row.levels, 0, {}, 0, {}, {}};
   for (const Axis& axis : domain_.axes) box.sides.push_back({axis.low, axis.high, false});
@@ -23,8 +33,8 @@ bool BoxLimits::narrow(Box& box, std::size_t number, double low, double high) co
   if (low > side.high || high < side.low) return false;
   const double old_low = side.low;
   const double old_high = side.high;
-  if (low > side.low) side.low = std::min(old_high, axis.step > 0 ? axis.above(low) : low);
-  if (high < side.high) side.high = std::max(old_low, axis.step > 0 ? axis.below(high) : high);
+  if (low > side.low) side.low = std::min(old_high, axis.step > 0 ? axis.tidy(axis.above(low)) : low);
+  if (high < side.high) side.high = std::max(old_low, axis.step > 0 ? axis.tidy(axis.below(high)) : high);
   // Two spellings of one grid point, such as 0.3 and 3 * 0.1, are one.
   if (axis.step > 0 && std::abs(side.high - side.low) <= kOutwards * axis.step) side.low = side.high;
   return side.low <= side.high;
@@ -79,6 +89,28 @@ bool BoxLimits::narrow_by_caps(Box& box) const {
     }
   }
   return true;
+}
+
+bool BoxLimits::may_change(const Box& box, std::size_t feature) const {
+  return certain_changes(box, {{feature}, 0}) > 0 || std::ranges::none_of(domain_.caps, [&](const Cap& cap) {
+           return std::ranges::binary_search(cap.features, feature) && certain_changes(box, cap) >= cap.most;
+         });
+}
+
+void BoxLimits::split(Box& box, Box& other, std::size_t number, bool for_cap, std::optional<double> value) const {
+  const Axis& axis = domain_.axes[number];
+  Box::Side& side = box.sides[number];
+  Box::Side& upper = other.sides[number];
+  if (for_cap) {
+    side.low = side.high = axis.own;
+    upper.counted = true;
+    return;
+  }
+  // A hair off the middle, so that on a grid the cut falls between two points.
+  double at = side.low + side.width() * 0.49999;
+  if (value && !axis.allows(*value) && *value > side.low && *value < side.high) at = *value;
+  side.high = axis.step > 0 ? std::max(side.low, axis.tidy(axis.below(at))) : at;
+  upper.low = axis.step > 0 ? std::min(upper.high, axis.tidy(axis.after(side.high))) : at;
 }
 
 void BoxLimits::nearest(const Box& box, Point& point) const {

@@ -32,7 +32,16 @@ struct Box {
   double excess = 0;
   std::shared_ptr<const Network<float>> network;  ///< If not null, the model less some units that are dead in it.
   std::optional<Ball> ball;                       ///< Holds all of its answers that would beat the best.
+
+  [[nodiscard]] Point centre() const;
+  [[nodiscard]] bool is_point() const;
 };
+
+/// A side narrower than this, in the encoded space, is not split.
+inline constexpr double kNarrowest = 1e-9;
+
+/// What a proof must clear. It aims a little inside the gap, so that rounding the answer's digits does not undo it.
+inline double proof_radius(double best_distance, double gap) { return best_distance * (1 - 0.98 * gap); }
 
 /// Applies to a box what the Domain implies. Each function that narrows returns false if nothing is left.
 class BoxLimits {
@@ -49,6 +58,11 @@ class BoxLimits {
   /// A cap that some point of the box may break.
   [[nodiscard]] const Cap* open_cap(const Box& box) const;
   [[nodiscard]] bool is_undecided(const Box& box, std::size_t feature) const;
+  /// Whether the caps leave room for a feature to differ from the row.
+  [[nodiscard]] bool may_change(const Box& box, std::size_t feature) const;
+  /// Makes two copies of a box into its parts along one number: "it stays" and "it changes", `for_cap`; or else on
+  /// either side of `value`, if that is off the grid; or else its halves.
+  void split(Box& box, Box& other, std::size_t number, bool for_cap, std::optional<double> value) const;
   /// The box's nearest point to the row.
   void nearest(const Box& box, Point& point) const;
 

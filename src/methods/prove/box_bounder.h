@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
-#include "density/lof_bound.h"
 #include "methods/prove/box.h"
-#include "methods/relaxation.h"
+#include "methods/prove/box_geometry.h"
 #include "problem/problem.h"
 
 namespace elsewise {
@@ -23,36 +22,28 @@ class BoxBounder {
   /// Whether, going by its ancestors, a bound on the box would be too loose to exclude any of it.
   bool is_too_wide(const Box& box);
   /// Whether every point of the box is an outlier.
-  bool is_implausible(const Box& box);
+  bool is_implausible(const Box& box) { return geometry_.is_implausible(box); }
 
-  [[nodiscard]] const Point& nearest() const { return nearest_; }
+  [[nodiscard]] const Point& nearest() const { return geometry_.point(); }
 
  private:
-  void load(const Box& box);
-  const Point& centre_of(const Box& box);
   /// At the centre. The last one is remembered.
   double centre_margin(const Box& box);
   void note_looseness(Box& box, const LinearBound& cut);
   void drop_dead_units(Box& box);
   void enclose(const Box& box, double radius, Effort effort);
-  [[nodiscard]] bool is_well_scaled() const;
-  bool project(Box& box, double radius);
 
   Problem& problem_;
   BoxLimits limits_;
-  Domain local_;  ///< The problem's, with the ends of the box at hand.
+  BoxGeometry geometry_;
   Enclosure<float> enclosure_;
-  std::optional<LofBound> lof_bound_;
   std::vector<Target::LinearMargin> margins_;
   std::vector<LinearBound> cuts_;
   std::vector<Ball> balls_;
   std::vector<std::weak_ptr<const Network<float>>> parts_;
-  Relaxation relaxation_;
-  Solver solver_;
   Point nearest_;
   Point centre_;
-  Point scored_;
-  double scored_margin_ = 0;
+  double centre_margin_ = 0;
   std::vector<double> looseness_;
 };
 

@@ -7,7 +7,9 @@
 
 #include "methods/polish.h"
 #include "methods/prove/box_bounder.h"
+#include "methods/prove/open_boxes.h"
 #include "methods/search/slice_search.h"
+#include "methods/trees/tree_prover.h"
 
 namespace elsewise {
 namespace {
@@ -27,14 +29,8 @@ constexpr double kTightMargins = 100;
 constexpr double kBoundaryMargins = 4;
 /// A box on the boundary is given up only if the best answer is about as near, or else it may hold a better one.
 constexpr double kNearGoal = 0.9;
-/// Past this many open boxes, new ones are searched depth first, so that memory stays bounded.
-constexpr std::size_t kMostOpenBoxes = 200'000;
 /// A box that narrowing left this share of its width, on average, is bounded again before it is split.
 constexpr double kNotableShrink = 0.8;
-/// A side narrower than this, in the encoded space, is not split.
-constexpr double kNarrowest = 1e-9;
-/// The proof aims this share inside the gap, so that rounding the answer's digits does not undo it.
-constexpr double kGapShare = 0.98;
 
 class Prover {
  public:
@@ -61,9 +57,8 @@ class Prover {
         bound = leap(bound);
         continue;
       }
-      bound = std::max(bound, std::min(unresolved_, finished ? radius() : least_open()));
-      if (!finished) proposal.note = "the time limit cut the proof short";
-      if (finished && unresolved_ < goal()) proposal.note = "points within rounding of the boundary keep the gap open";
+      bound = std::max(bound, std::min(unresolved_, finished ? radius() : open_.least_bound(radius())));
+      proposal.note_end(finished, unresolved_ < goal());
       if (!finished || stage_ >= goal()) break;
       stage_ *= kStageGrowth;
       if (stage_ > domain_diameter()) stage_ = kInfinity;
@@ -75,7 +70,7 @@ class Prover {
   }
 
  private:
-  [[nodiscard]] double goal() const { return within_.best_distance().value * (1 - kGapShare * gap_); }
+  [[nodiscard]] double goal() const { return proof_radius(within_.best_distance().value, gap_); }
   [[nodiscard]] double radius() const { return std::min(stage_, goal()); }
 
   [[nodiscard]] bool has_many_numbers() const {
@@ -95,14 +90,6 @@ class Prover {
   }
 
   [[nodiscard]] double first_stage() const { return std::min(goal() / 4, domain_diameter() / 20); }
-
-  [[nodiscard]] double least_open() const {
-    double least = radius();
-    for (const auto* boxes : {&heap_, &stack_}) {
-      for (const Box& box : *boxes) least = std::min(least, box.bound);
-    }
-    return least;
-  }
 
   [[nodiscard]] bool has_time() const { return problem_.seconds_left() > reserve_; }
 
@@ -130,26 +117,19 @@ class Prover {
 
   /// Looks for an answer within radius(). False if the time ran out first, or it takes more than `splits`.
   bool search_stage(std::size_t splits) {
-    heap_.assign({limits_.whole()});
-    stack_.clear();
+    open_ = {};
+    open_.push(limits_.whole());
     splits_ = 0;
-    while (!heap_.empty() || !stack_.empty()) {
+    while (!open_.empty()) {
       if (!has_time() || splits_ > splits) return false;
-      if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
-      auto& from = stack_.empty() ? heap_ : stack_;
-      Box box = std::move(from.back());
-      from.pop_back();
       ++boxes_;
-      visit(std::move(box));
+      visit(open_.pop());
     }
     return true;
   }
 
   void push(Box box) {
-    if (!limits_.narrow_by_rules(box, radius())) return;
-    if (heap_.size() >= kMostOpenBoxes) return stack_.push_back(std::move(box));
-    heap_.push_back(std::move(box));
-    std::ranges::push_heap(heap_, std::greater{}, &Box::bound);
+    if (limits_.narrow_by_rules(box, radius())) open_.push(std::move(box));
   }
 
   void visit(Box box) {
@@ -169,12 +149,12 @@ class Prover {
     // 2. Bound the margin, again and again while that narrows the box. The widest boxes cost most and gain least.
     if (effort_ == Effort::plain && limits_.open_cap(box) == nullptr && bounder_.is_too_wide(box))
       return split(std::move(box), false, false);
-    while (!is_point(box)) {
+    while (!box.is_point()) {
       const double before = size_of(box);
       if (!bounder_.bound_margin(box, radius(), effort_)) return;
       if (size_of(box) > kNotableShrink * before) break;
     }
-    if (is_point(box)) return decide_point(box);
+    if (box.is_point()) return decide_point(box);
 
     // 3. Look at the nearest point that is left, and see what keeps it from being an answer.
     probe_ = bounder_.nearest();
@@ -208,10 +188,6 @@ class Prover {
 
   void give_up_on(const Box& box) { unresolved_ = std::min(unresolved_, box.bound); }
 
-  static bool is_point(const Box& box) {
-    return std::ranges::all_of(box.sides, [](const Box::Side& side) { return side.low == side.high; });
-  }
-
   [[nodiscard]] double width(const Box& box, std::size_t i) const {
     return box.sides[i].width() / problem_.goal().space.numbers[i].range();
   }
@@ -224,15 +200,13 @@ class Prover {
 
   void decide_point(const Box& box) {
     limits_.nearest(box, probe_);
-    for (std::size_t i = 0; i < box.sides.size(); ++i) {
-      const Axis& axis = domain_.axes[i];
-      if (axis.step > 0) probe_.numbers[i] = std::clamp(axis.tidy(probe_.numbers[i]), axis.low, axis.high);
-    }
+    domain_.tidy(probe_);
     const double clearance = problem_.clearance(probe_);
     if (!domain_.contains(probe_) || !problem_.plausible(probe_)) return;
     if (clearance >= 0) return within_.offer_accepted(probe_);
     // Accepted in exact arithmetic, but by too little for the gate: neither an answer nor excluded.
-    if (problem_.goal().target.margin(problem_.exact_scores(probe_)) > 0) give_up_on(box);
+    const Target& target = problem_.goal().target;
+    if (target.accepts(target.margin(problem_.exact_scores(probe_)))) give_up_on(box);
   }
 
   void split(Box box, bool is_tight, bool is_outlier) {
@@ -257,23 +231,10 @@ class Prover {
     }
     if (best == 0) return give_up_on(box);
 
-    const Axis& axis = domain_.axes[chosen];
     ++splits_;
     Box other = box;
-    Box::Side& side = box.sides[chosen];
-    if (cap != nullptr) {
-      side.low = side.high = axis.own;
-      other.sides[chosen].counted = true;
-    } else {
-      // A hair off the middle, so that on a grid the cut falls between two points.
-      double at = side.low + (side.high - side.low) * 0.49999;
-      const double off_grid = bounder_.nearest().numbers[chosen];
-      if (is_tight && !is_outlier && !axis.allows(off_grid) && off_grid > side.low && off_grid < side.high)
-        at = off_grid;
-      side.high = axis.step > 0 ? std::max(side.low, axis.below(at)) : at;
-      Box::Side& upper = other.sides[chosen];
-      upper.low = axis.step > 0 ? std::min(upper.high, axis.after(side.high)) : at;
-    }
+    limits_.split(box, other, chosen, cap != nullptr,
+                  is_tight && !is_outlier ? std::optional(bounder_.nearest().numbers[chosen]) : std::nullopt);
     push(std::move(box));
     push(std::move(other));
   }
@@ -287,8 +248,7 @@ class Prover {
   SliceSearch within_;  ///< Keeps the best answer.
   double stage_ = kInfinity;
   double unresolved_ = kInfinity;  ///< The least bound of a box that could be neither excluded nor split.
-  std::vector<Box> heap_;
-  std::vector<Box> stack_;
+  OpenBoxes<Box> open_;
   std::size_t boxes_ = 0;
   std::size_t next_descent_ = 0;
   std::size_t splits_ = 0;  ///< In this stage.
@@ -300,6 +260,8 @@ class Prover {
 }  // namespace
 
 Proposal prove(Problem& problem, Proposal start, double gap, double reserve) {
+  if (problem.goal().model.trees() != nullptr)
+    return polished(problem, prove_trees(problem, std::move(start), {gap, reserve}));
   return Prover(problem, gap, reserve).run(std::move(start));
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/enclosure.h"
+#include "methods/prove/margin_floor.h"
 
 namespace elsewise {
 namespace {
@@ -20,8 +20,7 @@ class BoxGrower {
   BoxGrower(const Problem& problem, const Point& answer)
       : problem_(problem),
         answer_(answer),
-        enclosure_(problem.goal().model, problem.goal().space),
-        margins_(problem.goal().target.linear_margins(problem.goal().model.outputs())),
+        floor_(margin_floor(problem.goal(), answer.levels)),
         box_(problem.domain().axes) {}
 
   std::vector<Axis> grow() {
@@ -87,39 +86,18 @@ class BoxGrower {
     return true;
   }
 
-  /// A lower bound on the margin over a box.
-  double least_margin(const std::vector<Axis>& box) {
-    enclosure_.enclose({box, answer_.levels, {}});
-    // Scores that give each class its least lead over the box give the least margin.
-    std::vector<double> scores(margins_.front().weights.size());
-    for (const auto& margin : margins_) {
-      std::vector<double> negated = margin.weights;
-      for (double& weight : negated) weight = -weight;
-      enclosure_.bound(negated, 2, bound_);
-      const auto rival = std::ranges::min_element(margin.weights);
-      scores[rival - margin.weights.begin()] = -bound_.most / *rival;
-    }
-    return problem_.goal().target.margin(scores);
-  }
-
   bool is_accepted(std::vector<Axis> box, int& boxes_left) {
     if (boxes_left-- <= 0) return false;
     // Half of what methods aim at is what the gate asks for.
-    if (least_margin(box) >= problem_.needed_margin() / 2) return true;
-    std::vector<double> shares(box.size());
-    enclosure_.looseness(shares);
-    const auto i = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
-    if (shares[i] <= 0) return false;
+    if (floor_->least(box) >= problem_.needed_margin() / 2) return true;
     std::vector<Axis> other = box;
-    box[i].high = other[i].low = (box[i].low + box[i].high) / 2;
-    return is_accepted(std::move(box), boxes_left) && is_accepted(std::move(other), boxes_left);
+    return floor_->split(box, other) && is_accepted(std::move(box), boxes_left) &&
+           is_accepted(std::move(other), boxes_left);
   }
 
   const Problem& problem_;
   const Point& answer_;
-  Enclosure<double> enclosure_;
-  std::vector<Target::LinearMargin> margins_;
-  LinearBound bound_;
+  std::unique_ptr<MarginFloor> floor_;
   std::vector<Axis> box_;
   int boxes_left_ = kBoxesForAnswer;
 };

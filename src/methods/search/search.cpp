@@ -7,6 +7,8 @@
 
 #include "methods/polish.h"
 #include "methods/search/slice_search.h"
+#include "methods/search/stepwise.h"
+#include "methods/trees/tree_search.h"
 
 namespace elsewise {
 namespace {
@@ -17,6 +19,8 @@ constexpr std::size_t kNewtonSlices = 8;
 constexpr std::size_t kProbedSlices = 2;
 constexpr std::size_t kBeam = 12;
 constexpr std::size_t kDataStarts = 3;
+/// Climbs without gain before the search of a callback ends.
+constexpr std::size_t kCallbackPatience = 6;
 
 /// Rounds of probes without gain before the row's own slice is left. Where the LOF limit has multiplied the distance
 /// by kHighStakes, an island that was missed would save much, and more rounds are worth their cost.
@@ -162,8 +166,22 @@ class SliceWaves {
   std::vector<std::vector<double>> gains_;  ///< What each level alone adds to the clearance.
 };
 
-/// `hint` is the best point without the LOF limit, in the run that has it.
-std::optional<Point> run(Problem& problem, const std::optional<Point>& hint) {
+/// A callback may be smooth or made of steps, so both searches get their turn.
+std::optional<Point> search_callback(Problem& problem, const std::optional<Point>& hint) {
+  SampledStops stops(problem);
+  Stepwise stepwise(problem, stops, hint.has_value());
+  const auto sloped = search_slices(problem, hint);
+  if (sloped) stepwise.climb(*sloped);
+  if (problem.domain().contains(problem.domain().row)) stepwise.climb(problem.domain().row);
+  if (hint || !stepwise.best()) stepwise.start_from_data(kDataStarts);
+  stepwise.improve(kCallbackPatience);
+  stepwise.refine();
+  return stepwise.best();
+}
+
+}  // namespace
+
+std::optional<Point> search_slices(Problem& problem, const std::optional<Point>& hint) {
   const bool with_lof = hint.has_value();
   SliceSearch within(problem, hint);
   const auto base = within.base_of(problem.domain().row.levels);
@@ -179,12 +197,16 @@ std::optional<Point> run(Problem& problem, const std::optional<Point>& hint) {
   return within.best();
 }
 
-}  // namespace
-
 Proposal search(Problem& problem) {
-  // The LOF costs more than the model, and often does not bind, so it comes second.
-  auto best = run(problem, std::nullopt);
-  if (best && !problem.plausible(*best)) best = run(problem, best);
+  const BoundModel& model = problem.goal().model;
+  if (model.trees() != nullptr) return search_trees(problem);
+  return search_twice(problem,
+                      std::bind_front(model.network() != nullptr ? search_slices : search_callback, std::ref(problem)));
+}
+
+Proposal search_twice(Problem& problem, const SearchRun& run) {
+  auto best = run(std::nullopt);
+  if (best && !problem.plausible(*best)) best = run(best);
   Proposal proposal;
   if (best) proposal.candidates.push_back(std::move(*best));
   return polished(problem, std::move(proposal));

@@ -11,6 +11,7 @@
 
 #include "elsewise/error.h"
 #include "model/onnx/node.h"
+#include "table/cell.h"
 #include "table/file.h"
 
 namespace elsewise {
@@ -22,34 +23,72 @@ using onnx::TensorProto;
 constexpr std::size_t kMostInputs = 100'000;
 
 template <class T, class Field>
-std::vector<double> numbers_of(const TensorProto& tensor, const Field& typed) {
+std::vector<double> numbers_of(std::string_view raw, const Field& typed) {
   static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
-  if (!tensor.has_raw_data()) return {typed.begin(), typed.end()};
-  std::vector<T> values(tensor.raw_data().size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), tensor.raw_data().data(), values.size() * sizeof(T));
+  if (raw.empty()) return {typed.begin(), typed.end()};
+  std::vector<T> values(raw.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), raw.data(), values.size() * sizeof(T));
   return {values.begin(), values.end()};
 }
 
-Tensor read_tensor(const TensorProto& proto) {
-  if (proto.data_location() == TensorProto::EXTERNAL) {
-    throw InputError(fmt::format("\"{}\" is stored in another file; export the model as one file", proto.name()));
+/// The files beside a model that hold its weights.
+class WeightFiles {
+ public:
+  explicit WeightFiles(const std::filesystem::path& folder) : folder_(folder.empty() ? "." : folder) {}
+
+  std::string_view raw_data(const TensorProto& proto) {
+    if (proto.data_location() != TensorProto::EXTERNAL) return proto.raw_data();
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+    const std::string_view bytes = file(entries["location"]);
+    const auto size = static_cast<double>(bytes.size());
+    const double offset = parse_number(entries["offset"]).value_or(0);
+    const double length = parse_number(entries["length"]).value_or(size - offset);
+    if (offset < 0 || length < 0 || offset + length > size) {
+      throw InputError(
+          fmt::format("\"{}\" lies past the end of the weight file \"{}\"", proto.name(), entries["location"]));
+    }
+    return bytes.substr(static_cast<std::size_t>(offset), static_cast<std::size_t>(length));
   }
+
+ private:
+  const std::string& file(const std::string& location) {
+    if (const auto known = files_.find(location); known != files_.end()) return known->second;
+    // Links are followed first, so that a model cannot name, or lead to, any other file of the user's.
+    std::error_code error;
+    const auto inside = std::filesystem::relative(folder_ / location, folder_, error);
+    if (error || inside.empty() || *inside.begin() == "..") {
+      throw InputError(fmt::format("the weight file \"{}\" is outside the model's own folder", location));
+    }
+    if (!std::filesystem::is_regular_file(folder_ / inside, error)) {
+      throw InputError(fmt::format("the weight file \"{}\" must be beside the model, but is not", location));
+    }
+    return files_[location] = read_bytes(folder_ / inside);
+  }
+
+  std::filesystem::path folder_;
+  std::map<std::string, std::string> files_;
+};
+
+Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
+  const std::string_view raw = files.raw_data(proto);
   Tensor tensor{{proto.dims().begin(), proto.dims().end()}, {}, {}, {}};
   switch (proto.data_type()) {
     case TensorProto::FLOAT:
-      tensor.numbers = numbers_of<float>(proto, proto.float_data());
+      tensor.numbers = numbers_of<float>(raw, proto.float_data());
       break;
     case TensorProto::DOUBLE:
-      tensor.numbers = numbers_of<double>(proto, proto.double_data());
+      tensor.numbers = numbers_of<double>(raw, proto.double_data());
       break;
     case TensorProto::INT64:
-      tensor.numbers = numbers_of<std::int64_t>(proto, proto.int64_data());
+      tensor.numbers = numbers_of<std::int64_t>(raw, proto.int64_data());
       break;
     case TensorProto::INT32:
-      tensor.numbers = numbers_of<std::int32_t>(proto, proto.int32_data());
+      tensor.numbers = numbers_of<std::int32_t>(raw, proto.int32_data());
       break;
+    case TensorProto::UINT8:
     case TensorProto::BOOL:
-      tensor.numbers = numbers_of<std::uint8_t>(proto, proto.int32_data());
+      tensor.numbers = numbers_of<std::uint8_t>(raw, proto.int32_data());
       break;
     case TensorProto::STRING:
       tensor.strings.assign(proto.string_data().begin(), proto.string_data().end());
@@ -63,8 +102,8 @@ Tensor read_tensor(const TensorProto& proto) {
   return tensor;
 }
 
-Tensor read_attribute(const onnx::AttributeProto& proto) {
-  if (proto.has_t()) return read_tensor(proto.t());
+Tensor read_attribute(const onnx::AttributeProto& proto, WeightFiles& files) {
+  if (proto.has_t()) return read_tensor(proto.t(), files);
   if (proto.has_s()) return {{}, {}, {proto.s()}, {}};
   if (proto.type() == onnx::AttributeProto::FLOAT) return {{}, {proto.f()}, {}, {}};
   if (proto.type() == onnx::AttributeProto::INT) return {{}, {static_cast<double>(proto.i())}, {}, {}};
@@ -108,6 +147,15 @@ std::string operator_name(const onnx::NodeProto& node) {
   return is_default_domain(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
 }
 
+const Operators& operators() {
+  static const Operators all = [] {
+    Operators table = shape_operators();
+    for (const auto more : {layer_operators, column_operators, predictor_operators}) table.merge(more());
+    return table;
+  }();
+  return all;
+}
+
 void check_operators(const onnx::GraphProto& graph) {
   std::set<std::string> unsupported;
   for (const auto& node : graph.node()) {
@@ -120,13 +168,15 @@ void check_operators(const onnx::GraphProto& graph) {
 
 class Interpreter {
  public:
+  explicit Interpreter(const std::filesystem::path& folder) : files_(folder) {}
+
   std::shared_ptr<const Model> run(const onnx::ModelProto& model) {
     const auto& graph = model.graph();
     check_operators(graph);
     for (const auto& opset : model.opset_import()) {
       if (is_default_domain(opset.domain())) opset_ = opset.version();
     }
-    for (const auto& initializer : graph.initializer()) values_[initializer.name()] = read_tensor(initializer);
+    for (const auto& initializer : graph.initializer()) values_[initializer.name()] = read_tensor(initializer, files_);
     const bool is_matrix = add_inputs(graph);
     for (const auto& node : graph.node()) {
       try {
@@ -160,11 +210,14 @@ class Interpreter {
   }
 
   void run_node(const onnx::NodeProto& proto) {
-    Node node{{}, {}, opset_, circuit_};
+    Tensor second{{0}, {}, {}, {}};
+    Node node{{}, {}, opset_, circuit_, second};
     for (const auto& name : proto.input()) node.inputs.push_back(name.empty() ? nullptr : &value(name));
-    for (const auto& attribute : proto.attribute()) node.attributes[attribute.name()] = read_attribute(attribute);
+    for (const auto& attribute : proto.attribute())
+      node.attributes[attribute.name()] = read_attribute(attribute, files_);
     Tensor result = operators().at(operator_name(proto))(node);
     values_[proto.output(0)] = std::move(result);
+    if (proto.output_size() > 1 && second.size() > 0) values_[proto.output(1)] = std::move(second);
   }
 
   [[nodiscard]] const Tensor& value(const std::string& name) const {
@@ -175,6 +228,7 @@ class Interpreter {
     return found->second;
   }
 
+  WeightFiles files_;
   Circuit circuit_;
   std::map<std::string, Tensor> values_;
   std::int64_t opset_ = 0;
@@ -183,16 +237,12 @@ class Interpreter {
 }  // namespace
 }  // namespace onnx_import
 
-std::shared_ptr<const Model> import_onnx(const std::filesystem::path& path) {
+std::shared_ptr<const Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder) {
   onnx::ModelProto model;
-  if (!model.ParseFromString(read_bytes(path)) || !model.has_graph()) {
-    throw InputError(fmt::format("{}: not an ONNX model, or a damaged one", path.string()));
+  if (!model.ParseFromString(bytes) || !model.has_graph()) {
+    throw InputError("not an ONNX model or one that XGBoost or LightGBM saved, or a damaged one");
   }
-  try {
-    return onnx_import::Interpreter().run(model);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return onnx_import::Interpreter(folder).run(model);
 }
 
 }  // namespace elsewise

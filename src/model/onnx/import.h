@@ -2,12 +2,13 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 
 #include "model/model.h"
 
 namespace elsewise {
 
-/// Throws InputError, naming the file and the node.
-std::shared_ptr<const Model> import_onnx(const std::filesystem::path& path);
+/// External weights are read from `folder`, and from nowhere else. Throws InputError, naming the node.
+std::shared_ptr<const Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder);
 
 }  // namespace elsewise

@@ -9,6 +9,7 @@
 
 #include "elsewise/error.h"
 #include "numeric/program.h"
+#include "table/cell.h"
 
 namespace elsewise::onnx_import {
 namespace {
@@ -36,15 +37,22 @@ std::size_t broadcast_index(std::size_t index, const Shape& full, const Shape& s
 }
 
 Form apply(Arithmetic operation, Form a, Form b) {
-  if (operation == Arithmetic::add || operation == Arithmetic::subtract) {
-    a.add(b, operation == Arithmetic::add ? 1 : -1);
-    return a;
+  if (operation == Arithmetic::subtract)
+    return apply(Arithmetic::add, std::move(a), apply(Arithmetic::multiply, std::move(b), {{}, -1}));
+  if (operation != Arithmetic::divide && a.terms.empty()) std::swap(a, b);
+  Form result = a;
+  Step step{Step::Kind::add, b.constant};
+  if (operation == Arithmetic::add) {
+    result.add(b, 1);
+  } else {
+    if (!b.terms.empty()) throw InputError("only products with, and divisions by, constants are supported");
+    step.kind = operation == Arithmetic::multiply ? Step::Kind::multiply : Step::Kind::divide;
+    result = a.times(operation == Arithmetic::multiply ? b.constant : 1 / b.constant);
   }
-  if (operation == Arithmetic::multiply && a.terms.empty()) std::swap(a, b);
-  if (!b.terms.empty()) throw InputError("only products with, and divisions by, constants are supported");
-  Form product;
-  product.add(a, operation == Arithmetic::multiply ? b.constant : 1 / b.constant);
-  return product;
+  if (!a.steps || !b.terms.empty() || result.terms.empty()) return result;
+  a.steps->push_back(step);
+  result.steps = std::move(a.steps);
+  return result.cast(a.type);
 }
 
 }  // namespace
@@ -55,14 +63,40 @@ std::optional<std::size_t> Form::lone_wire() const {
 }
 
 void Form::add(const Form& other, double factor) {
+  steps.reset();
+  if (factor == 0) return;
   for (const Term& term : other.terms) {
-    if (!terms.empty() && terms.back().wire == term.wire) {
-      terms.back().factor += factor * term.factor;
-    } else {
+    if (terms.empty() || terms.back().wire != term.wire) {
       terms.push_back({term.wire, factor * term.factor});
+    } else if ((terms.back().factor += factor * term.factor) == 0) {
+      terms.pop_back();
     }
   }
   constant += factor * other.constant;
+}
+
+Form Form::times(double factor, double shift) const {
+  Form product{{}, shift};
+  product.add(*this, factor);
+  return product;
+}
+
+Form Form::cast(Storage to) const {
+  Form result = *this;
+  result.type = to;
+  if (result.steps && to == Storage::float32) result.steps->push_back({Step::Kind::to_float});
+  return result;
+}
+
+double Form::ratio_to(const Form& other) const {
+  constexpr double kNoise = 1e-9;
+  if (terms.empty() || terms.size() != other.terms.size()) return kMissing;
+  const auto largest =
+      std::ranges::max_element(other.terms, {}, [](const Term& term) { return std::abs(term.factor); });
+  const double ratio = terms[largest - other.terms.begin()].factor / largest->factor;
+  const auto agree = [&](double a, double b) { return std::abs(a - ratio * b) <= kNoise * std::abs(a); };
+  const auto match = [&](const Term& a, const Term& b) { return a.wire == b.wire && agree(a.factor, b.factor); };
+  return agree(constant, other.constant) && std::ranges::equal(terms, other.terms, match) ? ratio : kMissing;
 }
 
 std::size_t count(std::span<const std::int64_t> shape) {
@@ -77,6 +111,19 @@ std::size_t count(std::span<const std::int64_t> shape) {
 }
 
 Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index]} : forms[index]; }
+
+std::vector<Form> Tensor::all_forms() const {
+  std::vector<Form> all;
+  for (std::size_t i = 0; i < size(); ++i) all.push_back(form(i));
+  return all;
+}
+
+std::vector<std::string> Tensor::names() const {
+  if (!strings.empty()) return strings;
+  std::vector<std::string> all;
+  for (const double value : constants()) all.push_back(spell(value));
+  return all;
+}
 
 const std::vector<double>& Tensor::constants() const {
   if (numbers.size() != size()) throw InputError("an input that must be constant numbers is not");

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "model/input_wire.h"
+
 namespace elsewise::onnx_import {
 
 struct Form {
@@ -20,12 +22,21 @@ struct Form {
   std::vector<Term> terms;  ///< A wire may appear more than once.
   double constant = 0;
 
-  static Form of(std::size_t wire) { return {{{wire, 1}}, 0}; }
+  Storage type = Storage::float32;
+  /// How the graph computes it from its one wire, if that is element by element.
+  std::optional<std::vector<Step>> steps{};
+
+  static Form of(std::size_t wire) { return {{{wire, 1}}, 0, Storage::float32, std::vector<Step>()}; }
   /// The wire, if the form is just that.
   [[nodiscard]] std::optional<std::size_t> lone_wire() const;
   /// Adds factor * other.
   void add(const Form& other, double factor);
-  bool operator==(const Form&) const = default;
+  /// factor * this + shift
+  [[nodiscard]] Form times(double factor, double shift = 0) const;
+  [[nodiscard]] Form cast(Storage to) const;
+  /// The factor that turns `other` into this, or NaN.
+  [[nodiscard]] double ratio_to(const Form& other) const;
+  bool operator==(const Form& other) const { return terms == other.terms && constant == other.constant; }
 };
 
 using Shape = std::vector<std::int64_t>;
@@ -43,6 +54,9 @@ struct Tensor {
   [[nodiscard]] std::size_t size() const { return count(shape); }
   [[nodiscard]] bool is_constant() const { return forms.empty(); }
   [[nodiscard]] Form form(std::size_t index) const;
+  [[nodiscard]] std::vector<Form> all_forms() const;
+  /// A constant's elements as text.
+  [[nodiscard]] std::vector<std::string> names() const;
   /// The elements of a constant. Throws InputError for any other tensor.
   [[nodiscard]] const std::vector<double>& constants() const;
   [[nodiscard]] Shape integers() const;
@@ -50,6 +64,7 @@ struct Tensor {
   [[nodiscard]] std::size_t axis(std::int64_t number) const;
 };
 
+inline Tensor scalar(double value) { return {{}, {value}, {}, {}}; }
 /// A constant if no form has a term.
 Tensor from_forms(Shape shape, std::vector<Form> forms);
 

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elsewise/options.h"
+
+namespace elsewise {
+
+class Model;
+
+/// Reads ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. Throws InputError.
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path);
+
+/// A model that can only be asked for its outputs. `search` and `observed` serve it; nothing can be proved of it.
+struct Callback {
+  struct Column {
+    std::string name;
+    bool is_text = false;  ///< Its levels are those in the data.
+    bool takes_missing = false;
+  };
+  /// One column of a batch, in the list that fits its type. A missing cell is NaN, or empty.
+  struct Values {
+    std::vector<double> numbers;
+    std::vector<std::string_view> texts;
+  };
+
+  std::vector<Column> columns;
+  std::vector<std::string> classes{"0", "1"};  ///< Not used for a value.
+  ModelOutput output = ModelOutput::probability;
+  /// Fills `outputs` row by row: one for each class, or a single one for a value or for the second of two classes. It
+  /// is called by one thread at a time. An exception from it ends the run.
+  std::function<void(std::span<const Values> columns, std::span<double> outputs)> score;
+};
+
+/// Throws InputError if a field is missing.
+std::shared_ptr<const Model> make_model(Callback callback);
+
+}  // namespace elsewise

@@ -1,0 +1,114 @@
+#include "explain/subject.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "space/compile.h"
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+/// The automatic LOF limit: the usual cut-off for outliers, or a little above the row's own factor.
+constexpr double kUsualLofLimit = 1.5;
+constexpr double kLofAllowance = 1.1;
+
+/// A seed from the row's values, so that its answer does not depend on its place.
+std::uint64_t seed_of(const Point& row, std::uint64_t seed) {
+  constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+  const auto mix = [&](std::uint64_t bits) { seed = std::rotl((seed ^ bits) * kOdd, 29); };
+  for (const double number : row.numbers) mix(std::bit_cast<std::uint64_t>(number));
+  for (const int level : row.levels) mix(static_cast<std::uint64_t>(level));
+  return seed;
+}
+
+void end_with(Explanation& result, Status status, std::string note) {
+  result.status = status;
+  result.note = std::move(note);
+  if (status == Status::impossible) result.lower_bound = kInfinity;
+}
+
+/// Why the rules cannot be judged on a row with these cells missing.
+std::optional<std::string> link_on_missing(const Rulebook& book, const Space& space,
+                                           std::span<const std::size_t> missing) {
+  for (std::size_t k = 0; k < book.links.size(); ++k) {
+    for (const std::size_t feature : missing) {
+      if (feature >= space.numbers.size() || book.links[k].on_changes || book.links[k].limit.factors[feature] == 0)
+        continue;
+      return fmt::format("column \"{}\": the value is missing, and link[{}] needs one", space.name(feature), k + 1);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result)
+    : run_(run), row_(row), reading_(run.codec().read(row)), workspace_(&workspace) {
+  const Prepared& prepared = run.prepared();
+  result.other_cells = run.codec().other_cells(row);
+  if (!reading_.fault.empty()) {
+    end_with(result, Status::bad_row, reading_.fault);
+    return;
+  }
+  if (!reading_.missing.empty()) {
+    prepared.data.fill(reading_.point, reading_.missing);
+    own_model_ = prepared.model->bind(prepared.space, prepared.data, reading_.missing);
+    result.note = prepared.model->outline().missing_caveat;
+    workspace_ = &own_workspace_.emplace(*own_model_);
+  }
+  std::vector<double> scores(prepared.bound->outputs());
+  workspace_->scorer->score_exactly(reading_.point, scores);
+  if (!std::ranges::all_of(scores, [](double score) { return std::abs(score) < 1e30; })) {
+    end_with(result, Status::bad_row, fmt::format("{}: the model's score overflows", place(run.rows(), row)));
+    return;
+  }
+
+  const Wish& wish = run.wish(scores);
+  const Target& target = wish.wanted.target;
+  const Goal goal{target,        prepared.space,     own_model_ ? *own_model_ : *prepared.bound,
+                  prepared.data, wish.accepted_rows, wish.density};
+  result.target = wish.wanted.name;
+  result.is_interval = target.is_interval();
+  result.before = target.outcome(scores);
+  is_rejected_ = !target.accepts(target.margin(scores));
+  if (auto answer = run.gate(row).pass_unchanged(goal, *workspace_->scorer, reading_.point, scores)) {
+    result.answers.push_back(std::move(*answer));
+    result.status = Status::already;
+  } else if (const auto fault = link_on_missing(run.rulebook(), prepared.space, reading_.missing)) {
+    end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
+  } else {
+    goal_.emplace(goal);
+  }
+}
+
+std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) const {
+  if (!goal_) return std::nullopt;
+  const Options& options = run_.options();
+  auto domain = compile(book, goal_->space, reading_.point, reading_.missing, options);
+  if (const auto* none = std::get_if<NoRoom>(&domain)) {
+    end_with(result, Status::impossible, "the rules leave no room: " + none->reason);
+    return std::nullopt;
+  }
+  if (is_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
+    end_with(result, Status::impossible,
+             fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
+                         book.by_actionable ? " by actionable" : ""));
+    return std::nullopt;
+  }
+  if (!is_rejected_)
+    result.note += std::string(result.note.empty() ? "" : "; ") +
+                   "the row is accepted as it is, but by less than rounding could undo";
+  double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
+  if (options.lof.enabled && !options.lof.max) {
+    lof_max = std::max(lof_max, kLofAllowance * goal_->density->lof(reading_.point, workspace_->density));
+  }
+  return Problem(*goal_, std::get<Domain>(std::move(domain)), lof_max, seed_of(reading_.point, options.seed),
+                 *workspace_);
+}
+
+}  // namespace elsewise

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "explain/run.h"
+
+namespace elsewise {
+
+/// One row of a Run, read and scored.
+class Subject {
+ public:
+  /// Fills in what is known of the row before any rule applies, which may settle it.
+  Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result);
+  Subject(const Subject&) = delete;
+  Subject& operator=(const Subject&) = delete;
+
+  [[nodiscard]] std::size_t row() const { return row_; }
+  /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
+  std::optional<Problem> pose(const Rulebook& book, Explanation& result) const;
+
+ private:
+  const Run& run_;
+  std::size_t row_;
+  RowCodec::Reading reading_;
+  // A row with missing cells has a model of its own, in which they are decided.
+  std::unique_ptr<BoundModel> own_model_;
+  std::optional<Workspace> own_workspace_;
+  Workspace* workspace_;
+  std::optional<Goal> goal_;  ///< Nothing if the row is settled.
+  bool is_rejected_ = true;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "numeric/dense.h"
+#include "problem/problem.h"
+
+namespace elsewise {
+
+/// The regions on which a model is affine: a network's polytopes, or the cells of its trees' leaves.
+class Polytopes {
+ public:
+  virtual ~Polytopes() = default;
+
+  /// What tells the region around a point from all others. The piece() that follows is that region's.
+  virtual const std::vector<bool>& pattern(const Point& point) = 0;
+  /// As Pieces gives it: the scores, then the faces.
+  virtual const DenseLayer<double>& piece() = 0;
+};
+
+std::unique_ptr<Polytopes> polytopes_of(const Problem& problem);
+
+}  // namespace elsewise

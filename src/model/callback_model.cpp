@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "elsewise/model.h"
+#include "model/input_wire.h"
+#include "model/model.h"
+
+namespace elsewise {
+namespace {
+
+/// Slopes are secants over this share of a number's range on each side. A narrow one would see nothing of a step.
+constexpr double kSecantShare = 0.01;
+
+Outline outline_of(const Callback& callback) {
+  Outline outline{{}, callback.classes, Scores::values};
+  if (callback.output != ModelOutput::value) {
+    outline.scores = callback.output == ModelOutput::logit ? Scores::logits : Scores::probabilities;
+  }
+  for (const Callback::Column& column : callback.columns) {
+    ModelInput& input = outline.signature.inputs.emplace_back();
+    input.name = column.name;
+    input.storage = column.is_text ? Storage::text : Storage::float64;
+    input.takes_missing = column.takes_missing;
+  }
+  return outline;
+}
+
+class CallbackModel final : public Model {
+ public:
+  explicit CallbackModel(Callback callback) : Model(outline_of(callback)), callback_(std::move(callback)) {}
+
+  [[nodiscard]] Structure structure() const override { return Structure::opaque; }
+  [[nodiscard]] std::vector<std::string> describe() const override { return {"a callback"}; }
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
+                                                 std::span<const std::size_t> missing) const override;
+
+  [[nodiscard]] std::size_t outputs() const {
+    return callback_.output == ModelOutput::value || callback_.classes.size() == 2 ? 1 : callback_.classes.size();
+  }
+
+  void call(std::span<const Callback::Values> columns, std::span<double> scores) const {
+    std::ranges::fill(scores, kMissing);
+    const std::scoped_lock lock(mutex_);
+    callback_.score(columns, scores);
+    if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
+      throw InputError("the callback left an output unset, or gave one that is not finite");
+    }
+  }
+
+ private:
+  Callback callback_;
+  mutable std::mutex mutex_;
+};
+
+class CallbackScorer final : public Scorer {
+ public:
+  CallbackScorer(const CallbackModel& model, const Space& space, std::span<const std::size_t> missing)
+      : model_(model), space_(space), missing_(missing), columns_(space.columns.size()) {}
+
+  void score(std::span<const Point> points, std::span<double> scores) override {
+    if (points.empty()) return;
+    last_ = points.front();
+    ask(points, scores.first(points.size() * model_.outputs()));
+  }
+
+  void gradient(std::span<const double> weights, std::span<double> slopes) override {
+    if (slopes.empty()) return;
+    std::vector<Point> ends(2 * slopes.size(), last_);
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+      const Number& number = space_.numbers[i];
+      const double value = last_.numbers[i];
+      const double step = kSecantShare * number.range();
+      ends[2 * i].numbers[i] = std::max(value - step, std::min(value, number.low));
+      ends[2 * i + 1].numbers[i] = std::min(value + step, std::max(value, number.high));
+    }
+    std::vector<double> scores(ends.size() * weights.size());
+    ask(ends, scores);
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+      const double width = ends[2 * i + 1].numbers[i] - ends[2 * i].numbers[i];
+      slopes[i] = 0;
+      for (std::size_t o = 0; o < weights.size() && width > 0; ++o) {
+        slopes[i] +=
+            weights[o] * (scores[(2 * i + 1) * weights.size() + o] - scores[2 * i * weights.size() + o]) / width;
+      }
+    }
+  }
+
+  /// The callback is the model, so there is no other runtime to allow for.
+  double rounding_error(const Point& /*point*/, std::span<const double> /*exact*/) override { return 0; }
+
+ private:
+  void ask(std::span<const Point> points, std::span<double> scores) {
+    for (Callback::Values& column : columns_) column = {};
+    for (std::size_t feature = 0; feature < space_.size(); ++feature) {
+      const bool is_missing = std::ranges::count(missing_, feature) > 0;
+      for (const Point& point : points) add_cell(point, feature, is_missing);
+    }
+    model_.call(columns_, scores);
+  }
+
+  void add_cell(const Point& point, std::size_t feature, bool is_missing) {
+    Callback::Values& column = columns_[space_.first_input(feature)];
+    if (feature < point.numbers.size()) return column.numbers.push_back(is_missing ? kMissing : point.numbers[feature]);
+    const Category& category = space_.categories[feature - point.numbers.size()];
+    const int level = point.levels[feature - point.numbers.size()];
+    if (category.is_text()) return column.texts.push_back(is_missing ? std::string_view() : category.names[level]);
+    for (std::size_t k = 0; k < category.inputs.size(); ++k) {
+      columns_[category.inputs[k]].numbers.push_back(is_missing ? kMissing : category.levels[level].values[k]);
+    }
+  }
+
+  const CallbackModel& model_;
+  const Space& space_;
+  std::span<const std::size_t> missing_;
+  std::vector<Callback::Values> columns_;
+  Point last_;
+};
+
+class BoundCallback final : public BoundModel {
+ public:
+  BoundCallback(const CallbackModel& model, const Space& space, std::span<const std::size_t> missing)
+      : model_(model), space_(space), missing_(missing.begin(), missing.end()) {}
+
+  [[nodiscard]] std::size_t outputs() const override { return model_.outputs(); }
+  [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override {
+    return std::make_unique<CallbackScorer>(model_, space_, missing_);
+  }
+
+ private:
+  const CallbackModel& model_;
+  const Space& space_;
+  std::vector<std::size_t> missing_;
+};
+
+std::unique_ptr<BoundModel> CallbackModel::bind(const Space& space, const Dataset& /*data*/,
+                                                std::span<const std::size_t> missing) const {
+  return std::make_unique<BoundCallback>(*this, space, missing);
+}
+
+}  // namespace
+
+std::shared_ptr<const Model> make_model(Callback callback) {
+  if (!callback.score || callback.columns.empty()) throw InputError("a callback model needs a function and columns");
+  if (callback.output != ModelOutput::value && callback.classes.size() < 2) {
+    throw InputError("a callback model needs two classes or more, unless its output is a value");
+  }
+  return std::make_shared<CallbackModel>(std::move(callback));
+}
+
+}  // namespace elsewise

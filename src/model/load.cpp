@@ -1,0 +1,25 @@
+#include <fmt/format.h>
+
+#include "elsewise/error.h"
+#include "elsewise/model.h"
+#include "model/onnx/import.h"
+#include "model/trees/import.h"
+#include "table/cell.h"
+#include "table/file.h"
+
+namespace elsewise {
+
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path) {
+  const std::string bytes = read_bytes(path);
+  const std::string_view text = trim(without_byte_order_mark(bytes));
+  try {
+    if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
+    if (text.starts_with('{')) return import_xgboost(text);
+    if (text.starts_with("tree")) return import_lightgbm(text);
+    return import_onnx(bytes, path.parent_path());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace elsewise

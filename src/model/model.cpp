@@ -1,0 +1,36 @@
+#include "model/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "elsewise/error.h"
+
+namespace elsewise {
+namespace {
+
+/// Data rows on which float32 is compared with double.
+constexpr std::size_t kRoundingSample = 128;
+
+}  // namespace
+
+void BoundModel::measure_rounding(Scorer& scorer, std::size_t outputs, const Dataset& data) {
+  std::vector<double> exact(outputs);
+  std::vector<double> errors;
+  Point point;
+  for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kRoundingSample) {
+    data.copy(row, point);
+    scorer.score_exactly(point, exact);
+    errors.push_back(scorer.rounding_error(point, exact));
+  }
+  std::ranges::sort(errors);
+  if (std::isinf(errors.back())) throw InputError("the model's scores on the data overflow float32");
+  rounding_error_ = errors[(errors.size() - 1) * 3 / 4];
+}
+
+std::vector<std::string> numbered_classes(std::size_t outputs) {
+  std::vector<std::string> classes;
+  while (classes.size() < std::max<std::size_t>(2, outputs)) classes.push_back(std::to_string(classes.size()));
+  return classes;
+}
+
+}  // namespace elsewise

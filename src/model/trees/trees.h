@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "space/point.h"
+
+namespace elsewise {
+
+/// A sum of trees over the features of one Space, in raw units. Scaling, encoding and rounding are folded into the
+/// tests.
+struct Trees {
+  struct Node {
+    int feature = -1;  ///< -1 for a leaf.
+    /// For a number, the place of `cut` among its cuts. For a category, where its levels start in `goes_left`. For a
+    /// leaf, where its scores start in `values`.
+    int index = 0;
+    int left = 0;
+    int right = 0;
+    double cut = 0;  ///< A number goes left if it is at most this.
+
+    [[nodiscard]] bool is_leaf() const { return feature < 0; }
+  };
+
+  std::vector<Node> nodes;
+  std::vector<int> roots;
+  std::vector<double> base;  ///< By score.
+  std::vector<double> values;
+  std::vector<std::uint8_t> goes_left;
+  /// By number, ascending. Cell k is above cut k - 1 and at most cut k, and no tree tells its values apart.
+  std::vector<std::vector<double>> cuts;
+  /// By number: the trees see its float32 value as it is, so every runtime agrees on a value next to a cut.
+  std::vector<bool> is_plain_float;
+
+  [[nodiscard]] std::size_t outputs() const { return base.size(); }
+  [[nodiscard]] bool is_number(const Node& node) const { return node.feature < std::ssize(cuts); }
+  [[nodiscard]] bool sends_left(const Node& node, const Point& point) const {
+    if (is_number(node)) return point.numbers[node.feature] <= node.cut;
+    return goes_left[node.index + point.levels[node.feature - cuts.size()]] != 0;
+  }
+  /// The leaf that a point reaches from a node.
+  [[nodiscard]] int leaf(int from, const Point& point) const {
+    while (!nodes[from].is_leaf()) from = sends_left(nodes[from], point) ? nodes[from].left : nodes[from].right;
+    return from;
+  }
+  [[nodiscard]] std::span<const double> scores(int leaf) const { return {&values[nodes[leaf].index], outputs()}; }
+};
+
+}  // namespace elsewise

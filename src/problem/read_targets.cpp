@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "elsewise/error.h"
+#include "numeric/norm.h"
+#include "problem/target.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+Range interval_in(std::string_view text) {
+  const std::size_t dots = text.find("..");
+  const auto end = [&](std::string_view word, double open) {
+    const auto value = trim(word).empty() ? std::optional(open) : parse_number(word);
+    if (!value) throw InputError(fmt::format("--target: in the interval \"{}\", {}", text, not_a_number(word)));
+    return *value;
+  };
+  const Range interval{end(text.substr(0, dots), -kInfinity), end(text.substr(dots + 2), kInfinity)};
+  if (interval.low > interval.high) throw InputError(fmt::format("--target: the interval \"{}\" is empty", text));
+  return interval;
+}
+
+/// The user's word settles what the file leaves open, and lets a regressor stand for a classifier.
+Scores kind_of(Scores stated, std::optional<ModelOutput> given, bool is_interval) {
+  const bool is_open = stated == Scores::raw || stated == Scores::unknown || stated == Scores::values;
+  if (given && is_open) {
+    if (given == ModelOutput::value) return Scores::values;
+    return given == ModelOutput::logit ? Scores::logits : Scores::probabilities;
+  }
+  if (given == ModelOutput::logit || (given == ModelOutput::probability && stated == Scores::logarithms)) {
+    throw InputError(fmt::format("--model-output contradicts the model, whose output is a {}",
+                                 stated == Scores::logarithms ? "value" : "probability"));
+  }
+  if (given == ModelOutput::value && !is_interval) return Scores::values;
+  if (is_open && is_interval) return Scores::values;
+  if (stated == Scores::unknown) {
+    throw InputError(
+        "the file does not say what the model's output is; add --model-output probability, logit or value");
+  }
+  return stated == Scores::raw ? Scores::logits : stated;
+}
+
+/// Nothing for "opposite".
+std::optional<std::size_t> wanted_class(const std::string& target, std::span<const std::string> classes) {
+  if (const auto named = find_name(target, classes); named && !target.empty()) return named;
+  if (target == "opposite") {
+    if (classes.size() == 2) return std::nullopt;
+    throw InputError(fmt::format("--target opposite needs two classes, but the model has {}", quoted_list(classes)));
+  }
+  const auto place_of = [&](std::optional<double> value) {
+    return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
+  };
+  if (target.empty()) {
+    if (classes.size() == 2 && place_of(0) < 2 && place_of(1) < 2) return place_of(1);
+    throw InputError(fmt::format("say with --target which class is wanted: {}", quoted_list(classes)));
+  }
+  if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
+  throw InputError(
+      fmt::format("--target: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes)));
+}
+
+NamedTarget interval_target(Scores kind, std::size_t outputs, const Options& options) {
+  if (outputs > 1)
+    throw InputError(fmt::format("--target: an interval needs one output, but the model has {}", outputs));
+  if (options.threshold) throw InputError("--threshold is for a class; an interval sets its own ends");
+  const Range interval = interval_in(options.target);
+  const Target target(kind, interval);
+  const bool is_beyond = (kind != Scores::values && kind != Scores::probabilities && interval.high <= 0) ||
+                         (kind == Scores::logits && interval.low >= 1);
+  if (is_beyond || target.linear_margins().empty()) {
+    throw InputError(fmt::format("--target: the interval \"{}\" holds {} output that the model can give",
+                                 options.target, is_beyond ? "no" : "every"));
+  }
+  return {options.target, target};
+}
+
+}  // namespace
+
+std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
+  const bool is_interval =
+      options.target.find("..") != std::string::npos && !find_name(options.target, outline.classes);
+  const Scores kind = kind_of(outline.scores, options.model_output, is_interval);
+  if (is_interval) return {interval_target(kind, outputs, options)};
+  if (kind == Scores::values || kind == Scores::logarithms) {
+    throw InputError("the model gives a value, so --target must be an interval: LOW..HIGH, LOW.. or ..HIGH");
+  }
+  const auto wanted = wanted_class(options.target, outline.classes);
+  std::vector<NamedTarget> targets;
+  for (std::size_t c = wanted.value_or(0); c <= wanted.value_or(1); ++c) {
+    targets.push_back({outline.classes[c], Target(kind, outputs, c, options.threshold)});
+  }
+  return targets;
+}
+
+}  // namespace elsewise
