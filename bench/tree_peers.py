@@ -23,7 +23,7 @@ def with_treecf(model: Any, data: pd.DataFrame, is_exact: bool, seconds: float) 
     explainer = treecf.Explainer(model, background=data.to_numpy(), normalizers=np.ones(data.shape[1]))
     scale = treecf.Target.probability if isinstance(model, xgboost.XGBClassifier) else treecf.Target.raw
     target = scale(op=">=", value=0.500001)
-    exact = {"backend": "exact", "node_budget": 10**15, "gap": GAP} if is_exact else {}
+    exact: dict[str, Any] = {"backend": "exact", "node_budget": 10**15, "gap": GAP} if is_exact else {}
 
     def solve(row: Any) -> tuple[Any, bool]:
         result = explainer.explain(row, target, seed=0, time_budget_s=seconds, **exact)

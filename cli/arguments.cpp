@@ -51,16 +51,18 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     };
     return sub.add_option_function<std::string>(flag, take, about)->type_name("FILE");
   };
-  const bool explains = command == Command::explain;
+  const bool explains = command == Command::explain || command == Command::evaluate;
   add_file("--model", arguments.model, "The model: ONNX, or as XGBoost or LightGBM saved it")->required();
   add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
   add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
       ->required(explains);
-  if (command != Command::rules) add_file("--rules", arguments.rules, "TOML of what a person can do");
+  if (command != Command::rules && command != Command::evaluate)
+    add_file("--rules", arguments.rules, "TOML of what a person can do");
   if (command != Command::inspect) {
     add_file("--out", arguments.out, explains ? "A .csv or .json file, instead of a table" : "The file to write");
   }
-  if (explains) add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
+  if (command == Command::explain)
+    add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
   return sub;
 }
@@ -74,9 +76,6 @@ void add_options(CLI::App& app, Options& options) {
                                           {"value", ModelOutput::value}},
                                          "What the output is, where the file does not say");
   app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
-  add_choice(app, "--method", options.method,
-             {{"search", Method::search}, {"observed", Method::observed}, {"live", Method::live}, {"mip", Method::mip}},
-             "How to look");
   add_choice(app, "--norm", options.norm, {{"1", Norm::one}, {"2", Norm::two}, {"inf", Norm::infinity}},
              "How changes add up to a distance");
   app.add_flag("--continuous", options.continuous, "Let whole-number columns take fractions");
@@ -105,7 +104,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--time-limit", options.time_limit,
                  "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
   app.add_option("--threads", options.threads, "Threads (default: all cores)");
-  app.add_option("--seed", options.seed, "Seed of the random probes")->capture_default_str();
+  app.add_option("--seed", options.seed, "Seed of the random probes, and of fimap's training")->capture_default_str();
 }
 
 }  // namespace
@@ -115,8 +114,37 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   CLI::App app("Finds the smallest realistic change that a model accepts.", "elsewise");
   app.set_version_flag("--version", fmt::format("elsewise {}", version()));
   app.require_subcommand(1);
-  add_options(add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments),
-              arguments.options);
+  constexpr std::string_view kMethods = "search, live, mip, cadex, fimap, observed, pgd or grace";
+  CLI::App& explain = add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments);
+  explain
+      .add_option_function<std::string>(
+          "--method", [&](const std::string& word) { arguments.options.method = method_named(word); },
+          std::string(kMethods))
+      ->default_str("search");
+  add_options(explain, arguments.options);
+
+  CLI::App& evaluate =
+      add_command(app, "evaluate", "Compare methods and rules in one table", Command::evaluate, arguments);
+  const auto take_methods = [&](const std::vector<std::string>& names) {
+    for (const auto& word : names) arguments.methods.push_back(method_named(word));
+  };
+  evaluate
+      .add_option_function<std::vector<std::string>>("--methods,--method", take_methods,
+                                                     fmt::format("A list a,b,c of {}", kMethods))
+      ->delimiter(',')
+      ->default_str("search");
+  const auto take_rules = [&](const std::vector<std::string>& paths) {
+    for (const auto& path : paths) {
+      if (path.empty()) throw InputError("--rules needs the name of a file, or none");
+      arguments.rule_sets.emplace_back(path == "none" ? "" : path);
+    }
+  };
+  evaluate
+      .add_option_function<std::vector<std::string>>("--rules", take_rules,
+                                                     "Rules files to compare; none stands for no rules")
+      ->type_name("FILE");
+  add_options(evaluate, arguments.options);
+
   add_command(app, "inspect", "Show what was understood of the model, data and rules", Command::inspect, arguments);
   add_command(app, "rules", "Write a starter rules file", Command::rules, arguments);
   try {
@@ -127,6 +155,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
+  if (arguments.methods.empty()) arguments.methods.push_back(Method::search);
+  if (arguments.rule_sets.empty()) arguments.rule_sets.push_back(arguments.rules);
   return arguments;
 }
 

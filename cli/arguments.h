@@ -9,7 +9,7 @@
 
 namespace elsewise::cli {
 
-enum class Command { explain, inspect, rules };
+enum class Command { explain, inspect, rules, evaluate };
 
 struct Arguments {
   Command command = Command::explain;
@@ -21,6 +21,9 @@ struct Arguments {
   std::filesystem::path mip;
   std::vector<std::string> features;
   Options options;
+  // What `evaluate` compares. An empty path stands for no rules.
+  std::vector<Method> methods;
+  std::vector<std::filesystem::path> rule_sets;
 };
 
 /// Nothing if the call only asked for help or the version, which is then printed. Throws InputError.

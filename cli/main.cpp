@@ -11,10 +11,30 @@
 namespace elsewise::cli {
 namespace {
 
-std::vector<Explanation> explain(const Explainer& explainer, const Table& rows, Options options) {
-  ProgressLine progress(rows.size());
-  options.progress = [&](std::size_t done) { progress.update(done); };
-  return explainer.explain(rows, options);
+void evaluate(const Arguments& arguments, Format format) {
+  const auto model = load_model(arguments.model);
+  const Table rows = read_csv(arguments.rows);
+  const Table data = read_csv(arguments.data);
+  // Every file and method is checked before the first long run.
+  std::vector<Explainer> explainers;
+  Rules none;
+  none.source = "none";
+  Options options = arguments.options;
+  for (const auto& path : arguments.rule_sets) {
+    explainers.emplace_back(model, data, path.empty() ? none : read_rules(path),
+                            MatrixColumns{arguments.features, rows.columns()});
+  }
+  for (const Method method : arguments.methods) {
+    options.method = method == Method::fimap ? Method::search : method;
+    static_cast<void>(explainers.front().explain(Table(rows.columns()), options));
+  }
+  std::vector<Evaluation> evaluations;
+  for (const Method method : arguments.methods) {
+    options.method = method;
+    for (const Explainer& explainer : explainers)
+      evaluations.push_back(explainer.evaluate(rows, ProgressLine(rows.size()).watching(options)));
+  }
+  write_output(arguments.out, [&](std::ostream& out) { write_evaluations(out, format, evaluations); });
 }
 
 void write_mip(const Explainer& explainer, const Table& rows, const Arguments& arguments) {
@@ -27,13 +47,16 @@ void write_mip(const Explainer& explainer, const Table& rows, const Arguments& a
 
 void run(const Arguments& arguments) {
   const bool explains = arguments.command == Command::explain;
-  const Format format = explains && !arguments.out.empty() ? format_of(arguments.out) : Format::text;
+  const bool evaluates = arguments.command == Command::evaluate;
+  const Format format = (explains || evaluates) && !arguments.out.empty() ? format_of(arguments.out) : Format::text;
   for (const auto& output : {arguments.out, arguments.mip}) {
-    check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.rules});
+    check_output(output, std::array{arguments.model, arguments.data, arguments.rows});
+    check_output(output, arguments.rule_sets);
   }
   if (arguments.command == Command::rules && std::filesystem::exists(arguments.out)) {
     throw InputError(arguments.out.string() + ": the file exists, and may hold rules; remove it or name another");
   }
+  if (evaluates) return evaluate(arguments, format);
 
   const auto model = load_model(arguments.model);
   const Table rows = arguments.rows.empty() ? Table({}) : read_csv(arguments.rows);
@@ -42,7 +65,7 @@ void run(const Arguments& arguments) {
 
   if (!arguments.mip.empty()) write_mip(explainer, rows, arguments);
   if (explains) {
-    const auto results = explain(explainer, rows, arguments.options);
+    const auto results = explainer.explain(rows, ProgressLine(rows.size()).watching(arguments.options));
     std::vector<std::string> ranged;
     for (const auto& feature : explainer.describe().features) {
       if (arguments.options.ranges && feature.type != FeatureType::category) ranged.push_back(feature.name);

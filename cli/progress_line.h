@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <iostream>
 
+#include "elsewise/options.h"
+
 namespace elsewise::cli {
 
 /// Counts rows on standard error, if that is a terminal and the run is long. It erases itself at the end.
@@ -19,16 +21,30 @@ class ProgressLine {
     if (shown_) std::cerr << kErase;
   }
 
-  void update(std::size_t done) {
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-    if (!on_terminal_ || seconds < next_) return;
-    next_ = seconds + kInterval;
-    shown_ = true;
-    const double left = seconds / static_cast<double>(done) * static_cast<double>(total_ - done);
-    std::cerr << fmt::format("{}{} of {} rows, about {:.0f} s left", kErase, done, total_, left);
+  /// The options, with their progress going here.
+  Options watching(Options options) {
+    options.training_progress = [this](double share) {
+      if (is_due()) std::cerr << fmt::format("{}training, {:.0f}% done", kErase, 100 * share);
+      trained_ = seconds();
+    };
+    options.progress = [this](std::size_t done) {
+      const double left = (seconds() - trained_) / static_cast<double>(done) * static_cast<double>(total_ - done);
+      if (is_due()) std::cerr << fmt::format("{}{} of {} rows, about {:.0f} s left", kErase, done, total_, left);
+    };
+    return options;
   }
 
  private:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  bool is_due() {
+    if (!on_terminal_ || seconds() < next_) return false;
+    next_ = seconds() + kInterval;
+    return shown_ = true;
+  }
+
   static constexpr const char* kErase = "\r\x1B[K";
   static constexpr double kInterval = 0.5;
 
@@ -36,6 +52,7 @@ class ProgressLine {
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double next_ = kInterval;
+  double trained_ = 0;
   bool shown_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -26,6 +27,21 @@ void for_each_simd_target(const Check& check) {
     check();
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+/// Checks a float32 slope of `function` along `value` by differences on both sides, since a ReLU may turn on one.
+template <class Function>
+void expect_slope(float& value, float slope, const Function& function) {
+  constexpr float kStep = 0x1p-10F;
+  const float own = value;
+  value = own + kStep;
+  const double above = function();
+  value = own - kStep;
+  const double below = function();
+  value = own;
+  const double rising = (above - function()) / kStep;
+  const double falling = (function() - below) / kStep;
+  EXPECT_NEAR(slope, (rising + falling) / 2, 5e-3 + 1e-2 * std::abs(slope) + std::abs(rising - falling) / 2);
 }
 
 /// Random data on a coarse grid, so that many distances tie.

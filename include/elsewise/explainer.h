@@ -9,6 +9,7 @@
 #include "elsewise/answer.h"
 #include "elsewise/description.h"
 #include "elsewise/error.h"
+#include "elsewise/evaluation.h"
 #include "elsewise/model.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
@@ -37,6 +38,9 @@ class Explainer {
 
   /// One result for each row, in order. A bad row fails alone; bad options or columns throw InputError.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;
+
+  /// Explains the rows, and measures how well that went.
+  [[nodiscard]] Evaluation evaluate(const Table& rows, const Options& options = {}) const;
 
   /// Writes the first row's mixed-integer program for another solver. Throws InputError if it is not linear, or if that
   /// row needs none.

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace elsewise {
 
@@ -13,7 +14,15 @@ enum class Method {
   observed,  ///< The nearest accepted row of the data.
   live,      ///< Exact within the polytopes of the nearest accepted rows of the data.
   mip,       ///< The whole mixed-integer program, for small models.
+  cadex,     ///< Gradient descent along the five steepest features.
+  fimap,     ///< One pass of a generator, which is trained first.
+  pgd,       ///< A baseline: projected gradient descent.
+  grace,     ///< A baseline: steps onto the linearised boundary within few features.
 };
+
+/// The method's name on the command line, and the reverse, which throws InputError.
+std::string_view name(Method method);
+Method method_named(std::string_view word);
 
 enum class ModelOutput { probability, logit, value };
 
@@ -62,6 +71,8 @@ struct Options {
 
   /// Called with the number of finished rows, by one thread at a time. An exception from it ends the run.
   std::function<void(std::size_t)> progress;
+  /// The same for the training of `fimap`, with the share that is done.
+  std::function<void(double)> training_progress;
   /// Seconds since any fixed moment, for `time_limit`; called from any thread. Empty means the steady clock.
   std::function<double()> clock;
 };

@@ -8,6 +8,7 @@
 
 #include "elsewise/answer.h"
 #include "elsewise/description.h"
+#include "elsewise/evaluation.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -21,6 +22,9 @@ Format format_of(const std::filesystem::path& path);
 /// `ranged` names the numbers that get columns for their ranges in CSV.
 void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,
                    std::span<const std::string> ranged = {});
+
+/// Writes one table, with a line for each.
+void write_evaluations(std::ostream& out, Format format, std::span<const Evaluation> evaluations);
 
 /// Writes the features, classes, layers and rules for a person to read.
 void write_description(std::ostream& out, const Description& description);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <string_view>
 
@@ -11,24 +13,45 @@ namespace elsewise {
 namespace {
 
 constexpr int kMostOptions = 100;
+constexpr std::array<std::string_view, 8> kMethodNames{"search", "observed", "live", "mip",
+                                                       "cadex",  "fimap",    "pgd",  "grace"};
 
 void require(bool holds, std::string_view flag, double value, std::string_view allowed) {
   if (!holds) throw InputError(fmt::format("{} is {}, but must be {}", flag, value, allowed));
 }
 
+[[noreturn]] void refuse_model(std::string_view flag, std::string_view needs, Structure structure) {
+  constexpr std::array kModels{"a ReLU network", "trees", "a network with smooth activations", "a callback"};
+  constexpr std::array kServing{"all methods", "search, observed, live, mip and fimap",
+                                "search, observed, cadex, fimap, pgd and grace", "search, observed and fimap"};
+  const auto kind = static_cast<std::size_t>(structure);
+  throw InputError(fmt::format("{} needs {}, but this model is {}, which {} serve", flag, needs, kModels.at(kind),
+                               kServing.at(kind)));
+}
+
 }  // namespace
 
+std::string_view name(Method method) { return kMethodNames.at(static_cast<std::size_t>(method)); }
+
+Method method_named(std::string_view word) {
+  const auto* found = std::ranges::find(kMethodNames, word);
+  if (found == kMethodNames.end())
+    throw InputError(fmt::format("\"{}\" is not a method; they are {}", word, fmt::join(kMethodNames, ", ")));
+  return static_cast<Method>(found - kMethodNames.begin());
+}
+
 void require_structure(std::string_view flag, Structure structure) {
-  if (structure == Structure::pieces || structure == Structure::trees) return;
-  throw InputError(
-      fmt::format("{} needs a linear model, a ReLU network or trees, but this model is {}; the methods search and "
-                  "observed serve it, without proofs",
-                  flag, structure == Structure::smooth ? "a network with smooth activations" : "a callback"));
+  if (structure != Structure::pieces && structure != Structure::trees)
+    refuse_model(flag, "a linear model, a ReLU network or trees", structure);
 }
 
 void check_options(const Options& options, Structure structure) {
   if (options.method == Method::live) require_structure("--method live", structure);
   if (options.method == Method::mip) require_structure("--method mip", structure);
+  const bool needs_gradient =
+      options.method == Method::cadex || options.method == Method::pgd || options.method == Method::grace;
+  if (needs_gradient && structure != Structure::pieces && structure != Structure::smooth)
+    refuse_model(fmt::format("--method {}", name(options.method)), "a gradient", structure);
   if (options.prove) require_structure("--prove", structure);
   if (options.ranges) require_structure("--ranges", structure);
   const double threshold = options.threshold.value_or(0.5);

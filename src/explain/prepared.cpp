@@ -44,6 +44,11 @@ const std::vector<double>& Prepared::data_scores() const {
   return data_scores_ = std::move(scores);
 }
 
+const Fimap& Prepared::fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const {
+  const std::scoped_lock lock(training_mutex_);
+  return trained_.try_emplace(key, goal, lesson).first->second;
+}
+
 const Density& Prepared::density(const LofLimit& limit) const {
   if (data.size() < 2) throw InputError("the LOF needs at least two distinct rows of data; or use --lof-max off");
   const std::scoped_lock lock(mutex_);

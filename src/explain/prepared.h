@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "density/density.h"
 #include "elsewise/explainer.h"
+#include "methods/fimap/fimap.h"
 #include "model/model.h"
 #include "space/rulebook.h"
 
@@ -26,6 +28,9 @@ class Prepared {
   /// Kept from one call to the next, with what it has cached.
   const Density& density(const LofLimit& limit) const;
 
+  /// The one for this `key`, which is trained on first use.
+  const Fimap& fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const;
+
   std::shared_ptr<const Model> model;
   Rules rules;
   std::size_t data_rows;
@@ -39,6 +44,8 @@ class Prepared {
   mutable std::vector<double> data_scores_;
   mutable std::unique_ptr<NeighborIndex> index_;
   mutable std::map<std::pair<int, Norm>, Density> densities_;
+  mutable std::mutex training_mutex_;
+  mutable std::map<std::string, Fimap> trained_;
 };
 
 }  // namespace elsewise

@@ -10,12 +10,15 @@
 #include "explain/options_search.h"
 #include "explain/subject.h"
 #include "explain/way_out.h"
+#include "methods/gradient/cadex.h"
+#include "methods/gradient/pgd.h"
 #include "methods/live/live.h"
 #include "methods/mip/mip.h"
 #include "methods/observed.h"
 #include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
 #include "methods/search/search.h"
+#include "space/compile.h"
 
 namespace elsewise {
 namespace {
@@ -43,7 +46,27 @@ Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
       const double margin = target.margin(scores.subspan(row * outputs, outputs));
       if (margin >= needed || (margin == 0 && target.accepts(0))) wish.accepted_rows.push_back(row);
     }
+    if (options.method == Method::fimap) wish.fimap = &train(wish);
+    if (options.method == Method::pgd && target.is_interval())
+      throw InputError("--method pgd needs a class for its target");
   }
+  if (options.method == Method::grace) redundancy_.emplace(prepared.space, prepared.data);
+}
+
+const Fimap& Run::train(const Wish& wish) const {
+  // The generator knows the ends and levels that the rules allow. Grids, caps and links are applied after it.
+  const auto domain_of = [&](const Point& row) -> std::optional<Domain> {
+    Options loose;
+    loose.continuous = true;
+    auto domain = compile(prepared_.rulebook, prepared_.space, row, {}, loose);
+    if (auto* some = std::get_if<Domain>(&domain)) return std::move(*some);
+    return std::nullopt;
+  };
+  const std::string key =
+      fmt::format("{} {} {} {}", options_.seed, options_.threshold.value_or(0),
+                  options_.model_output ? static_cast<int>(*options_.model_output) : -1, wish.wanted.name);
+  const Goal goal{wish.wanted.target, prepared_.space, *prepared_.bound, prepared_.data, {}};
+  return prepared_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
 }
 
 const Wish& Run::wish(std::span<const double> scores) const {
@@ -61,13 +84,13 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   Subject subject(*this, row, workspace, result);
   if (auto problem = subject.pose(rulebook_, result)) {
     if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
-    solve(*problem, row, result);
+    solve(*problem, subject, result);
   }
   if (proves && result.status == Status::impossible) result.note += "; " + way_out(*this, subject);
   return result;
 }
 
-Proposal Run::propose(Problem& problem) const {
+Proposal Run::propose(Problem& problem, const Wish& wish, std::size_t earlier) const {
   switch (options_.method) {
     case Method::observed:
       return observed(problem);
@@ -75,6 +98,14 @@ Proposal Run::propose(Problem& problem) const {
       return live(problem, options_.polytopes);
     case Method::mip:
       return mip(problem, options_.gap, search(problem).candidates);
+    case Method::cadex:
+      return cadex(problem, earlier);
+    case Method::fimap:
+      return wish.fimap->propose(problem);
+    case Method::pgd:
+      return pgd(problem);
+    case Method::grace:
+      return grace(problem, *redundancy_);
     case Method::search:
       break;
   }
@@ -89,19 +120,20 @@ void Run::add_ranges(const Problem& problem, Passed& passed) const {
   }
 }
 
-void Run::solve(Problem& problem, std::size_t row, Explanation& result) const {
+void Run::solve(Problem& problem, const Subject& subject, Explanation& result) const {
   const auto wanted = static_cast<std::size_t>(options_.options);
   const std::size_t own_caps = problem.domain().caps.size();
   const auto propose_and_prove = [&](Problem& same) {
-    Proposal proposal = propose(same);
+    const std::size_t earlier = same.domain().caps.size() - own_caps;
+    Proposal proposal = propose(same, subject.wish(), earlier);
     if (!options_.prove) return proposal;
     // Each option that is still to come keeps an equal share of the time.
-    const auto left = static_cast<double>(wanted - (same.domain().caps.size() - own_caps));
+    const auto left = static_cast<double>(wanted - earlier);
     const double seconds = same.seconds_left();
     return prove(same, std::move(proposal), options_.gap,
                  seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
   };
-  FoundOptions found = find_options(problem, gate(row), propose_and_prove, wanted, options_.gap);
+  FoundOptions found = find_options(problem, gate(subject.row()), propose_and_prove, wanted, options_.gap);
   for (Passed& passed : found.answers) {
     if (options_.ranges) add_ranges(problem, passed);
     result.answers.push_back(std::move(passed.answer));

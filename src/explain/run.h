@@ -2,20 +2,25 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "explain/prepared.h"
+#include "methods/gradient/grace.h"
 #include "methods/proposal.h"
 #include "problem/gate.h"
 #include "space/row_codec.h"
 
 namespace elsewise {
 
+class Subject;
+
 /// A target, and what its rows share.
 struct Wish {
   NamedTarget wanted;
   std::vector<std::uint32_t> accepted_rows;
   const Density* density = nullptr;
+  const Fimap* fimap = nullptr;
 };
 
 /// One call of Explainer::explain. Rows may be explained from several threads, each with its own Workspace.
@@ -37,15 +42,18 @@ class Run {
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
 
  private:
-  Proposal propose(Problem& problem) const;
+  [[nodiscard]] const Fimap& train(const Wish& wish) const;
+  /// `earlier` counts the options that were found before.
+  Proposal propose(Problem& problem, const Wish& wish, std::size_t earlier) const;
   void add_ranges(const Problem& problem, Passed& passed) const;
-  void solve(Problem& problem, std::size_t row, Explanation& result) const;
+  void solve(Problem& problem, const Subject& subject, Explanation& result) const;
 
   const Prepared& prepared_;
   const Table& rows_;
   const Options& options_;
   Rulebook rulebook_;
   RowCodec codec_;
+  std::optional<Redundancy> redundancy_;
   std::vector<Wish> wishes_;  ///< One, or for "opposite" one for each class.
 };
 

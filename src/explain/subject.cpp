@@ -68,7 +68,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     return;
   }
 
-  const Wish& wish = run.wish(scores);
+  const Wish& wish = *(wish_ = &run.wish(scores));
   const Target& target = wish.wanted.target;
   const Goal goal{target,        prepared.space,     own_model_ ? *own_model_ : *prepared.bound,
                   prepared.data, wish.accepted_rows, wish.density};

@@ -17,6 +17,8 @@ class Subject {
   Subject& operator=(const Subject&) = delete;
 
   [[nodiscard]] std::size_t row() const { return row_; }
+  /// For a row that has a problem.
+  [[nodiscard]] const Wish& wish() const { return *wish_; }
   /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
   std::optional<Problem> pose(const Rulebook& book, Explanation& result) const;
 
@@ -28,6 +30,7 @@ class Subject {
   std::unique_ptr<BoundModel> own_model_;
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
+  const Wish* wish_ = nullptr;
   std::optional<Goal> goal_;  ///< Nothing if the row is settled.
   bool is_rejected_ = true;
 };

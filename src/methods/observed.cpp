@@ -20,8 +20,7 @@ Proposal observed(Problem& problem) {
   while (rows.left() > 0 && found.size() < kCandidates && !problem.out_of_time()) {
     rows.take(point);
     // The rows were scored as they are, which says little if a cell stays missing.
-    if (!domain.missing.empty() && problem.clearance(point) < 0) continue;
-    if (domain.contains(point) && problem.plausible(point)) found.push_back(point);
+    if (problem.is_valid(point)) found.push_back(point);
   }
   return {std::move(found), 0, {}};
 }

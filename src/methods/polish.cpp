@@ -14,10 +14,6 @@ constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
 constexpr std::array kStretches{1e-5, 1e-4, 1e-3, 4e-3};
 
-bool is_valid(Problem& problem, const Point& point) {
-  return problem.domain().contains(point) && problem.clearance(point) >= 0 && problem.plausible(point);
-}
-
 /// Rounds fractions away from the row, which is nearly always further into the accepted side.
 void shorten(Problem& problem, Point& point) {
   const auto& axes = problem.domain().axes;
@@ -36,7 +32,7 @@ void shorten(Problem& problem, Point& point) {
       rounded.numbers[i] = std::clamp(near, axis.low, axis.high);
     }
     if (rounded == point) return;
-    if (is_valid(problem, rounded)) {
+    if (problem.is_valid(rounded)) {
       point = std::move(rounded);
       return;
     }
@@ -52,7 +48,7 @@ bool stretch(Problem& problem, Point& point) {
       if (axes[i].step == 0)
         longer.numbers[i] = axes[i].snap(point.numbers[i] + share * (point.numbers[i] - axes[i].own));
     }
-    if (is_valid(problem, longer)) {
+    if (problem.is_valid(longer)) {
       point = std::move(longer);
       shorten(problem, point);
       return true;

@@ -29,11 +29,7 @@ std::vector<std::size_t> level_wires(const Space& space) {
 class BoundNetwork::NetworkScorer final : public Scorer {
  public:
   explicit NetworkScorer(const BoundNetwork& model)
-      : model_(model),
-        fast_(model.fast_, kBatch),
-        exact_(model.exact_, 1),
-        gradient_(model.fast_.wires()),
-        curve_slopes_(model.fast_.wires()) {
+      : model_(model), fast_(model.fast_, kBatch), exact_(model.exact_, 1) {
     for (const Number& number : model.space_.numbers) scales_.push_back(1 / number.range());
   }
 
@@ -44,29 +40,18 @@ class BoundNetwork::NetworkScorer final : public Scorer {
     }
     for (std::size_t p = 0; p < points.size(); ++p) {
       for (std::size_t i = 0; i < scales_.size(); ++i) {
-        fast_.row(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
+        fast_.inputs(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
       }
-      set_levels(points[p].levels, model_.first_level_, fast_.row(p));
+      set_levels(points[p].levels, model_.first_level_, fast_.inputs(p));
     }
-    fast_.run(points.size(), curve_slopes_.data());
+    fast_.run(points.size());
     const std::size_t outputs = model_.outputs();
     for (std::size_t p = 0; p < points.size(); ++p) std::copy_n(fast_.scores(p), outputs, &scores[p * outputs]);
   }
 
   void gradient(std::span<const double> weights, std::span<double> slopes) override {
-    const auto& layers = model_.fast_.layers;
-    // A curve can have a slope where its value is zero.
-    const std::size_t first_sparse = model_.fast_.has_curves() ? gradient_.size() : scales_.size();
-    std::ranges::fill(gradient_, 0);
-    std::ranges::copy(weights, &gradient_[layers.back().first_output]);
-    for (std::size_t l = layers.size(); l-- > 0;) {
-      const auto& layer = layers[l];
-      for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
-        gradient_[layer.first_output + o] *= curve_slopes_[layer.first_output + o];
-      }
-      backward(layer, fast_.row(0), gradient_.data(), first_sparse, fast_.scratch());
-    }
-    for (std::size_t i = 0; i < scales_.size(); ++i) slopes[i] = gradient_[i] * scales_[i];
+    const float* gradient = fast_.gradient(0, weights, scales_.size());
+    for (std::size_t i = 0; i < scales_.size(); ++i) slopes[i] = gradient[i] * scales_[i];
   }
 
   void score_exactly(const Point& point, std::span<double> scores) override {
@@ -100,10 +85,8 @@ class BoundNetwork::NetworkScorer final : public Scorer {
 
  private:
   const BoundNetwork& model_;
-  Activations<float> fast_;
+  Backprop fast_;
   Activations<double> exact_;
-  AlignedVector<float> gradient_;
-  std::vector<float> curve_slopes_;
   std::vector<double> scales_;
 };
 

@@ -43,6 +43,9 @@ class Scorer {
   virtual void score_exactly(const Point& point, std::span<double> scores) { score({&point, 1}, scores); }
   /// An estimate of the error that float32 arithmetic, ours or another runtime's, makes in a point's `exact` scores.
   virtual double rounding_error(const Point& point, std::span<const double> exact) = 0;
+  /// For a score that is exactly a round number: whether float32 would give it too. Weights of a network all but never
+  /// do that by chance.
+  virtual bool is_exact_in_float(const Point& /*point*/, double /*score*/) { return true; }
 };
 
 /// A model that takes the Points of one Space. Safe to share between threads.

@@ -53,6 +53,21 @@ std::vector<bool> useful_wires(const Network<double>& network) {
 
 }  // namespace
 
+const float* Backprop::gradient(std::size_t row, std::span<const double> weights, std::size_t wires) {
+  // A curve can have a slope where its value is zero.
+  const std::size_t first_sparse = curve_slopes_.empty() ? wires : gradient_.size();
+  std::ranges::fill(gradient_, 0);
+  std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
+  for (std::size_t l = network_.layers.size(); l-- > 0;) {
+    const auto& layer = network_.layers[l];
+    for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
+      gradient_[layer.first_output + o] *= curve_slopes_[row * gradient_.size() + layer.first_output + o];
+    }
+    backward(layer, values_.row(row), gradient_.data(), first_sparse, values_.scratch());
+  }
+  return gradient_.data();
+}
+
 Network<double> change_inputs(const Network<double>& network, const std::vector<InputForm>& forms, std::size_t inputs) {
   Network<double> result{inputs, {}};
   const std::size_t old_units = padded(network.inputs);

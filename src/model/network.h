@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "numeric/dense.h"
@@ -57,7 +58,7 @@ class Activations {
   const T* scores(std::size_t index) { return row(index) + network_->layers.back().first_output; }
   std::uint32_t* scratch() { return scratch_.data(); }
 
-  /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, by wire, gets the curves' in the last row.
+  /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, laid out like the rows, gets the curves'.
   void run(std::size_t rows, T* slopes = nullptr) {
     for (const auto& layer : network_->layers) {
       forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
@@ -65,7 +66,7 @@ class Activations {
         for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
           const CurvePoint point = follow(layer.curve, row(r)[wire]);
           row(r)[wire] = static_cast<T>(point.value);
-          if (slopes != nullptr) slopes[wire] = static_cast<T>(point.slope);
+          if (slopes != nullptr) slopes[r * stride_ + wire] = static_cast<T>(point.slope);
         }
       }
     }
@@ -76,6 +77,28 @@ class Activations {
   std::size_t stride_;
   AlignedVector<T> wires_;
   std::vector<std::uint32_t> scratch_;
+};
+
+/// Runs a network on a batch, and then gives gradients at any of its rows.
+class Backprop {
+ public:
+  Backprop(const Network<float>& network, std::size_t rows)
+      : network_(network),
+        values_(network, rows),
+        curve_slopes_(network.has_curves() ? rows * network.wires() : 0),
+        gradient_(network.wires()) {}
+
+  float* inputs(std::size_t row) { return values_.row(row); }
+  void run(std::size_t rows) { values_.run(rows, curve_slopes_.data()); }
+  const float* scores(std::size_t row) { return values_.scores(row); }
+  /// The slopes of weights . scores along the first `wires` inputs. They last until the next call.
+  const float* gradient(std::size_t row, std::span<const double> weights, std::size_t wires);
+
+ private:
+  const Network<float>& network_;
+  Activations<float> values_;
+  std::vector<float> curve_slopes_;
+  AlignedVector<float> gradient_;
 };
 
 /// An input wire of a network, as an affine function of new input wires.

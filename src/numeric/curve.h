@@ -13,6 +13,11 @@ struct CurvePoint {
 };
 
 CurvePoint follow(Curve curve, double x);
+/// Minus the log of the probability at these log odds.
+inline CurvePoint cross_entropy(double log_odds) {
+  const CurvePoint mirrored = follow(Curve::softplus, -log_odds);
+  return {mirrored.value, -mirrored.slope};
+}
 std::string_view name(Curve curve);
 
 }  // namespace elsewise

@@ -1,4 +1,4 @@
-// Kernels that go once over the rows of a matrix, column by column. Like the dense kernels, they take padded rows.
+// Kernels on plain matrices. Like the dense kernels, they take padded rows.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@ namespace elsewise {
 
 /// `count` rows of `width` values, `stride` apart. All start on a cache line, and the width is padded.
 template <class T>
-struct Rows {
+struct MatrixView {
   T* first;
   std::size_t stride;
   std::size_t count;
@@ -15,11 +15,21 @@ struct Rows {
 };
 
 /// sums[j] = the sum over the rows of factor * |row[j]|. Without `factors`, each is 1.
-void sum_sizes(Rows<const float> rows, const float* factors, float* sums);
-void sum_sizes(Rows<const double> rows, const double* factors, double* sums);
+void sum_sizes(MatrixView<const float> rows, const float* factors, float* sums);
+void sum_sizes(MatrixView<const double> rows, const double* factors, double* sums);
+
+/// A matrix whose element (r, k) is first[r * row_step + k * step].
+struct Strided {
+  const float* first;
+  std::size_t row_step;
+  std::size_t step;
+};
+
+/// result = left * right
+void product(Strided left, MatrixView<const float> right, MatrixView<float> result);
 
 /// row[j] *= factors[j]
-void scale_columns(Rows<float> rows, const float* factors);
-void scale_columns(Rows<double> rows, const double* factors);
+void scale_columns(MatrixView<float> rows, const float* factors);
+void scale_columns(MatrixView<double> rows, const double* factors);
 
 }  // namespace elsewise

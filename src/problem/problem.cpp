@@ -20,7 +20,7 @@ double Problem::clearance_of(const Point& point, double margin) {
   if (target.is_interval() && std::abs(margin) < needed_margin_) {
     std::vector<double> exact(workspace_.weights.size());
     workspace_.scorer->score_exactly(point, exact);
-    if (target.margin(exact) == 0) return 0;
+    if (goal_.is_on_end(*workspace_.scorer, point, exact)) return 0;
   }
   return margin - needed_margin_;
 }

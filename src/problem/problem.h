@@ -36,10 +36,13 @@ struct Goal {
   std::span<const std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
   const Density* density = nullptr;              ///< Null when the LOF limit is off.
 
-  /// The margin that the gate asks of a point with these exact scores. Only arithmetic that lost nothing lands exactly
-  /// on the end of an interval, so there it asks for none.
+  /// Whether a point's exact scores are the end of an interval in every runtime.
+  [[nodiscard]] bool is_on_end(Scorer& scorer, const Point& point, std::span<const double> scores) const {
+    return target.is_interval() && target.margin(scores) == 0 && scorer.is_exact_in_float(point, scores[0]);
+  }
+  /// The margin that the gate asks of a point with these exact scores.
   [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    if (target.is_interval() && target.margin(scores) == 0) return 0;
+    if (is_on_end(scorer, point, scores)) return 0;
     return target.safe_margin(std::max(model.usual_rounding_error(), scorer.rounding_error(point, scores)));
   }
 };
@@ -64,6 +67,11 @@ class Problem {
   double clearance(const Point& point, std::span<double> slopes);
   /// The margin at which the clearance is 0.
   [[nodiscard]] double needed_margin() const { return needed_margin_; }
+  /// A proof excludes a point only if its margin is below minus this. Trees often reach the end of an interval exactly,
+  /// such as the highest label, and the rounding of their stored leaves must not count against that.
+  [[nodiscard]] double doubt() const {
+    return goal_.target.is_interval() && goal_.model.trees() != nullptr ? needed_margin_ : 0;
+  }
   /// Raises the needed margin, so that points with a clearance pass a gate that asks for `safe_margin`.
   void allow_for(double safe_margin);
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
@@ -78,6 +86,9 @@ class Problem {
   [[nodiscard]] double lof_ceiling() const;
   [[nodiscard]] bool within_limit(double lof) const { return lof <= lof_ceiling(); }
   bool plausible(const Point& point) { return !has_lof_limit() || within_limit(lof(point)); }
+
+  /// Whether the gate will pass a point, as far as the fast scores tell.
+  bool is_valid(const Point& point) { return domain_.contains(point) && clearance(point) >= 0 && plausible(point); }
 
   void set_deadline(std::function<double()> seconds_left) { seconds_left_ = std::move(seconds_left); }
   [[nodiscard]] bool has_deadline() const { return static_cast<bool>(seconds_left_); }

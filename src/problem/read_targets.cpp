@@ -30,11 +30,11 @@ Scores kind_of(Scores stated, std::optional<ModelOutput> given, bool is_interval
     if (given == ModelOutput::value) return Scores::values;
     return given == ModelOutput::logit ? Scores::logits : Scores::probabilities;
   }
-  if (given == ModelOutput::logit || (given == ModelOutput::probability && stated == Scores::logarithms)) {
-    throw InputError(fmt::format("--model-output contradicts the model, whose output is a {}",
-                                 stated == Scores::logarithms ? "value" : "probability"));
+  const bool is_value = stated == Scores::logarithms;
+  if (given && given != (is_value ? ModelOutput::value : ModelOutput::probability)) {
+    throw InputError(
+        fmt::format("--model-output contradicts the model, whose output is a {}", is_value ? "value" : "probability"));
   }
-  if (given == ModelOutput::value && !is_interval) return Scores::values;
   if (is_open && is_interval) return Scores::values;
   if (stated == Scores::unknown) {
     throw InputError(

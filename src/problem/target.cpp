@@ -51,7 +51,8 @@ Target::Target(Scores kind, Range interval) : kind_(kind), is_interval_(true), l
       score = std::log(std::max(end, 0.0));
       error = kLastStepError * (1 + std::abs(score));
     }
-    if (std::isinf(score)) continue;
+    // No probability is beyond 0 or 1, even where rounded leaves add up to a little more.
+    if (std::isinf(score) || (kind == Scores::probabilities && (sign > 0 ? end <= 0 : end >= 1))) continue;
     margins_.push_back({{sign}, -sign * score});
     last_step_error_ = std::max(last_step_error_, error);
   }
@@ -79,6 +80,11 @@ double Target::margin(std::span<const double> scores, std::span<double> weights)
   }
   if (!weights.empty()) std::ranges::copy(tightest->weights, weights.begin());
   return least;
+}
+
+double Target::lead(std::span<const double> scores, std::span<double> weights) const {
+  if (kind_ != Scores::logits || is_interval_) return margin(scores, weights);
+  return scores.size() > 1 ? log_odds(scores, weights) : margin(scores, weights) - margins_.front().offset;
 }
 
 double Target::outcome(std::span<const double> scores) const {

@@ -34,6 +34,8 @@ class Target {
   /// A tie between classes is no answer, but an interval includes its ends.
   [[nodiscard]] bool accepts(double margin) const { return is_interval_ ? margin >= 0 : margin > 0; }
   [[nodiscard]] bool is_interval() const { return is_interval_; }
+  /// The wanted class's log odds if the scores are logits, and otherwise the margin. `weights` gets its slopes.
+  [[nodiscard]] double lead(std::span<const double> scores, std::span<double> weights) const;
   /// The wanted class's probability, or the value.
   [[nodiscard]] double outcome(std::span<const double> scores) const;
   /// The margin that survives float32 in another runtime, given the model's rounding error.

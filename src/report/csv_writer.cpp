@@ -34,11 +34,7 @@ void write_line(std::ostream& out, std::vector<std::string> cells, std::span<con
                 std::span<const std::string> ranges) {
   cells.insert(cells.end(), row.begin(), row.end());
   cells.insert(cells.end(), ranges.begin(), ranges.end());
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (i > 0) out << ',';
-    write_cell(out, cells[i]);
-  }
-  out << '\n';
+  write_csv_line(out, cells);
 }
 
 std::string figure(std::optional<double> value) { return value ? spell(*value) : ""; }
@@ -55,6 +51,14 @@ std::vector<std::string> range_cells(const Answer& answer, std::span<const std::
 }
 
 }  // namespace
+
+void write_csv_line(std::ostream& out, std::span<const std::string> cells) {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (i > 0) out << ',';
+    write_cell(out, cells[i]);
+  }
+  out << '\n';
+}
 
 void write_csv(std::ostream& out, const Table& rows, std::span<const Explanation> results,
                std::span<const std::string> ranged) {

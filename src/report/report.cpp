@@ -14,7 +14,7 @@ Format format_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".csv") return Format::csv;
   if (extension == ".json") return Format::json;
-  throw InputError(fmt::format("{}: the name of an answers file must end in .csv or .json", path.string()));
+  throw InputError(fmt::format("{}: the name must end in .csv or .json", path.string()));
 }
 
 void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,

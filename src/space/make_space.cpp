@@ -94,6 +94,7 @@ class SpaceBuilder {
     if (storage == Storage::integer && rules.type == FeatureType::number) {
       refuse_rule(rules_, path, "the model takes only whole numbers in this column");
     }
+    if (inputs_[input].lost_levels && !rules.type) require_codes(input);
     if (storage == Storage::text) {
       add_text_category(input);
     } else if (must_be_category || rules.type == FeatureType::category) {
@@ -101,6 +102,22 @@ class SpaceBuilder {
     } else {
       add_number(input, rules);
     }
+  }
+
+  void require_codes(std::size_t input) const {
+    std::set<double> codes;
+    for (std::size_t row = 0; row < data_.size(); ++row) {
+      const std::string_view cell = data_.cell(row, places_[input]);
+      if (!is_missing_number(cell)) codes.insert(parse_number(cell).value_or(-1));
+    }
+    const auto is_code = [&](double code) {
+      return is_whole(code) && code >= 0 && code < static_cast<double>(codes.size());
+    };
+    if (std::ranges::all_of(codes, is_code)) return;
+    throw InputError(
+        fmt::format("{}, column \"{}\": the model's file does not keep this category's levels, so the column must hold "
+                    "pandas' codes 0, 1, 2 and so on; if it does, with gaps, give it type = \"category\" in the rules",
+                    data_.source(), space_.columns[input]));
   }
 
   /// The column's values, without the missing ones.

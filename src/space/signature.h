@@ -16,6 +16,7 @@ struct ModelInput {
   bool takes_unknown = false;       ///< Whether that encoder lets other levels through.
   bool takes_missing = false;
   bool is_category = false;  ///< The model treats its numbers as levels, with or without an encoder.
+  bool lost_levels = false;  ///< It was trained on a DataFrame's codes, and does not say for which levels they stood.
 };
 
 struct Signature {

@@ -193,3 +193,26 @@ def test_no_bound_is_above_a_known_distance(judged, score):
 @pytest.mark.parametrize("name", ["adult/2x10", "adult/6x50", "german/2x10", "german/6x50", "german/6x100"])
 def test_few_numbers_are_proved(judged):
     assert set(judged.explain(f"--norm 2 {FREE} --prove --time-limit 100").cf_status) == {"optimal"}
+
+
+@pytest.mark.parametrize("name", ["adult/6x50"])
+@pytest.mark.parametrize(("method", "least"), [("cadex", 0.95), ("fimap", 0.9)])
+def test_the_second_papers_methods_answer_under_rules(judged, method, least):
+    rules = judged.case.model.parents[1] / "rules" / "adult.toml"
+    answers = judged.explain(f"--method {method} --lof-max off", rules).dropna(subset="cf_distance")
+    print(f"{method}: {len(answers)} of {len(judged.rows)}")
+    assert len(answers) >= least * len(judged.rows)
+    assert judged.score.judge(judged.case, judged.rows, answers, 1).valid.all()
+    task = judged.task(rules)
+    assert all(task.obeys(judged.rows.iloc[row], options).all() for row, options in answers.groupby("cf_row"))
+
+
+@pytest.mark.parametrize("name", ["german-full/2x32"])
+def test_fimap_answers_when_age_may_only_rise(judged):
+    answers = judged.explain("--method fimap --lof-max off", "features.age.direction = 'up'").dropna(
+        subset="cf_distance"
+    )
+    print(f"{len(answers)} of {len(judged.rows)}")
+    assert len(answers) >= 0.9 * len(judged.rows)
+    assert judged.score.judge(judged.case, judged.rows, answers, 1).valid.all()
+    assert (answers.age >= judged.rows.age[answers.index]).all()

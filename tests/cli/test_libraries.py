@@ -177,7 +177,7 @@ def test_smooth_networks_are_searched_and_refuse_the_rest(bench, activation):
         assert model.predict(bench.explain(*files, flags)[data.columns].to_numpy()).all()
     for flags in ["--method live", "--method mip", "--prove", "--ranges"]:
         message = bench.refusal(*files, flags)
-        assert flags in message and "smooth activations" in message and "search and observed" in message
+        assert flags in message and "smooth activations" in message and "search, observed, cadex" in message
 
 
 BOOSTERS = {
@@ -281,3 +281,28 @@ def test_a_boosters_file_may_be_saved_again_by_an_editor_but_not_cut(bench, libr
     pd.testing.assert_frame_equal(bench.explain(path, data, data.head(5)), expected)
     path.write_bytes(text[: len(text) // 2])
     assert "save_model" in bench.refusal(path, data, data.head(5))
+
+
+def test_levels_that_a_file_lost_or_mixed_up_are_not_read_as_codes(bench):
+    data, signal = table(categories=True)
+    data = data.drop(columns="home").assign(zone=np.arange(400) % 3)
+    stop = xgboost.callback.EarlyStopping(2, save_best=True)
+    model = BOOSTERS["xgboost"](callbacks=[stop]).fit(data, signal > 0, eval_set=[(data, signal > 0)], verbose=False)
+    assert "must hold pandas' codes" in bench.refusal(saved(bench, model), data, data)
+    codes = data.assign(plan=data.plan.cat.codes)
+    before = bench.explain(saved(bench, model), codes, codes.head(20), "--lof-max off").cf_before
+    assert before.to_numpy() == approx(model.predict_proba(data.head(20))[:, 1], abs=1e-5)
+    model = BOOSTERS["lightgbm"]().fit(data, signal > 0, categorical_feature=["zone"])
+    assert "not a known level" in bench.refusal(saved(bench, model), data, data)
+
+
+@pytest.mark.parametrize("method", ["search --prove", "mip"])
+def test_rounded_leaves_prove_nothing_of_the_highest_output(bench, method):
+    data = pd.DataFrame({"a": np.arange(40.0)})
+    forests = [(ensemble.RandomForestClassifier(10), 1, "0.9..1"), (ensemble.RandomForestRegressor(100), 3, "3..")]
+    for forest, top, target in forests:
+        file = to_onnx(forest.set_params(random_state=0).fit(data, top * (data.a > 20)), data.to_numpy(np.float32)[:1])
+        statuses = bench.explain(
+            file, data, "a\n0\n39\n", f"--lof-max off --target {target} --method {method}"
+        ).cf_status
+        assert list(statuses) == ["optimal", "already"] if top == 1 else "impossible" not in set(statuses)

@@ -93,3 +93,15 @@ def test_a_value_next_to_a_split_passes_as_float32(bench, method, mode, own):
     x = bench.explain(stump, "x\n0\n0.25\n1\n", f"x\n{own}\n", f"--lof-max off --method {method}").x[0]
     assert x == approx(0.5, abs=1e-4)
     assert {"LEQ": np.greater, "LT": np.greater_equal, "GTE": np.less, "GT": np.less_equal}[mode](np.float32(x), 0.5)
+
+
+@pytest.mark.parametrize(("data", "rules"), [("999999", "features.a.special = [999999]"), ("1e6", "")])
+def test_a_far_value_in_the_data_does_not_widen_the_guard(bench, data, rules):
+    stump = ensemble({"a": None}, [(0, "LEQ", 0.6, -1, 1)])
+    answers = bench.explain(stump, f"a\n0\n0.3\n0.5\n1\n{data}\n", "a\n0.1\n", "--lof-max off", rules)
+    assert answers.a[0] == approx(0.6, abs=1e-3)
+
+
+def test_a_range_does_not_end_on_a_split(bench):
+    band = ensemble({"a": None}, [(0, "LEQ", 1, -1, (0, "LEQ", 3, 1, -1))])
+    assert 2.9 < bench.explain(band, "a\n0\n0.5\n16\n", "a\n0\n", "--lof-max off --ranges").cf_max_a[0] < 3

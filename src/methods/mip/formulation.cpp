@@ -18,7 +18,7 @@ Formulation::Formulation(Problem& problem, const Point* answer)
     : problem_(problem),
       domain_(problem.domain().within(answer != nullptr ? problem.domain().distance(*answer).value : kInfinity)),
       rows_(domain_, problem.goal().space, milp_),
-      margin_(milp_.add_variable("margin", {0, 0})) {
+      margin_(milp_.add_variable("margin", {-problem.doubt(), 0})) {
   if (answer != nullptr) rows_.stay_within(*answer);
   const Goal& goal = problem.goal();
   if (const Trees* trees = goal.model.trees()) {
@@ -58,7 +58,7 @@ bool Formulation::refine(std::span<const double> values, double share) {
   bool added = !target.is_linear() && margin < margin_.at(values) - kMarginNoise;
   if (added) add_margin_row(weights, margin - dot(weights, scores));
   // Leaves that tie meet a margin of 0, but are no answer.
-  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)))) {
+  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)) + problem_.doubt())) {
     trees_->exclude(values);
     added = true;
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/trees/cells.h"
 #include "model/enclosure.h"
-#include "model/trees/trees.h"
 #include "numeric/program.h"
 
 namespace elsewise {
@@ -55,8 +55,11 @@ class NetworkFloor final : public MarginFloor {
 
 class TreeFloor final : public MarginFloor {
  public:
-  TreeFloor(const Goal& goal, std::span<const int> levels)
-      : target_(goal.target), trees_(*goal.model.trees()), slice_{{}, {levels.begin(), levels.end()}} {}
+  TreeFloor(const Problem& problem, std::span<const int> levels)
+      : target_(problem.goal().target),
+        trees_(*problem.goal().model.trees()),
+        cells_(trees_, problem.goal().space, problem.domain()),
+        slice_{{}, {levels.begin(), levels.end()}} {}
 
   double least(std::span<const Axis> box) override {
     widest_ = nullptr;
@@ -75,6 +78,12 @@ class TreeFloor final : public MarginFloor {
     return true;
   }
 
+  [[nodiscard]] bool is_safe_end(std::size_t number, double value) const override {
+    const int cell = cells_.cell_of(number, value);
+    const Range safe = cells_.safe(number, cell, cell);
+    return value >= safe.low && value <= safe.high;
+  }
+
  private:
   double least_leaf(int at, std::span<const Axis> box, std::span<const double> weights) {
     const Trees::Node& node = trees_.nodes[at];
@@ -91,6 +100,7 @@ class TreeFloor final : public MarginFloor {
 
   const Target& target_;
   const Trees& trees_;
+  Cells cells_;
   Point slice_;
   const Trees::Node* widest_ = nullptr;  ///< The open test whose sides differ most.
   double spread_ = 0;
@@ -98,9 +108,9 @@ class TreeFloor final : public MarginFloor {
 
 }  // namespace
 
-std::unique_ptr<MarginFloor> margin_floor(const Goal& goal, std::span<const int> levels) {
-  if (goal.model.trees() != nullptr) return std::make_unique<TreeFloor>(goal, levels);
-  return std::make_unique<NetworkFloor>(goal, levels);
+std::unique_ptr<MarginFloor> margin_floor(const Problem& problem, std::span<const int> levels) {
+  if (problem.goal().model.trees() != nullptr) return std::make_unique<TreeFloor>(problem, levels);
+  return std::make_unique<NetworkFloor>(problem.goal(), levels);
 }
 
 }  // namespace elsewise

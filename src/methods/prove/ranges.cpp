@@ -18,10 +18,7 @@ constexpr double kLeastStep = 1.0 / 512;
 class BoxGrower {
  public:
   BoxGrower(const Problem& problem, const Point& answer)
-      : problem_(problem),
-        answer_(answer),
-        floor_(margin_floor(problem.goal(), answer.levels)),
-        box_(problem.domain().axes) {}
+      : problem_(problem), answer_(answer), floor_(margin_floor(problem, answer.levels)), box_(problem.domain().axes) {}
 
   std::vector<Axis> grow() {
     struct Side {
@@ -65,7 +62,7 @@ class BoxGrower {
     slab[i].low = std::min(end, next);
     slab[i].high = std::max(end, next);
     int boxes = kBoxesForSlab;
-    const bool accepted = obeys_rules(slab, i) && is_accepted(slab, boxes);
+    const bool accepted = floor_->is_safe_end(i, next) && obeys_rules(slab, i) && is_accepted(slab, boxes);
     boxes_left_ -= 1 + kBoxesForSlab - boxes;
     if (accepted) (sign > 0 ? box_[i].high : box_[i].low) = next;
     if (accepted) return 2 * step;

@@ -6,7 +6,8 @@
 namespace elsewise {
 namespace {
 
-/// A few float32 roundings of a value or of its column's range, which is what a scaler or an export can shift a cut by.
+/// A few float32 roundings of a value and of its column's usual size, which is what a scaler or an export can shift a
+/// cut by.
 constexpr double kGuardShare = 5e-7;
 /// Where the row's own value is on a split, the guard is this share of the move, or it would be all of the distance.
 constexpr double kTinyGuardShare = 1e-3;
@@ -31,15 +32,19 @@ Range Cells::exact(std::size_t number, int first, int last) const {
 }
 
 double Cells::clear_of(std::size_t number, double cut, double sign) const {
+  const double own = domain_.axes[number].own;
+  const double move = std::abs(own - cut);
   if (trees_.is_plain_float[number]) {
     // A threshold such as 5 in "x < 5" is exact in every runtime, and is the natural value to ask for.
     const double next = static_cast<float>(std::nextafter(cut, kInfinity));
     if (sign > 0 && next > cut && next == round_to_places(next, 3)) return next;
-    const double own = domain_.axes[number].own;
-    const double move = std::abs(own - cut);
     if (move <= std::numeric_limits<float>::epsilon() * std::abs(own)) return cut + sign * kTinyGuardShare * move;
   }
-  return cut + sign * kGuardShare * (std::abs(cut) + space_.numbers[number].range());
+  // Outliers and codes can stretch the range, so it counts only as far as the move is long.
+  const Number& column = space_.numbers[number];
+  const double range = column.ordinary_high - column.ordinary_low;
+  const double size = std::clamp(move / kTinyGuardShare, kTinyGuardShare * std::min(range, 1.0), range) + column.mad;
+  return cut + sign * kGuardShare * (std::abs(cut) + size);
 }
 
 Range Cells::safe(std::size_t number, int first, int last) const {

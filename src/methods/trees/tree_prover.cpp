@@ -145,7 +145,8 @@ class TreeProver {
   /// Bounds each margin, and narrows the box. False if it is excluded.
   bool bound_margins(TreeBox& box) {
     const double budget = price(box);
-    const auto& margins = problem_.goal().target.linear_margins();
+    auto margins = problem_.goal().target.linear_margins();
+    for (auto& margin : margins) margin.offset += problem_.doubt();
     auto bounds = std::make_shared<std::vector<TreeBound>>();
     std::vector<TreeBound::Leaning> leanings(leanings_.size());
     double tightest = -1;
@@ -180,7 +181,7 @@ class TreeProver {
       point_ = geometry_.point();
     }
     const Target& target = problem_.goal().target;
-    const bool is_accepted = target.accepts(target.margin(problem_.exact_scores(point_)));
+    const bool is_accepted = target.accepts(target.margin(problem_.exact_scores(point_)) + problem_.doubt());
     const bool is_outlier = is_accepted && with_lof_ && !problem_.plausible(on_grids(point_));
     if (is_accepted && !is_outlier) try_cell(box);
     if (box.bound >= radius()) return;

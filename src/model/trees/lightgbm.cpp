@@ -84,7 +84,7 @@ void add_columns(const Section& header, const nlohmann::json& levels, const std:
   signature.is_matrix = names.front() == "Column_0";
   std::size_t next = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    ModelInput column{std::string(names[i]), Storage::float64, {}, true};
+    ModelInput column{std::string(names[i]), Storage::float64, {}, false};
     column.is_category = is_category[i];
     for (const auto& level : is_category[i] && !levels.empty() ? levels.at(next++) : nlohmann::json::array()) {
       if (level.is_string()) column.storage = Storage::text;

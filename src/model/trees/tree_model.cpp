@@ -60,6 +60,15 @@ class TreeScorer final : public Scorer {
     return worst;
   }
 
+  bool is_exact_in_float(const Point& point, double score) override {
+    auto sum = static_cast<float>(trees_.base[0]);
+    for (const int root : trees_.roots) {
+      const double next = sum + trees_.scores(trees_.leaf(root, point))[0];
+      if ((sum = static_cast<float>(next)) != next) return false;
+    }
+    return sum == score;
+  }
+
  private:
   const Trees& trees_;
 };

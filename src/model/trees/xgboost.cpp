@@ -32,7 +32,7 @@ std::size_t count_in(const json& text) {
 
 Scores scores_of(const std::string& objective) {
   static const std::map<std::string, Scores> kinds{
-      {"binary:logistic", Scores::logits},      {"binary:logitraw", Scores::logits},
+      {"binary:logistic", Scores::logits},      {"binary:logitraw", Scores::unknown},
       {"reg:logistic", Scores::logits},         {"multi:softprob", Scores::logits},
       {"multi:softmax", Scores::logits},        {"reg:squarederror", Scores::values},
       {"reg:squaredlogerror", Scores::values},  {"reg:absoluteerror", Scores::values},
@@ -99,6 +99,7 @@ void add_columns(const json& file, const json& model, Signature& signature, Sour
     column.is_category = !types.empty() && types.at(i) == "c";
     if (column.is_category && !encoders.empty())
       read_levels(encoders.at(i), file.at("version").get<std::vector<int>>(), column);
+    column.lost_levels = column.is_category && column.levels.empty() && !names.empty();
     add_tree_column(std::move(column), signature, trees);
   }
 }

@@ -1,0 +1,47 @@
+"""What the reruns of the papers share."""
+
+import argparse
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+
+import pandas as pd
+from timing import BUILD
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("cases", type=Path, help="a folder as make_cases.py builds it")
+    parser.add_argument("--quick", action="store_true", help="a part that ends within 10 minutes on two cores")
+    return parser
+
+
+def evaluate(model: Path, data: Path, rows: Path, flags: str, rules: str = "") -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as scratch:
+        out, rules_file = Path(scratch) / "table.csv", Path(scratch) / "rules.toml"
+        rules_file.write_text(rules)
+        files = {"--model": model, "--data": data, "--rows": rows, "--rules": rules_file, "--out": out}
+        words = [str(word) for pair in files.items() for word in pair]
+        subprocess.check_call([str(BUILD / "elsewise"), "evaluate", *words, *flags.split()])
+        return pd.read_csv(out)
+
+
+def python_with(requirements: Path) -> Path:
+    """A Python of its own for a peer, whose packages would clash with ours. It is made on first use."""
+    folder = BUILD.parent / requirements.stem
+    done = folder / requirements.name
+    if not done.exists() or done.read_text() != requirements.read_text():
+        venv.create(folder, with_pip=True)
+        subprocess.check_call([folder / "bin" / "pip", "install", "--quiet", "-r", requirements])
+        done.write_text(requirements.read_text())
+    return folder / "bin" / "python"
+
+
+def print_line(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_line(*cells)
+    print("|---" * len(cells) + "|")

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace elsewise {
+
+/// How one method did on some rows. docs/cli.md defines each figure. A mean over no rows has no value.
+struct Evaluation {
+  std::string method;
+  std::string rules;
+  std::size_t rows = 0;  ///< Those that are not accepted already, failures included.
+  std::optional<double> answered;
+  std::optional<double> distance;
+  std::optional<double> changes;
+  std::optional<double> outliers;
+  std::optional<double> seconds;  ///< For each row.
+  double setup_seconds = 0;
+  std::optional<double> gap;
+  // The measures of Falbogowski et al.
+  std::optional<double> alpha;
+  std::optional<double> beta;
+  std::optional<double> gamma;
+  std::optional<double> delta;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "explain/prepared.h"
+#include "space/row_codec.h"
+
+namespace elsewise {
+namespace {
+
+/// scikit-learn's default detector calls a point with a larger factor an outlier.
+constexpr double kOutlierFactor = 1.5;
+/// In ranges of the data: a smaller change does not count in gamma.
+constexpr double kDiscernible = 0.1;
+
+class Mean {
+ public:
+  void add(double value) { std::tie(sum_, count_) = std::pair(sum_ + value, count_ + 1); }
+  [[nodiscard]] std::optional<double> value() const { return count_ > 0 ? std::optional(sum_ / count_) : std::nullopt; }
+
+ private:
+  double sum_ = 0;
+  double count_ = 0;
+};
+
+/// In ranges of the data, or 1 for a changed category.
+double difference(const Space& space, const Point& a, const Point& b, std::size_t feature) {
+  const std::size_t numbers = a.numbers.size();
+  if (feature >= numbers) return a.levels[feature - numbers] != b.levels[feature - numbers] ? 1 : 0;
+  return std::abs(a.numbers[feature] - b.numbers[feature]) / space.numbers[feature].range();
+}
+
+double heom(const Space& space, const Point& a, const Point& b) {
+  double squares = 0;
+  for (std::size_t feature = 0; feature < space.size(); ++feature)
+    squares = accumulate(Norm::two, squares, difference(space, a, b, feature));
+  return std::sqrt(squares);
+}
+
+/// The nearest complete row of the data that differs from the point.
+std::optional<Point> nearest_other(const Prepared& prepared, const Point& point) {
+  std::optional<Point> nearest;
+  double least = kInfinity;
+  Point other;
+  for (std::size_t row = 0; row < prepared.data.size(); ++row) {
+    prepared.data.copy(row, other);
+    const double distance = heom(prepared.space, point, other);
+    if (distance > 0 && distance < least && prepared.data.complete(row))
+      std::tie(least, nearest) = std::pair(distance, other);
+  }
+  return nearest;
+}
+
+Point point_of(const Prepared& prepared, const Table& table, std::size_t row) {
+  auto reading = RowCodec(prepared.space, table).read(row);
+  prepared.data.fill(reading.point, reading.missing);
+  return std::move(reading.point);
+}
+
+Point point_of(const Prepared& prepared, const Table& rows, const Answer& answer) {
+  Table table(rows.columns());
+  table.add_row(answer.cells);
+  return point_of(prepared, table, 0);
+}
+
+}  // namespace
+
+Evaluation Explainer::evaluate(const Table& rows, const Options& options) const {
+  const Prepared& prepared = *prepared_;
+  const Space& space = prepared.space;
+  auto stopwatch = [last = std::chrono::steady_clock::now()]() mutable {
+    const auto now = std::chrono::steady_clock::now();
+    return std::chrono::duration<double>(now - std::exchange(last, now)).count();
+  };
+  Evaluation evaluation;
+  evaluation.method = name(options.method);
+  evaluation.rules = prepared.rules.source;
+  static_cast<void>(explain(Table(rows.columns()), options));
+  evaluation.setup_seconds = stopwatch();
+  const std::vector<Explanation> results = explain(rows, options);
+  const double seconds = stopwatch();
+
+  Mean answered;
+  Mean distance;
+  Mean changes;
+  Mean outliers;
+  Mean gap;
+  Mean alpha;
+  Mean gamma;
+  Density::Workspace workspace;
+  const RowCodec codec(space, rows);
+  Table neighbors(rows.columns());
+  std::vector<Point> ends;  // The answers of the rows that have a neighbour.
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (results[row].status == Status::already) continue;
+    ++evaluation.rows;
+    answered.add(results[row].answers.empty() ? 0 : 1);
+    if (results[row].answers.empty()) continue;
+    const Answer& answer = results[row].answers.front();
+    const Point from = point_of(prepared, rows, row);
+    const Point to = point_of(prepared, rows, answer);
+    distance.add(answer.distance);
+    changes.add(static_cast<double>(answer.changes.size()));
+    if (prepared.data.size() > 1) outliers.add(prepared.density({}).lof(to, workspace) > kOutlierFactor ? 1 : 0);
+    if (options.prove || options.method == Method::mip) gap.add(1 - answer.lower_bound / answer.distance);
+    alpha.add(heom(space, from, to));
+    for (std::size_t feature = 0; feature < space.size(); ++feature)
+      gamma.add(difference(space, from, to, feature) > kDiscernible ? 1 : 0);
+    if (const auto neighbor = nearest_other(prepared, from)) {
+      neighbors.add_row(codec.write(row, from, *neighbor));
+      ends.push_back(to);
+    }
+  }
+
+  // Beta needs the neighbours' answers, but no proofs of them.
+  Options plain = options;
+  plain.prove = plain.ranges = false;
+  plain.options = 1;
+  plain.progress = nullptr;
+  Mean beta;
+  const std::vector<Explanation> nearby = explain(neighbors, plain);
+  for (std::size_t n = 0; n < nearby.size(); ++n) {
+    if (!nearby[n].answers.empty()) beta.add(heom(space, ends[n], point_of(prepared, rows, nearby[n].answers.front())));
+  }
+
+  evaluation.answered = evaluation.delta = answered.value();
+  evaluation.distance = distance.value();
+  evaluation.changes = changes.value();
+  evaluation.outliers = outliers.value();
+  if (evaluation.rows > 0) evaluation.seconds = seconds / static_cast<double>(evaluation.rows);
+  evaluation.gap = gap.value();
+  evaluation.alpha = alpha.value();
+  evaluation.beta = beta.value();
+  evaluation.gamma = gamma.value();
+  return evaluation;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,158 @@
+#include "methods/fimap/fimap.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "methods/fit.h"
+
+namespace elsewise {
+namespace {
+
+constexpr std::size_t kLessonBatch = 128;
+constexpr float kLessonRate = 0.001F;
+/// Each network takes a step for this many rows of the data, within these ends.
+constexpr std::size_t kRowsForStep = 10;
+constexpr std::size_t kFewestLessonSteps = 600;
+constexpr std::size_t kMostLessonSteps = 2000;
+/// The generator leaves the data, so the surrogate also learns from rows with this share of their features from others.
+constexpr std::size_t kMixedRows = 20'000;
+constexpr double kMixedShare = 0.3;
+/// Rows of the data that each network sees at most.
+constexpr std::size_t kMostLessonRows = 40'000;
+
+class FimapTrainer {
+ public:
+  FimapTrainer(const Goal& goal, const Fimap::Lesson& lesson, const Perturbation& space)
+      : goal_(goal),
+        lesson_(lesson),
+        space_(space),
+        random_(lesson.seed),
+        steps_(std::clamp(goal.data.size() / kRowsForStep, kFewestLessonSteps, kMostLessonSteps)) {}
+
+  Perceptron run() {
+    ask_model();
+    Perceptron surrogate(std::array<std::size_t, 5>{space_.wires(), 200, 200, 200, 1}, random_);
+    Perceptron generator(std::array<std::size_t, 6>{space_.wires(), 100, 100, 100, 100, space_.wires()}, random_);
+    if (starts_.empty()) return generator;
+    train_surrogate(surrogate);
+    train_generator(generator, surrogate);
+    return generator;
+  }
+
+ private:
+  void ask_model() {
+    const Dataset& data = goal_.data;
+    for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kMostLessonRows)
+      data.copy(row, points_.emplace_back());
+    const std::size_t observed = points_.size();
+    for (std::size_t n = 0; n < kMixedRows; ++n) {
+      Point mixed = points_[random_.below(observed)];
+      for (std::size_t feature = 0; feature < goal_.space.size(); ++feature) {
+        if (random_.chance(kMixedShare)) mixed.take(points_[random_.below(observed)], feature);
+      }
+      points_.push_back(std::move(mixed));
+    }
+    const std::size_t outputs = goal_.model.outputs();
+    std::vector<double> scores(points_.size() * outputs);
+    goal_.model.make_scorer()->score(points_, scores);
+    for (std::size_t p = 0; p < points_.size(); ++p) {
+      accepted_.push_back(goal_.target.accepts(goal_.target.margin(std::span(scores).subspan(p * outputs, outputs))));
+      if (accepted_[p] || p >= observed) continue;
+      if (const auto domain = lesson_.domain_of(points_[p])) starts_.push_back(space_.start_of(*domain));
+    }
+  }
+
+  /// The rate falls to nothing over the second half. Also reports the progress, of which this is one `half`.
+  [[nodiscard]] float rate_at(std::size_t step, int half) const {
+    const double done = static_cast<double>(step + 1) / static_cast<double>(steps_);
+    if (lesson_.progress) lesson_.progress((half + done) / 2);
+    return kLessonRate * static_cast<float>(std::min(1.0, 2.02 - 2 * done));
+  }
+
+  /// The slope of a batch's mean cross-entropy along one logit. One that is all but zero would make denormals.
+  static float entropy_slope(float logit, bool is_accepted) {
+    const double sign = is_accepted ? 1 : -1;
+    return sign * logit > 20 ? 0 : static_cast<float>(sign * cross_entropy(sign * logit).slope / kLessonBatch);
+  }
+
+  void train_surrogate(Perceptron& surrogate) {
+    Perceptron::Trainer trainer(surrogate);
+    Perceptron::Pass pass(surrogate, kLessonBatch);
+    std::array<std::size_t, kLessonBatch> drawn{};
+    for (std::size_t step = 0; step < steps_; ++step) {
+      for (std::size_t r = 0; r < kLessonBatch; ++r)
+        space_.encode(points_[drawn[r] = random_.below(points_.size())], pass.inputs(r));
+      pass.run();
+      for (std::size_t r = 0; r < kLessonBatch; ++r)
+        pass.output_slopes(r)[0] = entropy_slope(pass.outputs(r)[0], accepted_[drawn[r]]);
+      pass.back(false);
+      trainer.step(pass, rate_at(step, 0));
+    }
+  }
+
+  void train_generator(Perceptron& generator, const Perceptron& surrogate) {
+    Perceptron::Trainer trainer(generator);
+    Perceptron::Pass pass(generator, kLessonBatch);
+    Perceptron::Pass judge(surrogate, kLessonBatch);
+    std::array<const Perturbation::Start*, kLessonBatch> drawn{};
+    std::vector soft(kLessonBatch, std::vector<float>(space_.wires()));
+    std::vector<float> noise(space_.wires());
+    for (std::size_t step = 0; step < steps_; ++step) {
+      for (std::size_t r = 0; r < kLessonBatch; ++r) {
+        drawn[r] = &starts_[random_.below(starts_.size())];
+        std::ranges::copy(drawn[r]->own, pass.inputs(r).begin());
+      }
+      pass.run();
+      for (std::size_t r = 0; r < kLessonBatch; ++r) {
+        for (float& gumbel : std::span(noise).subspan(goal_.space.numbers.size())) {
+          gumbel = -std::log(-std::log(static_cast<float>(random_.uniform(1e-7, 1 - 1e-7))));
+        }
+        space_.apply(*drawn[r], pass.outputs(r), noise, soft[r], judge.inputs(r));
+      }
+      judge.run();
+      for (std::size_t r = 0; r < kLessonBatch; ++r)
+        judge.output_slopes(r)[0] = kLessonBatch * entropy_slope(judge.outputs(r)[0], true);
+      judge.back(true);
+      for (std::size_t r = 0; r < kLessonBatch; ++r)
+        space_.back(*drawn[r], pass.outputs(r), soft[r], judge.input_slopes(r), pass.output_slopes(r));
+      pass.back(false);
+      trainer.step(pass, rate_at(step, 1));
+    }
+  }
+
+  const Goal& goal_;
+  const Fimap::Lesson& lesson_;
+  const Perturbation& space_;
+  Random random_;
+  std::size_t steps_;
+  std::vector<Point> points_;
+  std::vector<bool> accepted_;
+  std::vector<Perturbation::Start> starts_;  ///< The rejected rows of the data.
+};
+
+}  // namespace
+
+Fimap::Fimap(const Goal& goal, const Lesson& lesson)
+    : space_(goal.space, goal.data), generator_(FimapTrainer(goal, lesson, space_).run()) {}
+
+Proposal Fimap::propose(const Problem& problem) const {
+  // A float32 output has no more digits than this of a number's range.
+  constexpr int kOutputDigits = 6;
+  const Domain& domain = problem.domain();
+  Perceptron::Pass pass(generator_, 1);
+  space_.encode(domain.row, pass.inputs(0));
+  pass.run();
+  Point point = space_.decode(domain, pass.outputs(0));
+  for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+    if (domain.axes[i].step > 0 || !domain.changes(point, i)) continue;
+    const double digits = std::ceil(std::log10(problem.goal().space.numbers[i].range()));
+    point.numbers[i] = round_to_places(point.numbers[i], kOutputDigits - static_cast<int>(digits));
+  }
+  Proposal proposal;
+  if (auto fit = fitted(domain, std::move(point))) proposal.candidates.push_back(std::move(*fit));
+  return proposal;
+}
+
+}  // namespace elsewise

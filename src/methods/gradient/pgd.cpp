@@ -1,0 +1,102 @@
+#include "methods/gradient/pgd.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "methods/gradient/relaxed.h"
+#include "methods/polish.h"
+#include "numeric/adam.h"
+
+namespace elsewise {
+namespace {
+
+// The paper's settings.
+constexpr std::size_t kPgdWeights = 100;
+constexpr double kPgdWeightStep = 10;
+constexpr std::size_t kPgdSteps = 10'000;
+constexpr float kPgdRate = 0.001F;
+/// A descent has converged when this many steps in a row have not lowered its loss by this share.
+constexpr std::size_t kPgdPatience = 30;
+constexpr double kPgdTolerance = 1e-4;
+
+struct PgdRun {
+  double weight;
+  Adam adam;
+  double least_loss = kInfinity;
+  std::size_t idle = 0;
+};
+
+/// The nearest weights that are at least 0 and add up to 1, with those that are 0 left so.
+void project_on_simplex(std::span<float> weights) {
+  for (bool settled = false; !settled;) {
+    float excess = -1;
+    float count = 0;
+    for (const float weight : weights)
+      std::tie(excess, count) = std::pair(excess + weight, count + (weight > 0 ? 1.0F : 0.0F));
+    settled = true;
+    for (float& weight : weights) {
+      if (weight <= 0) continue;
+      weight = std::max(0.0F, weight - excess / count);
+      settled = settled && weight > 0;
+    }
+  }
+}
+
+}  // namespace
+
+CurvePoint squared_shortfall(double lead) {
+  const auto [shortfall, slope] = follow(Curve::sigmoid, -lead);
+  return {shortfall * shortfall, -2 * shortfall * slope};
+}
+
+Proposal pgd(Problem& problem) {
+  const Domain& domain = problem.domain();
+  Relaxed relaxed(problem, kPgdWeights);
+  const Relaxed::Wires own = relaxed.encode(domain.row);
+  std::vector<Relaxed::Wires> points(kPgdWeights, own);
+  std::vector<PgdRun> runs;
+  while (runs.size() < kPgdWeights)
+    runs.push_back({kPgdWeightStep * static_cast<double>(runs.size() + 1), Adam(own.size())});
+
+  Proposal proposal;
+  Distance best = kNoDistance;
+  Relaxed::Wires gradient;
+  for (std::size_t step = 1; !runs.empty(); ++step) {
+    relaxed.run(points);
+    const bool is_last = step == kPgdSteps || problem.out_of_time();
+    for (std::size_t r = runs.size(); r-- > 0;) {
+      PgdRun& run = runs[r];
+      Relaxed::Wires& wires = points[r];
+      const CurvePoint shortfall = squared_shortfall(relaxed.score(r, gradient).lead);
+      double loss = run.weight * shortfall.value;
+      for (std::size_t wire = 0; wire < own.size(); ++wire) {
+        const float move = wires[wire] - own[wire];
+        loss += move * move;
+        gradient[wire] = static_cast<float>(run.weight * shortfall.slope) * gradient[wire] + 2 * move;
+      }
+      // Far from the boundary the probability is flat, and the first steps gain almost nothing.
+      const bool gains = loss < run.least_loss - kPgdTolerance * std::min(loss, run.weight - loss);
+      run.idle = gains ? 0 : run.idle + 1;
+      if (gains) run.least_loss = loss;
+      if (!is_last && run.idle < kPgdPatience) {
+        run.adam.step(wires, gradient, kPgdRate);
+        relaxed.clamp(wires);
+        for (std::size_t feature = domain.axes.size(); feature < domain.features(); ++feature) {
+          project_on_simplex(
+              std::span(wires).first(relaxed.first_wire(feature + 1)).subspan(relaxed.first_wire(feature)));
+        }
+        continue;
+      }
+      const auto end = relaxed.round(wires);
+      if (end && domain.distance(*end).beats(best) && problem.is_valid(*end)) {
+        best = domain.distance(*end);
+        proposal.candidates.assign({*end});
+      }
+      runs.erase(runs.begin() + static_cast<std::ptrdiff_t>(r));
+      points.erase(points.begin() + static_cast<std::ptrdiff_t>(r));
+    }
+  }
+  return polished(problem, std::move(proposal), false);
+}
+
+}  // namespace elsewise
