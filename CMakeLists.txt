@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Elsewise VERSION 0.1.0 LANGUAGES CXX)
 
 option(ELSEWISE_TESTS "Build the C++ tests and benchmarks" OFF)
+option(ELSEWISE_PYTHON "Build the Python module" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -44,11 +45,19 @@ target_link_libraries(elsewise_arguments PRIVATE CLI11::CLI11 fmt::fmt)
 # CLI11 is slow to optimise, and runs once.
 target_compile_options(elsewise_arguments PRIVATE -O0)
 
-add_executable(elsewise_cli cli/main.cpp cli/output_file.cpp)
-target_link_libraries(elsewise_cli PRIVATE elsewise_arguments elsewise_objects)
+add_library(elsewise_command OBJECT cli/command.cpp cli/output_file.cpp)
+target_link_libraries(elsewise_command PUBLIC elsewise_arguments elsewise_objects)
+
+add_executable(elsewise_cli cli/main.cpp)
+target_link_libraries(elsewise_cli PRIVATE elsewise_command elsewise_arguments elsewise_objects)
 set_target_properties(elsewise_cli PROPERTIES OUTPUT_NAME elsewise)
 
-include(cmake/Install.cmake)
+if(ELSEWISE_PYTHON)
+  include(cmake/Python.cmake)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(ELSEWISE_TESTS)
   enable_testing()

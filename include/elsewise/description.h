@@ -24,6 +24,16 @@ struct Description {
   std::size_t rows = 0;
   std::size_t distinct_rows = 0;
   Rules rules;
+  std::vector<std::string> columns;  ///< Those that the model reads.
+
+  /// The names of the features that are not categories.
+  [[nodiscard]] std::vector<std::string> numbers() const {
+    std::vector<std::string> names;
+    for (const Feature& feature : features) {
+      if (feature.type != FeatureType::category) names.push_back(feature.name);
+    }
+    return names;
+  }
 };
 
 }  // namespace elsewise

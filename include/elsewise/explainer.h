@@ -32,9 +32,11 @@ enum class MipFormat { lp, mps };
 /// Finds the smallest changes that a model accepts. It prepares once, and may be used from several threads.
 class Explainer {
  public:
-  /// `data` gives the ranges, the levels and what counts as typical. Throws InputError.
+  /// `data` gives the ranges, the levels and what counts as typical. `original` is the model that `model` was
+  /// converted from, if any, with the same columns: the two must agree on the data, and it confirms every answer.
+  /// Throws InputError.
   Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
-            const MatrixColumns& columns = {});
+            const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr);
 
   /// One result for each row, in order. A bad row fails alone; bad options or columns throw InputError.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +16,12 @@ namespace elsewise {
 
 class Model;
 
-/// Reads ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. Throws InputError.
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path);
+/// Reads ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. `classes`, if given, replace the file's. Throws
+/// InputError.
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes = {});
+
+/// What a model's output is, if it shows that.
+std::optional<ModelOutput> stated_output(const Model& model);
 
 /// A model that can only be asked for its outputs. `search` and `observed` serve it; nothing can be proved of it.
 struct Callback {

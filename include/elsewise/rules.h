@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace elsewise {
@@ -68,6 +69,8 @@ struct Rules {
   std::map<std::string, FeatureRules> features;
   std::vector<OneHot> one_hot;
   std::vector<Link> links;
+  /// Columns whose numbers are levels unless their `type` says otherwise, such as the categories of a DataFrame.
+  std::vector<std::string> category_columns;
 
   /// For messages: the file, and the line of each entry by its dotted path. read_rules fills them.
   std::string source = "rules";
@@ -76,5 +79,7 @@ struct Rules {
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.
 Rules read_rules(const std::filesystem::path& path);
+/// The same from text, which `source` names in messages.
+Rules parse_rules(std::string_view text, const std::string& source);
 
 }  // namespace elsewise

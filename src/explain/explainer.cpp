@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "explain/check_options.h"
+#include "explain/original.h"
 #include "explain/run.h"
 #include "explain/subject.h"
 #include "methods/mip/mip.h"
@@ -19,9 +20,12 @@ namespace elsewise {
 std::string_view version() { return ELSEWISE_VERSION; }
 
 Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules,
-                     const MatrixColumns& columns) {
+                     const MatrixColumns& columns, std::shared_ptr<const Model> original) {
   if (!model) throw InputError("the model is null");
-  prepared_ = std::make_shared<const Prepared>(std::move(model), data, rules, columns);
+  auto prepared = std::make_shared<Prepared>(std::move(model), data, rules, columns);
+  prepared->original = std::move(original);
+  if (prepared->original) compare_with_original(*prepared, data);
+  prepared_ = std::move(prepared);
 }
 
 std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
@@ -41,6 +45,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
     // Rows differ a hundredfold in cost, so each is a task of its own.
     tbb::parallel_for(std::size_t{0}, rows.size(), explain_row, tbb::simple_partitioner());
   });
+  if (prepared_->original) confirm_with_original(*prepared_, rows, options, results);
   return results;
 }
 
@@ -63,14 +68,14 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
 Description Explainer::describe() const {
   const Space& space = prepared_->space;
   const Outline& outline = prepared_->model->outline();
-  Description description{{},
-                          outline.scores == Scores::values || outline.scores == Scores::logarithms
-                              ? std::vector<std::string>()
-                              : outline.classes,
-                          prepared_->model->describe(),
-                          prepared_->data_rows,
-                          prepared_->data.size(),
-                          prepared_->rules};
+  Description description{
+      {},
+      stated_output(*prepared_->model) == ModelOutput::value ? std::vector<std::string>() : outline.classes,
+      prepared_->model->describe(),
+      prepared_->data_rows,
+      prepared_->data.size(),
+      prepared_->rules,
+      space.columns};
   for (const std::size_t feature : space.display_order()) {
     if (feature < space.numbers.size()) {
       const Number& number = space.numbers[feature];

@@ -38,6 +38,7 @@ class Prepared {
   Rulebook rulebook;
   Dataset data;
   std::unique_ptr<BoundModel> bound;
+  std::shared_ptr<const Model> original;  ///< Null unless `model` is a conversion.
 
  private:
   mutable std::mutex mutex_;

@@ -9,14 +9,24 @@
 
 namespace elsewise {
 
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path) {
-  const std::string bytes = read_bytes(path);
+namespace {
+
+std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesystem::path& folder) {
   const std::string_view text = trim(without_byte_order_mark(bytes));
+  if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
+  if (text.starts_with('{')) return import_xgboost(text);
+  if (text.starts_with("tree")) return import_lightgbm(text);
+  return import_onnx(bytes, folder);
+}
+
+}  // namespace
+
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes) {
+  const std::string bytes = read_bytes(path);
   try {
-    if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
-    if (text.starts_with('{')) return import_xgboost(text);
-    if (text.starts_with("tree")) return import_lightgbm(text);
-    return import_onnx(bytes, path.parent_path());
+    auto model = import_bytes(bytes, path.parent_path());
+    if (!classes.empty()) model->rename_classes(std::move(classes));
+    return model;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "elsewise/error.h"
+#include "elsewise/model.h"
 
 namespace elsewise {
 namespace {
@@ -25,6 +26,18 @@ void BoundModel::measure_rounding(Scorer& scorer, std::size_t outputs, const Dat
   std::ranges::sort(errors);
   if (std::isinf(errors.back())) throw InputError("the model's scores on the data overflow float32");
   rounding_error_ = errors[(errors.size() - 1) * 3 / 4];
+}
+
+void Model::rename_classes(std::vector<std::string> classes) {
+  if (classes.size() != outline_.classes.size())
+    throw InputError("the classes' names are not as many as the model has classes");
+  outline_.classes = std::move(classes);
+}
+
+std::optional<ModelOutput> stated_output(const Model& model) {
+  const Scores scores = model.outline().scores;
+  if (scores == Scores::raw || scores == Scores::unknown) return std::nullopt;
+  return scores == Scores::values || scores == Scores::logarithms ? ModelOutput::value : ModelOutput::probability;
 }
 
 std::vector<std::string> numbered_classes(std::size_t outputs) {

@@ -89,6 +89,8 @@ class Model {
 
   [[nodiscard]] const Outline& outline() const { return outline_; }
   [[nodiscard]] const Signature& signature() const { return outline_.signature; }
+  /// Throws InputError if they are not as many as before.
+  void rename_classes(std::vector<std::string> classes);
   [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
   /// The result refers to the Space. It takes the features in `missing` to be so, whatever a Point holds for them.

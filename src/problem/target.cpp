@@ -90,7 +90,8 @@ double Target::lead(std::span<const double> scores, std::span<double> weights) c
 double Target::outcome(std::span<const double> scores) const {
   const bool is_single = scores.size() == 1;
   if (kind_ == Scores::logarithms) return std::exp(scores[0]);
-  if (kind_ != Scores::logits) return !is_single ? scores[wanted_] : (wanted_ == 1 ? scores[0] : 1 - scores[0]);
+  if (kind_ == Scores::values) return scores[0];
+  if (kind_ == Scores::probabilities) return !is_single ? scores[wanted_] : (wanted_ == 1 ? scores[0] : 1 - scores[0]);
   const double odds = !is_single ? log_odds(scores, {}) : (wanted_ == 1 ? scores[0] : -scores[0]);
   return 1 / (1 + std::exp(-odds));
 }

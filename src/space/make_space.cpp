@@ -97,7 +97,8 @@ class SpaceBuilder {
     if (inputs_[input].lost_levels && !rules.type) require_codes(input);
     if (storage == Storage::text) {
       add_text_category(input);
-    } else if (must_be_category || rules.type == FeatureType::category) {
+    } else if (must_be_category || (rules.type ? rules.type == FeatureType::category
+                                               : std::ranges::count(rules_.category_columns, name) > 0)) {
       add_numeric_category(input);
     } else {
       add_number(input, rules);

@@ -189,13 +189,15 @@ class RulesReader {
 
 }  // namespace
 
-Rules read_rules(const std::filesystem::path& path) {
+Rules parse_rules(std::string_view text, const std::string& source) {
   try {
-    return RulesReader(path.string()).read(toml::parse(read_text(path)));
+    return RulesReader(source).read(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}, line {}, column {}: not valid TOML: {}", path.string(), error.source().begin.line,
+    throw InputError(fmt::format("{}, line {}, column {}: not valid TOML: {}", source, error.source().begin.line,
                                  error.source().begin.column, error.description()));
   }
 }
+
+Rules read_rules(const std::filesystem::path& path) { return parse_rules(read_text(path), path.string()); }
 
 }  // namespace elsewise

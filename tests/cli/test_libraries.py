@@ -305,4 +305,5 @@ def test_rounded_leaves_prove_nothing_of_the_highest_output(bench, method):
         statuses = bench.explain(
             file, data, "a\n0\n39\n", f"--lof-max off --target {target} --method {method}"
         ).cf_status
-        assert list(statuses) == ["optimal", "already"] if top == 1 else "impossible" not in set(statuses)
+        assert "impossible" not in set(statuses)
+        assert top == 3 or list(statuses) == ["found", "already"]

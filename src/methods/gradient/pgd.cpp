@@ -17,7 +17,7 @@ constexpr std::size_t kPgdSteps = 10'000;
 constexpr float kPgdRate = 0.001F;
 /// A descent has converged when this many steps in a row have not lowered its loss by this share.
 constexpr std::size_t kPgdPatience = 30;
-constexpr double kPgdTolerance = 1e-4;
+constexpr double kPgdTolerance = 3e-3;
 
 struct PgdRun {
   double weight;
@@ -75,7 +75,7 @@ Proposal pgd(Problem& problem) {
         gradient[wire] = static_cast<float>(run.weight * shortfall.slope) * gradient[wire] + 2 * move;
       }
       // Far from the boundary the probability is flat, and the first steps gain almost nothing.
-      const bool gains = loss < run.least_loss - kPgdTolerance * std::min(loss, run.weight - loss);
+      const bool gains = loss < run.least_loss - kPgdTolerance * std::min(loss, std::abs(run.weight - loss));
       run.idle = gains ? 0 : run.idle + 1;
       if (gains) run.least_loss = loss;
       if (!is_last && run.idle < kPgdPatience) {

@@ -48,7 +48,7 @@ class Circuit {
   void declare(Scores kind) { declared_ = kind; }
 
   /// The model that gives the graph's outputs.
-  std::shared_ptr<const Model> finish(std::span<const Tensor* const> outputs, bool is_matrix);
+  std::shared_ptr<Model> finish(std::span<const Tensor* const> outputs, bool is_matrix);
 
  private:
   enum class Kind { input, unit, tree_score, softmax, label };
@@ -78,8 +78,8 @@ class Circuit {
 
   [[nodiscard]] Reading read_scores(const std::vector<Form>& forms) const;
   [[nodiscard]] Reading read_outputs(std::span<const Tensor* const> outputs) const;
-  std::shared_ptr<const Model> make_network(Outline outline, const std::vector<Form>& scores) const;
-  std::shared_ptr<const Model> make_trees(Outline outline, const std::vector<Form>& scores);
+  std::shared_ptr<Model> make_network(Outline outline, const std::vector<Form>& scores) const;
+  std::shared_ptr<Model> make_trees(Outline outline, const std::vector<Form>& scores);
 
   std::vector<ModelInput> inputs_;
   std::vector<Wire> wires_;

@@ -100,7 +100,7 @@ Circuit::Reading Circuit::read_outputs(std::span<const Tensor* const> outputs) c
   return first;
 }
 
-std::shared_ptr<const Model> Circuit::make_network(Outline outline, const std::vector<Form>& scores) const {
+std::shared_ptr<Model> Circuit::make_network(Outline outline, const std::vector<Form>& scores) const {
   // Only what the scores depend on is kept: a final sigmoid is not.
   std::vector<bool> is_used(wires_.size());
   std::vector<bool> is_needed(layers_.size());
@@ -139,7 +139,7 @@ std::shared_ptr<const Model> Circuit::make_network(Outline outline, const std::v
   return std::make_shared<NetworkModel>(std::move(outline), std::move(sources), std::move(network));
 }
 
-std::shared_ptr<const Model> Circuit::make_trees(Outline outline, const std::vector<Form>& scores) {
+std::shared_ptr<Model> Circuit::make_trees(Outline outline, const std::vector<Form>& scores) {
   if (uses(scores, Kind::input) || uses(scores, Kind::unit))
     throw InputError("a sum of trees and other models is not supported");
   SourceTrees all;
@@ -170,7 +170,7 @@ std::shared_ptr<const Model> Circuit::make_trees(Outline outline, const std::vec
   return std::make_shared<TreeModel>(std::move(outline), std::move(all));
 }
 
-std::shared_ptr<const Model> Circuit::finish(std::span<const Tensor* const> outputs, bool is_matrix) {
+std::shared_ptr<Model> Circuit::finish(std::span<const Tensor* const> outputs, bool is_matrix) {
   const auto [scores, kind] = read_outputs(outputs);
   check_sums(scores);
   const std::vector<std::string> numbered = numbered_classes(scores.size());

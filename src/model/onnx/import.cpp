@@ -170,7 +170,7 @@ class Interpreter {
  public:
   explicit Interpreter(const std::filesystem::path& folder) : files_(folder) {}
 
-  std::shared_ptr<const Model> run(const onnx::ModelProto& model) {
+  std::shared_ptr<Model> run(const onnx::ModelProto& model) {
     const auto& graph = model.graph();
     check_operators(graph);
     for (const auto& opset : model.opset_import()) {
@@ -237,7 +237,7 @@ class Interpreter {
 }  // namespace
 }  // namespace onnx_import
 
-std::shared_ptr<const Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder) {
+std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder) {
   onnx::ModelProto model;
   if (!model.ParseFromString(bytes) || !model.has_graph()) {
     throw InputError("not an ONNX model or one that XGBoost or LightGBM saved, or a damaged one");

@@ -9,6 +9,6 @@
 namespace elsewise {
 
 /// External weights are read from `folder`, and from nowhere else. Throws InputError, naming the node.
-std::shared_ptr<const Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder);
+std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder);
 
 }  // namespace elsewise

@@ -8,8 +8,8 @@
 
 namespace elsewise {
 
-std::shared_ptr<const Model> import_xgboost(std::string_view json);
-std::shared_ptr<const Model> import_xgboost_binary(std::string_view ubjson);
-std::shared_ptr<const Model> import_lightgbm(std::string_view text);
+std::shared_ptr<Model> import_xgboost(std::string_view json);
+std::shared_ptr<Model> import_xgboost_binary(std::string_view ubjson);
+std::shared_ptr<Model> import_lightgbm(std::string_view text);
 
 }  // namespace elsewise

@@ -158,7 +158,7 @@ void add_tree(const Section& tree, std::size_t output, double factor, SourceTree
     trees.nodes.emplace_back().votes = {{output, factor * values[leaf]}};
 }
 
-std::shared_ptr<const Model> read(std::string_view text) {
+std::shared_ptr<Model> read(std::string_view text) {
   constexpr std::string_view kLevels = "pandas_categorical:";
   constexpr std::string_view kCategories = "[categorical_feature:";
   std::vector<Section> sections(1);
@@ -194,7 +194,7 @@ std::shared_ptr<const Model> read(std::string_view text) {
 }  // namespace
 }  // namespace lightgbm_import
 
-std::shared_ptr<const Model> import_lightgbm(std::string_view text) {
+std::shared_ptr<Model> import_lightgbm(std::string_view text) {
   try {
     return lightgbm_import::read(text);
   } catch (const nlohmann::json::exception& error) {

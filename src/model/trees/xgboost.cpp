@@ -153,7 +153,7 @@ std::size_t trees_in_use(const json& learner, const json& model, std::size_t out
   return std::min(all, (count_in(best) + 1) * outputs * count_in(parallel));
 }
 
-std::shared_ptr<const Model> read(const json& file) {
+std::shared_ptr<Model> read(const json& file) {
   const json& learner = file.at("learner");
   const json& booster = learner.at("gradient_booster");
   if (booster.at("name") == "gblinear") throw InputError("XGBoost's linear booster is not supported");
@@ -176,7 +176,7 @@ std::shared_ptr<const Model> read(const json& file) {
 }
 
 template <class Parse>
-std::shared_ptr<const Model> read_parsed(const Parse& parse) {
+std::shared_ptr<Model> read_parsed(const Parse& parse) {
   try {
     return read(parse());
   } catch (const json::exception& error) {
@@ -187,7 +187,7 @@ std::shared_ptr<const Model> read_parsed(const Parse& parse) {
 }  // namespace
 }  // namespace xgboost_import
 
-std::shared_ptr<const Model> import_xgboost(std::string_view json) {
+std::shared_ptr<Model> import_xgboost(std::string_view json) {
   // Before version 3, a categorical split's unused threshold is written as NaN, which is not JSON.
   std::string text;
   for (std::size_t at = 0; (at = json.find("NaN")) != std::string_view::npos; json.remove_prefix(at + 3)) {
@@ -198,7 +198,7 @@ std::shared_ptr<const Model> import_xgboost(std::string_view json) {
   return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); });
 }
 
-std::shared_ptr<const Model> import_xgboost_binary(std::string_view ubjson) {
+std::shared_ptr<Model> import_xgboost_binary(std::string_view ubjson) {
   return xgboost_import::read_parsed([&] { return nlohmann::json::from_ubjson(ubjson); });
 }
 

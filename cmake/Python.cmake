@@ -1,0 +1,15 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(pybind11 CONFIG REQUIRED)
+pybind11_add_module(_core NO_EXTRAS python/bindings/core.cpp)
+target_link_libraries(_core PRIVATE elsewise_command elsewise_arguments elsewise_objects)
+# Nothing but the module's entry is exported, so that no symbol meets one of onnx, onnxruntime or torch.
+target_link_options(_core PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/python/bindings/exports.txt")
+target_compile_options(_core PRIVATE -O1)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION elsewise)
+else()
+  # The tests import the package where it is.
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/elsewise)
+endif()

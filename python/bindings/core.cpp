@@ -1,0 +1,210 @@
+// The private module elsewise._core. It adds nothing to the library but conversions.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <cmath>
+#include <sstream>
+
+#include "command.h"
+#include "elsewise/explainer.h"
+#include "elsewise/report.h"
+#include "interruptible.h"
+#include "output_file.h"
+
+namespace elsewise::python {
+namespace {
+
+namespace py = pybind11;
+using Texts = std::vector<std::string>;
+
+Table make_table(const Texts& names, const std::vector<Texts>& columns, std::string source) {
+  Table table(names, std::move(source));
+  Texts cells(columns.size());
+  for (std::size_t row = 0; !columns.empty() && row < columns.front().size(); ++row) {
+    for (std::size_t c = 0; c < columns.size(); ++c) cells[c] = columns[c].at(row);
+    table.add_row(cells);
+  }
+  return table;
+}
+
+/// The model holds `function` weakly, so that no thread can drop a Python object; the caller keeps it alive.
+std::shared_ptr<const Model> make_callback(const Texts& names, const std::vector<bool>& are_text, Texts classes,
+                                           ModelOutput output, py::handle function) {
+  Callback callback{{}, std::move(classes), output, nullptr};
+  for (std::size_t c = 0; c < names.size(); ++c) callback.columns.push_back({names[c], are_text.at(c), true});
+  callback.score = [function](std::span<const Callback::Values> columns, std::span<double> outputs) {
+    const py::gil_scoped_acquire acquired;
+    py::list values;
+    for (const Callback::Values& column : columns) {
+      values.append(column.numbers.empty() ? py::cast(column.texts)
+                                           : py::array_t<double>(std::ssize(column.numbers), column.numbers.data()));
+    }
+    const auto given = function(values).cast<py::array_t<double, py::array::c_style | py::array::forcecast>>();
+    if (given.size() != std::ssize(outputs))
+      throw InputError("the model's function gave another number of outputs than before");
+    std::copy_n(given.data(), outputs.size(), outputs.begin());
+  };
+  return make_model(std::move(callback));
+}
+
+template <class Write>
+std::string written(const Write& write) {
+  std::ostringstream out;
+  write(out);
+  return out.str();
+}
+
+struct HeldModel {
+  std::shared_ptr<const Model> model;
+};
+
+struct Answers {
+  Table rows;
+  std::vector<Explanation> results;
+};
+
+void bind_options(py::module_& module) {
+  py::enum_<Norm>(module, "Norm").value("one", Norm::one).value("two", Norm::two).value("infinity", Norm::infinity);
+  py::enum_<ModelOutput>(module, "ModelOutput")
+      .value("probability", ModelOutput::probability)
+      .value("logit", ModelOutput::logit)
+      .value("value", ModelOutput::value);
+  py::class_<LofLimit>(module, "LofLimit")
+      .def_readwrite("enabled", &LofLimit::enabled)
+      .def_readwrite("max", &LofLimit::max)
+      .def_readwrite("neighbors", &LofLimit::neighbors)
+      .def_readwrite("norm", &LofLimit::norm);
+  py::class_<Options>(module, "Options")
+      .def(py::init())
+      .def_property(
+          "method", [](const Options& options) { return name(options.method); },
+          [](Options& options, std::string_view word) { options.method = method_named(word); })
+      .def_readwrite("target", &Options::target)
+      .def_readwrite("model_output", &Options::model_output)
+      .def_readwrite("threshold", &Options::threshold)
+      .def_readwrite("norm", &Options::norm)
+      .def_readwrite("continuous", &Options::continuous)
+      .def_readwrite("max_changes", &Options::max_changes)
+      .def_readwrite("options", &Options::options)
+      .def_readwrite("lof", &Options::lof)
+      .def_readwrite("polytopes", &Options::polytopes)
+      .def_readwrite("prove", &Options::prove)
+      .def_readwrite("ranges", &Options::ranges)
+      .def_readwrite("gap", &Options::gap)
+      .def_readwrite("time_limit", &Options::time_limit)
+      .def_readwrite("threads", &Options::threads)
+      .def_readwrite("seed", &Options::seed);
+}
+
+void bind_results(py::module_& module) {
+  py::class_<Change>(module, "Change")
+      .def_readonly("feature", &Change::feature)
+      .def_readonly("old", &Change::from)
+      .def_readonly("new", &Change::to)
+      .def_property_readonly("range", [](const Change& change) {
+        return change.range ? std::optional(std::pair(change.range->low, change.range->high)) : std::nullopt;
+      });
+  py::class_<Answer>(module, "Answer")
+      .def_property_readonly("status", [](const Answer& answer) { return name(answer.status); })
+      .def_readonly("distance", &Answer::distance)
+      .def_readonly("lower_bound", &Answer::lower_bound)
+      .def_readonly("after", &Answer::after)
+      .def_readonly("lof", &Answer::lof)
+      .def_readonly("changes", &Answer::changes)
+      .def_readonly("cells", &Answer::cells);
+  py::class_<Explanation>(module, "Explanation")
+      .def_property_readonly("status", [](const Explanation& result) { return name(result.status); })
+      .def_readonly("before", &Explanation::before)
+      .def_readonly("lower_bound", &Explanation::lower_bound)
+      .def_readonly("answers", &Explanation::answers)
+      .def_readonly("note", &Explanation::note);
+  py::class_<Answers>(module, "Answers")
+      .def_readonly("results", &Answers::results)
+      .def("text",
+           [](const Answers& all) {
+             return written([&](std::ostream& out) { write_answers(out, Format::text, all.rows, all.results); });
+           })
+      .def("write", [](const Answers& all, const std::filesystem::path& path, const Texts& ranged) {
+        const Format format = format_of(path);
+        cli::write_output(path, [&](std::ostream& out) { write_answers(out, format, all.rows, all.results, ranged); });
+      });
+}
+
+void bind_explainer(py::module_& module) {
+  py::class_<Explainer>(module, "Explainer")
+      .def(py::init([](const HeldModel& model, const Table& data, const std::string& rules_text,
+                       const std::string& source, const Texts& categories, const Texts& features,
+                       const std::optional<HeldModel>& original) {
+        const py::gil_scoped_release released;
+        Rules rules = parse_rules(rules_text, source);
+        rules.category_columns = categories;
+        return Explainer(model.model, data, rules, {features, {}}, original ? original->model : nullptr);
+      }))
+      .def("explain",
+           [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {
+             return Answers{rows, run_interruptibly(options, report,
+                                                    [&](const Options& all) { return explainer.explain(rows, all); })};
+           })
+      .def("evaluate",
+           [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {
+             const Evaluation one =
+                 run_interruptibly(options, report, [&](const Options& all) { return explainer.evaluate(rows, all); });
+             return written([&](std::ostream& out) { write_evaluations(out, Format::json, {&one, 1}); });
+           })
+      .def(
+          "write_mip",
+          [](const Explainer& explainer, const std::filesystem::path& path, const Table& rows, const Options& options) {
+            cli::write_mip(explainer, path, rows, options);
+          },
+          py::call_guard<py::gil_scoped_release>())
+      .def("inspect",
+           [](const Explainer& explainer) {
+             return written([&](std::ostream& out) { write_description(out, explainer.describe()); });
+           })
+      .def("starter_rules",
+           [](const Explainer& explainer) {
+             return written([&](std::ostream& out) { write_starter_rules(out, explainer.describe()); });
+           })
+      .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })
+      .def("fractions",
+           [](const Explainer& explainer) {
+             const Description description = explainer.describe();
+             Texts names;
+             for (const auto& feature : description.features) {
+               const auto rules = description.rules.features.find(feature.name);
+               const double step = rules == description.rules.features.end() ? 1 : rules->second.step.value_or(1);
+               if (feature.type == FeatureType::number || step != std::floor(step)) names.push_back(feature.name);
+             }
+             return names;
+           })
+      .def("columns", [](const Explainer& explainer) { return explainer.describe().columns; });
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE: the macro's own code
+PYBIND11_MODULE(_core, module) {
+  py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+  module.attr("version") = version();
+  py::class_<Table>(module, "Table").def(py::init(&make_table));
+  py::class_<HeldModel>(module, "Model")
+      .def_static("load", [](const std::filesystem::path& path,
+                             const Texts& classes) { return HeldModel{load_model(path, classes)}; })
+      .def_static(
+          "callback",
+          [](const Texts& names, const std::vector<bool>& are_text, const Texts& classes, ModelOutput output,
+             py::handle function) { return HeldModel{make_callback(names, are_text, classes, output, function)}; })
+      .def_property_readonly("output", [](const HeldModel& held) { return stated_output(*held.model); });
+  bind_options(module);
+  bind_results(module);
+  bind_explainer(module);
+  module.def("main", [](const Texts& words) {
+    std::vector<const char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), [](const std::string& word) { return word.c_str(); });
+    return cli::main(static_cast<int>(pointers.size()), pointers.data());
+  });
+}
+
+}  // namespace elsewise::python

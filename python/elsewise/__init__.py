@@ -1,0 +1,14 @@
+"""Counterfactual explanations: the smallest realistic change that a model accepts.
+
+>>> explainer = elsewise.Explainer(model, train, rules={"frozen": ["sex"]})
+>>> explainer.explain(rejected, options=3, prove=True).to_frame()
+"""
+
+from ._core import InputError
+from ._core import version as __version__
+from ._explainer import Explainer
+from ._models import CallbackWarning
+from ._options import Options
+from ._result import Result
+
+__all__ = ["CallbackWarning", "Explainer", "InputError", "Options", "Result", "__version__"]

@@ -1,0 +1,107 @@
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+version: str
+
+class InputError(ValueError): ...
+
+class Norm:
+    one: ClassVar[Norm]
+    two: ClassVar[Norm]
+    infinity: ClassVar[Norm]
+
+class ModelOutput:
+    __members__: ClassVar[Mapping[str, ModelOutput]]
+    name: str
+
+class LofLimit:
+    enabled: bool
+    max: float | None
+    neighbors: int
+    norm: Norm
+
+class Options:
+    method: str
+    target: str
+    model_output: ModelOutput | None
+    threshold: float | None
+    norm: Norm
+    continuous: bool
+    max_changes: int | None
+    options: int
+    lof: LofLimit
+    polytopes: int | None
+    prove: bool
+    ranges: bool
+    gap: float
+    time_limit: float | None
+    threads: int
+    seed: int
+
+class Table:
+    def __init__(self, names: list[str], columns: list[list[str]], source: str, /) -> None: ...
+
+class Model:
+    output: ModelOutput | None
+    @staticmethod
+    def load(path: Path, classes: list[str], /) -> Model: ...
+    @staticmethod
+    def callback(
+        names: list[str],
+        are_text: list[bool],
+        classes: list[str],
+        output: ModelOutput,
+        function: Callable[[list[Any]], Any],
+        /,
+    ) -> Model: ...
+
+class Change:
+    feature: str
+    old: float | str
+    new: float | str
+    range: tuple[float, float] | None
+
+class Answer:
+    status: str
+    distance: float
+    lower_bound: float
+    after: float
+    lof: float | None
+    changes: list[Change]
+    cells: list[str]
+
+class Explanation:
+    status: str
+    before: float | None
+    lower_bound: float
+    answers: list[Answer]
+    note: str
+
+class Answers:
+    results: list[Explanation]
+    def text(self) -> str: ...
+    def write(self, path: Path, ranged: list[str], /) -> None: ...
+
+class Explainer:
+    def __init__(
+        self,
+        model: Model,
+        data: Table,
+        rules: str,
+        source: str,
+        categories: list[str],
+        features: list[str],
+        original: Model | None,
+        /,
+    ) -> None: ...
+    def explain(self, rows: Table, options: Options, report: Callable[[int, float], None], /) -> Answers: ...
+    def evaluate(self, rows: Table, options: Options, report: Callable[[int, float], None], /) -> str: ...
+    def write_mip(self, path: Path, rows: Table, options: Options, /) -> None: ...
+    def inspect(self) -> str: ...
+    def starter_rules(self) -> str: ...
+    def numbers(self) -> list[str]: ...
+    def fractions(self) -> list[str]: ...
+    def columns(self) -> list[str]: ...
+
+def main(words: list[bytes], /) -> int: ...

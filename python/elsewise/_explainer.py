@@ -1,0 +1,117 @@
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from . import _core, _frames, _models
+from ._options import Method, Options, Output, Rules, rules_text, to_options
+from ._result import Result
+
+
+@contextmanager
+def progress_bar(total: int, shown: bool) -> Iterator[Callable[[int, float], None]]:
+    with tqdm(total=total, unit="row", delay=1, leave=False, disable=not shown, miniters=0) as bar:
+
+        def report(done: int, trained: float) -> None:
+            bar.set_description_str(f"training, {trained:.0%}" if trained < 1 else "", refresh=False)
+            bar.update(done - bar.n)
+
+        yield report
+
+
+class Explainer:
+    """Finds the smallest changes that a model accepts. It prepares once, and can be pickled.
+
+    Args:
+        model: A fitted scikit-learn estimator or Pipeline, a `torch.nn.Module`, an XGBoost or LightGBM model, the path
+            of a model file, or a function from a DataFrame to an output for each class (or just the second of two).
+        data: Typical rows, such as the training data, as a pandas or Polars frame or a NumPy array.
+        rules: What a person can do: a dict, or the path of a TOML file.
+        features: The columns that the model reads, in order, if it does not name them and `data` has others.
+        model_output: What the model's output is, where it does not show. A function's is a probability by default.
+
+    Raises:
+        InputError: The model, data or rules cannot be used, or the model's conversion disagrees with it.
+
+    Warns:
+        CallbackWarning: The model cannot be converted.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        data: Any,
+        rules: Rules = None,
+        *,
+        features: Sequence[Any] | None = None,
+        model_output: Output | None = None,
+    ) -> None:
+        self._data = _frames.to_frame(data).copy()
+        self._source = _models.to_source(model, self._data, [] if features is None else list(features), model_output)
+        self._rules = rules_text(rules)
+        self._output = model_output if self._source.files else None
+        self._prepare()
+
+    def _prepare(self) -> None:
+        source = self._source
+        function = source.predictor.to_model() if source.predictor else None
+        model, original = (function, None) if function and not source.files else (source.load(), function)
+        categories = [str(name) for name, dtype in self._data.dtypes.items() if _frames.is_category(dtype)]
+        table = _frames.to_table(self._data, "data")
+        self._core = _core.Explainer(model, table, *self._rules, categories, source.features, original)
+
+    def explain(self, rows: Any, *, progress: bool = True, **options: Unpack[Options]) -> Result:
+        """Finds answers for the rows. A row that cannot be read fails alone.
+
+        Args:
+            rows: A frame, an array or a single row. Columns that the model does not read pass through.
+            progress: Whether a long run shows a bar.
+            **options: See `Options`.
+        """
+        frame = _frames.to_frame(rows, self._data.columns)
+        settings = to_options(options, self._output)
+        with progress_bar(len(frame), progress) as report:
+            answers = self._core.explain(_frames.to_table(frame, "rows"), settings, report)
+        return Result(answers, frame, self._core.columns(), self._core.numbers() if settings.ranges else [])
+
+    def evaluate(
+        self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]
+    ) -> pd.DataFrame:
+        """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
+        frame = _frames.to_frame(rows, self._data.columns)
+        table, lines = _frames.to_table(frame, "rows"), []
+        for method in methods or [options.get("method", "search")]:
+            with progress_bar(len(frame), progress) as report:
+                lines += json.loads(
+                    self._core.evaluate(table, to_options({**options, "method": method}, self._output), report)
+                )
+        return pd.DataFrame(lines).apply(lambda column: column.astype(float) if column.isna().all() else column)
+
+    def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
+        """Writes the first row's linear program to a .lp or .mps file."""
+        table = _frames.to_table(_frames.to_frame(rows, self._data.columns), "rows")
+        self._core.write_mip(Path(path), table, to_options(options, self._output))
+
+    def inspect(self) -> str:
+        """What was understood of the model, data and rules."""
+        return self._core.inspect()
+
+    def starter_rules(self) -> str:
+        """A rules file in which every rule is a comment."""
+        return self._core.starter_rules()
+
+    def __getstate__(self) -> tuple[str, dict[str, Any]]:
+        return _core.version, {name: value for name, value in vars(self).items() if name != "_core"}
+
+    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
+        if state[0] != _core.version:
+            raise _core.InputError(
+                f"this Explainer was pickled by Elsewise {state[0]}, but this is {_core.version}; build it anew"
+            )
+        vars(self).update(state[1])
+        self._prepare()

@@ -1,0 +1,16 @@
+"""Explains the rows of a Dask DataFrame."""
+
+from typing import Any, Unpack
+
+import cloudpickle
+import dask
+
+from ._explainer import Explainer
+from ._options import Options
+from ._workers import answers_of, explain_partition
+
+
+def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:
+    """A Dask DataFrame like `Result.to_frame()`, without `cf_row`: the index tells the rows."""
+    meta = answers_of(explainer, rows._meta, options)
+    return rows.map_partitions(explain_partition, dask.delayed(cloudpickle.dumps(explainer)), options, meta=meta)

@@ -1,0 +1,49 @@
+"""Freshly trained PyTorch modules. scripts/test-package runs these against the installed wheel."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from torch import nn
+
+import elsewise
+
+DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc"))
+INPUTS = torch.tensor(DATA.to_numpy(), dtype=torch.float32)
+LABELS = (INPUTS[:, 0] + INPUTS[:, 1] ** 2 > 1).long()
+MODULES = {
+    "logit": lambda: [nn.BatchNorm1d(8), nn.LeakyReLU(), nn.Dropout(0.1), nn.Linear(8, 1)],
+    "sigmoid": lambda: [nn.GELU(), nn.Linear(8, 1), nn.Sigmoid()],
+    "two logits": lambda: [nn.ReLU(), nn.Linear(8, 2)],
+    "log softmax": lambda: [nn.SiLU(), nn.Linear(8, 2), nn.LogSoftmax(1)],
+}
+
+
+def lead(kind, outputs):
+    return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs[:, 0] - (0.5 if kind == "sigmoid" else 0)
+
+
+@pytest.mark.filterwarnings("error::elsewise.CallbackWarning")
+@pytest.mark.parametrize("kind", MODULES)
+def test_a_trained_module_accepts_its_answers(kind):
+    torch.manual_seed(0)
+    module = nn.Sequential(nn.Linear(3, 8), *MODULES[kind]())
+    optimiser = torch.optim.Adam(module.parameters(), 0.05)
+    for _ in range(100):
+        optimiser.zero_grad()
+        nn.functional.binary_cross_entropy_with_logits(4 * lead(kind, module(INPUTS)), LABELS.float()).backward()
+        optimiser.step()
+    answers = elsewise.Explainer(module, DATA).explain(DATA.head(20)).to_frame()
+    assert module.training
+    assert set(answers.cf_status) == {"already", "found"}
+    assert (lead(kind, module.eval()(torch.tensor(answers[DATA.columns].to_numpy(), dtype=torch.float32))) > 0).all()
+
+
+@pytest.mark.parametrize("order", ["elsewise, torch, onnx", "torch, onnx, elsewise"])
+def test_it_imports_beside_torch_in_either_order(order):
+    code = f"""import {order}, numpy
+assert 'dense, 1 output' in elsewise.Explainer(torch.nn.Linear(2, 1), numpy.eye(2)).inspect()"""
+    subprocess.run([sys.executable, "-c", code], check=True)
