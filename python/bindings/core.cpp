@@ -30,10 +30,12 @@ Table make_table(const Texts& names, const std::vector<Texts>& columns, std::str
 }
 
 /// The model holds `function` weakly, so that no thread can drop a Python object; the caller keeps it alive.
-std::shared_ptr<const Model> make_callback(const Texts& names, const std::vector<bool>& are_text, Texts classes,
-                                           ModelOutput output, py::handle function) {
+std::shared_ptr<const Model> make_callback(const Texts& names, const std::vector<bool>& are_text,
+                                           const std::vector<bool>& take_missing, Texts classes, ModelOutput output,
+                                           py::handle function) {
   Callback callback{{}, std::move(classes), output, nullptr};
-  for (std::size_t c = 0; c < names.size(); ++c) callback.columns.push_back({names[c], are_text.at(c), true});
+  for (std::size_t c = 0; c < names.size(); ++c)
+    callback.columns.push_back({names[c], are_text.at(c), take_missing.at(c)});
   callback.score = [function](std::span<const Callback::Values> columns, std::span<double> outputs) {
     const py::gil_scoped_acquire acquired;
     py::list values;
@@ -192,10 +194,11 @@ PYBIND11_MODULE(_core, module) {
   py::class_<HeldModel>(module, "Model")
       .def_static("load", [](const std::filesystem::path& path,
                              const Texts& classes) { return HeldModel{load_model(path, classes)}; })
-      .def_static(
-          "callback",
-          [](const Texts& names, const std::vector<bool>& are_text, const Texts& classes, ModelOutput output,
-             py::handle function) { return HeldModel{make_callback(names, are_text, classes, output, function)}; })
+      .def_static("callback",
+                  [](const Texts& names, const std::vector<bool>& are_text, const std::vector<bool>& take_missing,
+                     const Texts& classes, ModelOutput output, py::handle function) {
+                    return HeldModel{make_callback(names, are_text, take_missing, classes, output, function)};
+                  })
       .def_property_readonly("output", [](const HeldModel& held) { return stated_output(*held.model); });
   bind_options(module);
   bind_results(module);

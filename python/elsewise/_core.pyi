@@ -50,6 +50,7 @@ class Model:
     def callback(
         names: list[str],
         are_text: list[bool],
+        take_missing: list[bool],
         classes: list[str],
         output: ModelOutput,
         function: Callable[[list[Any]], Any],

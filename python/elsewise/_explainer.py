@@ -90,7 +90,8 @@ class Explainer:
                 lines += json.loads(
                     self._core.evaluate(table, to_options({**options, "method": method}, self._output), report)
                 )
-        return pd.DataFrame(lines).apply(lambda column: column.astype(float) if column.isna().all() else column)
+        figures = pd.DataFrame(lines)
+        return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
 
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""

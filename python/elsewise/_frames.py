@@ -51,7 +51,7 @@ def to_column(values: Any, dtype: Any) -> "pd.Series[Any]":
     present = column.dropna()
     if isinstance(dtype, pd.CategoricalDtype):
         levels = dtype.categories.append(
-            pd.Index(present[~present.isin(dtype.categories)].unique(), dtype.categories.dtype)
+            pd.Index(present[~present.isin(dtype.categories)].unique()).astype(value_type(dtype))
         )
         codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(column))
         return pd.Series(pd.Categorical.from_codes(codes, levels, dtype.ordered))

@@ -52,21 +52,30 @@ class Predictor:
         for (name, dtype), values in zip(self.example.dtypes.items(), columns, strict=True):
             is_plain = isinstance(dtype, np.dtype) and dtype.kind == "f"
             values = [value or None for value in values] if _frames.is_text(dtype) else values
-            typed[name] = values.astype(dtype) if is_plain else _frames.to_column(values, dtype)
+            typed[name] = np.asarray(values, dtype) if is_plain else _frames.to_column(values, dtype)
         frame = pd.DataFrame(typed)
         outputs = np.asarray(self.predict(frame), float).reshape(len(frame), -1)
         if outputs.shape[1] != 2 or self.output == "value":
             return outputs
         return outputs[:, 1] - outputs[:, 0] if self.output == "logit" else outputs[:, 1]
 
+    def takes_missing(self, name: Any) -> bool:
+        """Whether the model has an output for a row without this cell."""
+        row = self.example.head(1).reset_index(drop=True)
+        row[name] = _frames.to_column([None], row[name].dtype)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return bool(np.isfinite(np.asarray(self.predict(row), float)).all())
+        except Exception:
+            return False
+
     def to_model(self) -> _core.Model:
         """It lives no longer than this object."""
         count = np.asarray(self.predict(self.example)).size // len(self.example)
         classes = self.classes or [str(c) for c in range(max(2, count))]
         are_text = [_frames.is_text(dtype) for dtype in self.example.dtypes]
-        return _core.Model.callback(
-            [str(name) for name in self.example], are_text, classes, to_output(self.output), self
-        )
+        names, missing = [str(name) for name in self.example], [self.takes_missing(name) for name in self.example]
+        return _core.Model.callback(names, are_text, missing, classes, to_output(self.output), self)
 
 
 @dataclass
@@ -175,7 +184,8 @@ def to_source(model: Any, data: pd.DataFrame, features: list[Any], output: Outpu
     if kind == "torch":
         model = copy.deepcopy(model).cpu().eval()
     named = columns_of(model, data)
-    example = data[named or features or list(data)].head(2)
+    used = data[named or features or list(data)]
+    example = used.iloc[used.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:2]]
     outputs: dict[str, Output] = {"predict_proba": "probability", "decision_function": "logit", "predict": "value"}
     classes = [str(name) for name in getattr(model, "classes_", [])]
     own = outputs.get(method, output or ("logit" if kind == "torch" else "probability"))

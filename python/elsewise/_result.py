@@ -7,7 +7,7 @@ import pandas as pd
 
 from . import _core, _frames
 
-FIGURES = {
+FIGURES: dict[str, Any] = {
     "cf_row": "int64",
     "cf_option": "Int64",
     "cf_status": str,
@@ -48,7 +48,7 @@ class Result:
                 figures.append((row, option, *own, result.note))
         frame = pd.DataFrame(figures, columns=list(FIGURES)).astype(FIGURES)
         inputs = self._rows.iloc[frame.cf_row.to_numpy()]
-        cells = [one and one.cells for *_, one in self._lines]
+        cells = [one.cells if one else [] for *_, one in self._lines]
         columns = [frame]
         for place, (name, column) in enumerate(inputs.items()):
             if str(name) in self._read:

@@ -23,8 +23,7 @@ Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, cons
                      const MatrixColumns& columns, std::shared_ptr<const Model> original) {
   if (!model) throw InputError("the model is null");
   auto prepared = std::make_shared<Prepared>(std::move(model), data, rules, columns);
-  prepared->original = std::move(original);
-  if (prepared->original) compare_with_original(*prepared, data);
+  if (original) adopt_original(*prepared, std::move(original), data);
   prepared_ = std::move(prepared);
 }
 

@@ -68,12 +68,16 @@ std::vector<double> comparable(std::span<const double> scores, Scores kind, Scor
 
 }  // namespace
 
-void compare_with_original(const Prepared& prepared, const Table& data) {
+void adopt_original(Prepared& prepared, std::shared_ptr<const Model> original, const Table& data) {
+  prepared.original = std::move(original);
   const Scores kind = prepared.original->outline().scores;
   const auto is_text = [](const ModelInput& input) { return input.storage == Storage::text; };
   if (!std::ranges::equal(prepared.model->signature().inputs, prepared.original->signature().inputs, {}, is_text,
                           is_text)) {
     throw InputError("the converted model does not read the same columns, of the same types, as the model itself");
+  }
+  for (std::size_t input = 0; input < prepared.space.columns.size(); ++input) {
+    if (!prepared.original->signature().inputs[input].takes_missing) prepared.space.takes_missing[input] = false;
   }
   std::vector<Pattern> patterns = patterns_of(prepared, data);
   patterns.resize(std::min(patterns.size(), kComparedPatterns));

@@ -8,8 +8,8 @@
 
 namespace elsewise {
 
-/// Throws InputError if the two models differ on a row of the data.
-void compare_with_original(const Prepared& prepared, const Table& data);
+/// From now on, a cell may be missing only where both models take that. Throws InputError if they differ on the data.
+void adopt_original(Prepared& prepared, std::shared_ptr<const Model> original, const Table& data);
 
 /// Drops each answer that the original does not accept, and says so. It is asked once for each pattern of missing
 /// cells.

@@ -279,3 +279,11 @@ def test_a_build_that_lacks_a_library_names_its_package(tmp_path):
     assert (
         "sudo apt-get install libhwy-dev libtbb-dev\n" in subprocess.run(words, capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+def test_a_missing_cell_that_the_model_itself_refuses_is_a_bad_row(as_function):
+    model = ensemble.GradientBoostingClassifier(n_estimators=5).fit(SQUARE, [0, 1, 1, 0])
+    explainer = elsewise.Explainer(model.predict_proba if as_function else model, SQUARE)
+    answers = explainer.explain(pd.DataFrame({"a": [np.nan, 2], "b": 1}), lof_max="off").to_frame()
+    assert list(answers.cf_status) == ["bad_row", "found"]

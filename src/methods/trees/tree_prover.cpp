@@ -111,8 +111,8 @@ class TreeProver {
         // Under the infinity norm nothing adds up, so only the radius counts.
         const double cost = norm == Norm::infinity ? 0 : power(norm, length) - least;
         const bool is_open = length < radius() && cost < room;
-        positions_.costs[offset + p] = is_open ? cost : kInfinity;
-        if (is_open) dearest = std::max(dearest, cost);
+        positions_.costs[offset + p] = kInfinity;
+        if (is_open) dearest = std::max(dearest, positions_.costs[offset + p] = cost);
       }
       dearest_point += dearest;
     }
