@@ -278,7 +278,8 @@ double Substitution::maximise(std::size_t row) {
     if (norm == Norm::one && std::abs(gains_[i]) == multiplier) u = std::copysign(std::exchange(spare, 0), gains_[i]);
     row_of(probes_, row)[sides[i].wire] = static_cast<float>(inputs_.centre[sides[i].wire] + sides[i].reach * u);
   }
-  return std::isfinite(value) ? value : kInfinity;
+  if (!std::isfinite(value)) return kInfinity;
+  return value;
 }
 
 void Substitution::tune_slopes(std::size_t layer, std::size_t rows, float step) {

@@ -59,7 +59,7 @@ void merge(SourceTrees& all, SourceTrees more, const std::vector<std::vector<dou
 Circuit::Reading Circuit::read_scores(const std::vector<Form>& forms) const {
   if (forms == probabilities_) return {logits_, Scores::logits};
   if (forms.size() == 2 && forms[0] == forms[1].times(-1, 1)) {
-    const Reading second = read_scores({forms[1]});
+    Reading second = read_scores({forms[1]});
     if (second.kind == Scores::logits || second.kind == Scores::probabilities) return second;
   }
   if (forms.size() == 2 && forms[0] == forms[1].times(-1) && declared_ == Scores::logits)

@@ -46,7 +46,7 @@ class WeightFiles {
     const double length = parse_number(entries["length"]).value_or(size - offset);
     if (offset < 0 || length < 0 || offset + length > size) {
       throw InputError(
-          fmt::format("\"{}\" lies past the end of the weight file \"{}\"", proto.name(), entries["location"]));
+          fmt::format(R"("{}" lies past the end of the weight file "{}")", proto.name(), entries["location"]));
     }
     return bytes.substr(static_cast<std::size_t>(offset), static_cast<std::size_t>(length));
   }

@@ -43,7 +43,7 @@ struct Section {
     for (const std::string_view word : words(key)) {
       const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), values.emplace_back());
       if (error != std::errc{} || end != word.data() + word.size()) {
-        throw InputError(fmt::format("the line \"{}=\" has \"{}\", which is not a usable number", key, word));
+        throw InputError(fmt::format(R"(the line "{}=" has "{}", which is not a usable number)", key, word));
       }
     }
     if (values.size() < least) throw InputError(fmt::format("the line \"{}=\" is too short", key));

@@ -122,7 +122,7 @@ void add_tree(const json& tree, std::size_t output, double weight, SourceTrees& 
             tree.at("split_indices").at(i).get<std::size_t>(),
             value,
             {},
-            goes_left == 1 || goes_left == true,
+            goes_left.is_boolean() ? goes_left.get<bool>() : goes_left == 1,
             first + lefts.at(i).get<std::size_t>(),
             first + tree.at("right_children").at(i).get<std::size_t>(),
             {}};
@@ -192,7 +192,7 @@ std::shared_ptr<Model> import_xgboost(std::string_view json) {
   std::string text;
   for (std::size_t at = 0; (at = json.find("NaN")) != std::string_view::npos; json.remove_prefix(at + 3)) {
     text.append(json.substr(0, at))
-        .append(text.size() > 0 && (text.back() == ',' || text.back() == '[') ? "null" : "NaN");
+        .append(!text.empty() && (text.back() == ',' || text.back() == '[') ? "null" : "NaN");
   }
   text.append(json);
   return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); });
