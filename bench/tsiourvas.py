@@ -39,9 +39,10 @@ def report(case: Case, method: str, result: Any) -> None:
 
 def main() -> None:
     arguments = parser_for(__doc__).parse_args()
-    networks, seconds = (["6x50"], 1) if arguments.quick else (["6x50", "6x100", "6x200"], 60)
+    networks, count, seconds = (["6x50"], 10, 0.3) if arguments.quick else (["6x50", "6x100", "6x200"], 20, 60)
+    live = {name: f"{flags} --time-limit {seconds}" for name, flags in LIVE.items()}
     methods = {name: f"--method {name.lower()} {FREE}" for name in ["Observed", "PGD", "GRACE"]}
-    methods |= {"MIP": f"--method mip {FREE} --time-limit {seconds}"} | LIVE
+    methods |= {"MIP": f"--method mip {FREE} --time-limit {seconds}"} | live
     methods |= {"Search": FREE, "Search, LOF 1.5": "--lof-max 1.5"}
     header = "Case", "Method", "Answered", "Distance", "Outliers", "Changes", "Seconds", "Gap"
     cases = [Case(arguments.cases, table, network) for table in TABLES for network in networks]
@@ -49,15 +50,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         print_header(*header)
         for case in cases:
-            rows = case.first_rows(20, Path(scratch))
+            rows = case.first_rows(count, Path(scratch))
             report(case, "DiCE", dice(case, rows))
             for name, flags in methods.items():
                 report(case, name, ours(case, rows, flags))
         print()
         print_header(*header)
         for case in cases:
-            rows = case.first_rows(20, Path(scratch))
-            for name, flags in LIVE.items():
+            rows = case.first_rows(count, Path(scratch))
+            for name, flags in live.items():
                 for m in [2, 5, 10, 20]:
                     report(case, f"{name}, m = {m}", ours(case, rows, f"{flags} --polytopes {m}"))
 

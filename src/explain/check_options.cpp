@@ -36,7 +36,7 @@ std::string_view name(Method method) { return kMethodNames.at(static_cast<std::s
 Method method_named(std::string_view word) {
   const auto* found = std::ranges::find(kMethodNames, word);
   if (found == kMethodNames.end())
-    throw InputError(fmt::format("\"{}\" is not a method; they are {}", word, fmt::join(kMethodNames, ", ")));
+    throw InputError(fmt::format("--method is \"{}\", but must be one of {}", word, fmt::join(kMethodNames, ", ")));
   return static_cast<Method>(found - kMethodNames.begin());
 }
 

@@ -110,7 +110,7 @@ def test_arrays_and_polars_frames_are_taken():
         ({"norms": 2}, TypeError, "'norms' is not an option"),
         ({"norm": 3}, elsewise.InputError, "norm is 3"),
         ({"options": "two"}, TypeError, "options cannot be 'two'"),
-        ({"method": "best"}, elsewise.InputError, "not a method"),
+        ({"method": "best"}, elsewise.InputError, "must be one of search"),
         ({"threshold": 2}, elsewise.InputError, "threshold is 2"),
     ],
 )

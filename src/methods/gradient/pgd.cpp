@@ -17,7 +17,7 @@ constexpr std::size_t kPgdSteps = 10'000;
 constexpr float kPgdRate = 0.001F;
 /// A descent has converged when this many steps in a row have not lowered its loss by this share.
 constexpr std::size_t kPgdPatience = 30;
-constexpr double kPgdTolerance = 3e-3;
+constexpr double kPgdTolerance = 1e-4;
 
 struct PgdRun {
   double weight;
