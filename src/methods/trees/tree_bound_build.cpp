@@ -182,7 +182,7 @@ std::vector<double> TreeBound::leaf_costs(const Positions& positions) const {
         for (const std::uint32_t member : members(groups_[g])) least = std::min(least, by_segment[member]);
         by_group.push_back(least);
       }
-      double* total = &totals[first_leaf_[factor.tree]];
+      double* total = totals.data() + first_leaf_[factor.tree];
       for (std::size_t l = 0, count = leaves_of(factor.tree); l < count; ++l)
         total[l] += by_group[group_of_[factor.first_leaf + l]];
     }
