@@ -36,6 +36,7 @@ T number_in(const std::string& word, std::string_view flag, std::string_view all
 
 void set_lof_max(LofLimit& limit, const std::string& word) {
   limit.enabled = word != "off";
+  limit.max.reset();
   if (word != "off" && word != "auto") limit.max = number_in<double>(word, "--lof-max", "a number, auto or off");
 }
 
@@ -51,7 +52,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     };
     return sub.add_option_function<std::string>(flag, take, about)->type_name("FILE");
   };
-  const bool explains = command == Command::explain || command == Command::evaluate;
+  const bool explains = command != Command::inspect && command != Command::rules;
   add_file("--model", arguments.model, "The model: ONNX, or as XGBoost or LightGBM saved it")->required();
   add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
   add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
@@ -59,15 +60,19 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   if (command != Command::rules && command != Command::evaluate)
     add_file("--rules", arguments.rules, "TOML of what a person can do");
   if (command != Command::inspect) {
-    add_file("--out", arguments.out, explains ? "A .csv or .json file, instead of a table" : "The file to write");
+    const bool has_page = command == Command::explain || command == Command::audit;
+    const std::string kinds = has_page ? ".csv, .json or .html" : ".csv or .json";
+    add_file("--out", arguments.out, explains ? "A " + kinds + " file, instead of text" : "The file to write");
   }
   if (command == Command::explain)
     add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
+  if (command == Command::check) add_file("--answers", arguments.answers, "The answers, as .csv or .json")->required();
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
   return sub;
 }
 
-void add_options(CLI::App& app, Options& options) {
+/// What makes an answer valid, and how far it is.
+void add_problem_options(CLI::App& app, Options& options) {
   app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
   add_choice<std::optional<ModelOutput>>(app, "--model-output", options.model_output,
                                          {{"auto", std::nullopt},
@@ -80,7 +85,6 @@ void add_options(CLI::App& app, Options& options) {
              "How changes add up to a distance");
   app.add_flag("--continuous", options.continuous, "Let whole-number columns take fractions");
   app.add_option("--max-changes", options.max_changes, "The most features that an answer may change");
-  app.add_option("--options", options.options, "Different answers for each row")->capture_default_str();
   app.add_option_function<std::string>(
          "--lof-max", [&](const std::string& word) { set_lof_max(options.lof, word); },
          "The largest local outlier factor of an answer: a number, auto or off")
@@ -88,6 +92,12 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--lof-neighbors", options.lof.neighbors, "Neighbours in the LOF")->capture_default_str();
   add_choice(app, "--lof-norm", options.lof.norm, {{"2", Norm::two}, {"1", Norm::one}, {"inf", Norm::infinity}},
              "The LOF's metric");
+  app.add_option("--threads", options.threads, "Threads (default: all cores)");
+}
+
+void add_options(CLI::App& app, Options& options) {
+  add_problem_options(app, options);
+  app.add_option("--options", options.options, "Different answers for each row")->capture_default_str();
   app.add_option_function<std::string>(
          "--polytopes",
          [&](const std::string& word) {
@@ -103,25 +113,29 @@ void add_options(CLI::App& app, Options& options) {
       ->capture_default_str();
   app.add_option("--time-limit", options.time_limit,
                  "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
-  app.add_option("--threads", options.threads, "Threads (default: all cores)");
   app.add_option("--seed", options.seed, "Seed of the random probes, and of fimap's training")->capture_default_str();
 }
 
 }  // namespace
 
-std::optional<Arguments> parse_arguments(int count, const char* const* words) {
+std::optional<Arguments> parse_arguments(int count, const char* const* words, const Options& defaults) {
   Arguments arguments;
+  arguments.options = defaults;
   CLI::App app("Finds the smallest realistic change that a model accepts.", "elsewise");
   app.set_version_flag("--version", fmt::format("elsewise {}", version()));
   app.require_subcommand(1);
   constexpr std::string_view kMethods = "search, live, mip, cadex, fimap, observed, pgd or grace";
   CLI::App& explain = add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments);
-  explain
-      .add_option_function<std::string>(
-          "--method", [&](const std::string& word) { arguments.options.method = method_named(word); },
-          std::string(kMethods))
-      ->default_str("search");
-  add_options(explain, arguments.options);
+  CLI::App& audit = add_command(app, "audit", "Sum up who has a way out, and at what cost", Command::audit, arguments);
+  audit.add_option("--by", arguments.by, "The column of the rows whose values are the groups")
+      ->check([](const std::string& name) { return std::string(name.empty() ? "it needs the name of a column" : ""); });
+  for (CLI::App* command : {&explain, &audit}) {
+    const auto take_method = [&](const std::string& word) { arguments.options.method = method_named(word); };
+    command->add_option_function<std::string>("--method", take_method, std::string(kMethods))->default_str("search");
+    add_options(*command, arguments.options);
+  }
+  add_problem_options(add_command(app, "check", "Pass saved answers through the gate again", Command::check, arguments),
+                      arguments.options);
 
   CLI::App& evaluate =
       add_command(app, "evaluate", "Compare methods and rules in one table", Command::evaluate, arguments);

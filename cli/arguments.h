@@ -9,7 +9,7 @@
 
 namespace elsewise::cli {
 
-enum class Command { explain, inspect, rules, evaluate };
+enum class Command { explain, inspect, rules, evaluate, audit, check };
 
 struct Arguments {
   Command command = Command::explain;
@@ -19,6 +19,8 @@ struct Arguments {
   std::filesystem::path rules;
   std::filesystem::path out;
   std::filesystem::path mip;
+  std::filesystem::path answers;
+  std::string by;
   std::vector<std::string> features;
   Options options;
   // What `evaluate` compares. An empty path stands for no rules.
@@ -26,7 +28,8 @@ struct Arguments {
   std::vector<std::filesystem::path> rule_sets;
 };
 
-/// Nothing if the call only asked for help or the version, which is then printed. Throws InputError.
-std::optional<Arguments> parse_arguments(int count, const char* const* words);
+/// Nothing if the call only asked for help or the version, which is then printed. Flags replace the `defaults`. Throws
+/// InputError.
+std::optional<Arguments> parse_arguments(int count, const char* const* words, const Options& defaults = {});
 
 }  // namespace elsewise::cli

@@ -11,7 +11,7 @@ foreach(entry CLI11=libcli11-dev fmt=libfmt-dev hwy=libhwy-dev nlohmann_json=nlo
   endif()
 endforeach()
 # Only ONNX's message classes are used: the checker in the rest of it predates current opsets.
-foreach(entry csv=libcsv-dev utf8proc=libutf8proc-dev onnx_proto=libonnx-dev)
+foreach(entry csv=libcsv-dev md=libmd-dev utf8proc=libutf8proc-dev onnx_proto=libonnx-dev)
   string(REGEX MATCH "(.+)=(.+)" entry ${entry})
   string(TOUPPER ${CMAKE_MATCH_1}_LIBRARY variable)
   find_library(${variable} ${CMAKE_MATCH_1})
@@ -42,4 +42,4 @@ target_compile_definitions(elsewise_dependencies INTERFACE ONNX_ML=1 ONNX_NAMESP
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_link_libraries(elsewise_dependencies INTERFACE
   fmt::fmt hwy::hwy nlohmann_json::nlohmann_json protobuf::libprotobuf TBB::tbb
-  tomlplusplus::tomlplusplus PkgConfig::CBC ${CSV_LIBRARY} ${ONNX_PROTO_LIBRARY} ${UTF8PROC_LIBRARY})
+  tomlplusplus::tomlplusplus PkgConfig::CBC ${CSV_LIBRARY} ${MD_LIBRARY} ${ONNX_PROTO_LIBRARY} ${UTF8PROC_LIBRARY})

@@ -8,6 +8,21 @@
 
 namespace elsewise {
 
+/// SHA-256 in hexadecimal: of a file's bytes, or of the cells of a table that no file gave. Empty for a callback, and
+/// for rules without text.
+struct Hashes {
+  std::string model;
+  std::string data;
+  std::string rules;
+};
+
+/// Rows of the data in bins of equal width. A category has a bin for each level.
+struct Histogram {
+  double low = 0;
+  double high = 0;
+  std::vector<std::size_t> counts;
+};
+
 /// What an Explainer understood of its model, data and rules.
 struct Description {
   struct Feature {
@@ -16,6 +31,9 @@ struct Description {
     double low = 0;  ///< A number's range in the data.
     double high = 0;
     std::vector<std::string> levels;
+    Histogram histogram;
+    std::string label;  ///< For a sentence: the rules' label, or else the name.
+    std::string unit;
   };
 
   std::vector<Feature> features;
@@ -25,6 +43,7 @@ struct Description {
   std::size_t distinct_rows = 0;
   Rules rules;
   std::vector<std::string> columns;  ///< Those that the model reads.
+  Hashes sha256;
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "elsewise/answer.h"
+#include "elsewise/audit.h"
+#include "elsewise/check.h"
 #include "elsewise/description.h"
 #include "elsewise/error.h"
 #include "elsewise/evaluation.h"
@@ -43,6 +45,13 @@ class Explainer {
 
   /// Explains the rows, and measures how well that went.
   [[nodiscard]] Evaluation evaluate(const Table& rows, const Options& options = {}) const;
+
+  /// Explains the rows, and sums up who has a way out and at what cost: for all, and for each value of the column `by`,
+  /// unless that is empty. Progress counts within each batch.
+  [[nodiscard]] Audit audit(const Batches& batches, const std::string& by, const Options& options = {}) const;
+
+  /// Passes saved answers through the gate again, under this model, data and rules.
+  [[nodiscard]] Check check(const Table& rows, const SavedAnswers& saved, const Options& options = {}) const;
 
   /// Writes the first row's mixed-integer program for another solver. Throws InputError if it is not linear, or if that
   /// row needs none.

@@ -20,6 +20,9 @@ class Model;
 /// InputError.
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes = {});
 
+/// The columns that a model names; none if it takes one matrix.
+std::vector<std::string> input_names(const Model& model);
+
 /// What a model's output is, if it shows that.
 std::optional<ModelOutput> stated_output(const Model& model);
 

@@ -1,29 +1,62 @@
+// docs/cli.md and docs/reports.md describe the formats.
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <ostream>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "elsewise/answer.h"
+#include "elsewise/audit.h"
+#include "elsewise/check.h"
 #include "elsewise/description.h"
 #include "elsewise/evaluation.h"
+#include "elsewise/options.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
 
-enum class Format { text, csv, json };
+enum class Format { text, csv, json, html };
 
 /// The format that a file's extension asks for. Throws InputError.
 Format format_of(const std::filesystem::path& path);
 
-/// Writes the results that Explainer::explain gave for `rows`. docs/cli.md describes the formats.
-/// `ranged` names the numbers that get columns for their ranges in CSV.
-void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,
-                   std::span<const std::string> ranged = {});
+/// Writes answers as they come.
+class AnswerWriter {
+ public:
+  /// `columns` are those of the rows. Throws InputError.
+  static std::unique_ptr<AnswerWriter> make(std::ostream& out, Format format, const Description& description,
+                                            const Options& options, const std::vector<std::string>& columns);
+  virtual ~AnswerWriter() = default;
 
-/// Writes one table, with a line for each.
+  /// The results that Explainer::explain gave for the next rows.
+  void write(const Table& rows, std::span<const Explanation> results);
+  /// Ends the output.
+  virtual void finish() = 0;
+
+ private:
+  virtual void write_row(std::size_t number, const Table& rows, std::size_t row, const Explanation& result) = 0;
+
+  std::size_t written_ = 0;
+};
+
+/// The same for rows that are all at hand.
+void write_answers(std::ostream& out, Format format, const Description& description, const Options& options,
+                   const Table& rows, std::span<const Explanation> results);
+
+/// A plain sentence for each answer of a row, or one that says why it has none.
+std::vector<std::string> sentences(const Description& description, const Options& options, const Explanation& result);
+
+void write_audit(std::ostream& out, Format format, const Description& description, const Options& options,
+                 const Audit& audit);
+
+/// As text, CSV or JSON.
+void write_check(std::ostream& out, Format format, const Check& check);
+
+/// One table with a line for each, as text, CSV or JSON.
 void write_evaluations(std::ostream& out, Format format, std::span<const Evaluation> evaluations);
 
 /// Writes the features, classes, layers and rules for a person to read.
@@ -31,9 +64,6 @@ void write_description(std::ostream& out, const Description& description);
 
 /// Writes a rules file in which every rule is a comment.
 void write_starter_rules(std::ostream& out, const Description& description);
-
-/// Text that is safe on a terminal: control characters become \xNN.
-std::string printable(std::string_view text);
 
 /// The name that the files use.
 std::string_view name(Status status);

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,14 +29,24 @@ class Table {
   /// Empty past the end of a short row.
   [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
 
+  /// That of its file, or else of its cells.
+  [[nodiscard]] std::string sha256() const;
+
  private:
+  friend Table read_csv(const std::filesystem::path& path);
+
   std::vector<std::string> columns_;
   std::string source_;
   std::string text_;
   std::vector<std::size_t> cell_start_{0};
   std::vector<std::size_t> first_cell_{0};
   std::vector<std::size_t> lines_;
+  std::string sha256_;
 };
+
+/// Gives rows a table at a time, all with the same columns, and then nothing.
+using Batches = std::function<std::optional<Table>()>;
+Batches all_at_once(Table table);
 
 /// Reads a UTF-8 file with a header line, separated by commas, semicolons or tabs. Throws InputError.
 Table read_csv(const std::filesystem::path& path);

@@ -58,13 +58,32 @@ std::string written(const Write& write) {
   return out.str();
 }
 
+template <class Write>
+void save(const std::filesystem::path& path, const Write& write) {
+  const Format format = format_of(path);
+  cli::write_output(path, [&](std::ostream& out) { write(out, format); });
+}
+
+/// Returns the JSON, and saves the format that `path` asks for, if there is one.
+template <class Write>
+std::string reported(const std::optional<std::filesystem::path>& path, const Write& write) {
+  if (path) save(*path, write);
+  return written([&](std::ostream& out) { write(out, Format::json); });
+}
+
 struct HeldModel {
   std::shared_ptr<const Model> model;
 };
 
 struct Answers {
+  Description description;
+  Options options;
   Table rows;
   std::vector<Explanation> results;
+
+  void write(std::ostream& out, Format format) const {
+    write_answers(out, format, description, options, rows, results);
+  }
 };
 
 void bind_options(py::module_& module) {
@@ -124,14 +143,21 @@ void bind_results(py::module_& module) {
       .def_readonly("note", &Explanation::note);
   py::class_<Answers>(module, "Answers")
       .def_readonly("results", &Answers::results)
-      .def("text",
+      .def("sentences",
            [](const Answers& all) {
-             return written([&](std::ostream& out) { write_answers(out, Format::text, all.rows, all.results); });
+             Texts lines;
+             for (const Explanation& result : all.results)
+               std::ranges::move(sentences(all.description, all.options, result), std::back_inserter(lines));
+             return lines;
            })
-      .def("write", [](const Answers& all, const std::filesystem::path& path, const Texts& ranged) {
-        const Format format = format_of(path);
-        cli::write_output(path, [&](std::ostream& out) { write_answers(out, format, all.rows, all.results, ranged); });
+      .def("text", [](const Answers& all) { return written([&](std::ostream& out) { all.write(out, Format::text); }); })
+      .def("write", [](const Answers& all, const std::filesystem::path& path) {
+        save(path, std::bind_front(&Answers::write, &all));
       });
+  py::class_<SavedAnswers>(module, "SavedAnswers")
+      .def(py::init(&saved_answers))
+      .def_static("read", &read_answers)
+      .def_readonly("options", &SavedAnswers::options);
 }
 
 void bind_explainer(py::module_& module) {
@@ -146,8 +172,26 @@ void bind_explainer(py::module_& module) {
       }))
       .def("explain",
            [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {
-             return Answers{rows, run_interruptibly(options, report,
-                                                    [&](const Options& all) { return explainer.explain(rows, all); })};
+             return Answers{
+                 explainer.describe(), options, rows,
+                 run_interruptibly(options, report, [&](const Options& all) { return explainer.explain(rows, all); })};
+           })
+      .def("audit",
+           [](const Explainer& explainer, const Table& rows, const std::string& by, const Options& options,
+              const std::optional<std::filesystem::path>& path, const py::object& report) {
+             if (path) format_of(*path);
+             const Audit audit = run_interruptibly(
+                 options, report, [&](const Options& all) { return explainer.audit(all_at_once(rows), by, all); });
+             return reported(path, [&](std::ostream& out, Format format) {
+               write_audit(out, format, explainer.describe(), options, audit);
+             });
+           })
+      .def("check",
+           [](const Explainer& explainer, const Table& rows, const SavedAnswers& saved, const Options& options,
+              const py::object& report) {
+             const Check check = run_interruptibly(
+                 options, report, [&](const Options& all) { return explainer.check(rows, saved, all); });
+             return written([&](std::ostream& out) { write_check(out, Format::json, check); });
            })
       .def("evaluate",
            [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {

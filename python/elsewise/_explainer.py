@@ -14,7 +14,7 @@ from ._result import Result
 
 
 @contextmanager
-def progress_bar(total: int, shown: bool) -> Iterator[Callable[[int, float], None]]:
+def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, float], None]]:
     with tqdm(total=total, unit="row", delay=1, leave=False, disable=not shown, miniters=0) as bar:
 
         def report(done: int, trained: float) -> None:
@@ -92,6 +92,59 @@ class Explainer:
                 )
         figures = pd.DataFrame(lines)
         return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
+
+    def audit(
+        self,
+        rows: Any,
+        by: Any = None,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+        **options: Unpack[Options],
+    ) -> pd.DataFrame:
+        """The figures of `elsewise audit`, a line for each. Those of all the rows together have no `group`.
+
+        Args:
+            rows: The rows, as in `explain`.
+            by: The column whose values are the groups. The model need not read it.
+            out: A .html, .json or .csv file to write as well.
+            progress: Whether a long run shows a bar.
+            **options: See `Options`.
+        """
+        frame = _frames.to_frame(rows, self._data.columns)
+        table, settings = _frames.to_table(frame, "rows"), to_options(options, self._output)
+        with progress_bar(len(frame), progress) as report:
+            text = self._core.audit(
+                table, "" if by is None else str(by), settings, None if out is None else Path(out), report
+            )
+        return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
+
+    def check(self, rows: Any, answers: Any, *, progress: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
+        """Passes saved answers through the gate again, under this Explainer's model, data and rules.
+
+        Args:
+            rows: The rows that were explained, in the same order.
+            answers: The path of a .csv or .json file, or a frame like that of `Result.to_frame`.
+            progress: Whether a long run shows a bar.
+            **options: See `Options`. They replace the settings that a .json file keeps.
+
+        Returns:
+            `row`, `option`, `passed` and `note` for each answer, under its row's label. `attrs["changed"]` lists which
+            of the model, data and rules are not those that a .json file was made with.
+        """
+        frame = _frames.to_frame(rows, self._data.columns)
+        if isinstance(answers, str | os.PathLike):
+            saved = _core.SavedAnswers.read(Path(answers))
+        else:
+            saved = _core.SavedAnswers(_frames.to_table(_frames.to_frame(answers, self._data.columns), "answers"))
+        settings = to_options(options, self._output, saved.options)
+        with progress_bar(None, progress) as report:
+            found = json.loads(self._core.check(_frames.to_table(frame, "rows"), saved, settings, report))
+        dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
+        verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
+        verdicts.index = frame.index[verdicts.row.to_numpy()]
+        verdicts.attrs["changed"] = found["changed"]
+        return verdicts
 
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""

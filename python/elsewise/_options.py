@@ -68,9 +68,10 @@ def to_output(output: str) -> _core.ModelOutput:
     return chosen
 
 
-def to_options(keywords: Mapping[str, Any], output: Output | None) -> _core.Options:
-    options = _core.Options()
-    options.model_output = None if output is None else to_output(output)
+def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.Options | None = None) -> _core.Options:
+    options = saved or _core.Options()
+    if output is not None:
+        options.model_output = to_output(output)
     for keyword, value in keywords.items():
         if keyword not in Options.__annotations__:
             raise TypeError(f"{keyword!r} is not an option; they are {', '.join(Options.__annotations__)}")
@@ -78,10 +79,11 @@ def to_options(keywords: Mapping[str, Any], output: Output | None) -> _core.Opti
             ends = value if isinstance(value, tuple) else [value]
             options.target = "..".join("" if end is None else str(end) for end in ends)
         elif keyword == "lof_max" and isinstance(value, str):
-            options.lof.enabled = choose(keyword, value, {"auto": True, "off": False})
+            options.lof.enabled, options.lof.max = choose(keyword, value, {"auto": True, "off": False}), None
         elif keyword == "polytopes" and value == "all":
             options.polytopes = None
         else:
+            options.lof.enabled |= keyword == "lof_max"
             owner = options.lof if keyword.startswith("lof_") else options
             try:
                 setattr(
@@ -104,4 +106,4 @@ def rules_text(rules: Rules) -> tuple[str, str]:
     """The rules as TOML, and their name for messages."""
     if rules is None or isinstance(rules, Mapping):
         return "".join(f"{to_toml(key)} = {to_toml(value)}\n" for key, value in (rules or {}).items()), "rules"
-    return Path(rules).read_text(encoding="utf-8-sig"), os.fspath(rules)
+    return Path(rules).read_bytes().decode(), os.fspath(rules)

@@ -81,9 +81,14 @@ class Result:
         names = ["option", "status", "feature", "from", "to", "before", "after", "distance", "note"]
         return pd.DataFrame(lines, columns=names).astype({"option": "Int64"}).set_axis(self._rows.index[rows])
 
+    def sentences(self) -> "pd.Series[str]":
+        """A plain sentence for each line of `to_frame`."""
+        labels = self._rows.index[[row for row, *_ in self._lines]]
+        return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
+
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Writes a .csv or .json file, as `--out` does."""
-        self._answers.write(Path(path), self._ranged)
+        """Writes a .csv, .json or .html file, as `--out` does."""
+        self._answers.write(Path(path))
 
     def __repr__(self) -> str:
         return self._answers.text()

@@ -51,8 +51,8 @@ std::optional<Point> nearest_other(const Prepared& prepared, const Point& point)
   return nearest;
 }
 
-Point point_of(const Prepared& prepared, const Table& table, std::size_t row) {
-  auto reading = RowCodec(prepared.space, table).read(row);
+Point point_of(const Prepared& prepared, const RowCodec& codec, std::size_t row) {
+  auto reading = codec.read(row);
   prepared.data.fill(reading.point, reading.missing);
   return std::move(reading.point);
 }
@@ -60,7 +60,7 @@ Point point_of(const Prepared& prepared, const Table& table, std::size_t row) {
 Point point_of(const Prepared& prepared, const Table& rows, const Answer& answer) {
   Table table(rows.columns());
   table.add_row(answer.cells);
-  return point_of(prepared, table, 0);
+  return point_of(prepared, RowCodec(prepared.space, table), 0);
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
     answered.add(results[row].answers.empty() ? 0 : 1);
     if (results[row].answers.empty()) continue;
     const Answer& answer = results[row].answers.front();
-    const Point from = point_of(prepared, rows, row);
+    const Point from = point_of(prepared, codec, row);
     const Point to = point_of(prepared, rows, answer);
     distance.add(answer.distance);
     changes.add(static_cast<double>(answer.changes.size()));

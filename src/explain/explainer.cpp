@@ -1,17 +1,10 @@
 #include "elsewise/explainer.h"
 
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
-#include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "explain/check_options.h"
+#include "explain/each_row.h"
 #include "explain/original.h"
-#include "explain/run.h"
 #include "explain/subject.h"
 #include "methods/mip/mip.h"
 
@@ -28,21 +21,9 @@ Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, cons
 }
 
 std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
-  check_options(options, prepared_->model->structure());
   std::vector<Explanation> results(rows.size());
-  const int cores = tbb::info::default_concurrency();
-  tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
-    const Run run(*prepared_, rows, options);
-    tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*prepared_->bound); });
-    std::mutex progress_mutex;
-    std::size_t done = 0;
-    const auto explain_row = [&](std::size_t row) {
-      results[row] = run.explain(row, workspaces.local());
-      const std::scoped_lock lock(progress_mutex);
-      if (options.progress) options.progress(++done);
-    };
-    // Rows differ a hundredfold in cost, so each is a task of its own.
-    tbb::parallel_for(std::size_t{0}, rows.size(), explain_row, tbb::simple_partitioner());
+  for_each_row(*prepared_, rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
+    results[row] = run.explain(row, workspace);
   });
   if (prepared_->original) confirm_with_original(*prepared_, rows, options, results);
   return results;
@@ -74,15 +55,23 @@ Description Explainer::describe() const {
       prepared_->data_rows,
       prepared_->data.size(),
       prepared_->rules,
-      space.columns};
-  for (const std::size_t feature : space.display_order()) {
-    if (feature < space.numbers.size()) {
-      const Number& number = space.numbers[feature];
-      description.features.push_back(
-          {number.name, number.whole ? FeatureType::whole : FeatureType::number, number.low, number.high, {}});
+      space.columns,
+      prepared_->sha256};
+  for (const std::size_t index : space.display_order()) {
+    Description::Feature& feature = description.features.emplace_back();
+    const FeatureRules& rules = prepared_->rulebook.features[index].rules;
+    feature.name = space.name(index);
+    feature.histogram = prepared_->data.histogram(index);
+    feature.label = rules.label.empty() ? feature.name : rules.label;
+    feature.unit = rules.unit;
+    if (index < space.numbers.size()) {
+      const Number& number = space.numbers[index];
+      feature.type = number.whole ? FeatureType::whole : FeatureType::number;
+      feature.low = number.low;
+      feature.high = number.high;
     } else {
-      const Category& category = space.categories[feature - space.numbers.size()];
-      description.features.push_back({category.name, FeatureType::category, 0, 0, category.names});
+      feature.type = FeatureType::category;
+      feature.levels = space.categories[index - space.numbers.size()].names;
     }
   }
   return description;

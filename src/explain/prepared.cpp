@@ -19,6 +19,7 @@ constexpr std::size_t kRowsPerTask = 2048;
 Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
     : model(std::move(source)),
       rules(std::move(given)),
+      sha256{model->outline().sha256, table.sha256(), rules.sha256},
       data_rows(table.size()),
       space(make_space(model->signature(),
                        input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),

@@ -33,6 +33,7 @@ class Prepared {
 
   std::shared_ptr<const Model> model;
   Rules rules;
+  Hashes sha256;
   std::size_t data_rows;
   Space space;
   Rulebook rulebook;

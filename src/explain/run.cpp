@@ -69,25 +69,31 @@ const Fimap& Run::train(const Wish& wish) const {
   return prepared_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
 }
 
-const Wish& Run::wish(std::span<const double> scores) const {
+const Wish& Run::wish(std::span<const double> scores, std::string_view name) const {
+  for (const Wish& wish : wishes_) {
+    if (!name.empty() && wish.wanted.name == name) return wish;
+  }
   // A tie counts as the first class.
   return wishes_.back().wanted.target.margin(scores) > wishes_.front().wanted.target.margin(scores) ? wishes_.front()
                                                                                                     : wishes_.back();
 }
 
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
-  const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
-  const bool proves = options_.prove || options_.method == Method::mip;
-  const double limit = options_.time_limit.value_or(proves ? kExactSeconds : kInfinity);
-  const double deadline = limit < kInfinity ? clock() + limit : limit;
   Explanation result;
-  Subject subject(*this, row, workspace, result);
-  if (auto problem = subject.pose(rulebook_, result)) {
-    if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
-    solve(*problem, subject, result);
-  }
-  if (proves && result.status == Status::impossible) result.note += "; " + way_out(*this, subject);
+  const Subject subject(*this, row, workspace, result);
+  solve(subject, result);
+  if (proves() && result.status == Status::impossible) result.note += "; " + way_out(*this, subject);
   return result;
+}
+
+void Run::solve(const Subject& subject, Explanation& result) const {
+  const std::function<double()> clock = options_.clock ? options_.clock : steady_seconds;
+  const double limit = options_.time_limit.value_or(proves() ? kExactSeconds : kInfinity);
+  const double deadline = limit < kInfinity ? clock() + limit : limit;
+  auto problem = subject.pose(rulebook_, result);
+  if (!problem) return;
+  if (options_.time_limit || limit < kInfinity) problem->set_deadline([&] { return deadline - clock(); });
+  find_answers(*problem, subject, result);
 }
 
 Proposal Run::propose(Problem& problem, const Wish& wish, std::size_t earlier) const {
@@ -120,7 +126,7 @@ void Run::add_ranges(const Problem& problem, Passed& passed) const {
   }
 }
 
-void Run::solve(Problem& problem, const Subject& subject, Explanation& result) const {
+void Run::find_answers(Problem& problem, const Subject& subject, Explanation& result) const {
   const auto wanted = static_cast<std::size_t>(options_.options);
   const std::size_t own_caps = problem.domain().caps.size();
   const auto propose_and_prove = [&](Problem& same) {

@@ -30,13 +30,15 @@ class Run {
   Run(const Prepared& prepared, const Table& rows, const Options& options);
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
+  /// The same for a row that has been read, and without asking why it has no answer.
+  void solve(const Subject& subject, Explanation& result) const;
 
   [[nodiscard]] const Prepared& prepared() const { return prepared_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const RowCodec& codec() const { return codec_; }
   [[nodiscard]] const Table& rows() const { return rows_; }
-  /// What is wanted of a row with these scores.
-  [[nodiscard]] const Wish& wish(std::span<const double> scores) const;
+  /// What is wanted of a row with these scores, unless one of the targets is named.
+  [[nodiscard]] const Wish& wish(std::span<const double> scores, std::string_view name) const;
   /// The prepared rules, with the options' cap on changes.
   [[nodiscard]] const Rulebook& rulebook() const { return rulebook_; }
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
@@ -46,7 +48,8 @@ class Run {
   /// `earlier` counts the options that were found before.
   Proposal propose(Problem& problem, const Wish& wish, std::size_t earlier) const;
   void add_ranges(const Problem& problem, Passed& passed) const;
-  void solve(Problem& problem, const Subject& subject, Explanation& result) const;
+  [[nodiscard]] bool proves() const { return options_.prove || options_.method == Method::mip; }
+  void find_answers(Problem& problem, const Subject& subject, Explanation& result) const;
 
   const Prepared& prepared_;
   const Table& rows_;

@@ -47,7 +47,8 @@ std::optional<std::string> link_on_missing(const Rulebook& book, const Space& sp
 
 }  // namespace
 
-Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result)
+Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
+                 std::string_view target_name)
     : run_(run), row_(row), reading_(run.codec().read(row)), workspace_(&workspace) {
   const Prepared& prepared = run.prepared();
   result.other_cells = run.codec().other_cells(row);
@@ -68,7 +69,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     return;
   }
 
-  const Wish& wish = *(wish_ = &run.wish(scores));
+  const Wish& wish = *(wish_ = &run.wish(scores, target_name));
   const Target& target = wish.wanted.target;
   const Goal goal{target,        prepared.space,     own_model_ ? *own_model_ : *prepared.bound,
                   prepared.data, wish.accepted_rows, wish.density};
@@ -79,14 +80,19 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   if (auto answer = run.gate(row).pass_unchanged(goal, *workspace_->scorer, reading_.point, scores)) {
     result.answers.push_back(std::move(*answer));
     result.status = Status::already;
+    is_settled_ = true;
   } else if (const auto fault = link_on_missing(run.rulebook(), prepared.space, reading_.missing)) {
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
-  } else {
-    goal_.emplace(goal);
+    return;
   }
+  goal_.emplace(goal);
 }
 
 std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) const {
+  return is_settled_ ? std::nullopt : pose_even_if_accepted(book, result);
+}
+
+std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Explanation& result) const {
   if (!goal_) return std::nullopt;
   const Options& options = run_.options();
   auto domain = compile(book, goal_->space, reading_.point, reading_.missing, options);

@@ -11,16 +11,20 @@ namespace elsewise {
 /// One row of a Run, read and scored.
 class Subject {
  public:
-  /// Fills in what is known of the row before any rule applies, which may settle it.
-  Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result);
+  /// Fills in what is known of the row before any rule applies, which may settle it. A target that is named, if the Run
+  /// has it, is wanted whatever the row's own class.
+  Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
+          std::string_view target_name = {});
   Subject(const Subject&) = delete;
   Subject& operator=(const Subject&) = delete;
 
   [[nodiscard]] std::size_t row() const { return row_; }
+  [[nodiscard]] const RowCodec::Reading& reading() const { return reading_; }
   /// For a row that has a problem.
   [[nodiscard]] const Wish& wish() const { return *wish_; }
   /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
   std::optional<Problem> pose(const Rulebook& book, Explanation& result) const;
+  std::optional<Problem> pose_even_if_accepted(const Rulebook& book, Explanation& result) const;
 
  private:
   const Run& run_;
@@ -31,7 +35,8 @@ class Subject {
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
   const Wish* wish_ = nullptr;
-  std::optional<Goal> goal_;  ///< Nothing if the row is settled.
+  std::optional<Goal> goal_;  ///< Nothing for a bad row.
+  bool is_settled_ = false;
   bool is_rejected_ = true;
 };
 

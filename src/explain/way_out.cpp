@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "methods/search/ascent.h"
@@ -10,18 +11,28 @@
 
 namespace elsewise {
 
-std::string way_out(const Run& run, const Subject& subject) {
-  std::string best_rule;
-  Distance best = kNoDistance;
+std::vector<Blocker> blockers(const Run& run, const Subject& subject) {
+  std::vector<Blocker> found;
   const auto try_without = [&](const std::string& rule, Problem& problem) {
+    Distance best = kNoDistance;
     for (Point& candidate : search(problem).candidates) {
-      const auto passed = run.gate(subject.row()).pass(problem, std::move(candidate));
-      if (!passed || !passed->distance.beats(best)) continue;
-      best = passed->distance;
-      best_rule = rule;
+      if (const auto passed = run.gate(subject.row()).pass(problem, std::move(candidate)))
+        best = std::min(best, passed->distance);
     }
+    if (best < kNoDistance) found.push_back({rule, best});
   };
+  Explanation unused;
+  if (auto problem = subject.pose(run.rulebook(), unused); problem && problem->has_lof_limit()) {
+    problem->lift_lof_limit();
+    try_without("the LOF limit", *problem);
+  }
+  for (const auto& [rule, rest] : single_removals(run.rulebook(), run.prepared().space)) {
+    if (auto problem = subject.pose(rest, unused)) try_without(rule, *problem);
+  }
+  return found;
+}
 
+std::string way_out(const Run& run, const Subject& subject) {
   std::string text;
   Explanation unused;
   if (auto problem = subject.pose(run.rulebook(), unused)) {
@@ -31,14 +42,12 @@ std::string way_out(const Run& run, const Subject& subject) {
                          target.is_interval() ? "value" : "probability",
                          target.outcome(problem->exact_scores(*highest)), target.is_interval() ? 6 : 3);
     }
-    problem->lift_lof_limit();
-    if (problem->has_lof_limit()) try_without("the LOF limit", *problem);
   }
-  for (const auto& [rule, rest] : single_removals(run.rulebook(), run.prepared().space)) {
-    if (auto problem = subject.pose(rest, unused)) try_without(rule, *problem);
-  }
-  if (best_rule.empty()) return text + "no single rule was found whose removal gives an answer";
-  return fmt::format("{}without {} there is an answer at distance {:.4g}", text, best_rule, best.value);
+  const std::vector<Blocker> all = blockers(run, subject);
+  if (all.empty()) return text + "no single rule was found whose removal gives an answer";
+  const Blocker& best =
+      *std::ranges::min_element(all, [](const Blocker& a, const Blocker& b) { return a.distance.beats(b.distance); });
+  return fmt::format("{}without {} there is an answer at distance {:.4g}", text, best.rule, best.distance.value);
 }
 
 }  // namespace elsewise

@@ -1,13 +1,21 @@
+// What stands between a row that has no answer and one.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "explain/subject.h"
 
 namespace elsewise {
 
-/// For a row that has no answer: the best outcome that was reached, and the rule, or the LOF limit, whose removal
-/// gives the closest answer that the search finds.
+/// A rule, or the LOF limit, without which the search finds an answer at this distance.
+struct Blocker {
+  std::string rule;
+  Distance distance;
+};
+std::vector<Blocker> blockers(const Run& run, const Subject& subject);
+
+/// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer.
 std::string way_out(const Run& run, const Subject& subject);
 
 }  // namespace elsewise

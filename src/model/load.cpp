@@ -11,12 +11,12 @@ namespace elsewise {
 
 namespace {
 
-std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesystem::path& folder) {
+std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesystem::path& folder, Digest& digest) {
   const std::string_view text = trim(without_byte_order_mark(bytes));
   if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
   if (text.starts_with('{')) return import_xgboost(text);
   if (text.starts_with("tree")) return import_lightgbm(text);
-  return import_onnx(bytes, folder);
+  return import_onnx(bytes, folder, digest);
 }
 
 }  // namespace
@@ -24,12 +24,21 @@ std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesys
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes) {
   const std::string bytes = read_bytes(path);
   try {
-    auto model = import_bytes(bytes, path.parent_path());
+    Digest digest;
+    auto model = import_bytes(bytes, path.parent_path(), digest.add(bytes));
+    model->set_sha256(digest.hex());
     if (!classes.empty()) model->rename_classes(std::move(classes));
     return model;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
+}
+
+std::vector<std::string> input_names(const Model& model) {
+  std::vector<std::string> names;
+  if (model.signature().is_matrix) return names;
+  for (const ModelInput& input : model.signature().inputs) names.push_back(input.name);
+  return names;
 }
 
 }  // namespace elsewise

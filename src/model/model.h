@@ -76,6 +76,7 @@ struct Outline {
   std::vector<std::string> classes;
   Scores scores = Scores::logits;
   std::string missing_caveat{};  ///< For the note of a row that has a missing cell.
+  std::string sha256{};
 };
 
 /// The classes of a model that does not name them, given its number of scores.
@@ -91,6 +92,7 @@ class Model {
   [[nodiscard]] const Signature& signature() const { return outline_.signature; }
   /// Throws InputError if they are not as many as before.
   void rename_classes(std::vector<std::string> classes);
+  void set_sha256(std::string hash) { outline_.sha256 = std::move(hash); }
   [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
   /// The result refers to the Space. It takes the features in `missing` to be so, whatever a Point holds for them.

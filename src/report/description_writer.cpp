@@ -14,6 +14,8 @@ std::string amount(const Amount& limit) { return fmt::format("{}{}", limit.value
 
 std::vector<std::string> phrases(const FeatureRules& rules) {
   std::vector<std::string> all;
+  if (!rules.label.empty()) all.push_back(fmt::format("called \"{}\"", rules.label));
+  if (!rules.unit.empty()) all.push_back("in " + rules.unit);
   if (!rules.order.empty()) all.push_back(fmt::format("order \"{}\"", fmt::join(rules.order, "\" < \"")));
   if (rules.direction != Direction::any) all.emplace_back(rules.direction == Direction::up ? "only up" : "only down");
   if (rules.min) all.push_back(fmt::format("at least {}", *rules.min));
@@ -81,7 +83,7 @@ void write_description(std::ostream& out, const Description& description) {
   out << "\nClasses\n  "
       << (description.classes.empty() ? "none: the model gives a value" : printable(quoted_list(description.classes)))
       << "\n\nLayers\n";
-  for (const auto& layer : description.layers) out << "  " << layer << '\n';
+  for (const auto& layer : description.layers) out << "  " << printable(layer) << '\n';
   out << "\nRules\n";
   write_aligned(out, "  ", rule_lines(description));
 }

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "elsewise/error.h"
 #include "elsewise/report.h"
+#include "report/csv_cells.h"
+#include "report/json.h"
 #include "report/terminal.h"
-#include "report/writers.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -20,20 +20,21 @@ std::vector<std::pair<std::string, std::optional<double>>> figures_of(const Eval
 }  // namespace
 
 void write_evaluations(std::ostream& out, Format format, std::span<const Evaluation> evaluations) {
+  if (format == Format::html) throw InputError("an evaluation is written as .csv or .json");
   std::vector<std::vector<std::string>> lines{{"method", "rules", "rows"}};
   for (const auto& figure : figures_of({})) lines.front().push_back(figure.first);
-  auto list = nlohmann::ordered_json::array();
+  auto list = Json::array();
   for (const Evaluation& one : evaluations) {
     lines.push_back({one.method, one.rules, std::to_string(one.rows)});
     list.push_back({{"method", one.method}, {"rules", one.rules}, {"rows", one.rows}});
     for (const auto& [key, value] : figures_of(one)) {
-      list.back()[key] = value ? nlohmann::ordered_json(*value) : nullptr;
+      list.back()[key] = or_null(value);
       if (format == Format::text) lines.back().push_back(value ? fmt::format("{:.3g}", *value) : "-");
       if (format == Format::csv) lines.back().push_back(value ? spell(*value) : "");
     }
   }
   if (format == Format::text) write_aligned(out, "", lines);
-  if (format == Format::json) out << list.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+  if (format == Format::json) out << dump(list, 1) << '\n';
   if (format != Format::csv) return;
   for (const auto& line : lines) write_csv_line(out, line);
 }

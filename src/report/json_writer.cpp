@@ -1,19 +1,13 @@
-#include <nlohmann/json.hpp>
-
 #include <cmath>
 #include <optional>
+#include <utility>
 
-#include "report/writers.h"
+#include "report/answer_writers.h"
+#include "report/json.h"
+#include "report/page.h"
 
 namespace elsewise {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// The version of docs/answers.schema.json.
-constexpr int kFormatVersion = 1;
-
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
 Json to_json(const Value& value) {
   const double* number = std::get_if<double>(&value);
@@ -22,7 +16,7 @@ Json to_json(const Value& value) {
   return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
 }
 
-Json to_json(const Answer& answer, std::size_t option) {
+Json to_json(const Answer& answer, std::size_t option, const std::string& sentence) {
   Json changes = Json::array();
   for (const Change& change : answer.changes) {
     changes.push_back({{"feature", change.feature}, {"from", to_json(change.from)}, {"to", to_json(change.to)}});
@@ -31,6 +25,7 @@ Json to_json(const Answer& answer, std::size_t option) {
   }
   return {{"option", option},
           {"status", name(answer.status)},
+          {"sentence", sentence},
           {"distance", answer.distance},
           {"lower_bound", answer.lower_bound},
           {"after", answer.after},
@@ -39,31 +34,79 @@ Json to_json(const Answer& answer, std::size_t option) {
           {"cells", answer.cells}};
 }
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+/// What the page draws each change against.
+Json distributions(const Description& description) {
+  Json all = Json::array();
+  for (const auto& feature : description.features) {
+    all.push_back({{"name", feature.name},
+                   {"label", feature.label},
+                   {"unit", feature.unit},
+                   {"levels", feature.levels},
+                   {"whole", feature.type == FeatureType::whole},
+                   {"low", feature.histogram.low},
+                   {"high", feature.histogram.high},
+                   {"counts", feature.histogram.counts}});
+  }
+  return all;
+}
 
-}  // namespace
+/// A row to a line, so that no second copy of all the results is built.
+class JsonWriter : public AnswerWriter {
+ public:
+  JsonWriter(std::ostream& out, bool in_page, Description description, Options options,
+             const std::vector<std::string>& columns)
+      : out_(out), in_page_(in_page), description_(std::move(description)), options_(std::move(options)) {
+    Json start = run_record(description_, options_);
+    start["columns"] = columns;
+    if (in_page_) {
+      open_page(out_, Page::answers);
+      start["features"] = distributions(description_);
+    }
+    std::string text = text_of(start);
+    text.pop_back();
+    out_ << text << R"(,"rows":[)";
+  }
 
-void write_json(std::ostream& out, const Table& rows, std::span<const Explanation> results) {
-  // A row to a line, so that no second copy of all the results is built.
-  out << R"({"format_version":)" << kFormatVersion << R"(,"columns":)" << dump(rows.columns()) << R"(,"rows":[)";
-  for (std::size_t row = 0; row < results.size(); ++row) {
-    const Explanation& result = results[row];
+  void finish() override {
+    out_ << "\n]}\n";
+    if (in_page_) close_page(out_, Page::answers);
+  }
+
+ private:
+  void write_row(std::size_t number, const Table& rows, std::size_t row, const Explanation& result) override {
+    const std::vector<std::string> said = sentences(description_, options_, result);
     Json cells = Json::array();
     for (std::size_t c = 0; c < std::max(rows.width(row), rows.columns().size()); ++c)
       cells.push_back(rows.cell(row, c));
     Json answers = Json::array();
-    for (const Answer& answer : result.answers) answers.push_back(to_json(answer, answers.size() + 1));
-    out << (row == 0 ? "\n" : ",\n")
-        << dump({{"row", row},
-                 {"status", name(result.status)},
-                 {"target", result.before ? Json(result.target) : Json()},
-                 {"before", or_null(result.before)},
-                 {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
-                 {"note", result.note},
-                 {"cells", cells},
-                 {"answers", answers}});
+    for (const Answer& answer : result.answers)
+      answers.push_back(to_json(answer, answers.size() + 1, said[answers.size()]));
+    Json line{{"row", number},
+              {"status", name(result.status)},
+              {"sentence", said.front()},
+              {"target", result.before ? Json(result.target) : Json()},
+              {"before", or_null(result.before)},
+              {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
+              {"note", result.note},
+              {"cells", cells},
+              {"answers", answers}};
+    if (in_page_) line.update({{"is_interval", result.is_interval}, {"other_cells", result.other_cells}});
+    out_ << (number == 0 ? "\n" : ",\n") << text_of(line);
   }
-  out << "\n]}\n";
+
+  [[nodiscard]] std::string text_of(const Json& json) const { return in_page_ ? for_page(dump(json)) : dump(json); }
+
+  std::ostream& out_;
+  bool in_page_;
+  Description description_;
+  Options options_;
+};
+
+}  // namespace
+
+std::unique_ptr<AnswerWriter> json_writer(std::ostream& out, Format format, const Description& description,
+                                          const Options& options, const std::vector<std::string>& columns) {
+  return std::make_unique<JsonWriter>(out, format == Format::html, description, options, columns);
 }
 
 }  // namespace elsewise

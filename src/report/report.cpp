@@ -5,7 +5,7 @@
 #include <array>
 
 #include "elsewise/error.h"
-#include "report/writers.h"
+#include "report/answer_writers.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -14,14 +14,28 @@ Format format_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".csv") return Format::csv;
   if (extension == ".json") return Format::json;
-  throw InputError(fmt::format("{}: the name must end in .csv or .json", path.string()));
+  if (extension == ".html") return Format::html;
+  throw InputError(fmt::format("{}: the name must end in .csv, .json or .html", path.string()));
 }
 
-void write_answers(std::ostream& out, Format format, const Table& rows, std::span<const Explanation> results,
-                   std::span<const std::string> ranged) {
-  if (format == Format::text) write_text(out, rows, results);
-  if (format == Format::csv) write_csv(out, rows, results, ranged);
-  if (format == Format::json) write_json(out, rows, results);
+std::unique_ptr<AnswerWriter> AnswerWriter::make(std::ostream& out, Format format, const Description& description,
+                                                 const Options& options, const std::vector<std::string>& columns) {
+  if (format == Format::text) return text_writer(out);
+  if (format == Format::csv)
+    return csv_writer(out, columns, options.ranges ? description.numbers() : std::vector<std::string>());
+  return json_writer(out, format, description, options, columns);
+}
+
+void AnswerWriter::write(const Table& rows, std::span<const Explanation> results) {
+  if (results.size() != rows.size()) throw InputError("there must be one result for each row");
+  for (std::size_t row = 0; row < rows.size(); ++row) write_row(written_++, rows, row, results[row]);
+}
+
+void write_answers(std::ostream& out, Format format, const Description& description, const Options& options,
+                   const Table& rows, std::span<const Explanation> results) {
+  const auto writer = AnswerWriter::make(out, format, description, options, rows.columns());
+  writer->write(rows, results);
+  writer->finish();
 }
 
 std::string_view name(Status status) {

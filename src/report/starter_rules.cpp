@@ -5,13 +5,16 @@
 #include <sstream>
 
 #include "elsewise/report.h"
+#include "report/terminal.h"
 
 namespace elsewise {
 namespace {
 
 std::string quoted(const std::string& text) {
   std::ostringstream out;
-  out << toml::toml_formatter(toml::value<std::string>(text), toml::format_flags::allow_unicode_strings);
+  // Text that a terminal would obey is escaped whole.
+  const auto flags = printable(text) == text ? toml::format_flags::allow_unicode_strings : toml::format_flags::none;
+  out << toml::toml_formatter(toml::value<std::string>(text), flags);
   return out.str();
 }
 
@@ -35,9 +38,9 @@ void write_feature(std::ostream& out, const Description::Feature& feature) {
     out << fmt::format("  # {}, {} to {} in the data\n",
                        feature.type == FeatureType::whole ? "whole numbers" : "numbers", feature.low, feature.high)
         << fmt::format("# direction = \"up\"\n# min = {}\n# max = {}\n", feature.low, feature.high)
-        << "# max_increase = \"25%\"\n# max_decrease = \"25%\"\n# step = 1\n";
+        << "# max_increase = \"25%\"\n# max_decrease = \"25%\"\n# step = 1\n# unit = \"\"  # for sentences\n";
   }
-  out << "# cost = 1.0\n";
+  out << fmt::format("# cost = 1.0\n# label = {}  # for sentences\n", quoted(feature.name));
 }
 
 }  // namespace

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "elsewise/report.h"
-
 namespace elsewise {
 namespace {
 
@@ -23,6 +21,11 @@ void for_each_character(std::string_view text, const Visit& visit) {
   }
 }
 
+bool is_control(int character) {
+  const bool reorders = (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+  return character < 0 || reorders || utf8proc_category(character) == UTF8PROC_CATEGORY_CC;
+}
+
 std::size_t width(std::string_view text) {
   std::size_t sum = 0;
   for_each_character(text, [&](int character, std::string_view /*bytes*/) { sum += utf8proc_charwidth(character); });
@@ -34,7 +37,7 @@ std::size_t width(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string shown;
   for_each_character(text, [&](int character, std::string_view bytes) {
-    if (character >= 0 && utf8proc_category(character) != UTF8PROC_CATEGORY_CC) {
+    if (!is_control(character)) {
       shown += bytes;
     } else {
       for (const char byte : bytes) shown += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));

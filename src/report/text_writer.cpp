@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "report/answer_writers.h"
 #include "report/terminal.h"
-#include "report/writers.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -23,11 +23,11 @@ std::string destination(const Change& change) {
   return fmt::format("{} (any of {} to {})", shown(change.to), spell(change.range->low), spell(change.range->high));
 }
 
-std::string heading(const Table& rows, std::size_t row, const Explanation& result) {
+std::string heading(const std::vector<std::string>& columns, std::size_t row, const Explanation& result) {
   std::vector<std::string> labels;
   for (std::size_t c = 0; c < result.other_cells.size() && labels.size() < kLabels; ++c) {
     if (result.other_cells[c].empty()) continue;
-    labels.emplace_back(trim(fmt::format("{} {}", rows.columns()[c], result.other_cells[c])));
+    labels.emplace_back(trim(fmt::format("{} {}", columns[c], result.other_cells[c])));
   }
   std::string text = fmt::format("Row {}", row);
   if (!labels.empty()) text += fmt::format(" ({})", fmt::join(labels, ", "));
@@ -62,23 +62,35 @@ void write_options(std::ostream& out, const Explanation& result) {
   write_aligned(out, "  ", lines);
 }
 
+class TextWriter : public AnswerWriter {
+ public:
+  explicit TextWriter(std::ostream& out) : out_(out) {}
+
+  void finish() override {
+    std::size_t rows = 0;
+    std::string each;
+    for (const auto& [status, count] : counts_) {
+      each += fmt::format("{} {} {}", rows == 0 ? ":" : ",", count, name(status));
+      rows += count;
+    }
+    out_ << fmt::format("{} row{}{}\n", rows, rows == 1 ? "" : "s", each);
+  }
+
+ private:
+  void write_row(std::size_t number, const Table& rows, std::size_t /*row*/, const Explanation& result) override {
+    ++counts_[result.status];
+    out_ << heading(rows.columns(), number, result) << '\n';
+    if (!result.answers.empty() && result.status != Status::already) write_options(out_, result);
+    if (!result.note.empty()) out_ << "  " << printable(result.note) << '\n';
+    out_ << '\n';
+  }
+
+  std::ostream& out_;
+  std::map<Status, std::size_t> counts_;
+};
+
 }  // namespace
 
-void write_text(std::ostream& out, const Table& rows, std::span<const Explanation> results) {
-  std::map<Status, std::size_t> counts;
-  for (std::size_t row = 0; row < results.size(); ++row) {
-    const Explanation& result = results[row];
-    ++counts[result.status];
-    out << heading(rows, row, result) << '\n';
-    if (!result.answers.empty() && result.status != Status::already) write_options(out, result);
-    if (!result.note.empty()) out << "  " << printable(result.note) << '\n';
-    out << '\n';
-  }
-  out << fmt::format("{} row{}", results.size(), results.size() == 1 ? "" : "s");
-  for (const auto& [status, count] : counts) {
-    out << fmt::format("{} {} {}", status == counts.begin()->first ? ":" : ",", count, name(status));
-  }
-  out << '\n';
-}
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out) { return std::make_unique<TextWriter>(out); }
 
 }  // namespace elsewise

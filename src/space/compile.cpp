@@ -14,34 +14,8 @@
 namespace elsewise {
 namespace {
 
-/// One end of an axis, and the rule that set it.
-struct End {
-  double value;
-  std::string_view rule;
-};
-
 double size_of(const Amount& amount, double own) {
   return amount.percent ? amount.value * std::abs(own) / 100 : amount.value;
-}
-
-/// The upper end if `sign` is 1, and the lower if it is -1.
-End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
-           double sign) {
-  const FeatureRules& rules = feature.rules;
-  const bool upper = sign > 0;
-  End end{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
-          "the range of the data"};
-  if (const auto& limit = upper ? rules.max : rules.min) end = {*limit, upper ? "max" : "min"};
-  const auto restrict = [&](double value, std::string_view rule) {
-    if (sign * value < sign * end.value) end = {value, rule};
-  };
-  if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
-  if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
-  if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
-    const double limit = axis.tidy(axis.own + sign * size_of(*amount, axis.own));
-    restrict(sign * limit < sign * axis.own ? axis.own : limit, upper ? "max_increase" : "max_decrease");
-  }
-  return end;
 }
 
 std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
@@ -98,6 +72,25 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
 }
 
 }  // namespace
+
+End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
+           double sign) {
+  const FeatureRules& rules = feature.rules;
+  const bool upper = sign > 0;
+  End end{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
+          "the range of the data"};
+  if (const auto& limit = upper ? rules.max : rules.min) end = {*limit, upper ? "max" : "min"};
+  const auto restrict = [&](double value, std::string_view rule) {
+    if (sign * value < sign * end.value) end = {value, rule};
+  };
+  if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
+  if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
+  if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
+    const double limit = axis.tidy(axis.own + sign * size_of(*amount, axis.own));
+    restrict(sign * limit < sign * axis.own ? axis.own : limit, upper ? "max_increase" : "max_decrease");
+  }
+  return end;
+}
 
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
                                      std::span<const std::size_t> missing, const Options& options) {

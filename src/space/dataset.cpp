@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "elsewise/error.h"
+#include "space/histogram.h"
 #include "space/row_codec.h"
 
 namespace elsewise {
@@ -13,12 +14,19 @@ namespace elsewise {
 Dataset::Dataset(const Space& space, const Table& data)
     : number_count_(space.numbers.size()), category_count_(space.categories.size()) {
   const RowCodec codec(space, data);
+  for (const Number& number : space.numbers) histograms_.push_back(bins_for(number));
+  for (const Category& category : space.categories)
+    histograms_.push_back({0, 0, std::vector<std::size_t>(category.levels.size())});
   for (std::size_t row = 0; row < data.size(); ++row) {
     const auto reading = codec.read(row);
     if (reading.malformed) throw InputError(reading.fault);
     numbers_.insert(numbers_.end(), reading.point.numbers.begin(), reading.point.numbers.end());
     levels_.insert(levels_.end(), reading.point.levels.begin(), reading.point.levels.end());
     complete_.push_back(reading.missing.empty());
+    for (std::size_t i = 0; i < number_count_; ++i) count_in(histograms_[i], reading.point.numbers[i]);
+    for (std::size_t c = 0; c < category_count_; ++c) {
+      if (reading.point.levels[c] >= 0) ++histograms_[number_count_ + c].counts[reading.point.levels[c]];
+    }
   }
   fill_missing(space);
   keep_distinct();
@@ -39,10 +47,7 @@ void Dataset::fill_missing(const Space& space) {
     if (std::isnan(numbers_[at])) numbers_[at] = usual_.numbers[at % number_count_];
   }
   for (std::size_t c = 0; c < category_count_; ++c) {
-    std::vector<std::size_t> counts(space.categories[c].levels.size());
-    for (std::size_t at = c; at < levels_.size(); at += category_count_) {
-      if (levels_[at] >= 0) ++counts[levels_[at]];
-    }
+    const std::vector<std::size_t>& counts = histograms_[number_count_ + c].counts;
     const auto mode = static_cast<int>(std::ranges::max_element(counts) - counts.begin());
     usual_.levels.push_back(mode);
     for (std::size_t at = c; at < levels_.size(); at += category_count_) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "elsewise/description.h"
 #include "elsewise/table.h"
 #include "space/point.h"
 #include "space/space.h"
@@ -28,6 +29,8 @@ class Dataset {
   void fill(Point& point, std::span<const std::size_t> missing) const;
   /// False if the row was seen only with missing cells.
   [[nodiscard]] bool complete(std::size_t row) const { return complete_[row]; }
+  /// Of all the rows, distinct or not.
+  [[nodiscard]] const Histogram& histogram(std::size_t feature) const { return histograms_[feature]; }
 
  private:
   void fill_missing(const Space& space);
@@ -39,6 +42,7 @@ class Dataset {
   std::vector<int> levels_;
   std::vector<bool> complete_;
   Point usual_;
+  std::vector<Histogram> histograms_;
 };
 
 }  // namespace elsewise

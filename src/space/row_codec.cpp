@@ -131,4 +131,8 @@ std::vector<std::string> RowCodec::other_cells(std::size_t row) const {
   return all;
 }
 
+bool RowCodec::is_blank(std::size_t row) const {
+  return std::ranges::all_of(places_, [&](std::size_t column) { return trim(table_.cell(row, column)).empty(); });
+}
+
 }  // namespace elsewise

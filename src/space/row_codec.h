@@ -28,6 +28,8 @@ class RowCodec {
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
   /// The row's cells, with those that the model reads left empty.
   [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;
+  /// Whether all the cells that the model reads are empty.
+  [[nodiscard]] bool is_blank(std::size_t row) const;
 
  private:
   [[nodiscard]] std::vector<std::string> cells(std::size_t row) const;

@@ -7,6 +7,7 @@
 #include "elsewise/rules.h"
 #include "space/rule_errors.h"
 #include "table/cell.h"
+#include "table/digest.h"
 #include "table/file.h"
 
 namespace elsewise {
@@ -57,6 +58,8 @@ class RulesReader {
                        [&](const Entry& e) {
                          f.direction = word<Direction>(e, {"any", "up", "down"});
                        }},
+                      {"label", [&](const Entry& e) { f.label = name(e); }},
+                      {"unit", [&](const Entry& e) { f.unit = name(e); }},
                       {"cost", [&](const Entry& e) { f.cost = cost(e); }},
                       {"max_increase", [&](const Entry& e) { f.max_increase = amount(e); }},
                       {"max_decrease", [&](const Entry& e) { f.max_decrease = amount(e); }},
@@ -191,7 +194,10 @@ class RulesReader {
 
 Rules parse_rules(std::string_view text, const std::string& source) {
   try {
-    return RulesReader(source).read(toml::parse(text));
+    Rules rules = RulesReader(source).read(toml::parse(text));
+    rules.text = text;
+    if (!text.empty()) rules.sha256 = Digest().add(text).hex();
+    return rules;
   } catch (const toml::parse_error& error) {
     throw InputError(fmt::format("{}, line {}, column {}: not valid TOML: {}", source, error.source().begin.line,
                                  error.source().begin.column, error.description()));

@@ -9,6 +9,7 @@
 #include "elsewise/error.h"
 #include "elsewise/table.h"
 #include "table/cell.h"
+#include "table/digest.h"
 #include "table/file.h"
 
 namespace elsewise {
@@ -104,10 +105,12 @@ class CsvReader {
 }  // namespace
 
 Table read_csv(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
+  const std::string bytes = read_text(path);
+  const std::string_view text = without_byte_order_mark(bytes);
   const char separator = separator_of(text);
   Table table = CsvReader(path.string(), separator).read(text);
   if (separator == ';') refuse_ambiguous_points(table);
+  table.sha256_ = Digest().add(bytes).hex();
   return table;
 }
 

@@ -34,7 +34,6 @@ std::string_view without_byte_order_mark(std::string_view text) {
 
 std::string read_text(const std::filesystem::path& path) {
   std::string text = read_bytes(path);
-  text.erase(0, text.size() - without_byte_order_mark(text).size());
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   const auto size = std::ssize(text);
   for (utf8proc_ssize_t at = 0; at < size;) {

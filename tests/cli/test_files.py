@@ -193,7 +193,7 @@ def test_a_failed_write_leaves_the_older_file(bench):
     assert bench.out.read_text() == "older"
     assert sorted(bench.folder.iterdir()) == before
     assert "overwrite an input" in run(*words, bench.folder / "rows.csv", status=2)
-    assert ".csv or .json" in run(*words, bench.folder / "a.xlsx", status=2)
+    assert ".csv, .json or .html" in run(*words, bench.folder / "a.xlsx", status=2)
     assert "folder" in run(*words, bench.folder / "absent" / "a.csv", status=2)
 
 

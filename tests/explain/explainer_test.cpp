@@ -21,7 +21,7 @@ class Loan : public testing::Test {
 
   [[nodiscard]] std::string csv(const Explainer& prepared) const {
     std::ostringstream out;
-    write_answers(out, Format::csv, rows, prepared.explain(rows, options));
+    write_answers(out, Format::csv, prepared.describe(), options, rows, prepared.explain(rows, options));
     return out.str();
   }
 

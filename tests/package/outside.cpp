@@ -15,6 +15,6 @@ int main(int count, char** words) {
   options.target = "approved";
   const elsewise::Table rows = elsewise::read_csv(folder / "rejected.csv");
   const auto results = explainer.explain(rows, options);
-  elsewise::write_answers(std::cout, elsewise::Format::text, rows, results);
+  elsewise::write_answers(std::cout, elsewise::Format::text, explainer.describe(), options, rows, results);
   return results.at(0).status == elsewise::Status::found ? 0 : 1;
 }

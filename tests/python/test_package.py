@@ -287,3 +287,29 @@ def test_a_missing_cell_that_the_model_itself_refuses_is_a_bad_row(as_function):
     explainer = elsewise.Explainer(model.predict_proba if as_function else model, SQUARE)
     answers = explainer.explain(pd.DataFrame({"a": [np.nan, 2], "b": 1}), lof_max="off").to_frame()
     assert list(answers.cf_status) == ["bad_row", "found"]
+
+
+def test_reports_have_their_python_forms(tmp_path):
+    explainer, rows = loan(), read(LOAN / "rejected.csv").set_index("id", drop=False)
+    words = ["--model", LOAN / "model.onnx", "--data", LOAN / "train.csv", "--rows", LOAN / "rejected.csv"]
+    result = explainer.explain(rows, target="approved", options=2)
+    assert result.sentences().index.equals(result.to_frame().index)
+    assert result.sentences().iloc[0].startswith("Accepted if age is 27 (now 25), the time in the job is 4 years")
+    result.write(tmp_path / "a.html")
+    assert "A-1001" in (tmp_path / "a.html").read_text()
+
+    result.write(tmp_path / "a.json")
+    assert run("check", *words, "--answers", tmp_path / "a.json").endswith("8 passed, 0 failed\n")
+    verdicts = explainer.check(rows, tmp_path / "a.json")
+    assert (verdicts.passed.sum(), verdicts.attrs["changed"]) == (8, [])
+    edited = result.to_frame()
+    edited.loc["A-1004", "age"] = 20
+    verdicts = explainer.check(rows, edited, target="approved")
+    assert set(verdicts.index[~verdicts.passed]) == {"A-1004"}
+
+    figures = explainer.audit(rows, "housing", target="approved", out=tmp_path / "audit.html")
+    flags = ["--rules", LOAN / "rules.toml", "--target", "approved", "--by", "housing"]
+    run("audit", *words, *flags, "--out", tmp_path / "audit.csv")
+    expected = read(tmp_path / "audit.csv").drop(columns="by").fillna({"detail": ""})
+    pd.testing.assert_frame_equal(figures, expected, check_dtype=False)
+    assert '"by":"housing"' in (tmp_path / "audit.html").read_text()

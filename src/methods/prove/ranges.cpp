@@ -11,6 +11,8 @@ namespace {
 /// Boxes bounded for one attempt to widen, and for the whole answer.
 constexpr int kBoxesForSlab = 40;
 constexpr int kBoxesForAnswer = 1500;
+/// For a box that was saved, and is proved in one piece.
+constexpr int kBoxesForCheck = 20000;
 /// Each side starts with a step of this share of its axis, and stops when a step of the second share fails.
 constexpr double kFirstStep = 1.0 / 16;
 constexpr double kLeastStep = 1.0 / 512;
@@ -44,6 +46,22 @@ class BoxGrower {
       }
     }
     return std::move(box_);
+  }
+
+  bool proves(std::span<const Range> ranges) {
+    std::vector<Axis> box = problem_.domain().axes;
+    for (std::size_t i = 0; i < box.size(); ++i) {
+      for (const double end : {ranges[i].low, ranges[i].high}) {
+        if (!box[i].allows(end) || (end != answer_.numbers[i] && !floor_->is_safe_end(i, end))) return false;
+      }
+      box[i].low = ranges[i].low;
+      box[i].high = ranges[i].high;
+    }
+    for (std::size_t i = 0; i < box.size(); ++i) {
+      if (!box[i].is_fixed() && !obeys_rules(box, i)) return false;
+    }
+    int boxes = kBoxesForCheck;
+    return is_accepted(std::move(box), boxes);
   }
 
  private:
@@ -103,6 +121,16 @@ class BoxGrower {
 
 std::vector<Axis> accepted_box(const Problem& problem, const Point& answer) {
   return BoxGrower(problem, answer).grow();
+}
+
+bool is_accepted_box(const Problem& problem, const Point& answer, std::span<const Range> box) {
+  const auto holds = [](const Range& range, double value) { return range.low <= value && value <= range.high; };
+  if (!std::ranges::equal(box, answer.numbers, holds)) return false;
+  // Growing the box again repeats the proof that made it, where nothing has changed.
+  const auto is_within = [](const Range& range, const Axis& axis) {
+    return axis.low <= range.low && range.high <= axis.high;
+  };
+  return std::ranges::equal(box, accepted_box(problem, answer), is_within) || BoxGrower(problem, answer).proves(box);
 }
 
 }  // namespace elsewise

@@ -34,7 +34,8 @@ std::vector<double> numbers_of(std::string_view raw, const Field& typed) {
 /// The files beside a model that hold its weights.
 class WeightFiles {
  public:
-  explicit WeightFiles(const std::filesystem::path& folder) : folder_(folder.empty() ? "." : folder) {}
+  WeightFiles(const std::filesystem::path& folder, Digest& digest)
+      : folder_(folder.empty() ? "." : folder), digest_(digest) {}
 
   std::string_view raw_data(const TensorProto& proto) {
     if (proto.data_location() != TensorProto::EXTERNAL) return proto.raw_data();
@@ -63,10 +64,12 @@ class WeightFiles {
     if (!std::filesystem::is_regular_file(folder_ / inside, error)) {
       throw InputError(fmt::format("the weight file \"{}\" must be beside the model, but is not", location));
     }
-    return files_[location] = read_bytes(folder_ / inside);
+    digest_.add(files_[location] = read_bytes(folder_ / inside));
+    return files_[location];
   }
 
   std::filesystem::path folder_;
+  Digest& digest_;
   std::map<std::string, std::string> files_;
 };
 
@@ -168,7 +171,7 @@ void check_operators(const onnx::GraphProto& graph) {
 
 class Interpreter {
  public:
-  explicit Interpreter(const std::filesystem::path& folder) : files_(folder) {}
+  Interpreter(const std::filesystem::path& folder, Digest& digest) : files_(folder, digest) {}
 
   std::shared_ptr<Model> run(const onnx::ModelProto& model) {
     const auto& graph = model.graph();
@@ -237,12 +240,12 @@ class Interpreter {
 }  // namespace
 }  // namespace onnx_import
 
-std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder) {
+std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder, Digest& digest) {
   onnx::ModelProto model;
   if (!model.ParseFromString(bytes) || !model.has_graph()) {
     throw InputError("not an ONNX model or one that XGBoost or LightGBM saved, or a damaged one");
   }
-  return onnx_import::Interpreter(folder).run(model);
+  return onnx_import::Interpreter(folder, digest).run(model);
 }
 
 }  // namespace elsewise

@@ -5,10 +5,12 @@
 #include <string>
 
 #include "model/model.h"
+#include "table/digest.h"
 
 namespace elsewise {
 
-/// External weights are read from `folder`, and from nowhere else. Throws InputError, naming the node.
-std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder);
+/// External weights are read from `folder`, and from nowhere else, and added to the `digest`. Throws InputError, naming
+/// the node.
+std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder, Digest& digest);
 
 }  // namespace elsewise

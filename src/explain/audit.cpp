@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "explain/each_row.h"
+#include "explain/original.h"
+#include "explain/tally.h"
+#include "explain/way_out.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// More than a report can show, and a sign of an id or an amount.
+constexpr std::size_t kMostGroups = 100;
+
+/// Tells each row's group. Cells that differ only as a level's spellings may are one group.
+class Grouping {
+ public:
+  Grouping(const Space& space, std::string by) : space_(space), by_(std::move(by)) {}
+
+  std::vector<std::string> groups_of(const Table& rows) {
+    std::vector<std::string> groups(rows.size());
+    if (by_.empty()) return groups;
+    const auto column = find_name(by_, rows.columns());
+    const auto one_hot = std::ranges::find(space_.categories, by_, &Category::name);
+    if (!column && one_hot == space_.categories.end()) {
+      throw InputError(
+          fmt::format("--by: {} has no column \"{}\"{}", rows.source(), by_, nearest_hint(by_, rows.columns())));
+    }
+    if (column && std::ranges::count(rows.columns(), rows.columns()[*column]) > 1)
+      throw InputError(fmt::format("--by: more than one column of {} is named \"{}\"", rows.source(), by_));
+    const RowCodec codec(space_, rows);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (column) {
+        groups[row] = name_of(trim(rows.cell(row, *column)));
+      } else if (const auto reading = codec.read(row); reading.fault.empty()) {
+        groups[row] = one_hot->names[reading.point.levels[one_hot - space_.categories.begin()]];
+      }
+    }
+    return groups;
+  }
+
+ private:
+  const std::string& name_of(std::string_view cell) {
+    const auto number = parse_number(cell);
+    const std::string& name = names_.try_emplace(number ? spell(*number) : lower_case(cell), cell).first->second;
+    if (names_.size() > kMostGroups) {
+      throw InputError(
+          fmt::format("--by: \"{}\" has more than {} values; add a column that puts them in bands", by_, kMostGroups));
+    }
+    return name;
+  }
+
+  const Space& space_;
+  std::string by_;
+  std::map<std::string, std::string> names_;  ///< The first spelling of each group.
+};
+
+}  // namespace
+
+Audit Explainer::audit(const Batches& batches, const std::string& by, const Options& options) const {
+  Grouping grouping(prepared_->space, by);
+  std::map<std::string, Tally> tallies;
+  while (const std::optional<Table> rows = batches()) {
+    const std::vector<std::string> groups = grouping.groups_of(*rows);
+    std::vector<Explanation> results(rows->size());
+    std::vector<std::vector<std::string>> blocking(rows->size());
+    for_each_row(*prepared_, *rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
+      Explanation& result = results[row];
+      const Subject subject(run, row, workspace, result);
+      run.solve(subject, result);
+      if (!result.answers.empty()) return;
+      for (Blocker& blocker : blockers(run, subject)) blocking[row].push_back(std::move(blocker.rule));
+    });
+    if (prepared_->original) confirm_with_original(*prepared_, *rows, options, results);
+    for (std::size_t row = 0; row < results.size(); ++row) tallies[groups[row]].add(results[row], blocking[row]);
+  }
+  return {by, audit_figures(tallies, !by.empty())};
+}
+
+}  // namespace elsewise

@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "explain/each_row.h"
+#include "explain/original.h"
+#include "explain/subject.h"
+#include "methods/prove/ranges.h"
+#include "space/objections.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// A spreadsheet keeps about 15 digits of a distance, and may save fewer.
+constexpr double kSameDistance = 1e-6;
+
+using Claim = SavedAnswers::Claim;
+
+/// Passes one saved answer through the gate. Each step returns why it fails, or nothing.
+class Recheck {
+ public:
+  /// Row `line` of the Run is the one that the answer in that line of `saved` belongs to.
+  Recheck(const Run& run, const Table& saved, const Claim& claim, std::size_t line)
+      : run_(run), space_(run.prepared().space), saved_(saved), claim_(claim), line_(line) {}
+
+  /// `result` gets the answer if it passes.
+  std::string failure(Workspace& workspace, Explanation& result) const {
+    if (std::string stranger = other_row(); !stranger.empty()) return stranger;
+    const Subject subject(run_, line_, workspace, result, claim_.target);
+    if (result.status == Status::bad_row) return result.note;
+    auto reading = RowCodec(space_, saved_).read(line_);
+    if (!reading.fault.empty()) return reading.fault;
+    if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";
+    run_.prepared().data.fill(reading.point, reading.missing);
+    if (reading.point == subject.reading().point) {
+      if (result.status != Status::already) return rejection(result, result.before.value_or(0));
+      return misstatement(result.answers.front());
+    }
+    result.answers.clear();
+    auto problem = subject.pose_even_if_accepted(run_.rulebook(), result);
+    if (!problem) return result.note;
+    auto passed = run_.gate(line_).pass(*problem, reading.point);
+    if (!passed) return refusal(*problem, reading.point, result);
+    if (!ranges_hold(*problem, passed->point)) return "its ranges cannot be proved for this model and these rules";
+    return misstatement(result.answers.emplace_back(std::move(passed->answer)));
+  }
+
+ private:
+  /// An id or another column that the model does not read shows when the rows have been reordered.
+  [[nodiscard]] std::string other_row() const {
+    const std::vector<std::string> others = run_.codec().other_cells(line_);
+    for (std::size_t c = 0; c < others.size(); ++c) {
+      const std::string& name = run_.rows().columns()[c];
+      const auto column = find_name(name, saved_.columns());
+      if (!column || others[c].empty() || std::ranges::count(run_.rows().columns(), name) > 1) continue;
+      const std::string_view cell = trim(saved_.cell(line_, *column));
+      if (cell == trim(others[c]) || (parse_number(cell) && parse_number(cell) == parse_number(others[c]))) continue;
+      return fmt::format(R"(its "{}" is "{}", but the row's is "{}")", name, cell, others[c]);
+    }
+    return {};
+  }
+
+  static std::string rejection(const Explanation& result, double outcome) {
+    return result.is_interval
+               ? fmt::format("the model's value is {:.6g}, which is not safely in {}", outcome, result.target)
+               : fmt::format("the model does not accept it: the probability of class {} is {:.6g}", result.target,
+                             outcome);
+  }
+
+  [[nodiscard]] std::string refusal(Problem& problem, const Point& point, const Explanation& result) const {
+    std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
+    const Goal& goal = problem.goal();
+    const auto scores = problem.exact_scores(point);
+    if (!(goal.target.margin(scores) >= goal.safe_margin(*problem.workspace().scorer, point, scores)))
+      reasons.push_back(rejection(result, goal.target.outcome(scores)));
+    if (!problem.plausible(point))
+      reasons.push_back(
+          fmt::format("its LOF is {:.4g}, above the limit of {:.4g}", problem.lof(point), problem.lof_max()));
+    if (reasons.empty()) return "it does not pass once rounded to its grid";
+    return fmt::format("{}", fmt::join(reasons, "; "));
+  }
+
+  [[nodiscard]] bool ranges_hold(const Problem& problem, const Point& point) const {
+    std::vector<Range> box;
+    bool is_wide = false;
+    for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+      const double value = point.numbers[i];
+      const auto change = std::ranges::find(claim_.changes, space_.name(i), &Change::feature);
+      box.push_back(change != claim_.changes.end() && change->range ? *change->range : Range{value, value});
+      is_wide = is_wide || box.back().low != value || box.back().high != value;
+    }
+    const Structure structure = run_.prepared().model->structure();
+    const bool has_bounds = structure == Structure::pieces || structure == Structure::trees;
+    return !is_wide || (has_bounds && is_accepted_box(problem, point, box));
+  }
+
+  [[nodiscard]] std::string misstatement(const Answer& answer) const {
+    const auto same = [](const Change& a, const Change& b) {
+      return a.feature == b.feature && a.from == b.from && a.to == b.to;
+    };
+    if (!claim_.lists_changes || std::ranges::is_permutation(claim_.changes, answer.changes, same)) return {};
+    return "the changes that it lists are not those between the row and its cells";
+  }
+
+  const Run& run_;
+  const Space& space_;
+  const Table& saved_;
+  const Claim& claim_;
+  std::size_t line_;
+};
+
+std::vector<std::string> cells_of(const Table& table, std::size_t row) {
+  std::vector<std::string> cells;
+  for (std::size_t c = 0; c < table.width(row); ++c) cells.emplace_back(table.cell(row, c));
+  return cells;
+}
+
+std::vector<std::string> changed_inputs(const Hashes& then, const Hashes& now) {
+  std::vector<std::string> changed;
+  if (then.model != now.model) changed.emplace_back("model");
+  if (then.data != now.data) changed.emplace_back("data");
+  if (then.rules != now.rules) changed.emplace_back("rules");
+  return changed;
+}
+
+}  // namespace
+
+Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Options& options) const {
+  if (saved.claims.size() != saved.cells.size()) throw InputError("the saved answers need one claim for each row");
+  Check check;
+  if (saved.sha256) check.changed = changed_inputs(*saved.sha256, prepared_->sha256);
+
+  // Each answer is set beside its row, in two tables of the same length.
+  Table paired(rows.columns(), rows.source());
+  Table answers(saved.cells.columns(), saved.cells.source());
+  std::vector<const Claim*> claims;
+  const RowCodec codec(prepared_->space, saved.cells);
+  for (std::size_t line = 0; line < saved.claims.size(); ++line) {
+    const Claim& claim = saved.claims[line];
+    if (!claim.row && saved.claims.size() != rows.size()) {
+      throw InputError(fmt::format("{}: without a column cf_row it needs a line for each of the {} rows, but has {}",
+                                   saved.cells.source(), rows.size(), saved.claims.size()));
+    }
+    const std::size_t row = claim.row.value_or(line);
+    if (row >= rows.size()) {
+      throw InputError(fmt::format("{}: it answers row {}, but {} has {} rows, counted from 0",
+                                   place(saved.cells, line), row, rows.source(), rows.size()));
+    }
+    if (claim.is_empty && codec.is_blank(line)) {
+      ++check.without_answer;
+      continue;
+    }
+    paired.add_row(cells_of(rows, row), rows.line(row));
+    answers.add_row(cells_of(saved.cells, line), saved.cells.line(line));
+    claims.push_back(&claim);
+    check.verdicts.push_back({row, claim.option, false, {}});
+  }
+
+  // No method runs, so none is prepared or asked whether it fits this model.
+  Options gate_only = options;
+  gate_only.method = Method::search;
+  gate_only.prove = gate_only.ranges = false;
+  std::vector<Explanation> results(paired.size());
+  for_each_row(*prepared_, paired, gate_only, [&](const Run& run, std::size_t line, Workspace& workspace) {
+    check.verdicts[line].note = Recheck(run, answers, *claims[line], line).failure(workspace, results[line]);
+    if (!check.verdicts[line].note.empty()) results[line].answers.clear();
+  });
+  if (prepared_->original) confirm_with_original(*prepared_, paired, gate_only, results);
+
+  for (std::size_t line = 0; line < results.size(); ++line) {
+    Check::Verdict& verdict = check.verdicts[line];
+    verdict.passed = !results[line].answers.empty();
+    if (!verdict.passed) {
+      if (verdict.note.empty()) verdict.note = "the model itself rejects it, though its conversion accepts it";
+      continue;
+    }
+    const double distance = results[line].answers.front().distance;
+    const double stated = claims[line]->distance.value_or(distance);
+    if (std::abs(stated - distance) > kSameDistance * distance)
+      verdict.note = fmt::format("its distance is {:.6g}, not {:.6g} as saved", distance, stated);
+  }
+  return check;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,145 @@
+#include "explain/tally.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "numeric/confidence.h"
+
+namespace elsewise {
+namespace {
+
+constexpr double kAuditRisk = 0.05;
+constexpr std::array kOutcomes{"way_out", "impossible", "undecided"};
+
+std::size_t rows_with(const Tally& tally, Status status) {
+  const auto found = tally.statuses.find(status);
+  return found == tally.statuses.end() ? 0 : found->second;
+}
+
+std::array<std::size_t, kOutcomes.size()> outcomes(const Tally& tally) {
+  return {tally.costs.size(), rows_with(tally, Status::impossible), rows_with(tally, Status::not_found)};
+}
+
+std::size_t rejections(const Tally& tally) {
+  const auto [way_out, impossible, undecided] = outcomes(tally);
+  return way_out + impossible + undecided;
+}
+
+std::vector<double> sorted_costs(const Tally& tally) {
+  std::vector<double> costs = tally.costs;
+  std::ranges::sort(costs);
+  return costs;
+}
+
+/// Appends one group's figures to a list.
+class GroupFigures {
+ public:
+  GroupFigures(std::vector<Audit::Figure>& figures, std::optional<std::string> group, const Tally& tally)
+      : figures_(figures), group_(std::move(group)), tally_(tally), costs_(sorted_costs(tally)) {}
+
+  void add_own() {
+    const std::size_t rejected = rejections(tally_);
+    const std::size_t already = rows_with(tally_, Status::already);
+    const std::size_t bad = rows_with(tally_, Status::bad_row);
+    for (const auto& [item, count] : {std::pair{"rejected", rejected}, {"already", already}, {"bad_row", bad}})
+      add_share("rows", item, "", count, rejected + already + bad);
+    for (std::size_t k = 0; k < kOutcomes.size(); ++k)
+      add_share("outcome", kOutcomes.at(k), "", outcomes(tally_).at(k), rejected);
+    for (const int percent : {10, 25, 50, 75, 90}) {
+      add("cost", fmt::format("q{}", percent), "", costs_.size(), rejected,
+          estimate_quantile(costs_, percent / 100.0, kAuditRisk));
+    }
+    for (const auto& [key, count] : most_first(tally_.changes))
+      add_share("change", key.first, key.second, count, costs_.size());
+    for (const auto& [key, count] : most_first(tally_.blockers)) {
+      add_share("blocker", key.first, key.second, count,
+                rows_with(tally_, key.second == "impossible" ? Status::impossible : Status::not_found));
+    }
+  }
+
+  /// The differences from the `rest`. The risk is shared among all the gaps of the `comparisons` (Bonferroni).
+  void add_gaps(const Tally& rest, std::size_t comparisons) {
+    const double risk = kAuditRisk / static_cast<double>(comparisons * (kOutcomes.size() + 1));
+    const std::size_t rejected = rejections(tally_);
+    for (std::size_t k = 0; k < kOutcomes.size(); ++k) {
+      const std::size_t count = outcomes(tally_).at(k);
+      add("gap", kOutcomes.at(k), "", count, rejected,
+          estimate_difference(estimate_share(count, rejected, risk),
+                              estimate_share(outcomes(rest).at(k), rejections(rest), risk)));
+    }
+    add("gap", "q50", "", costs_.size(), rejected,
+        estimate_difference(estimate_quantile(costs_, 0.5, risk), estimate_quantile(sorted_costs(rest), 0.5, risk)));
+  }
+
+ private:
+  using Count = std::pair<Tally::Counts::key_type, std::size_t>;
+
+  static std::vector<Count> most_first(const Tally::Counts& counts) {
+    std::vector<Count> all(counts.begin(), counts.end());
+    std::ranges::stable_sort(all, std::greater(), &Count::second);
+    return all;
+  }
+
+  void add(const char* section, const std::string& item, const std::string& detail, std::size_t count,
+           std::size_t total, const Estimate& estimate) {
+    figures_.push_back({group_, section, item, detail, count, total, estimate.value, estimate.interval});
+  }
+
+  void add_share(const char* section, const std::string& item, const std::string& detail, std::size_t count,
+                 std::size_t total) {
+    add(section, item, detail, count, total, estimate_share(count, total, kAuditRisk));
+  }
+
+  std::vector<Audit::Figure>& figures_;
+  std::optional<std::string> group_;
+  const Tally& tally_;
+  std::vector<double> costs_;
+};
+
+}  // namespace
+
+void Tally::add(const Explanation& result, const std::vector<std::string>& blocking) {
+  ++statuses[result.status];
+  for (const std::string& rule : blocking)
+    ++blockers[{rule, result.status == Status::impossible ? "impossible" : "undecided"}];
+  if (result.answers.empty() || result.status == Status::already) return;
+  costs.push_back(result.answers.front().distance);
+  for (const Change& change : result.answers.front().changes) {
+    const auto* level = std::get_if<std::string>(&change.to);
+    const std::string direction = change.to > change.from ? "up" : "down";
+    ++changes[{change.feature, level != nullptr ? "to " + *level : direction}];
+  }
+}
+
+void Tally::add(const Tally& other) {
+  for (const auto& [status, count] : other.statuses) statuses[status] += count;
+  for (const auto& [key, count] : other.changes) changes[key] += count;
+  for (const auto& [key, count] : other.blockers) blockers[key] += count;
+  costs.insert(costs.end(), other.costs.begin(), other.costs.end());
+}
+
+std::vector<Audit::Figure> audit_figures(const std::map<std::string, Tally>& groups, bool by_group) {
+  const auto all_but = [&](const Tally* left_out) {
+    Tally sum;
+    for (const auto& group : groups) {
+      if (&group.second != left_out) sum.add(group.second);
+    }
+    return sum;
+  };
+  std::vector<Audit::Figure> figures;
+  const Tally all = all_but(nullptr);
+  GroupFigures(figures, std::nullopt, all).add_own();
+  if (!by_group) return figures;
+  for (const auto& [name, tally] : groups) {
+    GroupFigures group(figures, name, tally);
+    group.add_own();
+    // Two groups make one comparison, seen from either side.
+    if (groups.size() > 1) group.add_gaps(all_but(&tally), groups.size() == 2 ? 1 : groups.size());
+  }
+  return figures;
+}
+
+}  // namespace elsewise

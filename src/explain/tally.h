@@ -1,0 +1,31 @@
+// The arithmetic of an audit.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "elsewise/audit.h"
+
+namespace elsewise {
+
+/// What is counted of some rows.
+struct Tally {
+  using Counts = std::map<std::pair<std::string, std::string>, std::size_t>;  ///< By item and detail.
+
+  std::map<Status, std::size_t> statuses;
+  std::vector<double> costs;  ///< One for each row that has a way out.
+  Counts changes;
+  Counts blockers;
+
+  /// `blocking` names the rules that keep a row from an answer.
+  void add(const Explanation& result, const std::vector<std::string>& blocking);
+  void add(const Tally& other);
+};
+
+/// The figures of all the groups together, then, if `by_group`, those of each.
+std::vector<Audit::Figure> audit_figures(const std::map<std::string, Tally>& groups, bool by_group);
+
+}  // namespace elsewise

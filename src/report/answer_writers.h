@@ -1,0 +1,19 @@
+// The AnswerWriter of each format.
+#pragma once
+
+#include <memory>
+#include <ostream>
+
+#include "elsewise/report.h"
+
+namespace elsewise {
+
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out);
+/// `ranged` names the numbers that get columns for their ranges.
+std::unique_ptr<AnswerWriter> csv_writer(std::ostream& out, const std::vector<std::string>& columns,
+                                         std::vector<std::string> ranged);
+/// For JSON, or for the page that carries it.
+std::unique_ptr<AnswerWriter> json_writer(std::ostream& out, Format format, const Description& description,
+                                          const Options& options, const std::vector<std::string>& columns);
+
+}  // namespace elsewise

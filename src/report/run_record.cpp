@@ -1,0 +1,101 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "elsewise/explainer.h"
+#include "report/json.h"
+
+namespace elsewise {
+namespace {
+
+// In the order of their types' values.
+constexpr std::array<std::string_view, 3> kNormWords{"1", "2", "inf"};
+constexpr std::array<std::string_view, 3> kOutputWords{"probability", "logit", "value"};
+
+template <class T>
+Json word_for(T value, std::span<const std::string_view> words) {
+  return words[static_cast<std::size_t>(value)];
+}
+
+template <class T>
+T named(const Json& word, std::span<const std::string_view> words) {
+  const auto found = std::ranges::find(words, word.get<std::string>());
+  if (found == words.end()) throw InputError(fmt::format("{} is not one of {}", dump(word), fmt::join(words, ", ")));
+  return static_cast<T>(found - words.begin());
+}
+
+template <class T>
+std::optional<T> unless_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace
+
+Json run_record(const Description& description, const Options& options) {
+  const Json lof_max = options.lof.max ? Json(*options.lof.max) : Json("auto");
+  // The threads are left out, since no answer depends on them.
+  const Json settings{{"target", text_or_null(options.target)},
+                      {"model_output", options.model_output ? word_for(*options.model_output, kOutputWords) : Json()},
+                      {"threshold", or_null(options.threshold)},
+                      {"method", name(options.method)},
+                      {"norm", word_for(options.norm, kNormWords)},
+                      {"continuous", options.continuous},
+                      {"max_changes", or_null(options.max_changes)},
+                      {"options", options.options},
+                      {"lof_max", options.lof.enabled ? lof_max : Json("off")},
+                      {"lof_neighbors", options.lof.neighbors},
+                      {"lof_norm", word_for(options.lof.norm, kNormWords)},
+                      {"polytopes", options.polytopes ? Json(*options.polytopes) : Json("all")},
+                      {"prove", options.prove},
+                      {"ranges", options.ranges},
+                      {"gap", options.gap},
+                      {"time_limit", or_null(options.time_limit)},
+                      {"seed", options.seed},
+                      {"features", description.columns},
+                      {"category_columns", description.rules.category_columns},
+                      {"rules", text_or_null(description.rules.text)}};
+  const Hashes& hashes = description.sha256;
+  return {{"format_version", kFormatVersion},
+          {"version", version()},
+          {"settings", settings},
+          {"sha256",
+           {{"model", text_or_null(hashes.model)},
+            {"data", text_or_null(hashes.data)},
+            {"rules", text_or_null(hashes.rules)}}}};
+}
+
+void read_run_record(const Json& record, const std::string& source, SavedAnswers& saved) {
+  if (record.at("format_version") != kFormatVersion) {
+    throw InputError(fmt::format("its format_version is {}, but this Elsewise reads {}; use a newer one",
+                                 dump(record.at("format_version")), kFormatVersion));
+  }
+  const auto text = [](const Json& value) { return unless_null<std::string>(value).value_or(""); };
+  if (record.contains("sha256")) {
+    const Json& hashes = record.at("sha256");
+    saved.sha256 = {text(hashes.at("model")), text(hashes.at("data")), text(hashes.at("rules"))};
+  }
+  if (!record.contains("settings")) return;
+  // Only these bear on whether an answer passes, or on its distance.
+  const Json& settings = record.at("settings");
+  Options& options = saved.options;
+  options.target = text(settings.at("target"));
+  if (const Json& output = settings.at("model_output"); !output.is_null())
+    options.model_output = named<ModelOutput>(output, kOutputWords);
+  options.threshold = unless_null<double>(settings.at("threshold"));
+  options.norm = named<Norm>(settings.at("norm"), kNormWords);
+  options.continuous = settings.at("continuous").get<bool>();
+  options.max_changes = unless_null<int>(settings.at("max_changes"));
+  const Json& lof_max = settings.at("lof_max");
+  options.lof.enabled = lof_max != "off";
+  if (lof_max != "off" && lof_max != "auto") options.lof.max = lof_max.get<double>();
+  options.lof.neighbors = settings.at("lof_neighbors").get<int>();
+  options.lof.norm = named<Norm>(settings.at("lof_norm"), kNormWords);
+  saved.features = settings.at("features").get<std::vector<std::string>>();
+  saved.rules = parse_rules(text(settings.at("rules")), "the rules in " + source);
+  saved.rules.category_columns = settings.at("category_columns").get<std::vector<std::string>>();
+}
+
+}  // namespace elsewise

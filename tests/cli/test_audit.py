@@ -1,0 +1,106 @@
+"""The audit, against pandas and SciPy."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import LOAN, read, run
+from models import SQUARE, M
+from pytest import approx
+from scipy import stats
+
+SHORT_REACH = "[features.a]\nmax_increase = 2\n[features.b]\nmax_increase = 2\n"
+
+
+def audit(bench, words, *flags):
+    run("audit", *words, *flags, "--out", bench.folder / "audit.json")
+    return pd.DataFrame(json.loads((bench.folder / "audit.json").read_text())["figures"]).fillna({"group": "all"})
+
+
+def wilson(count, total, confidence=0.95):
+    return stats.binomtest(int(count), int(total)).proportion_ci(confidence, "wilson")
+
+
+@pytest.mark.slow
+def test_the_figures_match_pandas(bench):
+    rows = read(LOAN / "train.csv").head(300).assign(branch=lambda frame: np.where(frame.index % 3, "north", "south"))
+    rows["age"] = rows.age.astype(object).mask(rows.index == 5, "old")
+    rules = 'actionable = ["amount", "savings"]\n[features.amount]\nmax_decrease = "20%"\n'
+    answers = bench.explain(LOAN / "model.onnx", LOAN / "train.csv", rows, "--target approved --prove", rules)
+    words = bench.files(LOAN / "model.onnx", LOAN / "train.csv", rows, rules)
+    figures = audit(bench, words, "--target", "approved", "--prove", "--by", "branch")
+    assert set(answers.cf_status) >= {"already", "optimal", "impossible", "bad_row"}
+
+    for group, part in [("all", answers), *answers.groupby("branch")]:
+        ours = figures[figures.group == group].set_index(["section", "item", "detail"]).sort_index()
+        rejected = part[~part.cf_status.isin(["already", "bad_row"])]
+        solved = rejected.dropna(subset="cf_distance")
+        before = rows.loc[solved.index]
+        shares = {
+            ("rows", "bad_row", ""): part.cf_status == "bad_row",
+            ("rows", "already", ""): part.cf_status == "already",
+            ("outcome", "way_out", ""): rejected.cf_distance.notna(),
+            ("outcome", "impossible", ""): rejected.cf_status == "impossible",
+            ("outcome", "undecided", ""): rejected.cf_status == "not_found",
+            ("change", "amount", "down"): solved.amount < before.amount,
+        }
+        moved = solved.savings != before.savings
+        shares |= {("change", "savings", f"to {to}"): moved & (solved.savings == to) for to in solved.savings[moved]}
+        for key, holds in shares.items():
+            expected = [holds.sum(), len(holds), holds.mean(), *wilson(holds.sum(), len(holds))]
+            assert list(ours.loc[key, ["count", "total", "value", "low", "high"]]) == approx(expected, abs=1e-9)
+        for percent in [10, 25, 50, 75, 90]:
+            interval = stats.quantile_test(solved.cf_distance, p=percent / 100).confidence_interval()
+            expected = [
+                solved.cf_distance.quantile(percent / 100),
+                *([np.nan] * 2 if np.isnan(interval).any() else interval),
+            ]
+            assert list(ours.loc[("cost", f"q{percent}", ""), ["value", "low", "high"]]) == approx(
+                expected, nan_ok=True
+            )
+
+    way_out = answers[~answers.cf_status.isin(["already", "bad_row"])].groupby("branch").cf_distance
+    (n, s), (north, south) = (
+        way_out.count() / way_out.size(),
+        [wilson(c.count(), len(c), 1 - 0.05 / 4) for _, c in way_out],
+    )
+    gap = figures.query("group == 'north' and section == 'gap' and item == 'way_out'").iloc[0]
+    ends = [n - s - np.hypot(n - north.low, south.high - s), n - s + np.hypot(north.high - n, s - south.low)]
+    assert [gap.value, gap.low, gap.high] == approx([n - s, *ends])
+
+
+def people(seed, handicap):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(random.uniform(0, 3, (400, 2)), columns=["a", "b"]).assign(sex=["f", "m"] * 200)
+    return rows.assign(b=rows.b - handicap * (rows.sex == "f"))
+
+
+def test_a_planted_gap_is_reported_and_equal_groups_show_none(bench):
+    flags = ["--by", "sex", "--lof-max", "off", "--continuous", "--prove"]
+    words = bench.files(M, SQUARE, people(0, 1), SHORT_REACH)
+    gaps = audit(bench, words, *flags).query("significant and group == 'f'").set_index("item").value
+    assert gaps["way_out"] < 0 < gaps["impossible"]
+    assert 'Gaps beyond chance: "f" in way_out' in run("audit", *words, *flags)
+    free = audit(bench, bench.files(M, SQUARE, people(0, 1)), *flags)
+    assert list(free.query("significant and group == 'f'").item) == ["q50"]
+    for seed in range(5):
+        words = bench.files(M, SQUARE, people(seed, 0), SHORT_REACH)
+        assert "No gap between the groups is beyond chance" in run("audit", *words, *flags)
+
+
+@pytest.mark.parametrize(("flags", "outcome"), [([], "undecided"), (["--prove"], "impossible")])
+def test_blocking_rules_are_counted_and_outcomes_are_never_merged(bench, flags, outcome):
+    rows = pd.DataFrame({"a": [0, 0, 0], "b": [0, 1, -9]})
+    figures = audit(bench, bench.files(M, SQUARE, rows, SHORT_REACH), "--lof-max", "off", *flags)
+    assert list(figures.query("section == 'outcome' and count > 0")[["item", "count"]].iloc[0]) == [outcome, 3]
+    blockers = figures.query("section == 'blocker'")[["item", "detail", "count", "total"]].to_numpy().tolist()
+    assert blockers == [["features.b.max_increase", outcome, 3, 3], ["features.a.max_increase", outcome, 2, 3]]
+
+
+def test_groups_are_spelt_in_any_way_and_a_bad_column_is_named(bench):
+    rows = "a,b,g\n1,1,Own\n1,1, own\n1,1,1\n1,1,1.0\n1,1,\n"
+    figures = audit(bench, bench.files(M, SQUARE, rows), "--by", "G").query("item == 'rejected'")
+    assert dict(zip(figures.group, figures["count"], strict=True)) == {"all": 5, "": 1, "1": 2, "Own": 2}
+    assert 'no column "h"' in run("audit", *bench.files(M, SQUARE, rows), "--by", "h", status=2)
+    assert "in bands" in run("audit", *bench.files(M, SQUARE, people(0, 0)), "--by", "a", status=2)

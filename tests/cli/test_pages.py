@@ -1,0 +1,173 @@
+"""The sentences and the two HTML pages, the latter in a real browser."""
+
+import base64
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import LOAN, read, run
+from models import SQUARE, M, linear
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+ODD = ["<script>alert(1)</script>", "=1+1", "0<=X<200", "Zoë", "</script><!--", '"><img src=x>', "\x1b[2J\x9b\u202e"]
+RULES = '[features.b]\nlabel = "the duration"\nunit = "months"\n'
+
+
+def explained(bench, *flags, model=M, data=SQUARE, rows="a,b\n2,1\n", rules=None):
+    run("explain", *bench.files(model, data, rows, rules), *flags, "--out", bench.folder / "a.json")
+    return json.loads((bench.folder / "a.json").read_text())
+
+
+def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
+    def said(*flags, **more):
+        return explained(bench, "--lof-max", "off", *flags, rules=RULES, **more)["rows"][0]["sentence"]
+
+    assert said("--max-changes", 1) == "Accepted if the duration is 5 months (now 1)."
+    assert said("--max-changes", 1, "--ranges") == "Accepted if the duration is 5 months or more, up to 10 (now 1)."
+    falling = said("--ranges", model=linear([0, -1], 3.5), rows="a,b\n2,9\n")
+    assert falling == "Accepted if the duration is 3 months or less, down to 0 (now 9)."
+    both = said(model=linear([1, 1], -19.5))
+    assert both == "Accepted if a is 10 (now 2) and the duration is 10 months (now 1)."
+    assert said(rows="a,b\n9,9\n") == "Accepted as it is."
+    assert said("--target", "opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
+    assert said("--prove", model=linear([1, 1], -99)) == "No change within the rules gives the wanted outcome."
+    assert said(model=linear([1, 1], -99)).endswith("one may still exist.")
+
+
+def test_json_keeps_the_settings_and_the_hashes_of_the_files(bench):
+    saved = explained(bench, "--norm", 2, "--lof-max", 3, data="\ufeff" + SQUARE, rules="\ufeff" + RULES)
+    for name, file in {"model": "model.onnx", "data": "data.csv", "rules": "rules.toml"}.items():
+        assert saved["sha256"][name] == hashlib.sha256((bench.folder / file).read_bytes()).hexdigest()
+    assert f"elsewise {saved['version']}\n" == run("--version")
+    assert saved["settings"].items() >= {"norm": "2", "lof_max": 3, "rules": "\ufeff" + RULES}.items()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location = "/usr/bin/chromium"
+    for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "host-resolver-rules=MAP * ~NOTFOUND"]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService("/usr/bin/chromedriver")) as driver:
+        driver.get("about:blank")
+        yield driver
+
+
+@pytest.fixture
+def browser(chromium):
+    chromium.get_log("performance")
+    yield chromium
+    assert chromium.get_log("browser") == []
+    events = [json.loads(entry["message"])["message"] for entry in chromium.get_log("performance")]
+    asked = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+    assert {url.split(":")[0] for url in asked} - {"data"} == {"file"}
+    assert all(url.endswith(".html") for url in asked if url.startswith("file:"))
+
+
+def texts(browser, selector):
+    return browser.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map(n => n.textContent)", selector
+    )
+
+
+def search(browser, words):
+    box = browser.find_element(By.ID, "search")
+    box.clear()
+    box.send_keys(words)
+
+
+def fits_a_phone(browser):
+    size = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    width = browser.execute_script("return document.documentElement.scrollWidth")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    return width <= 360
+
+
+@pytest.mark.slow
+def test_the_page_of_answers_searches_and_sorts_ten_thousand_rows(bench, browser):
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 6, (10_000, 2)), columns=["a", "b"])
+    rows["id"] = [f"P{n}x" for n in rows.index]
+    rows.loc[9_000, ["a", "b"]] = -7
+    answers = bench.explain(M, SQUARE, rows, "--lof-max off")
+    page = bench.folder / "a.html"
+    run("explain", *bench.files(M, SQUARE, rows), "--lof-max", "off", "--out", page)
+    browser.get(page.as_uri())
+    assert texts(browser, ".card h2") == [f"Row {n}" for n in range(25)]
+    browser.find_element(By.CLASS_NAME, "more").click()
+    assert len(texts(browser, ".card")) == 50
+    Select(browser.find_element(By.ID, "order")).select_by_visible_text("Largest change first")
+    order = answers.sort_values("cf_distance", ascending=False, kind="stable").cf_row[:25]
+    assert texts(browser, ".card h2") == [f"Row {n}" for n in order]
+    search(browser, "p7777X")
+    assert texts(browser, ".labels") == ["id P7777x"]
+
+
+@pytest.mark.slow
+def test_the_page_shows_each_option_and_prints(bench, browser):
+    files = bench.files(LOAN / "model.onnx", LOAN / "train.csv", LOAN / "rejected.csv", LOAN / "rules.toml")
+    for name in ["a.html", "a.json"]:
+        run("explain", *files, "--target=approved", "--options=2", "--prove", "--ranges", "--out", bench.folder / name)
+    answers = [one for row in json.loads((bench.folder / "a.json").read_text())["rows"] for one in row["answers"]]
+    browser.get((bench.folder / "a.html").as_uri())
+    assert texts(browser, ".option .sentence") == [one["sentence"] for one in answers]
+    assert len(texts(browser, "figure svg")) == sum(len(one["changes"]) for one in answers)
+    assert f"{answers[0]['after']:.1%}" in texts(browser, "dl")[0]
+    assert "No answer is closer by more than 1%" in texts(browser, "dl")[0]
+    counts = browser.execute_script("return data.features[0].counts")
+    assert sum(counts) == len(read(LOAN / "train.csv"))
+    assert fits_a_phone(browser)
+    assert base64.b64decode(browser.print_page()).startswith(b"%PDF")
+
+
+def odd_files(bench):
+    """Every row has an odd id and an odd level, and must move to the level `=1+1` or raise a number."""
+    model = linear([1] + [8 * (level == "=1+1") for level in ODD], -9.5, {"<b>": None, "=kind": ODD})
+    data = pd.DataFrame({"<b>": [0, 10] * len(ODD), "=kind": ODD * 2})
+    rows = pd.DataFrame({"id": ODD, "<b>": 1, "=kind": ODD})
+    return [*bench.files(model, data, rows, '[features."<b>"]\nmax = 2\nunit = "<i>"\n'), "--lof-max", "off"]
+
+
+@pytest.mark.slow
+def test_odd_text_stays_text_in_both_pages(bench, browser):
+    run("explain", *odd_files(bench), "--out", bench.folder / "a.html")
+    browser.get((bench.folder / "a.html").as_uri())
+    assert texts(browser, ".labels") == [f"id {text}" for text in ODD]
+    assert texts(browser, ".sentence")[0] == f'Accepted if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
+    assert texts(browser, "main :is(script, img, b, i)") == []
+    search(browser, "zoe")
+    assert texts(browser, ".labels") == ["id Zoë"]
+
+    run("audit", *odd_files(bench), "--by", "id", "--out", bench.folder / "b.html")
+    browser.get((bench.folder / "b.html").as_uri())
+    assert set(texts(browser, "#outcome tbody td:nth-child(2)")) == {"All rows", *ODD}
+    assert texts(browser, "main :is(script, img, b, i)") == []
+    browser.find_element(By.CSS_SELECTOR, "#cost th:nth-child(3) button").click()
+    costs = [float(text) for text in texts(browser, "#cost tbody td:nth-child(3)")]
+    assert costs == sorted(costs, reverse=True) != sorted(costs)
+    search(browser, "0<=x")
+    assert set(texts(browser, "tbody td:nth-child(2)")) == {"0<=X<200"}
+    assert fits_a_phone(browser)
+
+
+def test_odd_text_stays_text_in_every_other_output(bench):
+    words = odd_files(bench)
+    for name in ["a.csv", "a.json"]:
+        run("explain", *words, "--out", bench.folder / name)
+        assert "7 passed, 0 failed" in run("check", *words, "--answers", bench.folder / name)
+        run("audit", *words, "--by", "id", "--out", bench.folder / f"audit-{name}")
+    guarded = [text.replace("=1+1", "'=1+1") for text in ODD]
+    assert list(read(bench.folder / "a.csv").id) == guarded
+    assert set(read(bench.folder / "a.csv")["'=kind"]) == {"'=1+1"}
+    assert set(read(bench.folder / "audit-a.csv").group.dropna()) == set(guarded)
+    assert [row["cells"][0] for row in json.loads((bench.folder / "a.json").read_text())["rows"]] == ODD
+    assert {one["group"] for one in json.loads((bench.folder / "audit-a.json").read_text())["figures"]} == {None, *ODD}
+    shown = [run("explain", *words), run("audit", *words, "--by", "id"), run("inspect", *words[:-2])]
+    for text in [*shown, run("rules", *words[:4])]:
+        assert all(character.isprintable() for character in text.replace("\n", ""))
+    assert all(odd in text for odd in ODD[:4] for text in shown)
