@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, read, runtime_outputs
+from harness import ROOT, read, run, runtime_outputs
 from pytest import approx
 
 pytestmark = [pytest.mark.cases, pytest.mark.usefixtures("score")]
@@ -75,3 +75,12 @@ def test_no_method_beats_the_proved_bound(exhibit):
         answers = exhibit.explain(f"--lof-max off --max-changes 3 --method {method}", rows)
         assert not (answers.cf_distance < proved.cf_lower_bound).any()
         assert not (answers.cf_lower_bound > proved.cf_distance).any()
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_fresh_answers_and_their_ranges_pass_the_check(exhibit):
+    rows, is_smooth = exhibit.rows.head(4), "tanh" in exhibit.name or "gelu" in exhibit.name
+    answers = exhibit.explain("" if is_smooth else "--ranges", rows)
+    words = [*exhibit.bench.files(exhibit.model, exhibit.data, rows), "--target", exhibit.target]
+    said = run("check", *words, "--answers", exhibit.bench.out)
+    assert said.startswith(f"Answers: {answers.cf_option.count()} passed, 0 failed")
