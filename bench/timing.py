@@ -39,8 +39,8 @@ class Case:
     def rules(self) -> Path:
         return self.folder / "rules" / f"{self.table}.toml"
 
-    def arguments(self, flags: str, rows: Path | None = None) -> list[str]:
-        files = {"--model": self.model, "--data": self.data, "--rows": rows or self.rows}
+    def arguments(self, flags: str, rows: Path | None = None, data: Path | None = None) -> list[str]:
+        files = {"--model": self.model, "--data": data or self.data, "--rows": rows or self.rows}
         return ["explain", *(str(word) for pair in files.items() for word in pair), *flags.split()]
 
     def first_rows(self, count: int, scratch: Path) -> Path:

@@ -40,6 +40,44 @@ void set_lof_max(LofLimit& limit, const std::string& word) {
   if (word != "off" && word != "auto") limit.max = number_in<double>(word, "--lof-max", "a number, auto or off");
 }
 
+char character_in(const std::string& word, std::string_view flag) {
+  static const std::map<std::string, char> names{{"tab", '\t'},      {"\\t", '\t'},  {"comma", ','},
+                                                 {"semicolon", ';'}, {"point", '.'}, {"space", ' '}};
+  if (const auto named = names.find(word); named != names.end()) return named->second;
+  if (word.size() != 1)
+    throw InputError(
+        fmt::format("{} is \"{}\", but must be one character, or a word such as tab or comma", flag, word));
+  return word.front();
+}
+
+/// An option whose value holds for --data and --rows, or as FILE=VALUE for the file of that one flag.
+void add_format(CLI::App& app, const std::string& flag, Arguments& arguments, const std::string& help,
+                void (*set)(CsvFormat&, const std::string&)) {
+  const auto take = [&formats = arguments.formats, set](const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+      const std::size_t equals = word.find('=');
+      const auto one = equals == std::string::npos ? formats.end() : formats.find(word.substr(0, equals));
+      if (one != formats.end()) {
+        set(one->second, word.substr(equals + 1));
+      } else {
+        for (const char* table : {"data", "rows"}) set(formats.at(table), word);
+      }
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(flag, take, help)
+      ->type_name("[FILE=]TEXT")
+      ->allow_extra_args(false);
+}
+
+void add_formats(CLI::App& app, Arguments& arguments) {
+  add_format(app, "--separator", arguments, "Between the cells of --data and --rows, or as rows=tab of one file",
+             [](CsvFormat& format, const std::string& word) { format.separator = character_in(word, "--separator"); });
+  add_format(app, "--decimal", arguments, "The decimal mark, likewise",
+             [](CsvFormat& format, const std::string& word) { format.decimal = character_in(word, "--decimal"); });
+  add_format(app, "--encoding", arguments, "Such as windows-1252, likewise; also as rules=NAME (default: UTF-8)",
+             [](CsvFormat& format, const std::string& word) { format.encoding = word; });
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,
                       Arguments& arguments) {
   CLI::App& sub = *app.add_subcommand(name, help);
@@ -68,6 +106,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   if (command == Command::check) add_file("--answers", arguments.answers, "The answers, as .csv or .json")->required();
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
+  add_formats(sub, arguments);
   return sub;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "elsewise/csv.h"
 #include "elsewise/options.h"
 
 namespace elsewise::cli {
@@ -20,6 +22,8 @@ struct Arguments {
   std::filesystem::path out;
   std::filesystem::path mip;
   std::filesystem::path answers;
+  /// By the file's flag, without its dashes.
+  std::map<std::string, CsvFormat> formats{{"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}};
   std::string by;
   std::vector<std::string> features;
   Options options;

@@ -8,6 +8,8 @@
 #include "arguments.h"
 #include "elsewise/explainer.h"
 #include "elsewise/report.h"
+#include "explain/check_options.h"
+#include "inputs.h"
 #include "output_file.h"
 #include "progress_line.h"
 #include "report/terminal.h"
@@ -19,21 +21,19 @@ constexpr int kBadInput = 2;
 constexpr int kFailedCheck = 3;
 
 void evaluate(const Arguments& arguments, Format format) {
-  const auto model = load_model(arguments.model);
-  const Table rows = read_csv(arguments.rows);
-  const Table data = read_csv(arguments.data);
+  const Inputs inputs(arguments);
+  const Table rows = inputs.rows();
   // Every file and method is checked before the first long run.
   std::vector<Explainer> explainers;
-  Rules none;
-  none.source = "none";
   Options options = arguments.options;
   for (const auto& path : arguments.rule_sets) {
-    explainers.emplace_back(model, data, path.empty() ? none : read_rules(path),
-                            MatrixColumns{arguments.features, rows.columns()});
+    Rules rules = inputs.rules(path);
+    if (path.empty()) rules.source = "none";
+    explainers.push_back(inputs.explainer(rules, {arguments.features, rows.columns()}));
   }
   for (const Method method : arguments.methods) {
-    options.method = method == Method::fimap ? Method::search : method;
-    static_cast<void>(explainers.front().explain(Table(rows.columns()), options));
+    options.method = method;
+    check_options(options, inputs.model().structure());
   }
   std::vector<Evaluation> evaluations;
   for (const Method method : arguments.methods) {
@@ -46,34 +46,49 @@ void evaluate(const Arguments& arguments, Format format) {
 
 /// Returns the exit status.
 int check(const Arguments& arguments, const SavedAnswers& saved, Format format) {
-  const auto model = load_model(arguments.model);
-  const Table rows = read_csv(arguments.rows);
-  Rules rules = arguments.rules.empty() ? saved.rules : read_rules(arguments.rules);
+  const Inputs inputs(arguments);
+  const Table rows = inputs.rows();
+  Rules rules = arguments.rules.empty() ? saved.rules : inputs.rules(arguments.rules);
   rules.category_columns = saved.rules.category_columns;
-  const bool as_saved = arguments.features.empty() && input_names(*model).empty();
-  const Explainer explainer(model, read_csv(arguments.data), rules,
-                            {as_saved ? saved.features : arguments.features, rows.columns()});
+  const bool as_saved = arguments.features.empty() && inputs.takes_matrix();
+  const Explainer explainer = inputs.explainer(rules, {as_saved ? saved.features : arguments.features, rows.columns()});
   const Check result = explainer.check(rows, saved, ProgressLine(saved.claims.size()).watching(arguments.options));
   write_output(arguments.out, [&](std::ostream& out) { write_check(out, format, result); });
   return std::ranges::all_of(result.verdicts, &Check::Verdict::passed) ? 0 : kFailedCheck;
 }
 
-void run(const Arguments& arguments, Format format) {
-  const auto model = load_model(arguments.model);
-  const Table rows = arguments.rows.empty() ? Table({}) : read_csv(arguments.rows);
-  const Rules rules = arguments.rules.empty() ? Rules{} : read_rules(arguments.rules);
-  const Explainer explainer(model, read_csv(arguments.data), rules, {arguments.features, rows.columns()});
-  const Description description = explainer.describe();
-  const Options& options = arguments.options;
+/// Each batch is written before the next is read.
+void explain(const Explainer& explainer, const CsvStream& rows, const Arguments& arguments, Format format) {
+  ProgressLine progress(rows.rows);
+  write_output(arguments.out, [&](std::ostream& out) {
+    const auto writer = AnswerWriter::make(out, format, explainer.describe(), arguments.options, rows.columns);
+    std::optional<Table> batch = rows.batches();
+    if (batch && !arguments.mip.empty()) write_mip(explainer, arguments.mip, *batch, arguments.options);
+    for (; batch; batch = rows.batches()) {
+      const auto results = explainer.explain(*batch, progress.watching(arguments.options));
+      if (arguments.out.empty()) progress.erase();
+      writer->write(*batch, results);
+      if (!out.flush()) return;
+    }
+    writer->finish();
+  });
+}
 
-  if (!arguments.mip.empty()) write_mip(explainer, arguments.mip, rows, options);
-  if (arguments.command == Command::explain) {
-    const auto results = explainer.explain(rows, ProgressLine(rows.size()).watching(options));
+void run(const Arguments& arguments, Format format) {
+  CsvStream rows;
+  // The data's text is dropped once the Explainer has read it.
+  const Explainer explainer = [&] {
+    const Inputs inputs(arguments);
+    rows = inputs.stream_rows();
+    return inputs.explainer(inputs.rules(arguments.rules), {arguments.features, rows.columns});
+  }();
+  if (arguments.command == Command::explain) return explain(explainer, rows, arguments, format);
+  const Description description = explainer.describe();
+  if (arguments.command == Command::audit) {
+    const Audit audit =
+        explainer.audit(rows.batches, arguments.by, ProgressLine(rows.rows).watching(arguments.options));
     write_output(arguments.out,
-                 [&](std::ostream& out) { write_answers(out, format, description, options, rows, results); });
-  } else if (arguments.command == Command::audit) {
-    const Audit audit = explainer.audit(all_at_once(rows), arguments.by, ProgressLine(rows.size()).watching(options));
-    write_output(arguments.out, [&](std::ostream& out) { write_audit(out, format, description, options, audit); });
+                 [&](std::ostream& out) { write_audit(out, format, description, arguments.options, audit); });
   } else {
     const auto write = arguments.command == Command::inspect ? write_description : write_starter_rules;
     write_output(arguments.out, [&](std::ostream& out) { write(out, description); });
@@ -108,17 +123,21 @@ void write_mip(const Explainer& explainer, const std::filesystem::path& path, co
 }
 
 int main(int count, const char* const* words) {
+  remove_drafts_on_signals();
   try {
     const auto arguments = parse_arguments(count, words);
     if (!arguments) return 0;
     const Format format = check_outputs(*arguments);
     if (arguments->command == Command::check) {
       // The saved settings stand where no flag is given.
-      const SavedAnswers saved = read_answers(arguments->answers);
+      const SavedAnswers saved = read_answers(arguments->answers, arguments->formats.at("answers"));
       return check(parse_arguments(count, words, saved.options).value(), saved, format);
     }
     (arguments->command == Command::evaluate ? evaluate : run)(*arguments, format);
     return 0;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "elsewise: out of memory\n";
+    return 1;
   } catch (const std::exception& error) {
     std::cerr << "elsewise: " << printable(error.what()) << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : 1;

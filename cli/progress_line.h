@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <iostream>
+#include <utility>
 
 #include "elsewise/options.h"
 
@@ -17,8 +18,10 @@ class ProgressLine {
   explicit ProgressLine(std::size_t total) : total_(total) {}
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (shown_) std::cerr << kErase;
+  ~ProgressLine() { erase(); }
+
+  void erase() {
+    if (std::exchange(shown_, false)) std::cerr << kErase;
   }
 
   /// The options, with their progress going here.
@@ -27,7 +30,8 @@ class ProgressLine {
       if (is_due()) std::cerr << fmt::format("{}training, {:.0f}% done", kErase, 100 * share);
       trained_ = seconds();
     };
-    options.progress = [this](std::size_t done) {
+    options.progress = [this](std::size_t /*in_batch*/) {
+      const std::size_t done = ++done_;
       const double left = (seconds() - trained_) / static_cast<double>(done) * static_cast<double>(total_ - done);
       if (is_due()) std::cerr << fmt::format("{}{} of {} rows, about {:.0f} s left", kErase, done, total_, left);
     };
@@ -49,6 +53,7 @@ class ProgressLine {
   static constexpr double kInterval = 0.5;
 
   std::size_t total_;
+  std::size_t done_ = 0;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double next_ = kInterval;

@@ -24,3 +24,9 @@ set_tests_properties(Package.ServesAnOutsideProgram PROPERTIES FIXTURES_REQUIRED
 # Never built here: it gives the outside program a compile command, so that clang-tidy sees it.
 add_library(outside_for_lint OBJECT EXCLUDE_FROM_ALL package/outside.cpp)
 target_link_libraries(outside_for_lint PRIVATE elsewise)
+
+# Only the preset `fuzz` can link this.
+add_executable(elsewise_fuzz EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
+target_compile_definitions(elsewise_fuzz PRIVATE LOAN_EXAMPLE="${PROJECT_SOURCE_DIR}/examples/loan")
+target_link_libraries(elsewise_fuzz PRIVATE elsewise_objects)
+target_link_options(elsewise_fuzz PRIVATE -fsanitize=fuzzer)

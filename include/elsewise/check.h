@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "elsewise/answer.h"
+#include "elsewise/csv.h"
 #include "elsewise/description.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
@@ -39,7 +40,7 @@ struct SavedAnswers {
 /// From a table with the columns of the answers' CSV. Throws InputError.
 SavedAnswers saved_answers(const Table& table);
 /// From a .csv or .json file. Throws InputError.
-SavedAnswers read_answers(const std::filesystem::path& path);
+SavedAnswers read_answers(const std::filesystem::path& path, CsvFormat format = {});
 
 struct Check {
   struct Verdict {

@@ -9,6 +9,7 @@
 #include "elsewise/answer.h"
 #include "elsewise/audit.h"
 #include "elsewise/check.h"
+#include "elsewise/csv.h"
 #include "elsewise/description.h"
 #include "elsewise/error.h"
 #include "elsewise/evaluation.h"

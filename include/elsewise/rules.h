@@ -85,7 +85,7 @@ struct Rules {
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.
-Rules read_rules(const std::filesystem::path& path);
+Rules read_rules(const std::filesystem::path& path, const std::string& encoding = "UTF-8");
 /// The same from text, which `source` names in messages.
 Rules parse_rules(std::string_view text, const std::string& source);
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,17 +11,21 @@
 
 namespace elsewise {
 
+struct Origin;
+
 /// Named columns of UTF-8 cells. Cells stay text, so that an unchanged one is written back exactly.
 class Table {
  public:
-  /// `source` names the table in messages.
-  explicit Table(std::vector<std::string> columns, std::string source = "table");
+  /// `source` names the table in messages. Only the readers in csv.h give an `origin`.
+  explicit Table(std::vector<std::string> columns, std::string source = "table",
+                 std::shared_ptr<const Origin> origin = nullptr);
 
   /// Adds a row, even one of the wrong width: that is reported when it is used. `line` is its place in a file.
   void add_row(std::span<const std::string> cells, std::size_t line = 0);
 
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
   [[nodiscard]] std::size_t width(std::size_t row) const { return first_cell_[row + 1] - first_cell_[row]; }
   /// The row's line in its file, or 0.
@@ -29,26 +33,18 @@ class Table {
   /// Empty past the end of a short row.
   [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
 
-  /// That of its file, or else of its cells.
-  [[nodiscard]] std::string sha256() const;
-
  private:
-  friend Table read_csv(const std::filesystem::path& path);
-
   std::vector<std::string> columns_;
   std::string source_;
+  std::shared_ptr<const Origin> origin_;
   std::string text_;
   std::vector<std::size_t> cell_start_{0};
   std::vector<std::size_t> first_cell_{0};
   std::vector<std::size_t> lines_;
-  std::string sha256_;
 };
 
 /// Gives rows a table at a time, all with the same columns, and then nothing.
 using Batches = std::function<std::optional<Table>()>;
 Batches all_at_once(Table table);
-
-/// Reads a UTF-8 file with a header line, separated by commas, semicolons or tabs. Throws InputError.
-Table read_csv(const std::filesystem::path& path);
 
 }  // namespace elsewise

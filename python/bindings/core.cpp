@@ -12,6 +12,7 @@
 #include "elsewise/report.h"
 #include "interruptible.h"
 #include "output_file.h"
+#include "space/columns.h"
 
 namespace elsewise::python {
 namespace {
@@ -156,7 +157,7 @@ void bind_results(py::module_& module) {
       });
   py::class_<SavedAnswers>(module, "SavedAnswers")
       .def(py::init(&saved_answers))
-      .def_static("read", &read_answers)
+      .def_static("read", [](const std::filesystem::path& path) { return read_answers(path); })
       .def_readonly("options", &SavedAnswers::options);
 }
 
@@ -224,6 +225,10 @@ void bind_explainer(py::module_& module) {
                if (feature.type == FeatureType::number || step != std::floor(step)) names.push_back(feature.name);
              }
              return names;
+           })
+      .def("places",
+           [](const Explainer& explainer, const Texts& names) {
+             return locate_columns(explainer.describe().columns, Table(names, "rows"));
            })
       .def("columns", [](const Explainer& explainer) { return explainer.describe().columns; });
 }

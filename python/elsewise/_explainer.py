@@ -77,7 +77,8 @@ class Explainer:
         settings = to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
             answers = self._core.explain(_frames.to_table(frame, "rows"), settings, report)
-        return Result(answers, frame, self._core.columns(), self._core.numbers() if settings.ranges else [])
+        read = self._core.places([str(name) for name in frame])
+        return Result(answers, frame, read, self._core.numbers() if settings.ranges else [])
 
     def evaluate(
         self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]

@@ -24,7 +24,7 @@ FIGURES: dict[str, Any] = {
 class Result:
     """The answers for some rows. It prints, and shows in a notebook, as a table of changes."""
 
-    def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[str], ranged: list[str]) -> None:
+    def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[int], ranged: list[str]) -> None:
         self._answers, self._rows, self._read, self._ranged = answers, rows.copy(), set(read), ranged
         self._lines: list[tuple[int, int | None, _core.Explanation, _core.Answer | None]] = []
         for row, result in enumerate(answers.results):
@@ -51,7 +51,7 @@ class Result:
         cells = [one.cells if one else [] for *_, one in self._lines]
         columns = [frame]
         for place, (name, column) in enumerate(inputs.items()):
-            if str(name) in self._read:
+            if place in self._read:
                 values = [
                     None if not new else (old if new[place] == text else _frames.from_cell(new[place], column.dtype))
                     for new, old, text in zip(cells, column.astype(object), _frames.to_cells(column), strict=True)

@@ -23,11 +23,12 @@ def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.D
     """The model's columns in dtypes that hold any answer, so that every partition has the same."""
     dtypes: dict[Any, Any] = {}
     fractions = explainer._core.numbers() if options.get("continuous") else explainer._core.fractions()
-    for name in frame.columns[frame.columns.astype(str).isin(explainer._core.columns())]:
+    places = explainer._core.places([str(name) for name in frame])
+    for column, name in zip(explainer._core.columns(), frame.columns[places], strict=True):
         if pd.api.types.is_bool_dtype(frame[name].dtype):
             dtypes[name] = "boolean"
         elif pd.api.types.is_integer_dtype(frame[name].dtype):
-            dtypes[name] = "Float64" if str(name) in fractions else "Int64"
+            dtypes[name] = "Float64" if column in fractions else "Int64"
     return frame.astype(dtypes)
 
 

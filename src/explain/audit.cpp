@@ -45,7 +45,7 @@ class Grouping {
  private:
   const std::string& name_of(std::string_view cell) {
     const auto number = parse_number(cell);
-    const std::string& name = names_.try_emplace(number ? spell(*number) : lower_case(cell), cell).first->second;
+    const std::string& name = names_.try_emplace(number ? spell(*number) : folded(cell), cell).first->second;
     if (names_.size() > kMostGroups) {
       throw InputError(
           fmt::format("--by: \"{}\" has more than {} values; add a column that puts them in bands", by_, kMostGroups));

@@ -10,6 +10,7 @@
 #include "space/objections.h"
 #include "table/cell.h"
 #include "table/names.h"
+#include "table/origin.h"
 
 namespace elsewise {
 namespace {
@@ -85,12 +86,14 @@ class Recheck {
 
   [[nodiscard]] bool ranges_hold(const Problem& problem, const Point& point) const {
     std::vector<Range> box;
+    for (const double value : point.numbers) box.push_back({value, value});
     bool is_wide = false;
-    for (std::size_t i = 0; i < point.numbers.size(); ++i) {
-      const double value = point.numbers[i];
-      const auto change = std::ranges::find(claim_.changes, space_.name(i), &Change::feature);
-      box.push_back(change != claim_.changes.end() && change->range ? *change->range : Range{value, value});
-      is_wide = is_wide || box.back().low != value || box.back().high != value;
+    for (const Change& change : claim_.changes) {
+      if (!change.range) continue;
+      const auto number = find_name(change.feature, space_.names());
+      if (!number || *number >= box.size()) return false;
+      is_wide = is_wide || change.range->low != box[*number].low || change.range->high != box[*number].high;
+      box[*number] = *change.range;
     }
     const Structure structure = run_.prepared().model->structure();
     const bool has_bounds = structure == Structure::pieces || structure == Structure::trees;
@@ -99,7 +102,7 @@ class Recheck {
 
   [[nodiscard]] std::string misstatement(const Answer& answer) const {
     const auto same = [](const Change& a, const Change& b) {
-      return a.feature == b.feature && a.from == b.from && a.to == b.to;
+      return folded(a.feature) == folded(b.feature) && a.from == b.from && a.to == b.to;
     };
     if (!claim_.lists_changes || std::ranges::is_permutation(claim_.changes, answer.changes, same)) return {};
     return "the changes that it lists are not those between the row and its cells";
@@ -111,12 +114,6 @@ class Recheck {
   const Claim& claim_;
   std::size_t line_;
 };
-
-std::vector<std::string> cells_of(const Table& table, std::size_t row) {
-  std::vector<std::string> cells;
-  for (std::size_t c = 0; c < table.width(row); ++c) cells.emplace_back(table.cell(row, c));
-  return cells;
-}
 
 std::vector<std::string> changed_inputs(const Hashes& then, const Hashes& now) {
   std::vector<std::string> changed;
@@ -134,8 +131,8 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
   if (saved.sha256) check.changed = changed_inputs(*saved.sha256, prepared_->sha256);
 
   // Each answer is set beside its row, in two tables of the same length.
-  Table paired(rows.columns(), rows.source());
-  Table answers(saved.cells.columns(), saved.cells.source());
+  Table paired(rows.columns(), rows.source(), rows.origin());
+  Table answers(saved.cells.columns(), saved.cells.source(), saved.cells.origin());
   std::vector<const Claim*> claims;
   const RowCodec codec(prepared_->space, saved.cells);
   for (std::size_t line = 0; line < saved.claims.size(); ++line) {

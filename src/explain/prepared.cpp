@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "space/columns.h"
+#include "space/respell.h"
+#include "table/origin.h"
 
 namespace elsewise {
 namespace {
@@ -18,8 +20,8 @@ constexpr std::size_t kRowsPerTask = 2048;
 
 Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
     : model(std::move(source)),
-      rules(std::move(given)),
-      sha256{model->outline().sha256, table.sha256(), rules.sha256},
+      rules(respelled(std::move(given), table.columns())),
+      sha256{model->outline().sha256, sha256_of(table), rules.sha256},
       data_rows(table.size()),
       space(make_space(model->signature(),
                        input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),

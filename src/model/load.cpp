@@ -13,6 +13,12 @@ namespace {
 
 std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesystem::path& folder, Digest& digest) {
   const std::string_view text = trim(without_byte_order_mark(bytes));
+  if (!foreign_kind(bytes).empty()) {
+    throw InputError(
+        fmt::format("this is {}, not a model that can be read safely; export it to ONNX, or load it yourself and "
+                    "pass it to the Python package",
+                    foreign_kind(bytes)));
+  }
   if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
   if (text.starts_with('{')) return import_xgboost(text);
   if (text.starts_with("tree")) return import_lightgbm(text);
@@ -22,16 +28,14 @@ std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesys
 }  // namespace
 
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes) {
-  const std::string bytes = read_bytes(path);
-  try {
+  const std::string bytes = read_bytes(path, limits::kModelBytes);
+  return at_place(path.string(), [&] {
     Digest digest;
     auto model = import_bytes(bytes, path.parent_path(), digest.add(bytes));
     model->set_sha256(digest.hex());
     if (!classes.empty()) model->rename_classes(std::move(classes));
     return model;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 std::vector<std::string> input_names(const Model& model) {

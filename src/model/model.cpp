@@ -5,6 +5,7 @@
 
 #include "elsewise/error.h"
 #include "elsewise/model.h"
+#include "table/limits.h"
 
 namespace elsewise {
 namespace {
@@ -41,6 +42,7 @@ std::optional<ModelOutput> stated_output(const Model& model) {
 }
 
 std::vector<std::string> numbered_classes(std::size_t outputs) {
+  limits::kClasses.check(outputs);
   std::vector<std::string> classes;
   while (classes.size() < std::max<std::size_t>(2, outputs)) classes.push_back(std::to_string(classes.size()));
   return classes;

@@ -6,12 +6,12 @@
 
 #include "elsewise/error.h"
 #include "report/answer_writers.h"
-#include "table/cell.h"
+#include "table/names.h"
 
 namespace elsewise {
 
 Format format_of(const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = folded(path.extension().string());
   if (extension == ".csv") return Format::csv;
   if (extension == ".json") return Format::json;
   if (extension == ".html") return Format::html;

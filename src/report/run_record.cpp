@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "elsewise/explainer.h"
 #include "report/json.h"
@@ -28,6 +29,13 @@ T named(const Json& word, std::span<const std::string_view> words) {
 template <class T>
 std::optional<T> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
+int whole_in(const Json& value) {
+  const auto number = value.get<double>();
+  if (number != std::floor(number) || std::abs(number) > 1e9)
+    throw InputError(dump(value) + " is not a usable whole number");
+  return static_cast<int>(number);
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -87,11 +95,11 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   options.threshold = unless_null<double>(settings.at("threshold"));
   options.norm = named<Norm>(settings.at("norm"), kNormWords);
   options.continuous = settings.at("continuous").get<bool>();
-  options.max_changes = unless_null<int>(settings.at("max_changes"));
+  if (const Json& most = settings.at("max_changes"); !most.is_null()) options.max_changes = whole_in(most);
   const Json& lof_max = settings.at("lof_max");
   options.lof.enabled = lof_max != "off";
   if (lof_max != "off" && lof_max != "auto") options.lof.max = lof_max.get<double>();
-  options.lof.neighbors = settings.at("lof_neighbors").get<int>();
+  options.lof.neighbors = whole_in(settings.at("lof_neighbors"));
   options.lof.norm = named<Norm>(settings.at("lof_norm"), kNormWords);
   saved.features = settings.at("features").get<std::vector<std::string>>();
   saved.rules = parse_rules(text(settings.at("rules")), "the rules in " + source);

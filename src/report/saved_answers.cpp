@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 #include "elsewise/error.h"
 #include "elsewise/report.h"
@@ -8,18 +9,22 @@
 #include "report/json.h"
 #include "table/cell.h"
 #include "table/file.h"
+#include "table/json_guard.h"
 #include "table/names.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
 
-/// Above any row's number, and within an int.
-constexpr double kLargestCount = 2e9;
+bool is_count(double value) {
+  return value >= 0 && value <= std::numeric_limits<int>::max() && value == std::floor(value);
+}
 
 /// One line of a table of answers.
 class AnswerLine {
  public:
-  AnswerLine(const Table& table, std::size_t row) : table_(table), row_(row) {}
+  AnswerLine(const Table& table, const NumberReader& numbers, std::size_t row)
+      : table_(table), numbers_(numbers), row_(row) {}
 
   [[nodiscard]] SavedAnswers::Claim claim() const {
     SavedAnswers::Claim claim;
@@ -54,7 +59,7 @@ class AnswerLine {
   }
 
   [[nodiscard]] std::optional<double> number(std::string_view column) const {
-    const auto value = parse_number(cell(column));
+    const auto value = numbers_.read(cell(column));
     if (!value && !is_missing_number(cell(column))) refuse(column, not_a_number(cell(column)));
     return value;
   }
@@ -62,25 +67,30 @@ class AnswerLine {
   [[nodiscard]] std::optional<std::size_t> count(std::string_view column) const {
     const auto value = number(column);
     if (!value) return std::nullopt;
-    if (*value < 0 || *value > kLargestCount || *value != std::floor(*value))
-      refuse(column, "this must be a whole number from 0");
+    if (!is_count(*value)) refuse(column, "this must be a whole number from 0");
     return static_cast<std::size_t>(*value);
   }
 
   const Table& table_;
+  const NumberReader& numbers_;
   std::size_t row_;
 };
+
+int count_in(const Json& value) {
+  if (!value.is_number() || !is_count(value.get<double>()))
+    throw InputError(dump(value) + " is not a whole number from 0");
+  return value.get<int>();
+}
 
 Value value_in(const Json& value) { return value.is_string() ? Value(value.get<std::string>()) : value.get<double>(); }
 
 void add_json_answer(const Json& row, const Json& answer, SavedAnswers& saved) {
   SavedAnswers::Claim& claim = saved.claims.emplace_back();
-  if (!row.at("row").is_number_unsigned()) throw InputError("a row's number must be a whole number from 0");
-  claim.row = row.at("row").get<std::size_t>();
+  claim.row = count_in(row.at("row"));
   claim.is_empty = answer.is_null();
   std::vector<std::string> cells;
   if (!claim.is_empty) {
-    claim.option = answer.at("option").get<int>();
+    claim.option = count_in(answer.at("option"));
     claim.target = row.at("target").get<std::string>();
     claim.distance = answer.at("distance").get<double>();
     claim.lists_changes = true;
@@ -98,9 +108,10 @@ void add_json_answer(const Json& row, const Json& answer, SavedAnswers& saved) {
   saved.cells.add_row(cells);
 }
 
-SavedAnswers read_json_answers(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
+SavedAnswers read_json_answers(const std::filesystem::path& path, const std::string& encoding) {
+  const std::string text = TextFile(path, encoding, limits::kAnswerBytes).read_all();
   try {
+    guard_json(text);
     const Json json = Json::parse(text);
     SavedAnswers saved;
     read_run_record(json, path.string(), saved);
@@ -121,7 +132,7 @@ SavedAnswers read_json_answers(const std::filesystem::path& path) {
 Table without_guards(const Table& file) {
   std::vector<std::string> cells;
   for (const std::string& name : file.columns()) cells.emplace_back(unguarded(name));
-  Table table(cells, file.source());
+  Table table(cells, file.source(), file.origin());
   for (std::size_t row = 0; row < file.size(); ++row) {
     cells.clear();
     for (std::size_t c = 0; c < file.width(row); ++c) cells.emplace_back(unguarded(file.cell(row, c)));
@@ -135,15 +146,22 @@ Table without_guards(const Table& file) {
 SavedAnswers saved_answers(const Table& table) {
   SavedAnswers saved;
   saved.cells = table;
-  for (std::size_t row = 0; row < table.size(); ++row) saved.claims.push_back(AnswerLine(table, row).claim());
+  std::vector<std::size_t> figures;
+  for (std::size_t column = 0; column < table.columns().size(); ++column) {
+    if (table.columns()[column].starts_with("cf_")) figures.push_back(column);
+  }
+  const NumberReader numbers(table, figures);
+  for (std::size_t row = 0; row < table.size(); ++row) saved.claims.push_back(AnswerLine(table, numbers, row).claim());
   return saved;
 }
 
-SavedAnswers read_answers(const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
+SavedAnswers read_answers(const std::filesystem::path& path, CsvFormat format) {
+  format.expected.insert(format.expected.end(), {"cf_row", "cf_option", "cf_status"});
+  const std::string extension = folded(path.extension().string());
   if (extension == ".html")
     throw InputError(fmt::format("{}: a page cannot be checked; save the answers as .json", path.string()));
-  return extension == ".json" ? read_json_answers(path) : saved_answers(without_guards(read_csv(path)));
+  return extension == ".json" ? read_json_answers(path, format.encoding)
+                              : saved_answers(without_guards(read_csv(path, format)));
 }
 
 }  // namespace elsewise

@@ -5,21 +5,10 @@
 
 #include <algorithm>
 
+#include "table/names.h"
+
 namespace elsewise {
 namespace {
-
-/// Calls visit(character, its bytes) for each character; a byte that is not UTF-8 is the character -1.
-template <class Visit>
-void for_each_character(std::string_view text, const Visit& visit) {
-  while (!text.empty()) {
-    utf8proc_int32_t character = 0;
-    const auto length =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character);
-    const std::size_t size = length < 0 ? 1 : static_cast<std::size_t>(length);
-    visit(character, text.substr(0, size));
-    text.remove_prefix(size);
-  }
-}
 
 bool is_control(int character) {
   const bool reorders = (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);

@@ -25,11 +25,13 @@ std::string exported_name(std::string_view column) {
 
 std::optional<std::size_t> find_column(const std::string& name, const Table& table) {
   const auto& columns = table.columns();
-  std::vector<std::string> exported(columns.size());
-  std::ranges::transform(columns, exported.begin(), exported_name);
+  std::vector<std::string> exported;
   auto found = find_name(name, columns);
   const auto& spellings = found ? columns : exported;
-  if (!found) found = find_name(exported_name(name), exported);
+  if (!found) {
+    std::ranges::transform(columns, std::back_inserter(exported), exported_name);
+    found = find_name(exported_name(name), exported);
+  }
   if (found && std::ranges::count(spellings, spellings[*found]) > 1) {
     throw InputError(fmt::format("{}: more than one column is named \"{}\"", table.source(), name));
   }
@@ -40,8 +42,9 @@ std::vector<std::string> matrix_columns(const Signature& signature, const Table&
                                         std::span<const std::string> shared_with) {
   std::vector<std::string> shared;
   for (const auto& column : data.columns()) {
-    // A column with no name is the index that pandas or R wrote.
-    if (!trim(column).empty() && (shared_with.empty() || find_name(column, shared_with))) shared.push_back(column);
+    // A column with no name is the index that pandas or R wrote, or that pandas read back.
+    const bool is_index = trim(column).empty() || column.starts_with("Unnamed: ");
+    if (!is_index && (shared_with.empty() || find_name(column, shared_with))) shared.push_back(column);
   }
   if (shared.size() != signature.inputs.size()) {
     throw InputError(fmt::format("the model takes a matrix of {} columns, but {} {} ({}); name them with --features",
@@ -79,8 +82,9 @@ std::vector<std::size_t> locate_columns(std::span<const std::string> names, cons
   for (const auto& name : names) {
     const auto found = find_column(name, table);
     if (!found) {
-      throw InputError(fmt::format("{}: the header (the first line) has no column \"{}\", which the model needs{}",
-                                   table.source(), name, nearest_hint(name, table.columns())));
+      throw InputError(fmt::format("{}: the header has no column \"{}\", which the model needs{}{}", table.source(),
+                                   name, nearest_hint(name, table.columns()),
+                                   table.columns().size() == 1 ? "; name the cells' separator with --separator" : ""));
     }
     if (std::ranges::count(places, *found) > 0) {
       throw InputError(fmt::format("{}: column \"{}\" would feed two inputs of the model", table.source(), name));

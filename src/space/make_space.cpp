@@ -10,6 +10,8 @@
 #include "space/rule_errors.h"
 #include "space/space.h"
 #include "table/cell.h"
+#include "table/limits.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
@@ -22,10 +24,22 @@ double median(std::vector<double> values) {
 
 bool is_whole(double value) { return value == std::floor(value); }
 
+std::vector<std::size_t> numeric_places(const Signature& signature, std::span<const std::size_t> places) {
+  std::vector<std::size_t> numeric;
+  for (std::size_t input = 0; input < places.size(); ++input) {
+    if (signature.inputs[input].storage != Storage::text) numeric.push_back(places[input]);
+  }
+  return numeric;
+}
+
 class SpaceBuilder {
  public:
   SpaceBuilder(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules)
-      : inputs_(signature.inputs), data_(data), rules_(rules), places_(locate_columns(columns, data)) {
+      : inputs_(signature.inputs),
+        data_(data),
+        rules_(rules),
+        places_(locate_columns(columns, data)),
+        numbers_(data, numeric_places(signature, places_)) {
     space_.columns = std::move(columns);
     for (const ModelInput& input : inputs_) space_.takes_missing.push_back(input.takes_missing);
   }
@@ -40,6 +54,7 @@ class SpaceBuilder {
       if (!grouped_.contains(input)) add_column(input);
     }
     std::ranges::sort(space_.categories, {}, [](const Category& category) { return category.inputs.front(); });
+    for (Category& category : space_.categories) category.index = LevelIndex(category.names);
     return std::move(space_);
   }
 
@@ -109,7 +124,7 @@ class SpaceBuilder {
     std::set<double> codes;
     for (std::size_t row = 0; row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
-      if (!is_missing_number(cell)) codes.insert(parse_number(cell).value_or(-1));
+      if (!is_missing_number(cell)) codes.insert(numbers_.read(cell).value_or(-1));
     }
     const auto is_code = [&](double code) {
       return is_whole(code) && code >= 0 && code < static_cast<double>(codes.size());
@@ -126,7 +141,7 @@ class SpaceBuilder {
     std::vector<double> values;
     for (std::size_t row = 0; row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
-      if (const auto value = parse_number(cell)) {
+      if (const auto value = numbers_.read(cell)) {
         values.push_back(*value);
       } else if (!is_missing_number(cell)) {
         throw InputError(
@@ -163,6 +178,11 @@ class SpaceBuilder {
     return !is_encoded(input) || inputs_[input].takes_unknown;
   }
 
+  void check_levels(std::size_t input, std::size_t count) const {
+    at_place(fmt::format("{}, column \"{}\"", data_.source(), space_.columns[input]),
+             [&] { limits::kLevels.check(count); });
+  }
+
   void add_numeric_category(std::size_t input) {
     std::map<double, int> places;
     const auto& known = inputs_[input].levels;
@@ -171,6 +191,7 @@ class SpaceBuilder {
     if (takes_other_levels(input)) {
       for (const double value : numbers_in(input)) places.emplace(value, -1);
     }
+    check_levels(input, places.size());
     Category category{space_.columns[input], {input}, {}, {}};
     for (const auto& [value, encoded] : places) {
       category.names.push_back(spell(value));
@@ -182,17 +203,21 @@ class SpaceBuilder {
   void add_text_category(std::size_t input) {
     const auto& known = inputs_[input].levels;
     Category category{space_.columns[input], {input}, known, {}};
+    const LevelIndex encoder(known);
+    LevelIndex seen = encoder;
     for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
-      if (!trim(cell).empty() && !category.find(cell)) category.names.emplace_back(cell);
+      // Without an encoder, nothing shows that NA is not a level.
+      if (seen.find(cell) || (known.empty() ? trim(cell).empty() : is_missing_level(cell))) continue;
+      if (const auto number = numbers_.read(cell); number && encoder.find(*number)) continue;
+      seen.add(category.names.emplace_back(cell));
+      check_levels(input, category.names.size());
     }
     if (category.names.empty()) category.names.emplace_back();
     std::ranges::sort(category.names);
     for (const auto& name : category.names) {
-      const auto found = std::ranges::find(known, name);
-      const bool is_known = found != known.end();
-      category.levels.push_back(
-          {{}, is_known ? static_cast<int>(found - known.begin()) : -1, is_known || known.empty()});
+      const auto encoded = encoder.find(name);
+      category.levels.push_back({{}, encoded.value_or(-1), encoded || known.empty()});
     }
     space_.categories.push_back(std::move(category));
   }
@@ -201,6 +226,7 @@ class SpaceBuilder {
   const Table& data_;
   const Rules& rules_;
   std::vector<std::size_t> places_;
+  NumberReader numbers_;
   std::set<std::size_t> grouped_;
   Space space_;
 };

@@ -15,10 +15,23 @@ namespace {
 /// In ranges of the data. Beyond this, float32 cannot tell one end of the data from the other.
 constexpr double kFarthest = 1e7;
 
+std::vector<std::size_t> places_of_numbers(const Space& space, std::span<const std::size_t> places) {
+  std::vector<std::size_t> numeric;
+  for (const Number& number : space.numbers) numeric.push_back(places[number.input]);
+  for (const Category& category : space.categories) {
+    if (category.is_text()) continue;
+    for (const std::size_t input : category.inputs) numeric.push_back(places[input]);
+  }
+  return numeric;
+}
+
 }  // namespace
 
 RowCodec::RowCodec(const Space& space, const Table& table)
-    : space_(space), table_(table), places_(locate_columns(space.columns, table)) {}
+    : space_(space),
+      table_(table),
+      places_(locate_columns(space.columns, table)),
+      numbers_(table, places_of_numbers(space, places_)) {}
 
 RowCodec::Reading RowCodec::read(std::size_t row) const {
   Reading reading;
@@ -51,7 +64,7 @@ RowCodec::Reading RowCodec::read(std::size_t row) const {
 
 double RowCodec::read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[input]);
-  if (const auto value = parse_number(cell)) return *value;
+  if (const auto value = numbers_.read(cell)) return *value;
   if (!is_missing_number(cell)) {
     note(row, space_.columns[input], not_a_number(cell), true, reading);
   } else if (!may_be_missing) {
@@ -66,10 +79,18 @@ void RowCodec::note_missing(std::size_t row, std::size_t input, Reading& reading
        reading);
 }
 
+std::optional<int> RowCodec::level_in(std::string_view cell, const Category& category) const {
+  if (category.is_text()) {
+    if (const auto level = category.index.find(cell)) return level;
+  }
+  const auto number = numbers_.read(cell);
+  return number ? category.index.find(*number) : std::nullopt;
+}
+
 int RowCodec::read_level(std::size_t row, const Category& category, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[category.inputs.front()]);
-  if (const auto level = category.find(cell)) return *level;
-  if (category.is_text() ? trim(cell).empty() : is_missing_number(cell)) {
+  if (const auto level = level_in(cell, category)) return *level;
+  if (category.is_text() ? is_missing_level(cell) : is_missing_number(cell)) {
     if (!space_.takes_missing[category.inputs.front()]) note_missing(row, category.inputs.front(), reading);
   } else {
     note(row, category.name, fmt::format("\"{}\" is not a known level{}", cell, nearest_hint(cell, category.names)),
@@ -109,14 +130,15 @@ std::vector<std::string> RowCodec::cells(std::size_t row) const {
 std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, const Point& to) const {
   auto all = cells(row);
   const auto put = [&](std::size_t input, double old_value, double new_value) {
-    if (new_value != old_value) all[places_[input]] = spell_like(all[places_[input]], new_value);
+    std::string& cell = all[places_[input]];
+    if (new_value != old_value || numbers_.read(cell) != parse_number(cell)) cell = spell_like(cell, new_value);
   };
   for (std::size_t i = 0; i < space_.numbers.size(); ++i) put(space_.numbers[i].input, from.numbers[i], to.numbers[i]);
   for (std::size_t c = 0; c < space_.categories.size(); ++c) {
     const Category& category = space_.categories[c];
     // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
     std::string& cell = all[places_[category.inputs.front()]];
-    if (category.is_text() && category.find(cell)) cell = category.names[to.levels[c]];
+    if (category.is_text() && level_in(cell, category)) cell = category.names[to.levels[c]];
     const auto& values = category.levels[to.levels[c]].values;
     for (std::size_t k = 0; k < values.size(); ++k) {
       put(category.inputs[k], category.levels[from.levels[c]].values[k], values[k]);

@@ -7,6 +7,7 @@
 #include "elsewise/table.h"
 #include "space/point.h"
 #include "space/space.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 
@@ -20,11 +21,12 @@ class RowCodec {
     bool malformed = false;            ///< The fault is worse than a missing cell.
   };
 
-  /// Throws InputError if the table lacks a column.
+  /// Throws InputError if the table lacks a column, or if its numbers are ambiguous.
   RowCodec(const Space& space, const Table& table);
 
   [[nodiscard]] Reading read(std::size_t row) const;
-  /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied.
+  /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied, unless
+  /// a program would not read them as they are spelt.
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
   /// The row's cells, with those that the model reads left empty.
   [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;
@@ -33,6 +35,7 @@ class RowCodec {
 
  private:
   [[nodiscard]] std::vector<std::string> cells(std::size_t row) const;
+  [[nodiscard]] std::optional<int> level_in(std::string_view cell, const Category& category) const;
   double read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const;
   int read_level(std::size_t row, const Category& category, Reading& reading) const;
   int read_group(std::size_t row, const Category& group, Reading& reading) const;
@@ -42,6 +45,7 @@ class RowCodec {
   const Space& space_;
   const Table& table_;
   std::vector<std::size_t> places_;  ///< By input of the model.
+  NumberReader numbers_;
 };
 
 }  // namespace elsewise

@@ -24,11 +24,11 @@ namespace elsewise {
 /// The place of `name`, which stands at `path`, among the valid names of some `kind`.
 inline std::size_t rule_name(const Rules& rules, const std::string& path, const std::string& name,
                              std::span<const std::string> valid, std::string_view kind) {
-  const auto found = std::ranges::find(valid, name);
-  if (found == valid.end()) {
+  const auto found = find_name(name, valid);
+  if (!found) {
     refuse_rule(rules, path, fmt::format("\"{}\" is not {}{}", name, kind, nearest_hint(name, valid)));
   }
-  return static_cast<std::size_t>(found - valid.begin());
+  return *found;
 }
 
 /// The path of an entry of a list, counted from 1.

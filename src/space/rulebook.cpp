@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "numeric/dual_simplex.h"
@@ -41,15 +42,14 @@ class RuleChecker {
 
   [[nodiscard]] std::size_t feature(const std::string& path, const std::string& name) const {
     for (const auto& group : rules_.one_hot) {
-      require(std::ranges::count(group.columns, name) == 0, path,
+      require(!find_name(name, group.columns) || std::ranges::count(names_, name) > 0, path,
               fmt::format(R"("{}" is a column of the group "{}"; name the group)", name, group.name));
     }
     return rule_name(rules_, path, name, names_, "a feature of the model");
   }
 
   [[nodiscard]] std::size_t level(const std::string& path, const Category& category, const std::string& name) const {
-    const auto by_value = category.is_text() || category.is_group ? std::nullopt : category.find(name);
-    if (by_value) return *by_value;
+    if (const auto known = category.index.find(name)) return *known;
     return rule_name(rules_, path, name, category.names, fmt::format("a level of \"{}\"", category.name));
   }
 
@@ -63,8 +63,8 @@ class RuleChecker {
     }
     for (std::size_t i = 0; i < rules_.frozen.size(); ++i) {
       const std::string& name = rules_.frozen[i];
-      const bool unread = std::ranges::count(other_columns, name) > std::ranges::count(space_.columns, name) &&
-                          std::ranges::count(names_, name) == 0;
+      const bool unread =
+          find_name(name, other_columns) && !find_name(name, space_.columns) && !find_name(name, names_);
       if (!unread) book_.features[feature(entry("frozen", i), name)].frozen = true;
     }
   }
@@ -72,6 +72,8 @@ class RuleChecker {
   void check_feature(const std::string& name, const FeatureRules& rules) {
     const std::string path = "features." + name;
     const std::size_t index = feature(path, name);
+    require(names_[index] == name, path,
+            fmt::format("the data has several columns like this one; write \"{}\"", names_[index]));
     auto& checked = book_.features[index];
     checked.rules = rules;
     for (const double cost : {rules.cost.up, rules.cost.down}) {
@@ -129,9 +131,11 @@ class RuleChecker {
     if (rules.allowed) checked.allowed = level_set(path + ".allowed", category, *rules.allowed);
     if (!rules.moves) return;
     checked.moves.assign(category.levels.size(), std::vector<bool>(category.levels.size()));
+    std::set<std::size_t> listed;
     for (const auto& [name, destinations] : *rules.moves) {
       const std::string at = fmt::format("{}.moves.{}", path, name);
       const std::size_t from = level(at, category, name);
+      require(listed.insert(from).second, at, "this level is listed twice");
       checked.moves[from] = level_set(at, category, destinations);
       for (std::size_t to = 0; to < checked.rank.size() && rules.direction != Direction::any; ++to) {
         const bool against = (checked.rank[to] > checked.rank[from]) != (rules.direction == Direction::up);

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <cmath>
 #include <functional>
+#include <limits>
+#include <set>
 #include <utility>
 
 #include "elsewise/rules.h"
@@ -9,6 +12,7 @@
 #include "table/cell.h"
 #include "table/digest.h"
 #include "table/file.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
@@ -107,11 +111,14 @@ class RulesReader {
     std::vector<std::string> keys;
     keys.reserve(readers.size());
     for (const auto& reader : readers) keys.push_back(reader.first);
+    std::set<std::size_t> given;
     for (const auto& [key, value] : members(table)) {
       const bool misplaced =
           !table.path.empty() && (key == "frozen" || key == "actionable" || key == "max_changes" || key == "scale");
       if (misplaced) refuse_rule(rules_, value.path, "this key belongs at the top of the file, before any [table]");
-      readers[rule_name(rules_, value.path, key, keys, "a known key")].second(value);
+      const std::size_t known = rule_name(rules_, value.path, key, keys, "a known key");
+      if (!given.insert(known).second) refuse_rule(rules_, value.path, "this key is given twice");
+      readers[known].second(value);
     }
   }
 
@@ -142,14 +149,16 @@ class RulesReader {
 
   [[nodiscard]] double number(const Entry& e) const {
     if (const auto* integer = e.node.as_integer()) return static_cast<double>(integer->get());
-    if (!e.node.is_floating_point()) expected(e, "a number, without quotes");
-    return e.node.as_floating_point()->get();
+    if (const auto* fraction = e.node.as_floating_point()) return fraction->get();
+    const auto value = NumberReader().read(e.node.value_or(std::string_view{}));
+    if (!value) expected(e, "a number");
+    return *value;
   }
 
   [[nodiscard]] int whole(const Entry& e) const {
-    const auto value = e.node.is_number() ? e.node.value<int>() : std::nullopt;
-    if (!value) expected(e, "a whole number");
-    return *value;
+    const double value = number(e);
+    if (value != std::floor(value) || std::abs(value) > std::numeric_limits<int>::max()) expected(e, "a whole number");
+    return static_cast<int>(value);
   }
 
   [[nodiscard]] std::string name(const Entry& e) const {
@@ -174,9 +183,10 @@ class RulesReader {
   [[nodiscard]] Amount amount(const Entry& e) const {
     if (e.node.is_number()) return {number(e), false};
     const std::string_view text = trim(e.node.value_or(std::string_view{}));
-    const auto value = text.ends_with('%') ? parse_number(text.substr(0, text.size() - 1)) : std::nullopt;
+    const bool is_percent = text.ends_with('%');
+    const auto value = NumberReader().read(text.substr(0, text.size() - (is_percent ? 1 : 0)));
     if (!value) expected(e, "a number, or a percentage such as \"30%\"");
-    return {*value, true};
+    return {*value, is_percent};
   }
 
   Cost cost(const Entry& e) {
@@ -190,20 +200,42 @@ class RulesReader {
   Rules rules_;
 };
 
+/// TOML knows no line that ends in a lone CR, and no no-break space.
+std::string checked_text(std::string_view given) {
+  limits::kRulesBytes.check(given.size());
+  std::string text(without_byte_order_mark(given));
+  std::size_t points = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+    if (text.compare(at, 2, "\u00A0") == 0) text.replace(at, 2, " ");
+    if (text[at] == '\n') points = 0;
+    if (text[at] == '.') limits::kPointsInLine.check(++points);
+  }
+  return text;
+}
+
 }  // namespace
 
 Rules parse_rules(std::string_view text, const std::string& source) {
+  const std::string checked = at_place(source, [&] { return checked_text(text); });
   try {
-    Rules rules = RulesReader(source).read(toml::parse(text));
+    Rules rules = RulesReader(source).read(toml::parse(checked));
     rules.text = text;
     if (!text.empty()) rules.sha256 = Digest().add(text).hex();
     return rules;
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}, line {}, column {}: not valid TOML: {}", source, error.source().begin.line,
-                                 error.source().begin.column, error.description()));
+    throw InputError(
+        fmt::format("{}, line {}, column {}: not valid TOML: {}{}", source, error.source().begin.line,
+                    error.source().begin.column, error.description(),
+                    text.find("\u201D") == std::string_view::npos ? "" : "; use straight quotes, not curly ones"));
   }
 }
 
-Rules read_rules(const std::filesystem::path& path) { return parse_rules(read_text(path), path.string()); }
+Rules read_rules(const std::filesystem::path& path, const std::string& encoding) {
+  TextFile file(path, encoding, limits::kRulesBytes);
+  Rules rules = parse_rules(file.read_all(), path.string());
+  rules.sha256 = file.sha256();
+  return rules;
+}
 
 }  // namespace elsewise

@@ -3,18 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "table/cell.h"
-#include "table/names.h"
-
 namespace elsewise {
-
-std::optional<int> Category::find(std::string_view cell) const {
-  if (const auto level = find_name(cell, names)) return static_cast<int>(*level);
-  const auto number = parse_number(cell);
-  const auto same = [&](const std::string& level) { return parse_number(level) == number; };
-  if (!number || std::ranges::count_if(names, same) != 1) return std::nullopt;
-  return static_cast<int>(std::ranges::find_if(names, same) - names.begin());
-}
 
 std::vector<std::size_t> Space::display_order() const {
   std::vector<std::size_t> order(size());

@@ -11,6 +11,7 @@
 #include "elsewise/rules.h"
 #include "elsewise/table.h"
 #include "space/signature.h"
+#include "table/names.h"
 
 namespace elsewise {
 
@@ -42,10 +43,9 @@ struct Category {
   std::vector<std::string> names;   ///< Of the levels, in sorted order.
   std::vector<Level> levels;
   bool is_group = false;
+  LevelIndex index{};  ///< Of the names.
 
   [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
-  /// The level that a cell means. Not for a group.
-  [[nodiscard]] std::optional<int> find(std::string_view cell) const;
 };
 
 /// Features are counted numbers first, then categories.

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "table/names.h"
+
 namespace elsewise {
 namespace {
 
@@ -19,12 +21,6 @@ std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
 }
 
 std::optional<double> parse_number(std::string_view cell) {
@@ -40,15 +36,18 @@ std::optional<double> parse_number(std::string_view cell) {
   return std::nullopt;
 }
 
-bool is_missing_number(std::string_view cell) {
-  const std::string word = lower_case(trim(cell));
-  return word.empty() || word == "na" || word == "nan" || word == "null";
+bool is_missing_level(std::string_view cell) {
+  constexpr std::array<std::string_view, 8> kWords{"", "na", "nan", "null", "n/a", "#n/a", "<na>", "\\n"};
+  return std::ranges::count(kWords, folded(cell)) > 0;
 }
 
+bool is_missing_number(std::string_view cell) { return is_missing_level(cell) || folded(cell) == "none"; }
+
 std::string not_a_number(std::string_view cell) {
-  const bool has_comma = cell.find(',') != std::string_view::npos;
-  return fmt::format("\"{}\" is not a number{}", cell,
-                     has_comma ? "; write decimals with a point, and no thousands separator" : "");
+  std::string_view advice;
+  if (cell.find_first_of(".,") != std::string_view::npos) advice = "; check its decimal mark and its thousands";
+  if (trim(cell).ends_with('%')) advice = "; write a percentage as the model takes it, such as 12 or 0.12";
+  return fmt::format("\"{}\" is not a number{}", cell, advice);
 }
 
 std::string spell(double value) { return fmt::format("{}", value + 0.0); }
@@ -61,13 +60,17 @@ std::string spell_like(std::string_view cell, double value) {
     }
   }
   const std::string text = spell(value);
-  return cell.ends_with(".0") && text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  return (cell.ends_with(".0") || cell.ends_with(",0")) && text.find_first_of(".e") == std::string::npos ? text + ".0"
+                                                                                                         : text;
 }
 
 std::optional<std::string> width_fault(const Table& table, std::size_t row) {
   if (table.width(row) == table.columns().size()) return std::nullopt;
-  return fmt::format("{}: the row has {} cells, but the header has {}", place(table, row), table.width(row),
-                     table.columns().size());
+  return fmt::format("{}: the row has {} cells, but the header has {}{}", place(table, row), table.width(row),
+                     table.columns().size(),
+                     table.width(row) > table.columns().size()
+                         ? "; quote a cell that holds the separator, or name the right one with --separator"
+                         : "");
 }
 
 std::string place(const Table& table, std::size_t row) {

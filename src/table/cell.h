@@ -11,15 +11,16 @@
 namespace elsewise {
 
 std::string_view trim(std::string_view text);
-std::string lower_case(std::string_view text);
 
-/// A finite decimal number, or true or false as 1 or 0.
+/// A finite number as programs write it, or true or false as 1 or 0.
 std::optional<double> parse_number(std::string_view cell);
 
-/// Whether a cell that should hold a number says that it has none: empty, NA, NaN or NULL.
+/// Whether a cell that is no known level says that it has none: empty, NA, NULL and the like.
+bool is_missing_level(std::string_view cell);
+/// The same for a number, for which "None" counts too.
 bool is_missing_number(std::string_view cell);
 
-/// Why parse_number refused a cell.
+/// Why a cell was refused.
 std::string not_a_number(std::string_view cell);
 
 /// The shortest text that reads back as `value`.

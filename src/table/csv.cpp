@@ -1,117 +1,108 @@
-#include <csv.h>
+#include "elsewise/csv.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <optional>
+#include <memory>
 #include <utility>
 
-#include "elsewise/error.h"
-#include "elsewise/table.h"
 #include "table/cell.h"
-#include "table/digest.h"
 #include "table/file.h"
+#include "table/layout.h"
+#include "table/number_reader.h"
+#include "table/origin.h"
+#include "table/records.h"
 
 namespace elsewise {
 namespace {
 
-/// Whichever of comma, semicolon and tab is most frequent in the header, outside quotes.
-char separator_of(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \r\n")));
-  std::string unquoted;
-  bool quoted = false;
-  for (const char c : text) {
-    if (!quoted && (c == '\n' || c == '\r')) break;
-    if (c == '"') quoted = !quoted;
-    if (!quoted) unquoted += c;
-  }
-  const std::string_view separators = ",;\t";
-  return *std::ranges::max_element(separators, {}, [&](char c) { return std::ranges::count(unquoted, c); });
+/// Enough for the header and some rows of the widest table.
+constexpr std::size_t kHeadBytes = 1U << 20U;
+constexpr std::size_t kHeadLines = 300;
+/// Enough rows that threads seldom wait for the last, and few enough cells to take little memory.
+constexpr std::size_t kBatchRows = 4096;
+constexpr std::size_t kBatchCells = 1U << 18U;
+
+void check_format(const CsvFormat& format) {
+  const char separator = format.separator.value_or(',');
+  if (separator == '"' || (separator != '\t' && (separator < ' ' || separator > '~')))
+    throw InputError("--separator must be a tab or a visible character other than a quote");
+  if (format.decimal.value_or('.') != '.' && format.decimal != ',') throw InputError("--decimal must be . or ,");
 }
 
-/// Where semicolons separate, the decimal mark is often a comma, and 1.234 then means 1234.
-void refuse_ambiguous_points(const Table& table) {
-  std::string first;
-  for (std::size_t row = 0; row < table.size(); ++row) {
-    for (std::size_t column = 0; column < table.columns().size(); ++column) {
-      const std::string_view cell = trim(table.cell(row, column));
-      const std::size_t point = cell.find('.');
-      const auto value = point == std::string_view::npos ? std::nullopt : parse_number(cell);
-      if (!value) continue;
-      if (cell.size() - point != 4 || std::abs(*value) < 1 || std::abs(*value) >= 1000) return;
-      if (first.empty())
-        first = fmt::format(R"({}, column "{}": "{}")", place(table, row), table.columns()[column], cell);
-    }
-  }
-  if (first.empty()) return;
-  throw InputError(first +
-                   " may hold a decimal point or a thousands separator; remove thousands separators, or save "
-                   "the file with commas between the cells");
-}
-
-/// Feeds libcsv a line at a time, so that every record knows where it began.
-class CsvReader {
+class CsvFile {
  public:
-  CsvReader(std::string source, char separator) : source_(std::move(source)) {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-  }
-  CsvReader(const CsvReader&) = delete;
-  CsvReader& operator=(const CsvReader&) = delete;
-  ~CsvReader() { csv_free(&parser_); }
-
-  Table read(std::string_view text) {
-    for (std::size_t line = 1; !text.empty(); ++line) {
-      std::size_t length = std::min(text.size() - 1, text.find_first_of("\r\n")) + 1;
-      if (text.substr(length - 1, 2) == "\r\n") ++length;
-      if (first_line_ == 0 && !trim(text.substr(0, length)).empty()) first_line_ = line;
-      if (csv_parse(&parser_, text.data(), length, on_cell, on_record, this) != length) refuse_quote();
-      text.remove_prefix(length);
+  CsvFile(const std::filesystem::path& path, const CsvFormat& format)
+      : source_(path.string()), file_(path, format.encoding, limits::kTableBytes) {
+    check_format(format);
+    std::string head;
+    while (head.size() < kHeadBytes && std::cmp_less(std::ranges::count(head, '\n'), kHeadLines) && file_.read(head)) {
     }
-    if (csv_fini(&parser_, on_cell, on_record, this) != 0) refuse_quote();
-    if (!table_) throw InputError(fmt::format("{}: the file is empty; it needs a header line", source_));
-    return std::move(*table_);
+    layout_ = find_layout(head, source_, format);
+    *origin_ = {{}, 0, layout_.separator, format.decimal, std::vector<MarkEvidence>(layout_.columns.size())};
+  }
+
+  [[nodiscard]] Table empty_table() const { return Table(layout_.columns, source_, origin_); }
+
+  /// Reads every row, to learn what the Origin holds.
+  template <class Visit>
+  std::size_t survey(const Visit& visit) {
+    restart();
+    while (const Record* row = next_row()) {
+      ++origin_->rows;
+      for (std::size_t c = 0; c < std::min(row->cells.size(), origin_->marks.size()); ++c)
+        note_marks(row->cells[c], row->line, origin_->marks[c]);
+      visit(*row);
+    }
+    origin_->sha256 = file_.sha256();
+    return origin_->rows;
+  }
+
+  /// Goes to the first row.
+  void restart() {
+    file_.rewind();
+    records_.emplace([this](std::string& text) { return file_.read(text); }, source_, layout_.separator,
+                     layout_.header_line, true);
+    records_->next();
+  }
+
+  const Record* next_row() {
+    Record* row = records_ ? records_->next() : nullptr;
+    if (row == nullptr || row->cells.size() != layout_.padded_width) return row;
+    while (row->cells.size() > layout_.columns.size() && trim(row->cells.back()).empty()) row->cells.pop_back();
+    return row;
   }
 
  private:
-  static void on_cell(void* text, std::size_t size, void* self) {
-    static_cast<CsvReader*>(self)->cells_.emplace_back(std::string_view(static_cast<const char*>(text), size));
-  }
-
-  static void on_record(int /*terminator*/, void* self) { static_cast<CsvReader*>(self)->end_record(); }
-
-  void end_record() {
-    const bool blank = std::ranges::all_of(cells_, [](const auto& cell) { return trim(cell).empty(); });
-    if (!blank && table_) table_->add_row(cells_, first_line_);
-    if (!blank && !table_) table_.emplace(cells_, source_);
-    cells_.clear();
-    first_line_ = 0;
-  }
-
-  [[noreturn]] void refuse_quote() const {
-    throw InputError(
-        fmt::format("{}, line {}, column {}: a quote is misplaced or never closed; put the whole cell in quotes, and "
-                    "double any quote inside it",
-                    source_, first_line_, cells_.size() + 1));
-  }
-
-  csv_parser parser_{};
   std::string source_;
-  std::optional<Table> table_;
-  std::vector<std::string> cells_;
-  std::size_t first_line_ = 0;
+  TextFile file_;
+  Layout layout_;
+  std::shared_ptr<Origin> origin_ = std::make_shared<Origin>();
+  std::optional<RecordReader> records_;
 };
 
 }  // namespace
 
-Table read_csv(const std::filesystem::path& path) {
-  const std::string bytes = read_text(path);
-  const std::string_view text = without_byte_order_mark(bytes);
-  const char separator = separator_of(text);
-  Table table = CsvReader(path.string(), separator).read(text);
-  if (separator == ';') refuse_ambiguous_points(table);
-  table.sha256_ = Digest().add(bytes).hex();
+Table read_csv(const std::filesystem::path& path, const CsvFormat& format) {
+  CsvFile file(path, format);
+  Table table = file.empty_table();
+  file.survey([&](const Record& row) { table.add_row(row.cells, row.line); });
   return table;
+}
+
+CsvStream stream_csv(const std::filesystem::path& path, const CsvFormat& format) {
+  const auto file = std::make_shared<CsvFile>(path, format);
+  std::vector<std::string> columns = file->empty_table().columns();
+  const std::size_t batch = std::min(kBatchRows, kBatchCells / columns.size());
+  const std::size_t rows = file->survey([](const Record& /*row*/) {});
+  file->restart();
+  return {std::move(columns), rows, [file, batch, is_first = true]() mutable -> std::optional<Table> {
+            Table table = file->empty_table();
+            for (const Record* row = nullptr; table.size() < batch && (row = file->next_row()) != nullptr;)
+              table.add_row(row->cells, row->line);
+            if (!std::exchange(is_first, false) && table.size() == 0) return std::nullopt;
+            return table;
+          }};
 }
 
 }  // namespace elsewise

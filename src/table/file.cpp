@@ -1,28 +1,67 @@
 #include "table/file.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <fstream>
-#include <string_view>
+#include <sstream>
 #include <system_error>
-
-#include "elsewise/error.h"
+#include <utility>
 
 namespace elsewise {
+namespace {
 
-std::string read_bytes(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1U << 16U> chunk{};
-  while (file.read(chunk.data(), chunk.size()).gcount() > 0) {
-    bytes.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+constexpr std::size_t kPieceBytes = 1U << 16U;
+/// No encoding gives more bytes of UTF-8 for one of its own.
+constexpr std::size_t kMostGrowth = 12;
+
+[[noreturn]] void refuse_to_read(const std::string& name) {
+  throw InputError(fmt::format("{}: cannot be read: {}", name, std::generic_category().message(errno)));
+}
+
+/// False at the end.
+bool append_piece(std::istream& in, std::string& bytes, const std::string& name) {
+  const std::size_t before = bytes.size();
+  bytes.resize(before + kPieceBytes);
+  bytes.resize(before + static_cast<std::size_t>(in.read(&bytes[before], kPieceBytes).gcount()));
+  if (!in && !in.eof()) refuse_to_read(name);
+  return bytes.size() > before;
+}
+
+/// A stream that can be read again, which for a pipe means that it is held in memory.
+std::unique_ptr<std::istream> open_within(const std::filesystem::path& path, const Limit& limit) {
+  auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
+  if (!*file) refuse_to_read(path.string());
+  std::error_code not_a_file;
+  const std::uintmax_t size = std::filesystem::file_size(path, not_a_file);
+  if (!not_a_file) {
+    at_place(path.string(), [&] { limit.check(size); });
+    return file;
   }
-  if (!file.eof()) {
-    throw InputError(fmt::format("{}: cannot be read: {}", path.string(), std::generic_category().message(errno)));
+  std::string bytes;
+  const Limit& lesser = limit.most < limits::kPipeBytes.most ? limit : limits::kPipeBytes;
+  while (append_piece(*file, bytes, path.string())) at_place(path.string(), [&] { lesser.check(bytes.size()); });
+  return std::make_unique<std::istringstream>(std::move(bytes));
+}
+
+iconv_t open_decoder(const std::string& encoding) {
+  // A suffix such as //IGNORE would drop text without a word.
+  const bool is_name = !encoding.empty() && encoding.find('/') == std::string::npos;
+  iconv_t decoder = is_name ? iconv_open("UTF-8", encoding.c_str()) : nullptr;
+  if (!is_name || reinterpret_cast<std::intptr_t>(decoder) == -1)
+    throw InputError(fmt::format("--encoding: \"{}\" is not known; `iconv --list` shows those that are", encoding));
+  return decoder;
+}
+
+}  // namespace
+
+std::string read_bytes(const std::filesystem::path& path, const Limit& limit) {
+  const auto file = open_within(path, limit);
+  std::string bytes;
+  while (append_piece(*file, bytes, path.string())) {
   }
   return bytes;
 }
@@ -32,20 +71,84 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
-std::string read_text(const std::filesystem::path& path) {
-  std::string text = read_bytes(path);
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  const auto size = std::ssize(text);
-  for (utf8proc_ssize_t at = 0; at < size;) {
-    utf8proc_int32_t character = 0;
-    const auto length = utf8proc_iterate(bytes + at, size - at, &character);
-    if (length < 0 || character == 0) {
-      throw InputError(fmt::format("{}, line {}: byte 0x{:02X} is not UTF-8 text; save the file as UTF-8",
-                                   path.string(), 1 + std::count(bytes, bytes + at, '\n'), bytes[at]));
-    }
-    at += length;
+std::string_view foreign_kind(std::string_view start) {
+  using namespace std::string_view_literals;
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kKinds{
+      {{"PK\3\4", "a workbook, a PyTorch or Keras file, or another ZIP archive"},
+       {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+       {"PAR1\x15", "a Parquet file"},
+       {"PAR1\0"sv, "a Parquet file"},
+       {"ARROW1\0"sv, "an Arrow or Feather file"},
+       {"\x80\2", "a pickle"},
+       {"\x80\3", "a pickle"},
+       {"\x80\4", "a pickle"},
+       {"\x80\5", "a pickle"},
+       {"\x1F\x8B", "compressed with gzip"},
+       {"\x89HDF", "an HDF5 file"},
+       {"SQLite format 3", "a SQLite database"}}};
+  const auto* found = std::ranges::find_if(kKinds, [&](const auto& kind) { return start.starts_with(kind.first); });
+  return found == kKinds.end() ? "" : found->second;
+}
+
+TextFile::TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit)
+    : name_(path.string()),
+      encoding_(encoding),
+      bytes_(open_within(path, limit)),
+      decoder_(open_decoder(encoding), iconv_close) {}
+
+bool TextFile::read(std::string& text) {
+  const std::size_t kept = pending_.size();
+  if (!append_piece(*bytes_, pending_, name_)) {
+    if (kept > 0) refuse_byte(pending_.front());
+    return false;
+  }
+  digest_.add(std::string_view(pending_).substr(kept));
+  const bool is_first = std::exchange(at_start_, false);
+  if (is_first && !foreign_kind(pending_).empty()) {
+    throw InputError(
+        fmt::format("{}: this is {}, not text; save a table as CSV UTF-8, or pass it to the Python package "
+                    "as a DataFrame",
+                    name_, foreign_kind(pending_)));
+  }
+  std::string piece(kMostGrowth * pending_.size(), '\0');
+  char* in = pending_.data();
+  char* out = piece.data();
+  std::size_t in_left = pending_.size();
+  std::size_t out_left = piece.size();
+  const bool failed =
+      iconv(decoder_.get(), &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) && errno != EINVAL;
+  piece.resize(piece.size() - out_left);
+  const std::size_t zero = piece.find('\0');
+  line_ += std::ranges::count(std::string_view(piece).substr(0, zero), '\n');
+  if (zero != std::string::npos) refuse_byte('\0');
+  if (failed) refuse_byte(*in);
+  pending_.erase(0, pending_.size() - in_left);
+  text += is_first ? without_byte_order_mark(piece) : piece;
+  return true;
+}
+
+std::string TextFile::read_all() {
+  std::string text;
+  while (read(text)) {
   }
   return text;
+}
+
+void TextFile::rewind() {
+  bytes_->clear();
+  bytes_->seekg(0);
+  decoder_.reset(open_decoder(encoding_));
+  pending_.clear();
+  line_ = 1;
+  at_start_ = true;
+  digest_ = {};
+}
+
+void TextFile::refuse_byte(char byte) const {
+  throw InputError(
+      fmt::format("{}, line {}: byte 0x{:02X} is not {} text; save the file as UTF-8, or name its encoding "
+                  "with --encoding, such as windows-1252 or UTF-16",
+                  name_, line_, static_cast<unsigned char>(byte), encoding_));
 }
 
 }  // namespace elsewise

@@ -1,17 +1,50 @@
+// Bytes and text from files. Every function throws InputError, with the file's name.
 #pragma once
 
+#include <iconv.h>
+
 #include <filesystem>
+#include <istream>
+#include <memory>
 #include <string>
 #include <string_view>
 
+#include "table/digest.h"
+#include "table/limits.h"
+
 namespace elsewise {
 
-/// A whole file. Throws InputError, with the system's reason.
-std::string read_bytes(const std::filesystem::path& path);
+std::string read_bytes(const std::filesystem::path& path, const Limit& limit);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
-/// A whole UTF-8 file. Throws InputError, with the line of a byte that is not text.
-std::string read_text(const std::filesystem::path& path);
+/// What a file that starts so is, such as "a pickle", if it is of a kind that is often given by mistake; else empty.
+std::string_view foreign_kind(std::string_view start);
+
+/// A file's text as UTF-8, a piece at a time.
+class TextFile {
+ public:
+  TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit);
+
+  /// Appends the next piece. False at the end.
+  bool read(std::string& text);
+  /// The rest of the text.
+  std::string read_all();
+  void rewind();
+  /// Of the bytes that have been read.
+  [[nodiscard]] std::string sha256() const { return digest_.hex(); }
+
+ private:
+  [[noreturn]] void refuse_byte(char byte) const;
+
+  std::string name_;
+  std::string encoding_;
+  std::unique_ptr<std::istream> bytes_;
+  std::unique_ptr<void, int (*)(iconv_t)> decoder_;
+  std::string pending_;  ///< Bytes that are not a whole character yet.
+  std::size_t line_ = 1;
+  bool at_start_ = true;
+  Digest digest_;
+};
 
 }  // namespace elsewise

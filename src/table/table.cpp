@@ -5,11 +5,15 @@
 #include <utility>
 
 #include "table/digest.h"
+#include "table/limits.h"
+#include "table/origin.h"
 
 namespace elsewise {
 
-Table::Table(std::vector<std::string> columns, std::string source)
-    : columns_(std::move(columns)), source_(std::move(source)) {}
+Table::Table(std::vector<std::string> columns, std::string source, std::shared_ptr<const Origin> origin)
+    : columns_(std::move(columns)), source_(std::move(source)), origin_(std::move(origin)) {
+  at_place(source_, [&] { limits::kColumns.check(columns_.size()); });
+}
 
 void Table::add_row(std::span<const std::string> cells, std::size_t line) {
   for (const auto& cell : cells) {
@@ -18,19 +22,6 @@ void Table::add_row(std::span<const std::string> cells, std::size_t line) {
   }
   first_cell_.push_back(cell_start_.size() - 1);
   lines_.push_back(line);
-  sha256_.clear();
-}
-
-std::string Table::sha256() const {
-  if (!sha256_.empty()) return sha256_;
-  Digest digest;
-  const auto add = [&](std::string_view text) { digest.add(fmt::format("{}:", text.size())).add(text); };
-  for (const std::string& name : columns_) add(name);
-  for (std::size_t row = 0; row < size(); ++row) {
-    digest.add("\n");
-    for (std::size_t column = 0; column < width(row); ++column) add(cell(row, column));
-  }
-  return digest.hex();
 }
 
 std::string_view Table::cell(std::size_t row, std::size_t column) const {
@@ -41,6 +32,24 @@ std::string_view Table::cell(std::size_t row, std::size_t column) const {
 
 Batches all_at_once(Table table) {
   return [left = std::optional(std::move(table))]() mutable { return std::exchange(left, std::nullopt); };
+}
+
+std::string sha256_of(const Table& table) {
+  if (table.origin() && table.origin()->rows == table.size()) return table.origin()->sha256;
+  Digest digest;
+  const auto add = [&](std::string_view text) { digest.add(fmt::format("{}:", text.size())).add(text); };
+  for (const std::string& name : table.columns()) add(name);
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    digest.add("\n");
+    for (std::size_t column = 0; column < table.width(row); ++column) add(table.cell(row, column));
+  }
+  return digest.hex();
+}
+
+std::vector<std::string> cells_of(const Table& table, std::size_t row) {
+  std::vector<std::string> cells;
+  for (std::size_t column = 0; column < table.width(row); ++column) cells.emplace_back(table.cell(row, column));
+  return cells;
 }
 
 }  // namespace elsewise

@@ -23,31 +23,13 @@ WEIGHTS = {"w": np.float32([[1], [2]])}
 
 
 @pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: "\ufeff" + text,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: text.replace("\n", "\r"),
-        lambda text: text.replace(",", ";"),
-        lambda text: text.replace(",", "\t"),
-        lambda text: text.replace(",", " , "),
-        lambda text: "\n" + text.replace("\n", "\n,\n\n"),
-        lambda text: text.upper().rstrip(),
-        lambda text: "".join('"{}","{}"\n'.format(*line.split(",")[::-1]) for line in text.split()),
-    ],
-)
-def test_tables_saved_in_other_ways_give_the_same_answers(bench, save):
-    clean = bench.explain(M, SQUARE, ROW)
-    assert bench.explain(M, save(SQUARE), save(ROW)).rename(columns=str.lower)[list(clean)].equals(clean)
-
-
-@pytest.mark.parametrize(
     ("data", "words"),
     [
         ("a,b\n0,0\n\n1,ten\n", 'data.csv, line 4, column "b": "ten" is not a number'),
         ('a,b,c\r\n0,0,"x\r\ny"\r\n1,inf,z\r\n', 'line 4, column "b": "inf"'),
-        ("a;b\n0;1,5\n", "write decimals with a point"),
-        ("a;b\n0;35.400\n", 'line 2, column "b": "35.400" may hold a decimal point or a thousands'),
+        ("a;b\n0;1,5,0\n", "check its decimal mark"),
+        ("a;b\n0;12%\n", "12 or 0.12"),
+        ("a;b\n0;35.400\n", 'line 2, column "b": "35.400" may hold a decimal mark or a thousands'),
         ("a,b\n0,0\n1,2,3\n", "line 3: the row has 3 cells"),
         ('a,b\n0,0\n1,"2\n', "line 3, column 2: a quote"),
         ("a,bb\n0,0\n", 'no column "b"'),
@@ -95,7 +77,7 @@ def test_bad_flags_are_named(bench, flags):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (b"\x80\x04 a pickle", "not an ONNX model"),
+        (b"\x80\x04 a pickle", "this is a pickle"),
         (M.SerializeToString()[:-40], "not an ONNX model"),
         (graph([make_node("Conv", ["x"], ["h"]), make_node("Sin", ["h"], ["y"])], MATRIX, {}), "operators: Conv, Sin"),
         (graph([make_node("Mul", ["x", "x"], ["y"])], MATRIX, {}), 'Mul node "y"'),

@@ -43,7 +43,7 @@ def test_json_keeps_the_settings_and_the_hashes_of_the_files(bench):
     for name, file in {"model": "model.onnx", "data": "data.csv", "rules": "rules.toml"}.items():
         assert saved["sha256"][name] == hashlib.sha256((bench.folder / file).read_bytes()).hexdigest()
     assert f"elsewise {saved['version']}\n" == run("--version")
-    assert saved["settings"].items() >= {"norm": "2", "lof_max": 3, "rules": "\ufeff" + RULES}.items()
+    assert saved["settings"].items() >= {"norm": "2", "lof_max": 3, "rules": RULES}.items()
 
 
 @pytest.fixture(scope="module")

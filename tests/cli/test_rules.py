@@ -138,7 +138,7 @@ def test_inspect_shows_what_was_understood(bench):
         '"approved", "declined"',
         "dense, 32 ReLU units dense, 32 ReLU units dense, 1 output",
         "max_changes 3",
-        "income only up; up by at most 20%; in steps of 500; cost 3",
+        "income in EUR; only up; up by at most 20%; in steps of 500; cost 3",
         "housing frozen",
         "0 <= +1 x change in age -1 x change in years_employed",
     ]:

@@ -11,6 +11,7 @@
 
 #include "elsewise/error.h"
 #include "table/cell.h"
+#include "table/limits.h"
 
 namespace elsewise::onnx_import {
 
@@ -31,6 +32,7 @@ std::vector<Form> Circuit::add_wires(Kind kind, std::size_t group, std::size_t c
 
 Form Circuit::add_input(const std::string& name, Storage storage) {
   inputs_.push_back({name, storage, {}, false});
+  limits::kColumns.check(inputs_.size());
   Form form = add_source({inputs_.size() - 1});
   form.type = storage;
   return form;
@@ -47,6 +49,7 @@ InputWire Circuit::set_levels(const Form& input, const std::vector<std::string>&
                               bool takes_unknown) {
   const InputWire* source = plain_source(input);
   if (source == nullptr) throw InputError("only an input column as it is can be encoded");
+  limits::kLevels.check(levels.size());
   ModelInput& column = inputs_[source->input];
   if (!column.levels.empty()) throw InputError(fmt::format("\"{}\" is encoded twice", column.name));
   if (levels.empty() || std::set(levels.begin(), levels.end()).size() != levels.size() ||

@@ -8,6 +8,7 @@
 #include "elsewise/error.h"
 #include "model/network_model.h"
 #include "model/onnx/circuit.h"
+#include "table/limits.h"
 
 namespace elsewise::onnx_import {
 namespace {
@@ -23,6 +24,10 @@ DenseLayer<double>& add_layer(Network<double>& network, std::span<const Form> su
       end = std::max(end, places[term.wire] + 1);
     }
   }
+  // A layer is stored densely over all the wires between its first and last inputs.
+  std::size_t weights = (end - std::min(first, end)) * sums.size();
+  for (const auto& earlier : network.layers) weights += earlier.weights.size();
+  limits::kGraphWeights.check(weights);
   auto& layer = network.add_layer(std::min(first, end), end, sums.size(), relu);
   for (std::size_t o = 0; o < sums.size(); ++o) {
     layer.bias[o] = sums[o].constant;

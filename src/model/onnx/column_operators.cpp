@@ -35,7 +35,7 @@ Tensor one_hot(const Node& node) {
   const auto levels = node.any_of({"cats_strings", "cats_int64s"}).names();
   Shape shape = node.input(0).shape;
   shape.push_back(std::ssize(levels));
-  std::vector<Form> forms;
+  std::vector<Form> forms = room_for(shape, node.input(0).heaviest());
   for (const Form& input : node.input(0).all_forms()) {
     const auto block = node.circuit.encode(input, levels, node.has("cats_strings"), node.integer("zeros", 1) != 0);
     forms.insert(forms.end(), block.begin(), block.end());

@@ -20,8 +20,6 @@ namespace {
 
 using onnx::TensorProto;
 
-constexpr std::size_t kMostInputs = 100'000;
-
 template <class T, class Field>
 std::vector<double> numbers_of(std::string_view raw, const Field& typed) {
   static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
@@ -64,7 +62,7 @@ class WeightFiles {
     if (!std::filesystem::is_regular_file(folder_ / inside, error)) {
       throw InputError(fmt::format("the weight file \"{}\" must be beside the model, but is not", location));
     }
-    digest_.add(files_[location] = read_bytes(folder_ / inside));
+    digest_.add(files_[location] = read_bytes(folder_ / inside, limits::kModelBytes));
     return files_[location];
   }
 
@@ -74,8 +72,10 @@ class WeightFiles {
 };
 
 Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
-  const std::string_view raw = files.raw_data(proto);
   Tensor tensor{{proto.dims().begin(), proto.dims().end()}, {}, {}, {}};
+  const std::size_t size = at_place(fmt::format("\"{}\"", proto.name()), [&] { return tensor.size(); });
+  // One more than fits, so that too many are noticed, but not converted.
+  const std::string_view raw = files.raw_data(proto).substr(0, (size + 1) * sizeof(double));
   switch (proto.data_type()) {
     case TensorProto::FLOAT:
       tensor.numbers = numbers_of<float>(raw, proto.float_data());
@@ -99,7 +99,7 @@ Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
     default:
       throw InputError(fmt::format("\"{}\" has data type {}, which is not supported", proto.name(), proto.data_type()));
   }
-  if (tensor.numbers.size() + tensor.strings.size() != tensor.size()) {
+  if (tensor.numbers.size() + tensor.strings.size() != size) {
     throw InputError(fmt::format("\"{}\" does not have as many values as its shape says", proto.name()));
   }
   return tensor;
@@ -137,10 +137,8 @@ Shape row_shape(const onnx::ValueInfoProto& input) {
   Shape shape;
   for (const auto& dimension : input.type().tensor_type().shape().dim()) shape.push_back(dimension.dim_value());
   if (!shape.empty() && (shape.size() > 1 || shape[0] <= 0)) shape[0] = 1;
-  if (shape.empty() || count(shape) == 0 || count(shape) > kMostInputs) {
-    throw InputError(
-        fmt::format("the input \"{}\" must state its number of columns, from 1 to {}", input.name(), kMostInputs));
-  }
+  if (shape.empty() || count(shape) == 0)
+    throw InputError(fmt::format("the input \"{}\" must state its number of columns", input.name()));
   return shape;
 }
 
@@ -169,12 +167,32 @@ void check_operators(const onnx::GraphProto& graph) {
       fmt::format("unsupported ONNX operator{}: {}", unsupported.size() > 1 ? "s" : "", fmt::join(unsupported, ", ")));
 }
 
+void check_size(const onnx::GraphProto& graph) {
+  limits::kGraphNodes.check(graph.node_size());
+  std::size_t weights = 0;
+  for (const auto& initializer : graph.initializer()) {
+    at_place(fmt::format("\"{}\"", initializer.name()), [&] {
+      limits::kGraphWeights.check(weights += count(Shape(initializer.dims().begin(), initializer.dims().end())));
+    });
+  }
+}
+
+/// A tensor's memory, in terms.
+std::size_t terms_in(const Tensor& tensor) {
+  std::size_t terms = (tensor.numbers.size() + 1) / 2;
+  for (const std::string& text : tensor.strings) terms += 2 + text.size() / sizeof(Form::Term);
+  for (const Form& form : tensor.forms)
+    terms += sizeof(Form) / sizeof(Form::Term) + form.terms.size() + (form.steps ? form.steps->size() : 0);
+  return terms;
+}
+
 class Interpreter {
  public:
   Interpreter(const std::filesystem::path& folder, Digest& digest) : files_(folder, digest) {}
 
   std::shared_ptr<Model> run(const onnx::ModelProto& model) {
     const auto& graph = model.graph();
+    check_size(graph);
     check_operators(graph);
     for (const auto& opset : model.opset_import()) {
       if (is_default_domain(opset.domain())) opset_ = opset.version();
@@ -219,6 +237,8 @@ class Interpreter {
     for (const auto& attribute : proto.attribute())
       node.attributes[attribute.name()] = read_attribute(attribute, files_);
     Tensor result = operators().at(operator_name(proto))(node);
+    // The circuit keeps the input of an activation, which is larger than its result.
+    limits::kGraphTerms.check(terms_ += std::max(terms_in(result), node.has_input(0) ? terms_in(node.input(0)) : 0));
     values_[proto.output(0)] = std::move(result);
     if (proto.output_size() > 1 && second.size() > 0) values_[proto.output(1)] = std::move(second);
   }
@@ -235,6 +255,7 @@ class Interpreter {
   Circuit circuit_;
   std::map<std::string, Tensor> values_;
   std::int64_t opset_ = 0;
+  std::size_t terms_ = 0;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "elsewise/error.h"
 #include "model/onnx/node.h"
+#include "table/limits.h"
 
 namespace elsewise::onnx_import {
 namespace {
@@ -74,6 +75,7 @@ Tensor unsqueeze(const Node& node) {
   const Tensor& tensor = node.input(0);
   const Shape axes = axes_of(node);
   Tensor result{Shape(tensor.shape.size() + axes.size(), -1), {}, {}, {}};
+  limits::kTensorRank.check(result.shape.size());
   for (const std::int64_t axis : axes) result.shape[result.axis(axis)] = 1;
   for (const std::int64_t extent : tensor.shape) *std::ranges::find(result.shape, -1) = extent;
   return reshape(tensor, result.shape);
@@ -140,11 +142,16 @@ Tensor transpose(const Node& node) {
   if (matrix.shape.size() != 2 || (node.has("perm") && node.attribute("perm").integers() != Shape{1, 0})) {
     throw InputError("only a matrix can be transposed");
   }
-  std::vector<Form> forms;
+  Tensor turned{{matrix.shape[1], matrix.shape[0]}, {}, {}, {}};
   for (std::size_t i = 0; i < matrix.size(); ++i) {
-    forms.push_back(matrix.form(i % matrix.shape[0] * matrix.shape[1] + i / matrix.shape[0]));
+    const std::size_t from = i % matrix.shape[0] * matrix.shape[1] + i / matrix.shape[0];
+    if (matrix.is_constant()) {
+      turned.numbers.push_back(matrix.constants()[from]);
+    } else {
+      turned.forms.push_back(matrix.forms[from]);
+    }
   }
-  return from_forms({matrix.shape[1], matrix.shape[0]}, std::move(forms));
+  return turned;
 }
 
 }  // namespace

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "elsewise/error.h"
 #include "numeric/program.h"
 #include "table/cell.h"
+#include "table/limits.h"
 
 namespace elsewise::onnx_import {
 namespace {
-
-/// Far above any network on tabular data.
-constexpr std::int64_t kMostElements = 1 << 26;
 
 [[noreturn]] void mismatch(const Shape& a, const Shape& b) {
   throw InputError(fmt::format("the shapes [{}] and [{}] do not match", fmt::join(a, ", "), fmt::join(b, ", ")));
@@ -100,20 +99,33 @@ double Form::ratio_to(const Form& other) const {
 }
 
 std::size_t count(std::span<const std::int64_t> shape) {
-  std::int64_t product = 1;
+  limits::kTensorRank.check(shape.size());
+  std::size_t product = 1;
   for (const std::int64_t extent : shape) {
-    if (extent < 0 || extent > kMostElements || (product *= extent) > kMostElements) {
-      throw InputError(fmt::format("the shape [{}] is negative, or has more than {} elements", fmt::join(shape, ", "),
-                                   kMostElements));
-    }
+    if (extent < 0) throw InputError(fmt::format("the shape [{}] is negative", fmt::join(shape, ", ")));
+    limits::kTensorElements.check(static_cast<std::size_t>(extent));
+    limits::kTensorElements.check(product *= static_cast<std::size_t>(extent));
   }
-  return static_cast<std::size_t>(product);
+  return product;
+}
+
+std::vector<Form> room_for(const Shape& shape, std::size_t weight) {
+  limits::kTensorTerms.check(count(shape) * weight);
+  std::vector<Form> forms;
+  forms.reserve(count(shape));
+  return forms;
+}
+
+std::size_t Tensor::heaviest() const {
+  std::size_t most = 0;
+  for (const Form& one : forms) most = std::max(most, one.terms.size() + (one.steps ? one.steps->size() : 0));
+  return most + sizeof(Form) / sizeof(Form::Term);
 }
 
 Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index]} : forms[index]; }
 
 std::vector<Form> Tensor::all_forms() const {
-  std::vector<Form> all;
+  std::vector<Form> all = room_for(shape, heaviest());
   for (std::size_t i = 0; i < size(); ++i) all.push_back(form(i));
   return all;
 }
@@ -133,7 +145,8 @@ const std::vector<double>& Tensor::constants() const {
 Shape Tensor::integers() const {
   Shape whole;
   for (const double value : constants()) {
-    if (!(std::abs(value) <= kMostElements)) throw InputError(fmt::format("{} is not a usable index or size", value));
+    if (!(std::abs(value) <= limits::kTensorElements.most))
+      throw InputError(fmt::format("{} is not a usable index or size", value));
     whole.push_back(static_cast<std::int64_t>(value));
   }
   return whole;
@@ -174,9 +187,8 @@ Tensor gather(const Tensor& tensor, const Tensor& indices, std::int64_t axis) {
   Shape shape(before.begin(), before.end());
   shape.insert(shape.end(), indices.shape.begin(), indices.shape.end());
   shape.insert(shape.end(), after.begin(), after.end());
-  std::vector<Form> forms;
-  forms.reserve(count(shape));
-  for (std::size_t outer = 0; outer < count(before); ++outer) {
+  std::vector<Form> forms = room_for(shape, tensor.heaviest());
+  for (std::size_t outer = 0; count(shape) > 0 && outer < count(before); ++outer) {
     for (const std::int64_t index : indices.integers()) {
       if (index < -extent || index >= extent) throw InputError(fmt::format("index {} is out of range", index));
       const std::size_t first = (outer * extent + (index < 0 ? index + extent : index)) * count(after);
@@ -197,9 +209,10 @@ Tensor concatenate(std::span<const Tensor* const> parts, std::int64_t axis) {
     if (part->shape != expected) mismatch(parts.front()->shape, part->shape);
     shape[along] += part->shape[along];
   }
-  std::vector<Form> forms;
-  forms.reserve(count(shape));
-  for (std::size_t outer = 0; outer < count(std::span(shape).first(along)); ++outer) {
+  std::size_t terms = 0;
+  for (const Tensor* part : parts) limits::kTensorTerms.check(terms += part->size() * part->heaviest());
+  std::vector<Form> forms = room_for(shape, 1);
+  for (std::size_t outer = 0; count(shape) > 0 && outer < count(std::span(shape).first(along)); ++outer) {
     for (const Tensor* part : parts) {
       const std::size_t run = count(std::span(part->shape).subspan(along));
       for (std::size_t i = 0; i < run; ++i) forms.push_back(part->form(outer * run + i));
@@ -218,7 +231,8 @@ Tensor combine(Arithmetic operation, const Tensor& a, const Tensor& b) {
     if (extent != other && extent != 1 && other != 1) mismatch(a.shape, b.shape);
     if (extent == 1) extent = other;
   }
-  std::vector<Form> forms(count(shape));
+  std::vector<Form> forms = room_for(shape, a.heaviest() + b.heaviest());
+  forms.resize(count(shape));
   for (std::size_t i = 0; i < forms.size(); ++i) {
     forms[i] = apply(operation, a.form(broadcast_index(i, shape, a.shape)), b.form(broadcast_index(i, shape, b.shape)));
   }
@@ -235,7 +249,12 @@ Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed) {
   Shape shape(rows.shape.begin(), rows.shape.end() - 1);
   if (!is_vector) shape.push_back(static_cast<std::int64_t>(outputs));
 
-  std::vector<Form> forms(count(shape));
+  std::set<std::size_t> wires;
+  for (const Form& form : rows.forms) {
+    for (const auto& term : form.terms) wires.insert(term.wire);
+  }
+  std::vector<Form> forms = room_for(shape, wires.size() + matrix.heaviest());
+  forms.resize(count(shape));
   std::vector<double> row(outputs);
   for (std::size_t r = 0; r * outputs < forms.size(); ++r) {
     std::map<std::size_t, std::vector<double>> by_wire;

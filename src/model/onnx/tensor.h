@@ -53,6 +53,8 @@ struct Tensor {
 
   [[nodiscard]] std::size_t size() const { return count(shape); }
   [[nodiscard]] bool is_constant() const { return forms.empty(); }
+  /// The memory of its largest Form, in terms.
+  [[nodiscard]] std::size_t heaviest() const;
   [[nodiscard]] Form form(std::size_t index) const;
   [[nodiscard]] std::vector<Form> all_forms() const;
   /// A constant's elements as text.
@@ -63,6 +65,9 @@ struct Tensor {
   /// An axis counted from either end. Throws InputError if there is none such.
   [[nodiscard]] std::size_t axis(std::int64_t number) const;
 };
+
+/// An empty list with room for the shape. Throws InputError if so many forms of this weight would pass the limit.
+std::vector<Form> room_for(const Shape& shape, std::size_t weight);
 
 inline Tensor scalar(double value) { return {{}, {value}, {}, {}}; }
 /// A constant if no form has a term.

@@ -11,6 +11,7 @@
 #include "model/trees/columns.h"
 #include "model/trees/import.h"
 #include "table/cell.h"
+#include "table/json_guard.h"
 
 namespace elsewise {
 namespace lightgbm_import {
@@ -100,9 +101,9 @@ void add_columns(const Section& header, const nlohmann::json& levels, const std:
 /// then only the parameters tell.
 std::vector<bool> find_categories(const Section& header, std::string_view parameter) {
   const auto infos = header.words("feature_infos");
-  if (infos.empty() || infos.size() > kMostTreeColumns || infos.size() != header.words("feature_names").size()) {
-    throw InputError(fmt::format("the features' names and ranges must be as many, from 1 to {}", kMostTreeColumns));
-  }
+  limits::kColumns.check(infos.size());
+  if (infos.empty() || infos.size() != header.words("feature_names").size())
+    throw InputError("the features' names and ranges must be as many, and at least one");
   const auto listed = pieces_of(parameter, ',');
   std::vector<bool> is_category;
   for (const std::string_view info : infos) {
@@ -166,7 +167,10 @@ std::shared_ptr<Model> read(std::string_view text) {
   std::string_view categories;
   bool ended = false;
   for (const std::string_view line : pieces_of(text, '\n')) {
-    if (line.starts_with(kLevels)) levels = nlohmann::json::parse(line.substr(kLevels.size()));
+    if (line.starts_with(kLevels)) {
+      guard_json(line.substr(kLevels.size()));
+      levels = nlohmann::json::parse(line.substr(kLevels.size()));
+    }
     if (line.starts_with(kCategories))
       categories = line.substr(kCategories.size(), line.size() - kCategories.size() - 1);
     ended = ended || line == "end of trees";

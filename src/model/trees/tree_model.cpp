@@ -9,12 +9,10 @@
 
 #include "elsewise/error.h"
 #include "model/trees/bind_trees.h"
+#include "table/limits.h"
 
 namespace elsewise {
 namespace {
-
-/// Methods recurse once for each level.
-constexpr std::size_t kDeepestTree = 1000;
 
 Outline with_categories(Outline outline, const SourceTrees& trees) {
   trees.check();
@@ -95,6 +93,8 @@ void SourceTrees::check() const {
     if (!(std::abs(value) <= std::numeric_limits<float>::max())) throw InputError("a leaf or base value is not finite");
   };
   if (base.empty()) throw InputError("the trees have no output");
+  limits::kClasses.check(base.size());
+  limits::kTreeValues.check(nodes.size() * base.size());
   std::ranges::for_each(base, require_finite);
   std::vector<bool> seen(nodes.size());
   std::vector<std::pair<std::size_t, std::size_t>> open;
@@ -105,7 +105,7 @@ void SourceTrees::check() const {
     open.pop_back();
     if (at >= nodes.size() || seen[at])
       throw InputError("a tree has a cycle, a shared node, or a child that is absent");
-    if (depth > kDeepestTree) throw InputError(fmt::format("a tree is deeper than the limit of {}", kDeepestTree));
+    limits::kTreeDepth.check(depth);
     seen[at] = true;
     if (nodes[at].test != Test::leaf)
       open.insert(open.end(), {{nodes[at].left, depth + 1}, {nodes[at].right, depth + 1}});

@@ -11,6 +11,7 @@
 #include "model/trees/columns.h"
 #include "model/trees/import.h"
 #include "table/cell.h"
+#include "table/json_guard.h"
 
 namespace elsewise {
 namespace xgboost_import {
@@ -20,6 +21,7 @@ using nlohmann::json;
 
 /// XGBoost writes its parameters as strings: "3", "5E-1" or "[1E0,2E0]".
 std::vector<double> numbers_in(const json& text) {
+  guard_json(text.get<std::string>());
   const json value = json::parse(text.get<std::string>());
   return value.is_array() ? value.get<std::vector<double>>() : std::vector{value.get<double>()};
 }
@@ -86,9 +88,8 @@ void read_levels(const json& encoder, const std::vector<int>& version, ModelInpu
 void add_columns(const json& file, const json& model, Signature& signature, SourceTrees& trees) {
   const json& learner = file.at("learner");
   const std::size_t count = count_in(learner.at("learner_model_param").at("num_feature"));
-  if (count == 0 || count > kMostTreeColumns) {
-    throw InputError(fmt::format("the model has {} features; the limit is {}", count, kMostTreeColumns));
-  }
+  if (count == 0) throw InputError("the model has no features");
+  limits::kColumns.check(count);
   const json names = learner.value("feature_names", json::array());
   const json types = learner.value("feature_types", json::array());
   const json encoders = model.value(json::json_pointer("/cats/enc"), json::array());
@@ -195,10 +196,12 @@ std::shared_ptr<Model> import_xgboost(std::string_view json) {
         .append(!text.empty() && (text.back() == ',' || text.back() == '[') ? "null" : "NaN");
   }
   text.append(json);
+  guard_json(text);
   return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); });
 }
 
 std::shared_ptr<Model> import_xgboost_binary(std::string_view ubjson) {
+  guard_json(ubjson, true);
   return xgboost_import::read_parsed([&] { return nlohmann::json::from_ubjson(ubjson); });
 }
 

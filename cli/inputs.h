@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+
+#include "arguments.h"
+#include "elsewise/explainer.h"
+
+namespace elsewise::cli {
+
+/// The files that the arguments name. Every method throws InputError.
+class Inputs {
+ public:
+  /// Reads the model and the data.
+  explicit Inputs(const Arguments& arguments)
+      : arguments_(arguments), model_(load_model(arguments.model)), data_(read_csv(arguments.data, data_format())) {}
+
+  [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] bool takes_matrix() const { return input_names(*model_).empty(); }
+  [[nodiscard]] Table rows() const { return read_csv(arguments_.rows, rows_format()); }
+  /// With no columns if there is no such file.
+  [[nodiscard]] CsvStream stream_rows() const {
+    return arguments_.rows.empty() ? CsvStream() : stream_csv(arguments_.rows, rows_format());
+  }
+  [[nodiscard]] Rules rules(const std::filesystem::path& path) const {
+    return path.empty() ? Rules() : read_rules(path, arguments_.formats.at("rules").encoding);
+  }
+  [[nodiscard]] Explainer explainer(const Rules& rules, const MatrixColumns& columns) const {
+    return {model_, data_, rules, columns};
+  }
+
+ private:
+  [[nodiscard]] CsvFormat data_format() const {
+    CsvFormat format = arguments_.formats.at("data");
+    format.expected = takes_matrix() ? arguments_.features : input_names(*model_);
+    return format;
+  }
+
+  [[nodiscard]] CsvFormat rows_format() const {
+    CsvFormat format = arguments_.formats.at("rows");
+    format.expected = data_.columns();
+    return format;
+  }
+
+  const Arguments& arguments_;
+  std::shared_ptr<const Model> model_;
+  Table data_;
+};
+
+}  // namespace elsewise::cli

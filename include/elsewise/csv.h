@@ -1,0 +1,36 @@
+// Tables as people save them. docs/files.md says what is understood.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elsewise/table.h"
+
+namespace elsewise {
+
+struct CsvFormat {
+  /// These two are worked out from the file unless they are given.
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  /// A name that iconv knows. It is never guessed.
+  std::string encoding = "UTF-8";
+  /// Names that the header is likely to have, such as a model's inputs. They show where it is.
+  std::vector<std::string> expected;
+};
+
+/// Throws InputError.
+Table read_csv(const std::filesystem::path& path, const CsvFormat& format = {});
+
+struct CsvStream {
+  std::vector<std::string> columns;
+  std::size_t rows = 0;
+  Batches batches;  ///< Gives at least one table, even if there are no rows.
+};
+
+/// Checks the whole file, and then reads it again a few rows at a time. Throws InputError.
+CsvStream stream_csv(const std::filesystem::path& path, const CsvFormat& format = {});
+
+}  // namespace elsewise

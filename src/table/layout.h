@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elsewise/csv.h"
+
+namespace elsewise {
+
+/// Where a file's table is.
+struct Layout {
+  char separator = ',';
+  std::size_t header_line = 1;
+  std::vector<std::string> columns;
+  /// A row of this many cells may end in empty ones that belong to no column.
+  std::size_t padded_width = 0;
+};
+
+/// From the `head` of a file: the line and the separator that give most of the expected names, or without any, the
+/// first line that has the shape of a header. Throws InputError.
+Layout find_layout(std::string_view head, const std::string& source, const CsvFormat& format);
+
+}  // namespace elsewise

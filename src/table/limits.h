@@ -1,0 +1,60 @@
+// The largest input that is read. Each is far above real use, and is checked before the memory is allocated.
+// docs/files.md lists them.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <string_view>
+
+#include "elsewise/error.h"
+
+namespace elsewise {
+
+struct Limit {
+  std::size_t most;
+  std::string_view what;
+
+  /// Throws InputError.
+  void check(std::size_t count) const {
+    if (count > most) throw InputError(fmt::format("past the limit of {} {}", most, what));
+  }
+};
+
+/// Runs `work`, and puts the `place` before the message of an InputError from it.
+template <class Work>
+auto at_place(std::string_view place, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+namespace limits {
+
+inline constexpr Limit kTableBytes{std::size_t{16} << 30U, "bytes in a table"};
+inline constexpr Limit kModelBytes{std::size_t{1} << 30U, "bytes in a model's file"};
+inline constexpr Limit kAnswerBytes{std::size_t{1} << 30U, "bytes in a JSON file of answers"};
+inline constexpr Limit kRulesBytes{std::size_t{4} << 20U, "bytes of rules"};
+inline constexpr Limit kPipeBytes{std::size_t{128} << 20U, "bytes from a pipe; save it as a file"};
+inline constexpr Limit kRecordBytes{std::size_t{4} << 20U, "bytes in a row; a quote may be left open"};
+inline constexpr Limit kColumns{10'000, "columns"};
+inline constexpr Limit kLevels{10'000, "levels in a column"};
+inline constexpr Limit kClasses{1'000, "classes"};
+inline constexpr Limit kNesting{64, "levels of nesting"};
+/// The TOML parser recurses once for each part of a dotted key.
+inline constexpr Limit kPointsInLine{5'000, "points in a line of rules; break the line"};
+inline constexpr Limit kTensorRank{32, "dimensions in a tensor"};
+inline constexpr Limit kTensorElements{std::size_t{1} << 24U, "elements in a tensor"};
+inline constexpr Limit kGraphNodes{100'000, "nodes in a graph"};
+inline constexpr Limit kGraphWeights{std::size_t{1} << 25U, "weights in a graph"};
+/// A term is one value's dependence on one input or unit. A dense layer has one for each weight.
+inline constexpr Limit kTensorTerms{std::size_t{1} << 23U, "terms in a computed tensor"};
+inline constexpr Limit kGraphTerms{std::size_t{1} << 25U, "terms in a graph's computed tensors"};
+/// Methods recurse once for each level.
+inline constexpr Limit kTreeDepth{1'000, "levels in a tree"};
+inline constexpr Limit kTreeValues{std::size_t{1} << 26U, "tree nodes times classes"};
+
+}  // namespace limits
+}  // namespace elsewise

@@ -1,0 +1,160 @@
+#include "table/number_reader.h"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "elsewise/error.h"
+#include "table/cell.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// Longer text is not looked at: it is a comment.
+constexpr std::size_t kLongestNumber = 100;
+
+/// The ASCII character that stands for this one in a number, or 0 for a currency sign.
+char plain_character(int character) {
+  const utf8proc_category_t category = utf8proc_category(character);
+  if (category == UTF8PROC_CATEGORY_SC) return 0;
+  if (character < 0x80) return static_cast<char>(character);
+  if (category == UTF8PROC_CATEGORY_ND) {
+    // Unicode keeps each script's digits in a run from zero to nine.
+    int first = character;
+    while (utf8proc_category(first - 1) == UTF8PROC_CATEGORY_ND) --first;
+    return static_cast<char>('0' + (character - first) % 10);
+  }
+  if (character == U'\u2212' || category == UTF8PROC_CATEGORY_PD) return '-';
+  if (character == U'\u2019' || character == U'\u066C') return '\'';
+  return character == U'\u066B' ? '.' : '?';
+}
+
+/// In ASCII, without a currency sign, and with an accountant's brackets as a minus.
+std::string plain_spelling(std::string_view cell) {
+  std::string text;
+  for_each_character(folded(cell), [&](int character, std::string_view /*bytes*/) {
+    const char plain = character < 0 ? '?' : plain_character(character);
+    // A sign between two digits, as in 1$5, must not join them.
+    text += plain != 0 ? plain : '$';
+  });
+  const auto strip = [&] {
+    text.erase(0, text.find_first_not_of("$ "));
+    text.erase(text.find_last_not_of("$ ") + 1);
+  };
+  strip();
+  const bool in_brackets = text.starts_with('(') && text.ends_with(')');
+  const bool is_negative = in_brackets || text.starts_with('-');
+  if (is_negative || text.starts_with('+')) text = text.substr(1, text.size() - (in_brackets ? 2 : 1));
+  strip();
+  return (is_negative ? "-" : "+") + text;
+}
+
+/// The value of a plain spelling if `mark` is its decimal mark.
+std::optional<double> value_with(std::string_view text, char mark) {
+  const std::string_view grouping = mark == '.' ? ", '" : ". '";
+  const std::size_t end = std::min(text.find_first_of(mark == '.' ? ".e" : ",e"), text.size());
+  std::string_view whole = text.substr(1, end - 1);
+  std::string digits(text.substr(0, 1));
+  if (const std::size_t first = whole.find_first_of(grouping); first != std::string_view::npos) {
+    if (first == 0 || first > 3 || whole.starts_with('0')) return std::nullopt;
+    const char between = whole[first];
+    // Groups have three digits; in India, all but the last have two.
+    for (std::size_t at = first; at != std::string_view::npos;) {
+      digits += whole.substr(0, at);
+      whole.remove_prefix(at + 1);
+      at = whole.find(between);
+      if (at == std::string_view::npos ? whole.size() != 3 : at != 2 && at != 3) return std::nullopt;
+    }
+  }
+  digits += whole;
+  const std::string_view fraction = text.substr(end);
+  if (digits.find_first_not_of("0123456789", 1) != std::string::npos ||
+      fraction.find_first_of(grouping) != std::string_view::npos)
+    return std::nullopt;
+  digits += fraction;
+  std::ranges::replace(digits, ',', '.');
+  return parse_number(digits);
+}
+
+struct Readings {
+  std::optional<double> point;
+  std::optional<double> comma;
+};
+
+Readings readings_of(std::string_view cell) {
+  if (cell.size() > kLongestNumber) return {};
+  const std::string text = plain_spelling(cell);
+  return {value_with(text, '.'), value_with(text, ',')};
+}
+
+/// Whether a cell's last point is followed by just three characters, as in 1.234.
+bool may_group(std::string_view cell) { return cell.size() > 4 && cell[cell.size() - 4] == '.'; }
+
+}  // namespace
+
+bool looks_like_number(std::string_view cell) {
+  const auto [point, comma] = readings_of(cell);
+  return point || comma;
+}
+
+void note_marks(std::string_view cell, std::size_t line, MarkEvidence& evidence) {
+  cell = trim(cell);
+  const auto is_mark = [](char c) { return c == '.' || c == ',' || static_cast<unsigned char>(c) >= 0x80; };
+  if (std::ranges::none_of(cell, is_mark)) return;
+  if (!may_group(cell) && parse_number(cell)) {
+    evidence.point = true;
+    return;
+  }
+  const auto [point, comma] = readings_of(cell);
+  evidence.point = evidence.point || (point && !comma);
+  evidence.comma = evidence.comma || (comma && !point);
+  if (!point || !comma || point == comma) return;
+  const bool has_point = std::abs(*point) < std::abs(*comma);
+  std::string& first = has_point ? evidence.doubtful_point : evidence.doubtful_comma;
+  if (!first.empty()) return;
+  first = cell;
+  (has_point ? evidence.point_line : evidence.comma_line) = line;
+}
+
+NumberReader::NumberReader(const Table& table, std::span<const std::size_t> columns) {
+  const Origin* origin = table.origin().get();
+  if (origin == nullptr) return;
+  decimal_ = origin->decimal;
+  if ((is_given_ = decimal_.has_value())) return;
+  const auto shown = [&](bool MarkEvidence::*mark) {
+    return std::ranges::any_of(columns, [&](std::size_t column) { return origin->marks[column].*mark; });
+  };
+  const bool has_comma = shown(&MarkEvidence::comma);
+  if (shown(&MarkEvidence::point) != has_comma) {
+    decimal_ = has_comma ? ',' : '.';
+    return;
+  }
+  // Those who write decimal commas do not separate cells with commas.
+  const bool trusts_points = origin->separator == ',' && !has_comma;
+  for (const std::size_t column : columns) {
+    const MarkEvidence& marks = origin->marks[column];
+    const bool doubts_comma = !marks.doubtful_comma.empty();
+    if (!doubts_comma && (trusts_points || marks.doubtful_point.empty())) continue;
+    throw InputError(fmt::format(R"({}, line {}, column "{}": "{}" may hold a decimal mark or a thousands separator; )"
+                                 "say which is the decimal mark with --decimal . or --decimal ,",
+                                 table.source(), doubts_comma ? marks.comma_line : marks.point_line,
+                                 table.columns()[column], doubts_comma ? marks.doubtful_comma : marks.doubtful_point));
+  }
+}
+
+std::optional<double> NumberReader::read(std::string_view cell) const {
+  if (decimal_ != ',' || cell.find('.') == std::string_view::npos) {
+    if (const auto value = parse_number(cell)) return value;
+  }
+  const auto [point, comma] = readings_of(cell);
+  if (is_given_ || (decimal_ && point && comma)) return decimal_ == ',' ? comma : point;
+  if (!point || !comma) return point ? point : comma;
+  // With nothing to go by, 1.234 is read as programs write it, and 1,234 not at all.
+  return std::abs(*point) <= std::abs(*comma) ? point : std::nullopt;
+}
+
+}  // namespace elsewise

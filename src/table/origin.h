@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elsewise/table.h"
+
+namespace elsewise {
+
+/// What one column's cells show of the decimal mark.
+struct MarkEvidence {
+  bool point = false;
+  bool comma = false;
+  // The first cells like 1.234, and like 1,234, which could mean either; with their lines.
+  std::string doubtful_point;
+  std::string doubtful_comma;
+  std::size_t point_line = 0;
+  std::size_t comma_line = 0;
+};
+
+/// What is known of the whole file that a table's rows came from.
+struct Origin {
+  std::string sha256;
+  std::size_t rows = 0;
+  char separator = ',';
+  std::optional<char> decimal;  ///< As the user gave it.
+  std::vector<MarkEvidence> marks;
+};
+
+/// That of the file if the table is all of it, and otherwise that of its cells.
+std::string sha256_of(const Table& table);
+
+/// A row's cells, as many as it has.
+std::vector<std::string> cells_of(const Table& table, std::size_t row);
+
+}  // namespace elsewise
