@@ -25,6 +25,13 @@ class Encoded:
         blocks += [frame[c].to_numpy(object)[:, None] == np.array(v, object) for c, v in self.levels.items()]
         return np.hstack(blocks)
 
+    def decode(self, point: Array) -> dict[str, object]:
+        seen, start = self.table[self.numbers], len(self.numbers)
+        values = dict(zip(self.numbers, seen.min() + point[:start] * (seen.max() - seen.min()), strict=True))
+        for name, levels in self.levels.items():
+            values[str(name)], start = levels[point[start : start + len(levels)].argmax()], start + len(levels)
+        return values
+
     @cached_property
     def accepted(self) -> tuple[Array, NDArray[np.bool_]]:
         """The accepted rows of the data, and which units each makes active."""

@@ -3,7 +3,6 @@
 import argparse
 import subprocess
 import tempfile
-import venv
 from pathlib import Path
 
 import pandas as pd
@@ -25,17 +24,6 @@ def evaluate(model: Path, data: Path, rows: Path, flags: str, rules: str = "") -
         words = [str(word) for pair in files.items() for word in pair]
         subprocess.check_call([str(BUILD / "elsewise"), "evaluate", *words, *flags.split()])
         return pd.read_csv(out)
-
-
-def python_with(requirements: Path) -> Path:
-    """A Python of its own for a peer, whose packages would clash with ours. It is made on first use."""
-    folder = BUILD.parent / requirements.stem
-    done = folder / requirements.name
-    if not done.exists() or done.read_text() != requirements.read_text():
-        venv.create(folder, with_pip=True)
-        subprocess.check_call([folder / "bin" / "pip", "install", "--quiet", "-r", requirements])
-        done.write_text(requirements.read_text())
-    return folder / "bin" / "python"
 
 
 def print_line(*cells: object) -> None:

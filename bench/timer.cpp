@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <exception>
 #include <iostream>
 #include <utility>
@@ -23,25 +24,17 @@ int main(int count, char** words) try {
   // A call with no rows scores and indexes the data. The LOF's cache stays cold, and is charged to the rows.
   static_cast<void>(explainer.explain(elsewise::Table(rows.columns()), arguments->options));
   const auto ready = Clock::now();
-  // On one thread, the time from one finished row to the next is that row's.
+  // On one thread, the CPU time from one finished row to the next is that row's.
   elsewise::Options options = arguments->options;
   std::vector<double> each;
-  auto last = ready;
+  std::clock_t last = std::clock();
   options.progress = [&](std::size_t /*done*/) {
-    const auto now = Clock::now();
-    each.push_back(std::chrono::duration<double>(now - std::exchange(last, now)).count());
+    const std::clock_t now = std::clock();
+    each.push_back(static_cast<double>(now - std::exchange(last, now)) / CLOCKS_PER_SEC);
   };
   const auto results = explainer.explain(rows, options);
   const std::chrono::duration<double> explaining = Clock::now() - ready;
-  std::vector<std::string> distances;
-  std::vector<bool> closed;
-  for (const auto& result : results) {
-    distances.push_back(result.answers.empty() ? "null" : fmt::format("{}", result.answers.front().distance));
-    closed.push_back(result.status == elsewise::Status::optimal || result.status == elsewise::Status::impossible);
-  }
-  std::cout << fmt::format(R"({{"distances": [{}], "closed": [{}], )", fmt::join(distances, ", "),
-                           fmt::join(closed, ", "));
-  std::cout << fmt::format(R"("setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
+  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
                            std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
                            std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
                            fmt::join(each, ", "))

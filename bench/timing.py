@@ -52,7 +52,7 @@ class Case:
         with tempfile.TemporaryDirectory() as scratch:
             out = Path(scratch) / "answers.csv"
             subprocess.check_call([str(BUILD / "elsewise"), *self.arguments(flags, rows), "--out", str(out)])
-            return pd.read_csv(out)
+            return pd.read_csv(out, keep_default_na=False, na_values=[""], float_precision="round_trip")
 
     def seconds_per_row(self, flags: str, threads: int = 1, repeats: int = 5, rows: Path | None = None) -> float:
         """The mean over the rows, in the best of some fresh processes. Set-up is left out; filling caches is not."""

@@ -1,13 +1,14 @@
 """Table 1 of Tsiourvas et al., and their appendix's table for the number of polytopes."""
 
-import json
-import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from papers import evaluate, parser_for, print_header, print_line, python_with
+from papers import evaluate, parser_for, print_header, print_line
+from scorer import Scorer
 from timing import Case
+from tools import peer
 
 TABLES = ["adult", "fico", "german"]
 FREE = "--lof-max off"
@@ -25,10 +26,9 @@ def ours(case: Case, rows: Path, flags: str) -> Any:
     return evaluate(case.model, case.data, rows, f"--norm 2 --continuous --threads 1 {flags}").iloc[0]
 
 
-def dice(case: Case, rows: Path) -> Any:
-    script = Path(__file__).with_name("dice.py")
-    command = [python_with(script.with_suffix(".txt")), script, case.model, case.data, rows]
-    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout.splitlines()[-1])
+def dice(case: Case, count: int) -> dict[str, float]:
+    judged = Scorer(case, 2).judge(peer(case, count, "dice", "random:10", sys.executable))
+    return dict(judged.mean()) | {"answered": judged.distance.notna().mean(), "outliers": judged.outlier.mean()}
 
 
 def report(case: Case, method: str, result: Any) -> None:
@@ -51,7 +51,7 @@ def main() -> None:
         print_header(*header)
         for case in cases:
             rows = case.first_rows(count, Path(scratch))
-            report(case, "DiCE", dice(case, rows))
+            report(case, "DiCE", dice(case, count))
             for name, flags in methods.items():
                 report(case, name, ours(case, rows, flags))
         print()

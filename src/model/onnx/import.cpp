@@ -199,6 +199,10 @@ class Interpreter {
     }
     for (const auto& initializer : graph.initializer()) values_[initializer.name()] = read_tensor(initializer, files_);
     const bool is_matrix = add_inputs(graph);
+    for (const auto& output : graph.output()) ++uses_[output.name()];
+    for (const auto& node : graph.node()) {
+      for (const auto& name : node.input()) ++uses_[name];
+    }
     for (const auto& node : graph.node()) {
       try {
         if (node.output_size() > 0) run_node(node);
@@ -239,6 +243,9 @@ class Interpreter {
     Tensor result = operators().at(operator_name(proto))(node);
     // The circuit keeps the input of an activation, which is larger than its result.
     limits::kGraphTerms.check(terms_ += std::max(terms_in(result), node.has_input(0) ? terms_in(node.input(0)) : 0));
+    for (const auto& name : proto.input()) {
+      if (--uses_[name] == 0) values_.erase(name);
+    }
     values_[proto.output(0)] = std::move(result);
     if (proto.output_size() > 1 && second.size() > 0) values_[proto.output(1)] = std::move(second);
   }
@@ -254,6 +261,7 @@ class Interpreter {
   WeightFiles files_;
   Circuit circuit_;
   std::map<std::string, Tensor> values_;
+  std::map<std::string, std::size_t> uses_;  ///< Still to come. A value is dropped after its last.
   std::int64_t opset_ = 0;
   std::size_t terms_ = 0;
 };
