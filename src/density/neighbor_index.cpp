@@ -40,27 +40,35 @@ float NeighborIndex::encode(double value, std::size_t number) const {
 
 void NeighborIndex::add_block(std::span<const std::uint32_t> rows) {
   const std::size_t block = used_.size();
-  const std::size_t n = scales_.size();
-  const std::size_t group = block / kBlock;
   used_.push_back(~std::uint32_t{0} >> (kBlock - rows.size()));
   rows_.insert(rows_.end(), rows.begin(), rows.end());
   rows_.resize(used_.size() * kBlock, rows.front());
   const auto filled = std::span(rows_).last(kBlock);
-
-  box_ends_.resize((group + 1) * 2 * n * kBlock, kFar);
-  for (std::size_t i = 0; i < n; ++i) {
+  for (std::size_t i = 0; i < scales_.size(); ++i) {
     for (const std::uint32_t row : filled) numbers_.push_back(encode(data_.numbers(row)[i], i));
-    const auto [low, high] = std::ranges::minmax(std::span(numbers_).last(kBlock));
-    const std::size_t at = (group * n + i) * 2 * kBlock + block % kBlock;
-    box_ends_[at] = low;
-    box_ends_[at + kBlock] = high;
   }
-  box_levels_.resize((group + 1) * categories_ * kBlock);
   for (std::size_t c = 0; c < categories_; ++c) {
-    for (const std::uint32_t row : filled) {
-      levels_.push_back(data_.levels(row)[c]);
-      box_levels_[(group * categories_ + c) * kBlock + block % kBlock] |= level_bit(levels_.back());
-    }
+    for (const std::uint32_t row : filled) levels_.push_back(data_.levels(row)[c]);
+  }
+  enclose_last_block(block_boxes_, block);
+  enclose_last_block(group_boxes_, block / kBlock);
+}
+
+void NeighborIndex::enclose_last_block(Boxes& boxes, std::size_t index) const {
+  const std::size_t n = scales_.size();
+  const std::size_t page = index / kBlock;
+  boxes.ends.resize((page + 1) * 2 * n * kBlock, kFar);
+  for (std::size_t i = 0; i < n; ++i) {
+    const auto [least, most] = std::ranges::minmax(std::span(numbers_).last((n - i) * kBlock).first(kBlock));
+    float& low = boxes.ends[(page * n + i) * 2 * kBlock + index % kBlock];
+    float& high = (&low)[kBlock];
+    high = low == kFar ? most : std::max(high, most);
+    low = std::min(low, least);
+  }
+  boxes.levels.resize((page + 1) * categories_ * kBlock);
+  for (std::size_t c = 0; c < categories_; ++c) {
+    for (const int level : std::span(levels_).last((categories_ - c) * kBlock).first(kBlock))
+      boxes.levels[(page * categories_ + c) * kBlock + index % kBlock] |= level_bit(level);
   }
 }
 
@@ -82,79 +90,112 @@ float NeighborIndex::widened(double distance, Norm norm) const {
   return static_cast<float>(power(norm, distance * (1 + rounding) + rounding));
 }
 
-ScanQuery NeighborIndex::bound_blocks(std::span<const double> numbers, std::span<const int> levels, Norm norm,
-                                      Workspace& workspace) const {
-  const std::size_t n = scales_.size();
+void NeighborIndex::bound_boxes(const ScanQuery& query, const Boxes& boxes, std::size_t first, std::size_t end,
+                                std::vector<float>& bounds) const {
+  bounds.resize(bounds.size() + kBlock);
+  const auto added = std::span(bounds).last(kBlock);
+  scan_boxes(query, boxes.ends.data() + first * 2 * scales_.size(), boxes.levels.data() + first * categories_,
+             added.data());
+  std::ranges::fill(added.subspan(std::min(kBlock, end - first)), kFar);
+}
+
+ScanQuery NeighborIndex::start_query(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                                     Workspace& workspace) const {
   workspace.query.clear();
-  for (std::size_t i = 0; i < n; ++i) workspace.query.push_back(encode(numbers[i], i));
+  for (std::size_t i = 0; i < scales_.size(); ++i) workspace.query.push_back(encode(numbers[i], i));
   const ScanQuery query{norm, workspace.query, levels};
+  workspace.group_bounds.clear();
+  workspace.groups.clear();
+  workspace.bounds.clear();
   const std::size_t groups = (used_.size() + kBlock - 1) / kBlock;
-  workspace.bounds.resize(groups * kBlock);
-  for (std::size_t group = 0; group < groups; ++group) {
-    scan_boxes(query, box_ends_.data() + group * 2 * n * kBlock, box_levels_.data() + group * categories_ * kBlock,
-               workspace.bounds.data() + group * kBlock);
-  }
-  std::fill(workspace.bounds.begin() + std::ssize(used_), workspace.bounds.end(), kFar);
+  for (std::size_t first = 0; first < groups; first += kBlock)
+    bound_boxes(query, group_boxes_, first, groups, workspace.group_bounds);
   return query;
+}
+
+void NeighborIndex::open_group(const ScanQuery& query, std::size_t group, Workspace& workspace) const {
+  workspace.group_bounds[group] = kFar;
+  workspace.groups.push_back(static_cast<std::uint32_t>(group));
+  bound_boxes(query, block_boxes_, group * kBlock, used_.size(), workspace.bounds);
+}
+
+std::span<const std::uint32_t> NeighborIndex::blocks_within(const ScanQuery& query, float limit,
+                                                            Workspace& workspace) const {
+  const auto list = [&](const std::vector<float>& bounds) {
+    workspace.blocks.resize(std::max(workspace.blocks.size(), bounds.size()));
+    const std::size_t count =
+        list_at_most(bounds, std::min(limit, std::numeric_limits<float>::max()), workspace.blocks.data());
+    return std::span(workspace.blocks).first(count);
+  };
+  for (const std::uint32_t group : list(workspace.group_bounds)) open_group(query, group, workspace);
+  return list(workspace.bounds);
+}
+
+template <class Visit>
+void NeighborIndex::scan_block(const ScanQuery& query, std::size_t place, float limit, Workspace& workspace,
+                               const Visit& visit) const {
+  const std::size_t block = workspace.groups[place / kBlock] * kBlock + place % kBlock;
+  workspace.bounds[place] = kFar;
+  std::array<float, kBlock> distances;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
+  const std::uint32_t near =
+      used_[block] & scan_rows(query, numbers_.data() + block * scales_.size() * kBlock,
+                               levels_.data() + block * categories_ * kBlock, limit, distances.data());
+  if (near != 0) visit(&rows_[block * kBlock], distances.data(), near);
 }
 
 std::span<const Neighbor> NeighborIndex::within(const Point& point, double radius, Norm norm,
                                                 Workspace& workspace) const {
-  const ScanQuery query = bound_blocks(point.numbers, point.levels, norm, workspace);
+  const ScanQuery query = start_query(point.numbers, point.levels, norm, workspace);
   const float limit = widened(radius, norm);
   workspace.neighbors.clear();
-  std::array<float, kBlock> distances{};
-  for (std::size_t block = 0; block < used_.size(); ++block) {
-    if (workspace.bounds[block] > limit) continue;
-    const std::uint32_t near = scan_rows(query, numbers_.data() + block * scales_.size() * kBlock,
-                                         levels_.data() + block * categories_ * kBlock, limit, distances.data());
-    for_each_bit(near & used_[block], [&](std::uint32_t place) {
-      const std::uint32_t row = rows_[block * kBlock + place];
-      const double exact = distance(point.numbers, point.levels, row, norm);
-      if (exact <= radius) workspace.neighbors.push_back({exact, row});
+  const auto take = [&](const std::uint32_t* rows, const float* /*distances*/, std::uint32_t near) {
+    for_each_bit(near, [&](std::uint32_t bit) {
+      const double exact = distance(point.numbers, point.levels, rows[bit], norm);
+      if (exact <= radius) workspace.neighbors.push_back({exact, rows[bit]});
     });
-  }
+  };
+  for (const std::uint32_t place : blocks_within(query, limit, workspace))
+    scan_block(query, place, limit, workspace, take);
   std::ranges::sort(workspace.neighbors, std::less{});
   return workspace.neighbors;
 }
 
 std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers, std::span<const int> levels,
                                                  std::size_t count, Norm norm, Workspace& workspace) const {
-  auto& [encoded, bounds, nearest, blocks, candidates, neighbors] = workspace;
-  const std::size_t n = scales_.size();
+  auto& [encoded, group_bounds, groups, bounds, nearest, blocks, candidates, neighbors] = workspace;
   count = std::min(count, data_.size());
-  const ScanQuery query = bound_blocks(numbers, levels, norm, workspace);
+  const ScanQuery query = start_query(numbers, levels, norm, workspace);
 
   // The limit is the count-th distance so far.
   float limit = kFar;
   nearest.assign(1 + padded(count), kFar);
   nearest[0] = 0;
   candidates.clear();
-  const auto scan = [&](std::size_t block) {
-    std::array<float, kBlock> distances;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
-    const std::uint32_t within = scan_rows(query, numbers_.data() + block * n * kBlock,
-                                           levels_.data() + block * categories_ * kBlock, limit, distances.data());
-    if ((within & used_[block]) == 0) return;
-    for_each_bit(within & used_[block], [&](std::uint32_t place) {
-      workspace.candidates.emplace_back(distances[place], rows_[block * kBlock + place]);
-    });
-    keep_least(workspace.nearest, distances.data(), within & used_[block]);
+  const auto take = [&](const std::uint32_t* rows, const float* distances, std::uint32_t near) {
+    for_each_bit(near, [&](std::uint32_t bit) { workspace.candidates.emplace_back(distances[bit], rows[bit]); });
+    keep_least(workspace.nearest, distances, near);
     limit = widened(root(norm, workspace.nearest[count]), norm);
   };
 
-  // 1. Scan the closest blocks until there is a limit.
-  for (std::size_t scanned = 0; scanned < used_.size() && (limit == kFar || scanned < kFirstBlocks); ++scanned) {
-    const std::size_t block = place_of_least(bounds);
-    if (bounds[block] > limit || bounds[block] == kFar) break;
-    bounds[block] = kFar;
-    scan(block);
+  // 1. Scan the closest blocks until there is a limit, opening each group that may hold a closer one.
+  std::size_t group = place_of_least(group_bounds);
+  for (std::size_t scanned = 0; limit == kFar || scanned < kFirstBlocks;) {
+    const std::size_t place = bounds.empty() ? 0 : place_of_least(bounds);
+    const float bound = bounds.empty() ? kFar : bounds[place];
+    const float least = std::min(bound, group_bounds[group]);
+    if (least > limit || least == kFar) break;
+    if (least < bound) {
+      open_group(query, group, workspace);
+      group = place_of_least(group_bounds);
+    } else {
+      scan_block(query, place, limit, workspace, take);
+      ++scanned;
+    }
   }
 
   // 2. Scan the others that may still hold a nearer row.
-  blocks.resize(bounds.size());
-  const std::size_t open = list_at_most(bounds, std::min(limit, std::numeric_limits<float>::max()), blocks.data());
-  for (const std::uint32_t block : std::span(blocks).first(open)) {
-    if (bounds[block] <= limit) scan(block);
+  for (const std::uint32_t place : blocks_within(query, limit, workspace)) {
+    if (bounds[place] <= limit) scan_block(query, place, limit, workspace, take);
   }
 
   // 3. Rank the survivors exactly.

@@ -23,14 +23,17 @@ struct Neighbor {
   }
 };
 
-/// Exact nearest rows in the encoded space. The rows are cut into blocks that are compact in numbers and levels. A
-/// query bounds all blocks at once, scans the near ones in float32, and ranks the last few rows in double.
+/// Exact nearest rows in the encoded space. The rows are cut into blocks that are compact in numbers and levels, and
+/// the blocks into groups. A query bounds all groups, then the blocks of the near ones, scans the near ones in float32,
+/// and ranks the last few rows in double.
 class NeighborIndex {
  public:
   /// One thread's memory for queries.
   struct Workspace {
     std::vector<float> query;
-    std::vector<float> bounds;
+    std::vector<float> group_bounds;
+    std::vector<std::uint32_t> groups;  ///< Those that were opened.
+    std::vector<float> bounds;          ///< kBlock for each of them.
     std::vector<float> nearest;
     std::vector<std::uint32_t> blocks;
     std::vector<std::pair<float, std::uint32_t>> candidates;
@@ -52,10 +55,30 @@ class NeighborIndex {
   [[nodiscard]] std::span<const double> scales() const { return scales_; }
 
  private:
+  /// Boxes around sets of rows, kBlock at a time as scan_boxes reads them.
+  struct Boxes {
+    AlignedVector<float> ends;
+    AlignedVector<std::int32_t> levels;
+  };
+
+  /// Widens box `index` to hold the last block.
+  void enclose_last_block(Boxes& boxes, std::size_t index) const;
+  /// Appends a lower bound on each box from `first` on, kBlock in all. Those from `end` on are infinitely far.
+  void bound_boxes(const ScanQuery& query, const Boxes& boxes, std::size_t first, std::size_t end,
+                   std::vector<float>& bounds) const;
+  /// Bounds a group's blocks.
+  void open_group(const ScanQuery& query, std::size_t group, Workspace& workspace) const;
+  /// Opens the groups within a limit, and lists their blocks that are too, as places in the workspace's bounds.
+  std::span<const std::uint32_t> blocks_within(const ScanQuery& query, float limit, Workspace& workspace) const;
+  /// Scans the block at a place in the workspace's bounds, and calls visit(its rows, their distances, a bit for each
+  /// within the limit).
+  template <class Visit>
+  void scan_block(const ScanQuery& query, std::size_t place, float limit, Workspace& workspace,
+                  const Visit& visit) const;
   [[nodiscard]] float encode(double value, std::size_t number) const;
-  /// Encodes a point, and fills the workspace's bounds with a lower bound on each block.
-  ScanQuery bound_blocks(std::span<const double> numbers, std::span<const int> levels, Norm norm,
-                         Workspace& workspace) const;
+  /// Encodes a point, and bounds each group.
+  ScanQuery start_query(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                        Workspace& workspace) const;
   /// A power sum in float32 that no row within `distance` exceeds: wider by twice the most that float32 can be off.
   [[nodiscard]] float widened(double distance, Norm norm) const;
   void add_block(std::span<const std::uint32_t> rows);
@@ -68,8 +91,8 @@ class NeighborIndex {
   std::vector<std::uint32_t> used_;  ///< For each block, a bit for each place that holds a row.
   AlignedVector<float> numbers_;
   AlignedVector<std::int32_t> levels_;
-  AlignedVector<float> box_ends_;
-  AlignedVector<std::int32_t> box_levels_;
+  Boxes block_boxes_;
+  Boxes group_boxes_;
 };
 
 }  // namespace elsewise

@@ -115,10 +115,10 @@ void Enclosure<T>::run_zonotope(const Region& region, const Network<T>& network)
   for (const auto& layer : network_->layers) {
     const std::size_t stride = network_->wires();
     centre = zonotope_.row(0);
-    forward(layer, Batch<T>{centre, stride, layer.relu ? dense : 1, true, true, chord_.data()}, zonotope_.scratch());
+    forward(layer, Batch<T>{centre, stride, layer.relu ? dense : 1, true, true, chord_.data()});
     for (std::size_t o = 0; o < layer.outputs; ++o) centre[layer.first_output + o] += layer.bias[o];
     if (!layer.relu) break;
-    forward(layer, Batch<T>{zonotope_.row(dense), stride, rows_ - dense, true, true}, zonotope_.scratch());
+    forward(layer, Batch<T>{zonotope_.row(dense), stride, rows_ - dense, true, true});
     dense = rows_;
     find_ranges(layer);
     if constexpr (std::is_same_v<T, float>) {
@@ -252,7 +252,7 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
       if (pull > 0) add(-double{gradient_[*next]} * low_[*next]);
     }
     // The chords stand in for activations: they are zero just for the dead units and the levels that are off.
-    backward(layer, chord_.data(), gradient_.data(), scales_.size(), zonotope_.scratch());
+    backward(layer, chord_.data(), gradient_.data(), scales_.size());
     double layer_size = 0;
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       add(double{gradient_[layer.first_output + o]} * layer.bias[o]);
@@ -311,7 +311,7 @@ void Enclosure<T>::tune_slopes(T step) {
   auto next = unstable_.begin();
   for (const auto& layer : network_->layers) {
     if (!layer.relu) break;
-    forward(layer, Batch<T>{wires, network_->wires(), 1, true}, probe_.scratch());
+    forward(layer, Batch<T>{wires, network_->wires(), 1, true});
     const std::size_t end = layer.first_output + layer.outputs;
     for (std::size_t wire = layer.first_output; wire < end; ++wire) wires[wire] = chord_[wire] > 0 ? wires[wire] : 0;
     for (; next != unstable_.end() && *next < end; ++next) {

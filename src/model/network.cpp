@@ -63,7 +63,7 @@ const float* Backprop::gradient(std::size_t row, std::span<const double> weights
     for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
       gradient_[layer.first_output + o] *= curve_slopes_[row * gradient_.size() + layer.first_output + o];
     }
-    backward(layer, values_.row(row), gradient_.data(), first_sparse, values_.scratch());
+    backward(layer, values_.row(row), gradient_.data(), first_sparse);
   }
   return gradient_.data();
 }

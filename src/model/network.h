@@ -41,7 +41,7 @@ template <class T>
 class Activations {
  public:
   Activations(const Network<T>& network, std::size_t rows)
-      : network_(&network), stride_(network.wires()), wires_(rows * stride_), scratch_(stride_ + kPadding) {}
+      : network_(&network), stride_(network.wires()), wires_(rows * stride_) {}
 
   /// Turns to a network with no more wires than the first. The rows' values lose their meaning.
   void use(const Network<T>& network) {
@@ -56,12 +56,11 @@ class Activations {
 
   T* row(std::size_t index) { return wires_.data() + index * stride_; }
   const T* scores(std::size_t index) { return row(index) + network_->layers.back().first_output; }
-  std::uint32_t* scratch() { return scratch_.data(); }
 
   /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, laid out like the rows, gets the curves'.
   void run(std::size_t rows, T* slopes = nullptr) {
     for (const auto& layer : network_->layers) {
-      forward(layer, Batch<T>{wires_.data(), stride_, rows}, scratch_.data());
+      forward(layer, Batch<T>{wires_.data(), stride_, rows});
       for (std::size_t r = 0; r < rows && layer.curve != Curve::none; ++r) {
         for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
           const CurvePoint point = follow(layer.curve, row(r)[wire]);
@@ -76,7 +75,6 @@ class Activations {
   const Network<T>* network_;
   std::size_t stride_;
   AlignedVector<T> wires_;
-  std::vector<std::uint32_t> scratch_;
 };
 
 /// Runs a network on a batch, and then gives gradients at any of its rows.

@@ -43,7 +43,7 @@ const DenseLayer<double>& Pieces::piece() {
   }
   std::size_t face = network_.outputs();
   for (const auto& layer : network_.layers) {
-    forward(layer, Batch<double>{wires_.row(0), network_.wires(), rows, true}, wires_.scratch());
+    forward(layer, Batch<double>{wires_.row(0), network_.wires(), rows, true});
     filled_ = layer.relu ? face : 0;
     for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
       const bool is_off = layer.relu && !pattern_[wire];

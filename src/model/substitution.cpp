@@ -54,12 +54,7 @@ double spectral_bound(const std::vector<std::vector<double>>& rows) {
 }  // namespace
 
 Substitution::Substitution(const Network<float>& network, Units units)
-    : network_(network),
-      units_(units),
-      stride_(2 * network.wires()),
-      constants_(kRows),
-      best_(kRows),
-      scratch_(stride_) {
+    : network_(network), units_(units), stride_(2 * network.wires()), constants_(kRows), best_(kRows) {
   for (const auto& layer : network.layers) {
     auto& back = transposed_.emplace_back(
         DenseLayer<float>{layer.first_output, layer.outputs, network.wires(), layer.inputs, false, {}, {}});
@@ -83,7 +78,7 @@ void Substitution::measure_first_layer() {
   const auto& layer = network_.layers.front();
   if (!inputs_.has_ball || (inputs_.is_euclidean && inputs_.sides.size() > kMostSidesToSquare)) return;
   std::ranges::copy(inputs_.centre, first_sums_.begin());
-  forward(layer, Batch<float>{first_sums_.data(), stride_, 1, true}, scratch_.data());
+  forward(layer, Batch<float>{first_sums_.data(), stride_, 1, true});
   for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
     if (units_.low[wire] < 0 && units_.high[wire] > 0) first_open_.push_back(wire);
   }
@@ -161,7 +156,7 @@ void Substitution::pass_back(std::size_t layer, std::size_t rows) {
       relax(below, row);
       if (l == 0 && !first_open_.empty()) curve_first_layer(row);
     }
-    forward(transposed_[l], Batch<float>{gradients_.data(), stride_, rows, true, true}, scratch_.data());
+    forward(transposed_[l], Batch<float>{gradients_.data(), stride_, rows, true, true});
     for (std::size_t row = 0; row < rows; ++row) {
       float* __restrict to = row_of(gradients_, row) + below.first_input;
       const float* __restrict from = row_of(gradients_, row) + network_.wires();
@@ -285,7 +280,7 @@ double Substitution::maximise(std::size_t row) {
 void Substitution::tune_slopes(std::size_t layer, std::size_t rows, float step) {
   // Run each relaxed network where its bound is largest. A lower line is best when it is tight there.
   for (const auto& below : std::span(network_.layers).first(layer)) {
-    forward(below, Batch<float>{probes_.data(), stride_, rows, true}, scratch_.data());
+    forward(below, Batch<float>{probes_.data(), stride_, rows, true});
     const std::size_t first = below.first_output;
     const float* __restrict low = units_.low + first;
     const float* __restrict chord = units_.chord + first;

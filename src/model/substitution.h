@@ -79,7 +79,6 @@ class Substitution {
 
   AlignedVector<float> products_;
   std::vector<double> gains_;
-  std::vector<std::uint32_t> scratch_;
 };
 
 }  // namespace elsewise

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <span>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numeric/dense.cpp"
@@ -14,120 +17,182 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using std::size_t;
-using std::uint32_t;
 
 template <class T>
 using Tag = hn::CappedTag<T, kPadding>;
 
-constexpr size_t kTileRows = 6;
 /// Accumulators that fit in the registers beside the weights: 32 registers with AVX-512, 16 otherwise.
 constexpr size_t kAccumulators = HWY_MAX_BYTES >= 64 ? 24 : 12;
+constexpr size_t kTileRows = 6;
+constexpr size_t kTileVectors = std::min<size_t>(kAccumulators, 13);
+/// Tiles of rows that pass over a panel of weights in turn, while it is in the first-level cache.
+constexpr size_t kStripTiles = 8;
+/// Inputs are taken so many at a time, which keeps a panel that small.
+constexpr size_t kChunk = 112;
 
-/// Lists the inputs that are not zero in some row of the batch.
+/// The places in a chunk of the inputs that matter.
 template <class T>
-size_t list_live_inputs(const T* wires, size_t stride, size_t rows, size_t inputs, uint32_t* live) {
-  const Tag<T> d;
-  size_t count = 0;
-  for (size_t first = 0; first < inputs; first += hn::Lanes(d)) {
-    auto any = hn::Zero(d);
-    for (size_t row = 0; row < rows; ++row) any = hn::Max(any, hn::Abs(hn::Load(d, wires + row * stride + first)));
-    std::array<std::uint8_t, 8> bytes{};
-    hn::StoreMaskBits(d, hn::Ne(any, hn::Zero(d)), bytes.data());
-    for (uint32_t bits = bytes[0] | (uint32_t{bytes[1]} << 8U); bits != 0; bits &= bits - 1) {
-      live[count++] = static_cast<uint32_t>(first + hwy::Num0BitsBelowLS1Bit_Nonzero32(bits));
+class LiveInputs {
+ public:
+  using Place = hwy::MakeUnsigned<T>;
+
+  /// Those of the first `count` for which `bits(first)`, a vector of them, is not zero.
+  template <class Bits>
+  HWY_INLINE void find(size_t count, const Bits& bits) {
+    const Tag<Place> d;
+    size_ = 0;
+    for (size_t first = 0; first < count; first += hn::Lanes(d)) {
+      const auto is_zero = hn::Eq(hn::BitCast(d, bits(first)), hn::Zero(d));
+      size_ +=
+          hn::CompressStore(hn::Iota(d, first), hn::AndNot(is_zero, hn::FirstN(d, count - first)), d, &places_[size_]);
     }
   }
-  while (count > 0 && live[count - 1] >= inputs) --count;
-  return count;
-}
 
-template <class T>
-struct Tile {
-  const DenseLayer<T>& layer;
-  T* wires;
-  size_t stride;
-  const uint32_t* live;
-  size_t live_count;
-  bool relu;
-  bool bias;
+  [[nodiscard]] std::span<const Place> places() const { return {places_.data(), size_}; }
+
+ private:
+  std::array<Place, kChunk + kPadding> places_;
+  size_t size_ = 0;
 };
 
-/// Computes the outputs from `column` on, kVectors vectors at a time while they last, then with narrower tiles.
+/// Some rows of a batch, and a chunk of the layer's inputs.
+template <class T>
+struct Strip {
+  const T* weights;
+  size_t width;
+  const T* bias;  ///< What the sums start from; null for zero.
+  bool resumes;   ///< They start from the outputs of the last chunk instead.
+  bool relu;
+  const T* inputs;
+  size_t count;
+  T* outputs;
+  size_t stride;
+  const T* pattern;
+};
+
+/// Rows that share each load of the weights.
+template <class T>
+struct Tile {
+  /// Pointers that the compiler cannot relate stay in registers, and are not worked out again for every input.
+  std::array<const T*, kTileRows> inputs;
+  T* outputs;
+  LiveInputs<T> live;
+  /// Of the live inputs' rows of weights. Any scalar arithmetic in the inner loop would take slots from the vectors.
+  std::array<std::uint32_t, kChunk> offsets;
+};
+
+/// The outputs from `column` on, whose weights start at `panel`.
 template <size_t kRows, size_t kVectors, class T>
-void multiply(const Tile<T>& tile, size_t column) {
+HWY_NOINLINE void multiply(const Strip<T>& strip, std::span<const Tile<T>> tiles, const T* panel, size_t column) {
   const Tag<T> d;
   const size_t lanes = hn::Lanes(d);
-  const size_t width = tile.layer.stride();
-  const T* inputs = tile.wires + tile.layer.first_input;
-  for (; column + kVectors * lanes <= width; column += kVectors * lanes) {
-    // A tile of one vector waits on its own sums, so five that are left go as three and two.
-    if (kVectors == 4 && column + 5 * lanes == width) break;
+  const size_t stride = strip.stride;
+  for (const Tile<T>& tile : tiles) {
+    const auto inputs = tile.inputs;
+    const auto places = tile.live.places();
+    const size_t count = places.size();
+    T* const outputs = tile.outputs + column;
+    const T* start = strip.bias == nullptr ? nullptr : strip.bias + column;
+    if (strip.resumes) start = outputs;
+    const size_t step = strip.resumes ? stride : 0;
     hn::Vec<Tag<T>> sums[kRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
 #pragma GCC unroll 16
-    for (size_t v = 0; v < kVectors; ++v) {
-      const auto bias = tile.bias ? hn::Load(d, tile.layer.bias.data() + column + v * lanes) : hn::Zero(d);
+    for (size_t r = 0; r < kRows; ++r) {
 #pragma GCC unroll 16
-      for (size_t r = 0; r < kRows; ++r) sums[r][v] = bias;
+      for (size_t v = 0; v < kVectors; ++v)
+        sums[r][v] = start == nullptr ? hn::Zero(d) : hn::Load(d, start + r * step + v * lanes);
     }
-    for (size_t i = 0; i < tile.live_count; ++i) {
-      const size_t input = tile.live[i];
-      const T* weights = tile.layer.weights.data() + input * width + column;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; ++i) {
+      const size_t input = places[i];
+      const T* weights = panel + tile.offsets[i];
 #pragma GCC unroll 16
       for (size_t r = 0; r < kRows; ++r) {
-        const auto value = hn::Set(d, inputs[r * tile.stride + input]);
+        const auto value = hn::Set(d, inputs[r][input]);
 #pragma GCC unroll 16
-        for (size_t v = 0; v < kVectors; ++v) {
+        for (size_t v = 0; v < kVectors; ++v)
           sums[r][v] = hn::MulAdd(value, hn::Load(d, weights + v * lanes), sums[r][v]);
-        }
       }
     }
-    const auto floor = tile.relu ? hn::Zero(d) : hn::Set(d, hwy::LowestValue<T>());
+    const auto floor = strip.relu ? hn::Zero(d) : hn::Set(d, hwy::LowestValue<T>());
 #pragma GCC unroll 16
     for (size_t r = 0; r < kRows; ++r) {
-      T* outputs = tile.wires + r * tile.stride + tile.layer.first_output + column;
 #pragma GCC unroll 16
-      for (size_t v = 0; v < kVectors; ++v) hn::Store(hn::Max(floor, sums[r][v]), d, outputs + v * lanes);
+      for (size_t v = 0; v < kVectors; ++v) hn::Store(hn::Max(floor, sums[r][v]), d, outputs + r * stride + v * lanes);
     }
   }
-  if constexpr (kVectors > 1) {
-    if (column < width) multiply<kRows, (kVectors > 4 ? 4 : kVectors - 1)>(tile, column);
+}
+
+/// Covers the outputs with panels of nearly equal width, since a narrow one waits on its own sums.
+template <size_t kRows, class T, size_t... kLess>
+void multiply_all(const Strip<T>& strip, std::span<const Tile<T>> tiles, std::index_sequence<kLess...> /*widths*/) {
+  static constexpr std::array kByWidth{&multiply<kRows, kLess + 1, T>...};
+  const size_t lanes = hn::Lanes(Tag<T>());
+  auto left = static_cast<unsigned>(strip.width / lanes);
+  for (unsigned panels = (left + kByWidth.size() - 1) / kByWidth.size(); panels > 0; --panels) {
+    const unsigned vectors = left / panels;
+    const size_t column = strip.width - left * lanes;
+    kByWidth[vectors - 1](strip, tiles, strip.weights + column, column);
+    left -= vectors;
   }
 }
 
 template <size_t kRows, class T>
-void forward_rows(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live, size_t count) {
-  for (; batch.count >= kRows; batch.count -= kRows, batch.wires += kRows * batch.stride) {
-    if (batch.pattern == nullptr) {
-      count = list_live_inputs(batch.wires + layer.first_input, batch.stride, kRows, layer.inputs, live);
+void forward_rows(Strip<T> strip, size_t rows) {
+  const Tag<T> d;
+  std::array<Tile<T>, kRows == kTileRows ? kStripTiles : 1> room;
+  while (rows >= kRows) {
+    const auto tiles = std::span(room).first(std::min(room.size(), rows / kRows));
+    for (Tile<T>& tile : tiles) {
+      for (size_t r = 0; r < kRows; ++r) tile.inputs[r] = strip.inputs + r * strip.stride;
+      tile.outputs = strip.outputs;
+      tile.live.find(strip.count, [&](size_t first) HWY_ATTR {
+        if (strip.pattern != nullptr) return hn::Load(d, strip.pattern + first);
+        auto any = hn::Zero(d);
+#pragma GCC unroll 16
+        for (size_t r = 0; r < kRows; ++r) any = hn::Or(any, hn::Load(d, tile.inputs[r] + first));
+        return any;
+      });
+      const auto width = static_cast<std::uint32_t>(strip.width);
+      std::ranges::transform(tile.live.places(), tile.offsets.begin(),
+                             [width](std::uint32_t place) { return place * width; });
+      rows -= kRows;
+      strip.inputs += kRows * strip.stride;
+      strip.outputs += kRows * strip.stride;
     }
-    constexpr size_t kVectors = std::min<size_t>(kRows == 1 ? 8 : 4, kAccumulators / kRows);
-    multiply<kRows, kVectors>(
-        Tile<T>{layer, batch.wires, batch.stride, live, count, layer.relu && !batch.before_relu, !batch.without_bias},
-        0);
+    multiply_all<kRows, T>(strip, tiles, std::make_index_sequence<std::min(kTileVectors, kAccumulators / kRows)>());
   }
   if constexpr (kRows > 1) {
-    if (batch.count > 0) forward_rows<(kRows > 2 ? kRows - 2 : 1)>(layer, batch, live, count);
+    if (rows > 0) forward_rows<(kRows > 4 ? 4 : kRows - 1)>(strip, rows);
   }
 }
 
 template <class T>
-void forward_batch(const DenseLayer<T>& layer, Batch<T> batch, uint32_t* live) {
-  const size_t count =
-      batch.pattern == nullptr ? 0 : list_live_inputs(batch.pattern + layer.first_input, 0, 1, layer.inputs, live);
-  forward_rows<kTileRows>(layer, batch, live, count);
+void forward_batch(const DenseLayer<T>& layer, Batch<T> batch) {
+  for (size_t done = 0; done == 0 || done < layer.inputs; done += kChunk) {
+    const size_t count = std::min(kChunk, layer.inputs - done);
+    const size_t wire = layer.first_input + done;
+    forward_rows<kTileRows>(Strip<T>{.weights = layer.weights.data() + done * layer.stride(),
+                                     .width = layer.stride(),
+                                     .bias = batch.without_bias ? nullptr : layer.bias.data(),
+                                     .resumes = done > 0,
+                                     .relu = layer.relu && !batch.before_relu && done + count == layer.inputs,
+                                     .inputs = batch.wires + wire,
+                                     .count = count,
+                                     .outputs = batch.wires + layer.first_output,
+                                     .stride = batch.stride,
+                                     .pattern = batch.pattern == nullptr ? nullptr : batch.pattern + wire},
+                            batch.count);
+  }
 }
 
-void forward_float(const DenseLayer<float>& layer, Batch<float> batch, uint32_t* scratch) {
-  forward_batch(layer, batch, scratch);
-}
-
-void forward_double(const DenseLayer<double>& layer, Batch<double> batch, uint32_t* scratch) {
-  forward_batch(layer, batch, scratch);
-}
+void forward_float(const DenseLayer<float>& layer, Batch<float> batch) { forward_batch(layer, batch); }
+void forward_double(const DenseLayer<double>& layer, Batch<double> batch) { forward_batch(layer, batch); }
 
 /// Dot products with the same rows of weights that the forward pass read, which are still in the cache.
 template <class T>
-void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_t first_sparse, uint32_t* live) {
+void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_t first_sparse) {
+  constexpr size_t kRows = 4;
   const Tag<T> d;
   const size_t width = layer.stride();
   T* above = gradient + layer.first_output;
@@ -135,39 +200,41 @@ void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_
     const auto active = hn::Gt(hn::Load(d, wires + layer.first_output + j), hn::Zero(d));
     hn::Store(hn::IfThenElseZero(active, hn::Load(d, above + j)), d, above + j);
   }
-  size_t count = 0;
-  for (size_t i = 0; i < layer.inputs; ++i) {
-    const size_t wire = layer.first_input + i;
-    live[count] = static_cast<uint32_t>(i);
-    count += static_cast<size_t>(wire < first_sparse) | static_cast<size_t>(wires[wire] != 0);
-  }
-  constexpr size_t kRows = 4;
-  std::fill_n(live + count, kRows, 0);
-  for (size_t i = 0; i < count; i += kRows) {
-    hn::Vec<Tag<T>> sums[kRows];  // NOLINT(modernize-avoid-c-arrays): as above
-    for (auto& sum : sums) sum = hn::Zero(d);
-    for (size_t j = 0; j < width; j += hn::Lanes(d)) {
-      const auto slope = hn::Load(d, above + j);
+  LiveInputs<T> live;
+  for (size_t done = 0; done < layer.inputs; done += kChunk) {
+    const size_t wire = layer.first_input + done;
+    live.find(std::min(kChunk, layer.inputs - done), [&](size_t first) HWY_ATTR {
+      const size_t dense = std::min(hn::Lanes(d), first_sparse - std::min(first_sparse, wire + first));
+      return hn::IfThenElse(hn::FirstN(d, dense), hn::Set(d, 1), hn::Load(d, wires + wire + first));
+    });
+    const auto places = live.places();
+    for (size_t i = 0; i < places.size(); i += kRows) {
+      hn::Vec<Tag<T>> sums[kRows];  // NOLINT(modernize-avoid-c-arrays): as above
+      std::array<const T*, kRows> weights{};
 #pragma GCC unroll 4
       for (size_t r = 0; r < kRows; ++r) {
-        sums[r] = hn::MulAdd(slope, hn::Load(d, layer.weights.data() + live[i + r] * width + j), sums[r]);
+        sums[r] = hn::Zero(d);
+        weights[r] = layer.weights.data() + (done + places[std::min(i + r, places.size() - 1)]) * width;
       }
-    }
+      for (size_t j = 0; j < width; j += hn::Lanes(d)) {
+        const auto slope = hn::Load(d, above + j);
 #pragma GCC unroll 4
-    for (size_t r = 0; r < kRows; ++r) {
-      if (i + r < count) gradient[layer.first_input + live[i + r]] += hn::GetLane(hn::SumOfLanes(d, sums[r]));
+        for (size_t r = 0; r < kRows; ++r) sums[r] = hn::MulAdd(slope, hn::Load(d, weights[r] + j), sums[r]);
+      }
+#pragma GCC unroll 4
+      for (size_t r = 0; r < kRows; ++r) {
+        if (i + r < places.size()) gradient[wire + places[i + r]] += hn::GetLane(hn::SumOfLanes(d, sums[r]));
+      }
     }
   }
 }
 
-void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse,
-                    uint32_t* scratch) {
-  backward_row(layer, wires, gradient, first_sparse, scratch);
+void backward_float(const DenseLayer<float>& layer, const float* wires, float* gradient, size_t first_sparse) {
+  backward_row(layer, wires, gradient, first_sparse);
 }
 
-void backward_double(const DenseLayer<double>& layer, const double* wires, double* gradient, size_t first_sparse,
-                     uint32_t* scratch) {
-  backward_row(layer, wires, gradient, first_sparse, scratch);
+void backward_double(const DenseLayer<double>& layer, const double* wires, double* gradient, size_t first_sparse) {
+  backward_row(layer, wires, gradient, first_sparse);
 }
 
 }  // namespace
@@ -182,22 +249,18 @@ HWY_EXPORT(forward_double);
 HWY_EXPORT(backward_float);
 HWY_EXPORT(backward_double);
 
-void forward(const DenseLayer<float>& layer, Batch<float> batch, std::uint32_t* scratch) {
-  HWY_DYNAMIC_DISPATCH(forward_float)(layer, batch, scratch);
+void forward(const DenseLayer<float>& layer, Batch<float> batch) { HWY_DYNAMIC_DISPATCH(forward_float)(layer, batch); }
+
+void forward(const DenseLayer<double>& layer, Batch<double> batch) {
+  HWY_DYNAMIC_DISPATCH(forward_double)(layer, batch);
 }
 
-void forward(const DenseLayer<double>& layer, Batch<double> batch, std::uint32_t* scratch) {
-  HWY_DYNAMIC_DISPATCH(forward_double)(layer, batch, scratch);
+void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse) {
+  HWY_DYNAMIC_DISPATCH(backward_float)(layer, wires, gradient, first_sparse);
 }
 
-void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse,
-              std::uint32_t* scratch) {
-  HWY_DYNAMIC_DISPATCH(backward_float)(layer, wires, gradient, first_sparse, scratch);
-}
-
-void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse,
-              std::uint32_t* scratch) {
-  HWY_DYNAMIC_DISPATCH(backward_double)(layer, wires, gradient, first_sparse, scratch);
+void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse) {
+  HWY_DYNAMIC_DISPATCH(backward_double)(layer, wires, gradient, first_sparse);
 }
 
 }  // namespace elsewise

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <new>
 #include <vector>
 
@@ -58,15 +57,13 @@ struct Batch {
 };
 
 /// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the
-/// rest of its batch. `scratch` has room for padded(layer.inputs) + kPadding values.
-void forward(const DenseLayer<float>& layer, Batch<float> batch, std::uint32_t* scratch);
-void forward(const DenseLayer<double>& layer, Batch<double> batch, std::uint32_t* scratch);
+/// rest of its batch.
+void forward(const DenseLayer<float>& layer, Batch<float> batch);
+void forward(const DenseLayer<double>& layer, Batch<double> batch);
 
 /// Adds the layer's share to the gradient on its inputs, from the gradient on its outputs, for one row. An input
 /// at or past `first_sparse` whose wire is zero is skipped: it is an inactive unit, or a level.
-void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse,
-              std::uint32_t* scratch);
-void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse,
-              std::uint32_t* scratch);
+void backward(const DenseLayer<float>& layer, const float* wires, float* gradient, std::size_t first_sparse);
+void backward(const DenseLayer<double>& layer, const double* wires, double* gradient, std::size_t first_sparse);
 
 }  // namespace elsewise

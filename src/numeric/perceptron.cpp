@@ -44,8 +44,7 @@ Perceptron::Pass::Pass(const Perceptron& perceptron, std::size_t rows)
       rows_(rows),
       stride_(perceptron.layers_.back().first_output + perceptron.layers_.back().stride()),
       values_(rows * stride_),
-      slopes_(rows * stride_),
-      scratch_(stride_) {}
+      slopes_(rows * stride_) {}
 
 std::span<float> Perceptron::Pass::part(AlignedVector<float>& all, std::size_t row, std::size_t stage) const {
   const auto& layers = perceptron_.layers_;
@@ -54,8 +53,7 @@ std::span<float> Perceptron::Pass::part(AlignedVector<float>& all, std::size_t r
 }
 
 void Perceptron::Pass::run() {
-  for (const auto& layer : perceptron_.layers_)
-    forward(layer, Batch<float>{values_.data(), stride_, rows_}, scratch_.data());
+  for (const auto& layer : perceptron_.layers_) forward(layer, Batch<float>{values_.data(), stride_, rows_});
 }
 
 void Perceptron::Pass::back(bool to_inputs) {

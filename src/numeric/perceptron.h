@@ -43,7 +43,6 @@ class Perceptron {
     std::size_t stride_;
     AlignedVector<float> values_;
     AlignedVector<float> slopes_;
-    std::vector<std::uint32_t> scratch_;
   };
 
   /// Adam on all the weights.

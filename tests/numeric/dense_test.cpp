@@ -64,7 +64,7 @@ void check_forward(std::size_t inputs, std::size_t outputs, std::size_t rows, do
 TEST(Dense, ForwardAgreesWithEigenOnEveryTargetAndInEveryBatch) {
   for_each_simd_target([] {
     for (const std::size_t outputs : {1, 17, 48, 100, 200}) {
-      for (const std::size_t rows : {1, 2, 3, 5, 6, 11, 16}) {
+      for (const std::size_t rows : {1, 2, 3, 5, 6, 11, 16, 41}) {
         check_forward<float>(rows * 7, outputs, rows, 2e-5);
         check_forward<double>(rows * 7, outputs, rows, 1e-13);
       }
@@ -74,7 +74,7 @@ TEST(Dense, ForwardAgreesWithEigenOnEveryTargetAndInEveryBatch) {
 
 TEST(Dense, BackwardAgreesWithEigenOnEveryTarget) {
   for_each_simd_target([] {
-    for (const std::size_t size : {1, 3, 18, 101}) {
+    for (const std::size_t size : {1, 3, 18, 101, 300}) {
       const auto network = random_layer<float>(size, size + 2, true);
       const auto& layer = network.layers[0];
       Activations<float> wires(network, 1);
@@ -83,7 +83,7 @@ TEST(Dense, BackwardAgreesWithEigenOnEveryTarget) {
       AlignedVector<float> gradient(network.wires());
       std::fill_n(&gradient[layer.first_output], layer.outputs, 0.5F);
       const std::size_t dense = size / 2;
-      backward(layer, wires.row(0), gradient.data(), dense, wires.scratch());
+      backward(layer, wires.row(0), gradient.data(), dense);
 
       const Eigen::MatrixXd above = matrix_of(wires.scores(0), layer.outputs, 1, 1).cwiseSign() * 0.5;
       const Eigen::MatrixXd expected =

@@ -24,7 +24,6 @@ bool PolytopeSolver::solve_piece(const DenseLayer<double>& piece, const Distance
                                  Point& result) {
   piece_ = &piece;
   wires_.resize(piece.first_output + piece.stride());
-  scratch_.resize(piece.first_output + kPadding);
   slopes_.resize(piece.inputs);
   relaxation_.build({domain_.row, true, kInfinity, true, true});
   return run(relaxation_.objective(rival), nodes, result);
@@ -36,7 +35,7 @@ bool PolytopeSolver::separate(std::span<const double> z) {
 
 bool PolytopeSolver::separate_piece(std::span<const double> z) {
   relaxation_.read_wires(z, wires_);
-  forward(*piece_, Batch<double>{wires_.data(), wires_.size(), 1}, scratch_.data());
+  forward(*piece_, Batch<double>{wires_.data(), wires_.size(), 1});
   const auto values = std::span(wires_).subspan(piece_->first_output, piece_->outputs);
   const auto inputs = std::span(wires_).first(piece_->inputs);
 

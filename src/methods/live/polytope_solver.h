@@ -35,7 +35,6 @@ class PolytopeSolver final : private Brancher {
   Problem& problem_;
   const DenseLayer<double>* piece_ = nullptr;
   AlignedVector<double> wires_;
-  std::vector<std::uint32_t> scratch_;
   std::vector<std::size_t> broken_;
   std::vector<double> slopes_;
   std::vector<double> weights_;

@@ -155,20 +155,29 @@ void Probes::find_near_rows() {
   near_slice_ = base_.levels;
   near_rows_.clear();
   const Dataset& data = problem_.goal().data;
+  // Once enough rows are held, most others are out on their levels alone.
+  double cutoff = kInfinity;
+  const auto keep_nearest = [&] {
+    if (near_rows_.size() <= kNearRows) return;
+    std::ranges::nth_element(near_rows_, near_rows_.begin() + kNearRows);
+    cutoff = near_rows_[kNearRows].first;
+    near_rows_.resize(kNearRows);
+  };
   for (const std::uint32_t row : problem_.goal().accepted_rows) {
     const auto levels = data.levels(row);
+    int differing = 0;
+    for (std::size_t c = 0; c < levels.size(); ++c) differing += static_cast<int>(levels[c] != base_.levels[c]);
+    double sum = 0.5 * differing;
+    if (sum >= cutoff) continue;
     const auto numbers = data.numbers(row);
-    double sum = 0;
-    for (std::size_t c = 0; c < levels.size(); ++c) sum += levels[c] != base_.levels[c] ? 0.5 : 0;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       const double difference = (numbers[i] - base_.numbers[i]) * domain_.axes[i].up;
       sum += difference * difference;
     }
-    near_rows_.emplace_back(sum, row);
+    if (sum < cutoff) near_rows_.emplace_back(sum, row);
+    if (near_rows_.size() == 2 * kNearRows) keep_nearest();
   }
-  const auto end = near_rows_.begin() + static_cast<std::ptrdiff_t>(std::min(kNearRows, near_rows_.size()));
-  std::ranges::nth_element(near_rows_, end);
-  near_rows_.erase(end, near_rows_.end());
+  keep_nearest();
   std::ranges::sort(near_rows_);
 }
 

@@ -1,0 +1,50 @@
+// A fixed count of work, so that a slower method shows even on a noisy machine.
+#include "explain/subject.h"
+#include "methods/prove/prove.h"
+#include "methods/search/search.h"
+#include "support.h"
+
+namespace elsewise {
+namespace {
+
+/// The mean of Problem::work over the rejected among the first 60 rows of the loan example.
+double mean_work(Options options, const Rules& rules = {}) {
+  options.target = "approved";
+  const Table rows = read_csv(loan_file("train.csv"));
+  const Prepared prepared(load_model(loan_file("model.onnx")), rows, rules, {});
+  const Run run(prepared, rows, options);
+  Workspace workspace(*prepared.bound);
+  double work = 0;
+  double problems = 0;
+  for (std::size_t row = 0; row < 60; ++row) {
+    Explanation result;
+    const Subject subject(run, row, workspace, result);
+    auto problem = subject.pose(run.rulebook(), result);
+    if (!problem) continue;
+    Proposal proposal = search(*problem);
+    if (options.prove) proposal = prove(*problem, std::move(proposal), options.gap, 0);
+    EXPECT_FALSE(proposal.candidates.empty());
+    work += static_cast<double>(problem->work());
+    ++problems;
+  }
+  return work / problems;
+}
+
+/// Another CPU rounds otherwise, and takes slightly other paths. After a real gain, lower the count.
+void expect_work(double measured, double recorded) { EXPECT_NEAR(measured, recorded, 0.1 * recorded); }
+
+TEST(Work, StaysAsRecorded) {
+  Options options;
+  expect_work(mean_work(options), 267);
+  expect_work(mean_work(options, read_rules(loan_file("rules.toml"))), 248);
+  options.prove = true;
+  expect_work(mean_work(options), 513);
+  options.prove = false;
+  options.norm = Norm::two;
+  options.continuous = true;
+  options.lof.enabled = false;
+  expect_work(mean_work(options), 200);
+}
+
+}  // namespace
+}  // namespace elsewise
