@@ -1,5 +1,5 @@
-// Prints the dense kernel's GFLOP/s on a layer of 200 by 200, beside the core's peak and an OpenBLAS. The arguments
-// are that library's path and the name of its sgemm with 64-bit integers; kernel.py gives NumPy's.
+// Prints the dense kernel's speed beside the core's peak and an OpenBLAS. The arguments are that library's path, the
+// name of its sgemm with 64-bit integers, and perhaps a model and its data; kernel.py gives them.
 #include <dlfcn.h>
 #include <fmt/format.h>
 
@@ -10,7 +10,8 @@
 #include <functional>
 #include <iostream>
 
-#include "model/network.h"
+#include "explain/prepared.h"
+#include "model/bound_network.h"
 #include "numeric/random.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -50,6 +51,7 @@ HWY_EXPORT(spin);
 
 constexpr std::int64_t kWidth = 200;
 constexpr int kCalls = 20;
+constexpr std::array<std::int64_t, 5> kBatches{1, 6, 12, 24, 48};
 using Sgemm = void (*)(int, int, int, std::int64_t, std::int64_t, std::int64_t, float, const float*, std::int64_t,
                        const float*, std::int64_t, float, float*, std::int64_t);
 
@@ -68,28 +70,58 @@ std::vector<double> gigaflops(const std::vector<std::function<double()>>& jobs) 
   return best;
 }
 
-void measure(Sgemm sgemm) {
+/// OpenBLAS gets the same aligned weights and inputs, and adds no bias or ReLU.
+void multiply(Sgemm sgemm, const DenseLayer<float>& layer, const float* wires, std::size_t stride, std::int64_t rows,
+              float* outputs) {
   constexpr int kRowMajor = 101;
   constexpr int kAsItIs = 111;
-  constexpr std::int64_t kMostRows = 48;
+  const auto size = [](std::size_t count) { return static_cast<std::int64_t>(count); };
+  sgemm(kRowMajor, kAsItIs, kAsItIs, rows, size(layer.outputs), size(layer.inputs), 1, wires + layer.first_input,
+        size(stride), layer.weights.data(), size(layer.stride()), 0, outputs + layer.first_output, size(stride));
+}
+
+/// A whole network on rows of its data, spread over the table.
+void measure_network(Sgemm sgemm, const char* model, const char* data) {
+  const Prepared prepared(load_model(model), read_csv(data), {}, {});
+  const Network<float>& network = prepared.bound->network()->fast();
+  Activations<float> values(network, kBatches.back());
+  Activations<float> sums(network, kBatches.back());
+  for (std::size_t row = 0; row < kBatches.back(); ++row) {
+    const std::size_t source = row * prepared.data.size() / kBatches.back();
+    for (std::size_t i = 0; i < prepared.space.numbers.size(); ++i)
+      values.row(row)[i] = prepared.space.numbers[i].centred(prepared.data.numbers(source)[i]);
+    set_levels(prepared.data.levels(source), level_wires(prepared.space), values.row(row));
+  }
+  for (const std::int64_t rows : kBatches) {
+    const auto ours = [&] { return values.run(rows), 1.0; };
+    const auto theirs = [&] {
+      for (const auto& layer : network.layers)
+        multiply(sgemm, layer, values.row(0), network.wires(), rows, sums.row(0));
+      return 1.0;
+    };
+    const std::vector<double> rates = gigaflops({ours, theirs});
+    std::cout << fmt::format(" {:.2f} x |", rates[0] / rates[1]);
+  }
+  std::cout << '\n';
+}
+
+/// One layer, with no zero among its inputs for the kernel to skip.
+void measure_layer(Sgemm sgemm) {
   Network<float> network{kWidth, {}};
   DenseLayer<float>& layer = network.add_layer(0, kWidth, kWidth, true);
   Random random(0);
   for (float& weight : layer.weights) weight = static_cast<float>(random.uniform(-1, 1));
-  // No input is zero, so the kernel skips nothing. OpenBLAS gets the same aligned arrays, and adds no bias or ReLU.
-  Activations<float> values(network, kMostRows);
-  for (std::size_t row = 0; row < kMostRows; ++row)
+  Activations<float> values(network, kBatches.back());
+  for (std::size_t row = 0; row < kBatches.back(); ++row)
     std::generate_n(values.row(row), kWidth, [&] { return static_cast<float>(random.uniform(0.5, 1)); });
-  const auto stride = static_cast<std::int64_t>(network.wires());
   std::vector seed{0.5F, 0.0F};
   std::cout << "| Batch | Ours | Of the peak | OpenBLAS | Ours over OpenBLAS |\n|---|---|---|---|---|\n";
-  for (const std::int64_t rows : {1, 6, 12, 24, 48}) {
+  for (const std::int64_t rows : kBatches) {
     const auto operations = static_cast<double>(2 * rows * kWidth * kWidth);
     const auto peak = [&] { return HWY_DYNAMIC_DISPATCH(spin)(seed.data()); };
     const auto ours = [&] { return values.run(rows), operations; };
     const auto theirs = [&] {
-      sgemm(kRowMajor, kAsItIs, kAsItIs, rows, kWidth, kWidth, 1, values.row(0), stride, layer.weights.data(),
-            static_cast<std::int64_t>(layer.stride()), 0, values.row(0) + layer.first_output, stride);
+      multiply(sgemm, layer, values.row(0), network.wires(), rows, values.row(0));
       return operations;
     };
     const std::vector<double> rates = gigaflops({peak, ours, theirs});
@@ -102,10 +134,11 @@ void measure(Sgemm sgemm) {
 }  // namespace elsewise
 
 int main(int count, char** words) try {
-  void* library = count == 3 ? dlopen(words[1], RTLD_NOW) : nullptr;
+  void* library = count == 3 || count == 5 ? dlopen(words[1], RTLD_NOW) : nullptr;
   void* sgemm = library == nullptr ? nullptr : dlsym(library, words[2]);
   if (sgemm == nullptr) throw std::runtime_error("give the path of an OpenBLAS, and the name of its sgemm");
-  elsewise::measure(reinterpret_cast<elsewise::Sgemm>(sgemm));
+  if (count == 3) elsewise::measure_layer(reinterpret_cast<elsewise::Sgemm>(sgemm));
+  if (count == 5) elsewise::measure_network(reinterpret_cast<elsewise::Sgemm>(sgemm), words[3], words[4]);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

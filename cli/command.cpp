@@ -8,7 +8,7 @@
 #include "arguments.h"
 #include "elsewise/explainer.h"
 #include "elsewise/report.h"
-#include "explain/check_options.h"
+#include "explain/validate_options.h"
 #include "inputs.h"
 #include "output_file.h"
 #include "progress_line.h"
@@ -33,7 +33,7 @@ void evaluate(const Arguments& arguments, Format format) {
   }
   for (const Method method : arguments.methods) {
     options.method = method;
-    check_options(options, inputs.model().structure());
+    validate_options(options, inputs.model().structure());
   }
   std::vector<Evaluation> evaluations;
   for (const Method method : arguments.methods) {
@@ -52,7 +52,7 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
   rules.category_columns = saved.rules.category_columns;
   const bool as_saved = arguments.features.empty() && inputs.takes_matrix();
   const Explainer explainer = inputs.explainer(rules, {as_saved ? saved.features : arguments.features, rows.columns()});
-  const Check result = explainer.check(rows, saved, ProgressLine(saved.claims.size()).watching(arguments.options));
+  const Check result = explainer.check(rows, saved, ProgressLine(saved.lines).watching(arguments.options));
   write_output(arguments.out, [&](std::ostream& out) { write_check(out, format, result); });
   return std::ranges::all_of(result.verdicts, &Check::Verdict::passed) ? 0 : kFailedCheck;
 }
@@ -95,12 +95,19 @@ void run(const Arguments& arguments, Format format) {
   }
 }
 
+MipFormat mip_format(const std::filesystem::path& path) {
+  if (path.extension() == ".lp") return MipFormat::lp;
+  if (path.extension() == ".mps") return MipFormat::mps;
+  throw InputError("--write-mip: the name must end in .lp or .mps");
+}
+
 /// The output's format. Whatever is wrong with an output is refused here, before the work.
 Format check_outputs(const Arguments& arguments) {
   const Command command = arguments.command;
   const Format format = command == Command::rules || arguments.out.empty() ? Format::text : format_of(arguments.out);
   if (format == Format::html && command != Command::explain && command != Command::audit)
     throw InputError(arguments.out.string() + ": this command has no page; the name must end in .csv or .json");
+  if (!arguments.mip.empty()) mip_format(arguments.mip);
   for (const auto& output : {arguments.out, arguments.mip}) {
     check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers});
     check_output(output, arguments.rule_sets);
@@ -115,11 +122,8 @@ Format check_outputs(const Arguments& arguments) {
 
 void write_mip(const Explainer& explainer, const std::filesystem::path& path, const Table& rows,
                const Options& options) {
-  const auto extension = path.extension();
-  if (extension != ".lp" && extension != ".mps") throw InputError("--write-mip: the name must end in .lp or .mps");
-  write_output(path, [&](std::ostream& out) {
-    explainer.write_mip(out, extension == ".lp" ? MipFormat::lp : MipFormat::mps, rows, options);
-  });
+  const MipFormat format = mip_format(path);
+  write_output(path, [&](std::ostream& out) { explainer.write_mip(out, format, rows, options); });
 }
 
 int main(int count, const char* const* words) {

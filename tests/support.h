@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "numeric/random.h"
+#include "problem/accepted_rows.h"
 #include "space/dataset.h"
 #include "space/space.h"
 #include "table/cell.h"
@@ -17,6 +18,8 @@
 namespace elsewise {
 
 inline std::filesystem::path loan_file(const std::string& name) { return std::filesystem::path(LOAN_EXAMPLE) / name; }
+
+inline const AcceptedRows kNoRows;
 
 /// Runs `check` once with each SIMD target that this CPU has.
 template <class Check>

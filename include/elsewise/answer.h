@@ -36,11 +36,12 @@ struct Change {
 /// A row that the model accepts, within the rules and the LOF limit. Only the gate that checks this makes one.
 class Answer {
  public:
-  Status status = Status::found;
-  double distance = 0;
+  Status status = Status::found;  ///< already, found or optimal.
+  double distance = 0;            ///< From the row, in Options::norm.
+  /// Proved: no answer is closer. For a later option, none that differs from the earlier ones.
   double lower_bound = 0;
   double after = 0;           ///< The wanted class's probability, or the value.
-  std::optional<double> lof;  ///< Absent when the limit is off.
+  std::optional<double> lof;  ///< Absent when the limit is off, and for `already`.
   std::vector<Change> changes;
   std::vector<std::string> cells;  ///< The whole row with its new values, in the columns of the input.
 
@@ -52,14 +53,14 @@ class Answer {
 /// The result for one row.
 struct Explanation {
   Status status = Status::not_found;  ///< That of the first answer, where there is one.
-  std::string target;                 ///< The wanted class or interval; empty for a bad row.
-  bool is_interval = false;
-  std::optional<double> before;  ///< The probability or the value of the row as it is.
-  double lower_bound = 0;        ///< Proved: no answer is closer. Infinite for `impossible`.
-  std::vector<Answer> answers;   ///< Closest first. An `already` row is its own answer.
+  std::string target;                 ///< The wanted class or interval; empty if the row cannot be scored.
+  bool is_interval = false;           ///< Whether the target is one of values.
+  std::optional<double> before;       ///< The probability or the value of the row as it is.
+  double lower_bound = 0;             ///< Proved: no answer is closer. Infinite for `impossible`.
+  std::vector<Answer> answers;        ///< Closest first. An `already` row is its own answer.
   /// The input's cells, with those that the model reads left empty.
   std::vector<std::string> other_cells;
-  std::string note;
+  std::string note;  ///< For a person: why there is no answer, or fewer than were asked for.
 };
 
 }  // namespace elsewise

@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "elsewise/answer.h"
 #include "elsewise/csv.h"
 #include "elsewise/description.h"
 #include "elsewise/options.h"
@@ -17,18 +17,9 @@ namespace elsewise {
 
 /// Answers as they were saved or edited. Nothing here is trusted until Explainer::check has passed it.
 struct SavedAnswers {
-  struct Claim {
-    std::optional<std::size_t> row;  ///< Without it, the answers stand in the order of the rows, one for each.
-    int option = 1;
-    bool is_empty = false;  ///< The file says that the row has no answer.
-    std::string target;
-    std::optional<double> distance;
-    std::vector<Change> changes;  ///< All of them if `lists_changes`, and otherwise just names with ranges.
-    bool lists_changes = false;
-  };
-
-  Table cells{{}};
-  std::vector<Claim> claims;  ///< One for each row of `cells`.
+  struct Claims;
+  std::shared_ptr<const Claims> claims;  ///< Opaque.
+  std::size_t lines = 0;                 ///< One for each answer, and for each row that has none.
 
   // What JSON keeps of its run.
   Options options;
@@ -42,6 +33,7 @@ SavedAnswers saved_answers(const Table& table);
 /// From a .csv or .json file. Throws InputError.
 SavedAnswers read_answers(const std::filesystem::path& path, CsvFormat format = {});
 
+/// A verdict on each saved answer.
 struct Check {
   struct Verdict {
     std::size_t row = 0;
@@ -51,7 +43,7 @@ struct Check {
   };
 
   std::vector<Verdict> verdicts;
-  std::size_t without_answer = 0;
+  std::size_t without_answer = 0;    ///< Rows for which the file has none.
   std::vector<std::string> changed;  ///< Of "model", "data" and "rules", those whose hash is not the saved one.
 };
 

@@ -9,7 +9,7 @@
 namespace elsewise {
 
 /// SHA-256 in hexadecimal: of a file's bytes, or of the cells of a table that no file gave. Empty for a callback, and
-/// for rules without text.
+/// where there are no rules.
 struct Hashes {
   std::string model;
   std::string data;

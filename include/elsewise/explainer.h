@@ -33,6 +33,7 @@ struct MatrixColumns {
 enum class MipFormat { lp, mps };
 
 /// Finds the smallest changes that a model accepts. It prepares once, and may be used from several threads.
+/// Options or columns that do not fit throw InputError.
 class Explainer {
  public:
   /// `data` gives the ranges, the levels and what counts as typical. `original` is the model that `model` was
@@ -41,7 +42,7 @@ class Explainer {
   Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
             const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr);
 
-  /// One result for each row, in order. A bad row fails alone; bad options or columns throw InputError.
+  /// One result for each row, in order. A bad row fails alone.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;
 
   /// Explains the rows, and measures how well that went.

@@ -26,7 +26,8 @@ std::vector<std::string> input_names(const Model& model);
 /// What a model's output is, if it shows that.
 std::optional<ModelOutput> stated_output(const Model& model);
 
-/// A model that can only be asked for its outputs. `search` and `observed` serve it; nothing can be proved of it.
+/// A model that can only be asked for its outputs. `search`, `observed` and `fimap` serve it; nothing can be proved of
+/// it.
 struct Callback {
   struct Column {
     std::string name;

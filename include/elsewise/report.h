@@ -27,14 +27,14 @@ Format format_of(const std::filesystem::path& path);
 /// Writes answers as they come.
 class AnswerWriter {
  public:
-  /// `columns` are those of the rows. Throws InputError.
+  /// `columns` are those of the rows, and `out` must outlive the writer. Throws InputError.
   static std::unique_ptr<AnswerWriter> make(std::ostream& out, Format format, const Description& description,
                                             const Options& options, const std::vector<std::string>& columns);
   virtual ~AnswerWriter() = default;
 
   /// The results that Explainer::explain gave for the next rows.
   void write(const Table& rows, std::span<const Explanation> results);
-  /// Ends the output.
+  /// Ends the output, which is not whole without this.
   virtual void finish() = 0;
 
  private:
@@ -50,6 +50,7 @@ void write_answers(std::ostream& out, Format format, const Description& descript
 /// A plain sentence for each answer of a row, or one that says why it has none.
 std::vector<std::string> sentences(const Description& description, const Options& options, const Explanation& result);
 
+/// In any format, with a record of the run in JSON.
 void write_audit(std::ostream& out, Format format, const Description& description, const Options& options,
                  const Audit& audit);
 

@@ -79,9 +79,9 @@ struct Rules {
   /// For messages: the file, and the line of each entry by its dotted path. read_rules fills them.
   std::string source = "rules";
   std::map<std::string, int> lines;
-  /// The TOML that these were read from, which saved answers keep, and its hash. Clear both if you change a rule.
+  /// The TOML that these were read from, which saved answers keep. Where it does not say what the fields do, an
+  /// Explainer writes it anew.
   std::string text;
-  std::string sha256;
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.

@@ -1,4 +1,4 @@
-// The private module elsewise._core. It adds nothing to the library but conversions.
+// The private module elsewise._core. It converts to and from the library's types.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -252,6 +252,7 @@ PYBIND11_MODULE(_core, module) {
   bind_options(module);
   bind_results(module);
   bind_explainer(module);
+  module.def("rules_text", [](const std::filesystem::path& path) { return read_rules(path).text; });
   module.def("main", [](const Texts& words) {
     std::vector<const char*> pointers(words.size());
     std::ranges::transform(words, pointers.begin(), [](const std::string& word) { return word.c_str(); });

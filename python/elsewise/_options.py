@@ -106,4 +106,4 @@ def rules_text(rules: Rules) -> tuple[str, str]:
     """The rules as TOML, and their name for messages."""
     if rules is None or isinstance(rules, Mapping):
         return "".join(f"{to_toml(key)} = {to_toml(value)}\n" for key, value in (rules or {}).items()), "rules"
-    return Path(rules).read_bytes().decode(), os.fspath(rules)
+    return _core.rules_text(Path(rules)), os.fspath(rules)

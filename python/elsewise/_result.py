@@ -62,6 +62,11 @@ class Result:
         for feature in self._ranged:
             ends = [line.get(feature) or (np.nan, np.nan) for line in ranges]
             columns.append(pd.DataFrame(ends, columns=[f"cf_min_{feature}", f"cf_max_{feature}"], dtype=float))
+        for name in [*FIGURES, *(f"cf_{end}_{feature}" for feature in self._ranged for end in ("min", "max"))]:
+            if name in inputs.columns:
+                raise _core.InputError(
+                    f'the answers have a column "{name}" of their own; rename or remove the rows\' one'
+                )
         return pd.concat(columns, axis=1).set_axis(inputs.index)
 
     def changes(self) -> pd.DataFrame:

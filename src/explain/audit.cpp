@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "explain/blockers.h"
 #include "explain/each_row.h"
 #include "explain/original.h"
 #include "explain/tally.h"
-#include "explain/way_out.h"
 #include "table/cell.h"
 #include "table/names.h"
 
@@ -36,7 +36,8 @@ class Grouping {
       if (column) {
         groups[row] = name_of(trim(rows.cell(row, *column)));
       } else if (const auto reading = codec.read(row); reading.fault.empty()) {
-        groups[row] = one_hot->names[reading.point.levels[one_hot - space_.categories.begin()]];
+        const int level = reading.point.levels[one_hot - space_.categories.begin()];
+        if (level >= 0) groups[row] = one_hot->names[level];
       }
     }
     return groups;
@@ -44,8 +45,10 @@ class Grouping {
 
  private:
   const std::string& name_of(std::string_view cell) {
-    const auto number = parse_number(cell);
-    const std::string& name = names_.try_emplace(number ? spell(*number) : folded(cell), cell).first->second;
+    // 1.0 is the code 1, but 1.10 is not the code 1.1.
+    const bool has_idle_zero = cell.ends_with(".0") || cell.ends_with(",0");
+    const std::string_view whole = cell.substr(0, cell.size() - (has_idle_zero ? 2 : 0));
+    const std::string& name = names_.try_emplace(folded(parse_number(whole) ? whole : cell), cell).first->second;
     if (names_.size() > kMostGroups) {
       throw InputError(
           fmt::format("--by: \"{}\" has more than {} values; add a column that puts them in bands", by_, kMostGroups));

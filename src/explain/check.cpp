@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "explain/claims.h"
 #include "explain/each_row.h"
 #include "explain/original.h"
 #include "explain/subject.h"
@@ -15,10 +16,12 @@
 namespace elsewise {
 namespace {
 
-/// A spreadsheet keeps about 15 digits of a distance, and may save fewer.
-constexpr double kSameDistance = 1e-6;
+/// A spreadsheet keeps about 15 digits of a figure, and may save fewer.
+constexpr double kSameFigure = 1e-6;
 
-using Claim = SavedAnswers::Claim;
+bool differs(std::optional<double> stated, double figure) {
+  return stated && std::abs(*stated - figure) > kSameFigure * std::abs(figure);
+}
 
 /// Passes one saved answer through the gate. Each step returns why it fails, or nothing.
 class Recheck {
@@ -32,6 +35,9 @@ class Recheck {
     if (std::string stranger = other_row(); !stranger.empty()) return stranger;
     const Subject subject(run_, line_, workspace, result, claim_.target);
     if (result.status == Status::bad_row) return result.note;
+    if (run_.options().target == "opposite" && claim_.target.empty() &&
+        differs(claim_.before, result.before.value_or(0)))
+      return "the row's score has changed, so the class that was opposite is not known; give it with --target";
     auto reading = RowCodec(space_, saved_).read(line_);
     if (!reading.fault.empty()) return reading.fault;
     if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";
@@ -75,7 +81,7 @@ class Recheck {
     std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
     const Goal& goal = problem.goal();
     const auto scores = problem.exact_scores(point);
-    if (!(goal.target.margin(scores) >= goal.safe_margin(*problem.workspace().scorer, point, scores)))
+    if (!goal.safely_accepts(*problem.workspace().scorer, point, scores))
       reasons.push_back(rejection(result, goal.target.outcome(scores)));
     if (!problem.plausible(point))
       reasons.push_back(
@@ -115,6 +121,17 @@ class Recheck {
   std::size_t line_;
 };
 
+std::string changed_figures(const Claim& claim, const Answer& answer) {
+  std::vector<std::string> notes;
+  const auto compare = [&](std::string_view name, std::optional<double> stated, double figure) {
+    if (differs(stated, figure))
+      notes.push_back(fmt::format("its {} is {:.6g}, not {:.6g} as saved", name, figure, stated.value_or(0)));
+  };
+  compare("distance", claim.distance, answer.distance);
+  compare("score", claim.after, answer.after);
+  return fmt::format("{}", fmt::join(notes, "; "));
+}
+
 std::vector<std::string> changed_inputs(const Hashes& then, const Hashes& now) {
   std::vector<std::string> changed;
   if (then.model != now.model) changed.emplace_back("model");
@@ -126,35 +143,37 @@ std::vector<std::string> changed_inputs(const Hashes& then, const Hashes& now) {
 }  // namespace
 
 Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Options& options) const {
-  if (saved.claims.size() != saved.cells.size()) throw InputError("the saved answers need one claim for each row");
+  if (!saved.claims) throw InputError("the saved answers must come from read_answers or saved_answers");
+  const Table& cells = saved.claims->cells;
+  const std::vector<Claim>& lines = saved.claims->lines;
   Check check;
   if (saved.sha256) check.changed = changed_inputs(*saved.sha256, prepared_->sha256);
 
   // Each answer is set beside its row, in two tables of the same length.
-  Table paired(rows.columns(), rows.source(), rows.origin());
-  Table answers(saved.cells.columns(), saved.cells.source(), saved.cells.origin());
+  Table paired = Origin::table(rows.columns(), rows.source(), Origin::of(rows));
+  Table answers = Origin::table(cells.columns(), cells.source(), Origin::of(cells));
   std::vector<const Claim*> claims;
-  const RowCodec codec(prepared_->space, saved.cells);
-  for (std::size_t line = 0; line < saved.claims.size(); ++line) {
-    const Claim& claim = saved.claims[line];
-    if (!claim.row && saved.claims.size() != rows.size()) {
+  std::vector<bool> has_answer(rows.size());
+  const RowCodec codec(prepared_->space, cells);
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    const Claim& claim = lines[line];
+    if (!claim.row && lines.size() != rows.size()) {
       throw InputError(fmt::format("{}: without a column cf_row it needs a line for each of the {} rows, but has {}",
-                                   saved.cells.source(), rows.size(), saved.claims.size()));
+                                   cells.source(), rows.size(), lines.size()));
     }
     const std::size_t row = claim.row.value_or(line);
     if (row >= rows.size()) {
-      throw InputError(fmt::format("{}: it answers row {}, but {} has {} rows, counted from 0",
-                                   place(saved.cells, line), row, rows.source(), rows.size()));
+      throw InputError(fmt::format("{}: it answers row {}, but {} has {} rows, counted from 0", place(cells, line), row,
+                                   rows.source(), rows.size()));
     }
-    if (claim.is_empty && codec.is_blank(line)) {
-      ++check.without_answer;
-      continue;
-    }
+    if (claim.is_empty && codec.is_blank(line)) continue;
+    has_answer[row] = true;
     paired.add_row(cells_of(rows, row), rows.line(row));
-    answers.add_row(cells_of(saved.cells, line), saved.cells.line(line));
+    answers.add_row(cells_of(cells, line), cells.line(line));
     claims.push_back(&claim);
     check.verdicts.push_back({row, claim.option, false, {}});
   }
+  check.without_answer = std::ranges::count(has_answer, false);
 
   // No method runs, so none is prepared or asked whether it fits this model.
   Options gate_only = options;
@@ -174,10 +193,7 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
       if (verdict.note.empty()) verdict.note = "the model itself rejects it, though its conversion accepts it";
       continue;
     }
-    const double distance = results[line].answers.front().distance;
-    const double stated = claims[line]->distance.value_or(distance);
-    if (std::abs(stated - distance) > kSameDistance * distance)
-      verdict.note = fmt::format("its distance is {:.6g}, not {:.6g} as saved", distance, stated);
+    verdict.note = changed_figures(*claims[line], results[line].answers.front());
   }
   return check;
 }

@@ -8,13 +8,13 @@
 #include <algorithm>
 #include <mutex>
 
-#include "explain/check_options.h"
+#include "explain/validate_options.h"
 
 namespace elsewise {
 
 void for_each_row(const Prepared& prepared, const Table& rows, const Options& options,
                   const std::function<void(const Run&, std::size_t, Workspace&)>& visit) {
-  check_options(options, prepared.model->structure());
+  validate_options(options, prepared.model->structure());
   const int cores = tbb::info::default_concurrency();
   tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
     const Run run(prepared, rows, options);

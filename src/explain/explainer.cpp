@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "explain/check_options.h"
 #include "explain/each_row.h"
 #include "explain/original.h"
 #include "explain/subject.h"
+#include "explain/validate_options.h"
 #include "methods/mip/mip.h"
 
 namespace elsewise {
@@ -30,7 +30,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 }
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
-  check_options(options, prepared_->model->structure());
+  validate_options(options, prepared_->model->structure());
   require_structure("--write-mip", prepared_->model->structure());
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->bound);

@@ -8,6 +8,8 @@
 
 #include "space/columns.h"
 #include "space/respell.h"
+#include "space/rules_text.h"
+#include "table/digest.h"
 #include "table/origin.h"
 
 namespace elsewise {
@@ -20,8 +22,8 @@ constexpr std::size_t kRowsPerTask = 2048;
 
 Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
     : model(std::move(source)),
-      rules(respelled(std::move(given), table.columns())),
-      sha256{model->outline().sha256, sha256_of(table), rules.sha256},
+      rules(respelled(with_true_text(std::move(given)), table.columns())),
+      sha256{model->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
       space(make_space(model->signature(),
                        input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <utility>
 
+#include "explain/blockers.h"
 #include "explain/options_search.h"
 #include "explain/subject.h"
-#include "explain/way_out.h"
 #include "methods/gradient/cadex.h"
 #include "methods/gradient/pgd.h"
 #include "methods/live/live.h"
@@ -42,10 +42,12 @@ Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
     const Target& target = wish.wanted.target;
     const double needed = target.safe_margin(prepared.bound->usual_rounding_error());
     const std::span scores(prepared.data_scores());
+    std::vector<std::uint32_t> accepted;
     for (std::uint32_t row = 0; row < prepared.data.size(); ++row) {
       const double margin = target.margin(scores.subspan(row * outputs, outputs));
-      if (margin >= needed || (margin == 0 && target.accepts(0))) wish.accepted_rows.push_back(row);
+      if (margin >= needed || target.is_on_end(margin)) accepted.push_back(row);
     }
+    wish.accepted = {prepared.space, prepared.data, std::move(accepted)};
     if (options.method == Method::fimap) wish.fimap = &train(wish);
     if (options.method == Method::pgd && target.is_interval())
       throw InputError("--method pgd needs a class for its target");
@@ -65,7 +67,7 @@ const Fimap& Run::train(const Wish& wish) const {
   const std::string key =
       fmt::format("{} {} {} {}", options_.seed, options_.threshold.value_or(0),
                   options_.model_output ? static_cast<int>(*options_.model_output) : -1, wish.wanted.name);
-  const Goal goal{wish.wanted.target, prepared_.space, *prepared_.bound, prepared_.data, {}};
+  const Goal goal{wish.wanted.target, prepared_.space, *prepared_.bound, prepared_.data, wish.accepted};
   return prepared_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
 }
 
@@ -82,7 +84,7 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   Explanation result;
   const Subject subject(*this, row, workspace, result);
   solve(subject, result);
-  if (proves() && result.status == Status::impossible) result.note += "; " + way_out(*this, subject);
+  if (proves() && result.status == Status::impossible) result.note += "; " + advice(*this, subject);
   return result;
 }
 

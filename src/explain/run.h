@@ -18,12 +18,12 @@ class Subject;
 /// A target, and what its rows share.
 struct Wish {
   NamedTarget wanted;
-  std::vector<std::uint32_t> accepted_rows;
+  AcceptedRows accepted;
   const Density* density = nullptr;
   const Fimap* fimap = nullptr;
 };
 
-/// One call of Explainer::explain. Rows may be explained from several threads, each with its own Workspace.
+/// One call of an Explainer on some rows. They may be explained from several threads, each with its own Workspace.
 class Run {
  public:
   /// Throws InputError for options or columns that do not fit.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "space/compile.h"
+#include "space/rule_errors.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -39,7 +40,8 @@ std::optional<std::string> link_on_missing(const Rulebook& book, const Space& sp
     for (const std::size_t feature : missing) {
       if (feature >= space.numbers.size() || book.links[k].on_changes || book.links[k].limit.factors[feature] == 0)
         continue;
-      return fmt::format("column \"{}\": the value is missing, and link[{}] needs one", space.name(feature), k + 1);
+      return fmt::format("column \"{}\": the value is missing, and {} needs one", space.name(feature),
+                         entry("link", k));
     }
   }
   return std::nullopt;
@@ -71,8 +73,8 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
 
   const Wish& wish = *(wish_ = &run.wish(scores, target_name));
   const Target& target = wish.wanted.target;
-  const Goal goal{target,        prepared.space,     own_model_ ? *own_model_ : *prepared.bound,
-                  prepared.data, wish.accepted_rows, wish.density};
+  const Goal goal{target,        prepared.space, own_model_ ? *own_model_ : *prepared.bound,
+                  prepared.data, wish.accepted,  wish.density};
   result.target = wish.wanted.name;
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);

@@ -28,6 +28,10 @@ std::size_t rejections(const Tally& tally) {
   return way_out + impossible + undecided;
 }
 
+std::size_t all_rows(const Tally& tally) {
+  return rejections(tally) + rows_with(tally, Status::already) + rows_with(tally, Status::bad_row);
+}
+
 std::vector<double> sorted_costs(const Tally& tally) {
   std::vector<double> costs = tally.costs;
   std::ranges::sort(costs);
@@ -45,7 +49,7 @@ class GroupFigures {
     const std::size_t already = rows_with(tally_, Status::already);
     const std::size_t bad = rows_with(tally_, Status::bad_row);
     for (const auto& [item, count] : {std::pair{"rejected", rejected}, {"already", already}, {"bad_row", bad}})
-      add_share("rows", item, "", count, rejected + already + bad);
+      add_share("rows", item, "", count, all_rows(tally_));
     for (std::size_t k = 0; k < kOutcomes.size(); ++k)
       add_share("outcome", kOutcomes.at(k), "", outcomes(tally_).at(k), rejected);
     for (const int percent : {10, 25, 50, 75, 90}) {
@@ -62,8 +66,11 @@ class GroupFigures {
 
   /// The differences from the `rest`. The risk is shared among all the gaps of the `comparisons` (Bonferroni).
   void add_gaps(const Tally& rest, std::size_t comparisons) {
-    const double risk = kAuditRisk / static_cast<double>(comparisons * (kOutcomes.size() + 1));
+    const double risk = kAuditRisk / static_cast<double>(comparisons * (kOutcomes.size() + 2));
     const std::size_t rejected = rejections(tally_);
+    add("gap", "rejected", "", rejected, all_rows(tally_),
+        estimate_difference(estimate_share(rejected, all_rows(tally_), risk),
+                            estimate_share(rejections(rest), all_rows(rest), risk)));
     for (std::size_t k = 0; k < kOutcomes.size(); ++k) {
       const std::size_t count = outcomes(tally_).at(k);
       add("gap", kOutcomes.at(k), "", count, rejected,

@@ -8,7 +8,7 @@ namespace elsewise {
 
 std::optional<Point> fitted(const Domain& domain, Point point) {
   const std::size_t numbers = domain.axes.size();
-  for (std::size_t i = 0; i < numbers; ++i) point.numbers[i] = domain.axes[i].snap(point.numbers[i]);
+  domain.snap(point);
   const auto length = [&](std::size_t feature) {
     if (!domain.changes(point, feature)) return kInfinity;
     if (feature >= numbers) return domain.choices[feature - numbers].length[point.levels[feature - numbers]];

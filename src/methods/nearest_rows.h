@@ -16,7 +16,7 @@ class NearestRows {
  public:
   NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data), missing_(domain.missing) {
     Point point;
-    for (const std::uint32_t row : goal.accepted_rows) {
+    for (const std::uint32_t row : goal.accepted.all()) {
       const Distance distance =
           missing_.empty() ? domain.distance(data_.numbers(row), data_.levels(row)) : domain.distance(copy(row, point));
       if (distance.value < kInfinity && data_.complete(row)) heap_.emplace_back(distance, row);

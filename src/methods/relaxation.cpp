@@ -1,4 +1,5 @@
 #include "methods/relaxation.h"
+#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>

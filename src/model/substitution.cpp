@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "numeric/norm.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

@@ -56,7 +56,7 @@ MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
   if (limits.seconds < kInfinity) solver.getModelPtr()->setMaximumWallSeconds(limits.seconds);
   solver.resolve();
   if (solver.isProvenPrimalInfeasible()) return {{}, kInfinity, true};
-  if (!solver.isProvenOptimal()) return {};
+  if (!solver.isProvenOptimal()) return {{}, 0, false, !solver.getModelPtr()->isIterationLimitReached()};
   solver.getModelPtr()->setMaximumWallSeconds(-1);
 
   // CbcMain1 keeps global state, and its cut generators and heuristics share a random generator: none is used.
@@ -73,6 +73,7 @@ MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
 
   MilpResult result;
   result.finished = model.status() == 0;
+  result.failed = model.isAbandoned();
   if (model.bestSolution() != nullptr) {
     result.values.assign(model.bestSolution(), model.bestSolution() + milp.variables.size());
     result.bound = std::min(model.getBestPossibleObjValue(), model.getObjValue() * (1 - limits.gap));

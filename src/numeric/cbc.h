@@ -18,6 +18,7 @@ struct MilpResult {
   std::vector<double> values;  ///< The best solution below the cutoff; empty if none was found.
   double bound = 0;            ///< On the optimum. The cutoff, which may be infinite, if nothing is below it.
   bool finished = false;
+  bool failed = false;  ///< It is unfinished for another reason than time.
 };
 
 MilpResult solve_milp(const Milp& milp, const MilpLimits& limits);

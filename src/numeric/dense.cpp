@@ -30,28 +30,45 @@ constexpr size_t kStripTiles = 8;
 /// Inputs are taken so many at a time, which keeps a panel that small.
 constexpr size_t kChunk = 112;
 
-/// The places in a chunk of the inputs that matter.
+/// The inputs of a chunk that matter.
 template <class T>
 class LiveInputs {
  public:
   using Place = hwy::MakeUnsigned<T>;
 
-  /// Those of the first `count` for which `bits(first)`, a vector of them, is not zero.
+  /// Those of the first `count` for which `bits(first)`, a vector of them, is not zero. Each has `width` weights.
   template <class Bits>
-  HWY_INLINE void find(size_t count, const Bits& bits) {
+  HWY_INLINE void find(size_t count, size_t width, const Bits& bits) {
     const Tag<Place> d;
-    size_ = 0;
-    for (size_t first = 0; first < count; first += hn::Lanes(d)) {
-      const auto is_zero = hn::Eq(hn::BitCast(d, bits(first)), hn::Zero(d));
-      size_ +=
-          hn::CompressStore(hn::Iota(d, first), hn::AndNot(is_zero, hn::FirstN(d, count - first)), d, &places_[size_]);
+    const size_t lanes = hn::Lanes(d);
+    auto places = hn::Iota(d, 0);
+    alignas(64) std::array<Place, kPadding> starts;
+    for (size_t lane = 0; lane < lanes; ++lane)
+      starts[lane] = static_cast<Place>(lane) * static_cast<Place>(width * sizeof(T));
+    auto offsets = hn::Load(d, starts.data());
+    size_t size = 0;
+    for (size_t first = 0; first < count; first += lanes) {
+      const auto is_live = hn::AndNot(hn::Eq(hn::BitCast(d, bits(first)), hn::Zero(d)), hn::FirstN(d, count - first));
+      // CompressStore is many times slower on AMD's Zen 4.
+      hn::StoreU(hn::Compress(places, is_live), d, &places_[size]);
+      hn::StoreU(hn::Compress(offsets, is_live), d, &offsets_[size]);
+      size += hn::CountTrue(d, is_live);
+      places = hn::Add(places, hn::Set(d, lanes));
+      offsets = hn::Add(offsets, hn::Set(d, lanes * width * sizeof(T)));
     }
+    size_ = size;
   }
 
-  [[nodiscard]] std::span<const Place> places() const { return {places_.data(), size_}; }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t place(size_t i) const { return places_[i]; }
+  /// That input's row of weights. Any scalar arithmetic in an inner loop would take slots from the vectors.
+  [[nodiscard]] const T* row(const T* weights, size_t i) const {
+    return reinterpret_cast<const T*>(reinterpret_cast<const char*>(weights) + offsets_[i]);
+  }
 
  private:
   std::array<Place, kChunk + kPadding> places_;
+  std::array<Place, kChunk + kPadding> offsets_;
   size_t size_ = 0;
 };
 
@@ -77,8 +94,6 @@ struct Tile {
   std::array<const T*, kTileRows> inputs;
   T* outputs;
   LiveInputs<T> live;
-  /// Of the live inputs' rows of weights. Any scalar arithmetic in the inner loop would take slots from the vectors.
-  std::array<std::uint32_t, kChunk> offsets;
 };
 
 /// The outputs from `column` on, whose weights start at `panel`.
@@ -89,8 +104,7 @@ HWY_NOINLINE void multiply(const Strip<T>& strip, std::span<const Tile<T>> tiles
   const size_t stride = strip.stride;
   for (const Tile<T>& tile : tiles) {
     const auto inputs = tile.inputs;
-    const auto places = tile.live.places();
-    const size_t count = places.size();
+    const size_t count = tile.live.size();
     T* const outputs = tile.outputs + column;
     const T* start = strip.bias == nullptr ? nullptr : strip.bias + column;
     if (strip.resumes) start = outputs;
@@ -104,8 +118,8 @@ HWY_NOINLINE void multiply(const Strip<T>& strip, std::span<const Tile<T>> tiles
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; ++i) {
-      const size_t input = places[i];
-      const T* weights = panel + tile.offsets[i];
+      const size_t input = tile.live.place(i);
+      const T* weights = tile.live.row(panel, i);
 #pragma GCC unroll 16
       for (size_t r = 0; r < kRows; ++r) {
         const auto value = hn::Set(d, inputs[r][input]);
@@ -146,16 +160,13 @@ void forward_rows(Strip<T> strip, size_t rows) {
     for (Tile<T>& tile : tiles) {
       for (size_t r = 0; r < kRows; ++r) tile.inputs[r] = strip.inputs + r * strip.stride;
       tile.outputs = strip.outputs;
-      tile.live.find(strip.count, [&](size_t first) HWY_ATTR {
+      tile.live.find(strip.count, strip.width, [&](size_t first) HWY_ATTR {
         if (strip.pattern != nullptr) return hn::Load(d, strip.pattern + first);
         auto any = hn::Zero(d);
 #pragma GCC unroll 16
         for (size_t r = 0; r < kRows; ++r) any = hn::Or(any, hn::Load(d, tile.inputs[r] + first));
         return any;
       });
-      const auto width = static_cast<std::uint32_t>(strip.width);
-      std::ranges::transform(tile.live.places(), tile.offsets.begin(),
-                             [width](std::uint32_t place) { return place * width; });
       rows -= kRows;
       strip.inputs += kRows * strip.stride;
       strip.outputs += kRows * strip.stride;
@@ -203,18 +214,17 @@ void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_
   LiveInputs<T> live;
   for (size_t done = 0; done < layer.inputs; done += kChunk) {
     const size_t wire = layer.first_input + done;
-    live.find(std::min(kChunk, layer.inputs - done), [&](size_t first) HWY_ATTR {
+    live.find(std::min(kChunk, layer.inputs - done), width, [&](size_t first) HWY_ATTR {
       const size_t dense = std::min(hn::Lanes(d), first_sparse - std::min(first_sparse, wire + first));
       return hn::IfThenElse(hn::FirstN(d, dense), hn::Set(d, 1), hn::Load(d, wires + wire + first));
     });
-    const auto places = live.places();
-    for (size_t i = 0; i < places.size(); i += kRows) {
+    for (size_t i = 0; i < live.size(); i += kRows) {
       hn::Vec<Tag<T>> sums[kRows];  // NOLINT(modernize-avoid-c-arrays): as above
       std::array<const T*, kRows> weights{};
 #pragma GCC unroll 4
       for (size_t r = 0; r < kRows; ++r) {
         sums[r] = hn::Zero(d);
-        weights[r] = layer.weights.data() + (done + places[std::min(i + r, places.size() - 1)]) * width;
+        weights[r] = live.row(layer.weights.data() + done * width, std::min(i + r, live.size() - 1));
       }
       for (size_t j = 0; j < width; j += hn::Lanes(d)) {
         const auto slope = hn::Load(d, above + j);
@@ -223,7 +233,7 @@ void backward_row(const DenseLayer<T>& layer, const T* wires, T* gradient, size_
       }
 #pragma GCC unroll 4
       for (size_t r = 0; r < kRows; ++r) {
-        if (i + r < places.size()) gradient[wire + places[i + r]] += hn::GetLane(hn::SumOfLanes(d, sums[r]));
+        if (i + r < live.size()) gradient[wire + live.place(i + r)] += hn::GetLane(hn::SumOfLanes(d, sums[r]));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "numeric/norm.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

@@ -1,4 +1,5 @@
 #include "numeric/program.h"
+#include "numeric/vectors.h"
 
 #include <cassert>
 #include <cmath>

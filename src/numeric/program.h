@@ -76,26 +76,4 @@ class DualIterate {
   std::vector<double> high_;
 };
 
-/// Four running sums, so that the additions overlap.
-inline double dot(std::span<const double> a, std::span<const double> b) {
-  double s0 = 0;
-  double s1 = 0;
-  double s2 = 0;
-  double s3 = 0;
-  std::size_t i = 0;
-  for (; i + 4 <= a.size(); i += 4) {
-    s0 += a[i] * b[i];
-    s1 += a[i + 1] * b[i + 1];
-    s2 += a[i + 2] * b[i + 2];
-    s3 += a[i + 3] * b[i + 3];
-  }
-  for (; i < a.size(); ++i) s0 += a[i] * b[i];
-  return (s0 + s2) + (s1 + s3);
-}
-
-/// to += factor * from
-inline void add_scaled(std::span<double> to, double factor, std::span<const double> from) {
-  for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
-}
-
 }  // namespace elsewise

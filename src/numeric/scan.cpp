@@ -30,7 +30,7 @@ HWY_INLINE hn::Vec<Floats> accumulate(hn::Vec<Floats> sum, hn::Vec<Floats> diffe
   return hn::Max(sum, hn::Abs(difference));
 }
 
-template <Norm kNorm, bool kBoxes>
+template <Norm kNorm, bool kBoxes, bool kWeighted = false>
 uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* distances) {
   const Floats d;
   const hn::RebindToSigned<Floats> di;
@@ -42,7 +42,8 @@ uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* level
       const float* column = numbers + (kBoxes ? 2 : 1) * i * kBlock + first;
       auto nearest = hn::Load(d, column);
       if constexpr (kBoxes) nearest = hn::Min(hn::Max(value, nearest), hn::Load(d, column + kBlock));
-      sum = accumulate<kNorm>(sum, hn::Sub(value, nearest));
+      const auto difference = hn::Sub(value, nearest);
+      sum = accumulate<kNorm>(sum, kWeighted ? hn::Mul(difference, hn::Set(d, query.weights[i])) : difference);
     }
     auto differing = hn::Zero(d);
     for (size_t c = 0; c < query.levels.size(); ++c) {
@@ -66,6 +67,7 @@ uint32_t scan_in_norm(const ScanQuery& query, const float* numbers, const int32_
 }
 
 uint32_t rows(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* distances) {
+  if (!query.weights.empty()) return scan<Norm::two, false, true>(query, numbers, levels, limit, distances);
   return scan_in_norm<false>(query, numbers, levels, limit, distances);
 }
 

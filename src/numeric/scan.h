@@ -16,6 +16,7 @@ struct ScanQuery {
   Norm norm;
   std::span<const float> numbers;
   std::span<const std::int32_t> levels;
+  std::span<const float> weights{};  ///< Factors on the numbers' differences, or none. Only for rows in the 2-norm.
 };
 
 /// The bit that stands for a level in a box's set of levels. Levels may share one, which only weakens a bound.

@@ -14,9 +14,9 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
 
   const Goal& goal = problem.goal();
   const auto scores = problem.exact_scores(candidate);
-  const double safe_margin = goal.safe_margin(*problem.workspace().scorer, candidate, scores);
-  if (!(goal.target.margin(scores) >= safe_margin)) {
-    problem.allow_for(safe_margin);
+  Scorer& scorer = *problem.workspace().scorer;
+  if (!goal.safely_accepts(scorer, candidate, scores)) {
+    problem.allow_for(goal.safe_margin(scorer, candidate, scores));
     return std::nullopt;
   }
   Answer answer;
@@ -38,7 +38,7 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
 
 std::optional<Answer> Gate::pass_unchanged(const Goal& goal, Scorer& scorer, const Point& row,
                                            std::span<const double> scores) const {
-  if (!(goal.target.margin(scores) >= goal.safe_margin(scorer, row, scores))) return std::nullopt;
+  if (!goal.safely_accepts(scorer, row, scores)) return std::nullopt;
   Answer answer;
   answer.status = Status::already;
   answer.after = goal.target.outcome(scores);

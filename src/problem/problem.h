@@ -10,6 +10,7 @@
 
 #include "density/density.h"
 #include "model/model.h"
+#include "problem/accepted_rows.h"
 #include "problem/target.h"
 #include "space/dataset.h"
 #include "space/domain.h"
@@ -33,17 +34,22 @@ struct Goal {
   const Space& space;
   const BoundModel& model;
   const Dataset& data;
-  std::span<const std::uint32_t> accepted_rows;  ///< Of the data, by the fast scores.
-  const Density* density = nullptr;              ///< Null when the LOF limit is off.
+  const AcceptedRows& accepted;
+  const Density* density = nullptr;  ///< Null when the LOF limit is off.
 
   /// Whether a point's exact scores are the end of an interval in every runtime.
   [[nodiscard]] bool is_on_end(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    return target.is_interval() && target.margin(scores) == 0 && scorer.is_exact_in_float(point, scores[0]);
+    return target.is_on_end(target.margin(scores)) && scorer.is_exact_in_float(point, scores[0]);
   }
   /// The margin that the gate asks of a point with these exact scores.
   [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {
     if (is_on_end(scorer, point, scores)) return 0;
     return target.safe_margin(std::max(model.usual_rounding_error(), scorer.rounding_error(point, scores)));
+  }
+  /// Whether these exact scores have that margin.
+  [[nodiscard]] bool safely_accepts(Scorer& scorer, const Point& point, std::span<const double> scores) const {
+    const double margin = target.margin(scores);
+    return margin >= 0 && margin >= safe_margin(scorer, point, scores);
   }
 };
 
@@ -98,7 +104,7 @@ class Problem {
   void give_up() { cut_short_ = true; }
   [[nodiscard]] bool was_cut_short() const { return cut_short_; }
 
-  /// Passes through the model and LOF queries so far. Budgets count these, so that results repeat.
+  /// Passes through the model and LOF queries so far. Tests watch this count for regressions.
   [[nodiscard]] std::size_t work() const { return work_; }
   void add_work(std::size_t passes) { work_ += passes; }
 

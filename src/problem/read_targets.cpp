@@ -15,8 +15,10 @@ Range interval_in(std::string_view text) {
   const std::size_t dots = text.find("..");
   const auto end = [&](std::string_view word, double open) {
     const auto value = trim(word).empty() ? std::optional(open) : parse_number(word);
-    if (!value) throw InputError(fmt::format("--target: in the interval \"{}\", {}", text, not_a_number(word)));
-    return *value;
+    if (value) return *value;
+    const bool has_comma = word.find(',') != std::string_view::npos;
+    throw InputError(fmt::format("--target: in the interval \"{}\", {}", text,
+                                 has_comma ? "write decimals with a point" : not_a_number(word)));
   };
   const Range interval{end(text.substr(0, dots), -kInfinity), end(text.substr(dots + 2), kInfinity)};
   if (interval.low > interval.high) throw InputError(fmt::format("--target: the interval \"{}\" is empty", text));

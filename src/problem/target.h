@@ -33,6 +33,8 @@ class Target {
   [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
   /// A tie between classes is no answer, but an interval includes its ends.
   [[nodiscard]] bool accepts(double margin) const { return is_interval_ ? margin >= 0 : margin > 0; }
+  /// Whether a margin is accepted with nothing to spare, as only on an interval's end.
+  [[nodiscard]] bool is_on_end(double margin) const { return is_interval_ && margin == 0; }
   [[nodiscard]] bool is_interval() const { return is_interval_; }
   /// The wanted class's log odds if the scores are logits, and otherwise the margin. `weights` gets its slopes.
   [[nodiscard]] double lead(std::span<const double> scores, std::span<double> weights) const;

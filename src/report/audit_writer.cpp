@@ -8,7 +8,6 @@
 #include "report/json.h"
 #include "report/page.h"
 #include "report/terminal.h"
-#include "table/cell.h"
 
 namespace elsewise {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "elsewise/error.h"
 #include "elsewise/report.h"
+#include "explain/claims.h"
 #include "report/csv_cells.h"
 #include "report/json.h"
 #include "table/cell.h"
@@ -12,6 +13,7 @@
 #include "table/json_guard.h"
 #include "table/names.h"
 #include "table/number_reader.h"
+#include "table/origin.h"
 
 namespace elsewise {
 namespace {
@@ -20,19 +22,27 @@ bool is_count(double value) {
   return value >= 0 && value <= std::numeric_limits<int>::max() && value == std::floor(value);
 }
 
+SavedAnswers holding(SavedAnswers saved, SavedAnswers::Claims claims) {
+  saved.lines = claims.lines.size();
+  saved.claims = std::make_shared<SavedAnswers::Claims>(std::move(claims));
+  return saved;
+}
+
 /// One line of a table of answers.
 class AnswerLine {
  public:
   AnswerLine(const Table& table, const NumberReader& numbers, std::size_t row)
       : table_(table), numbers_(numbers), row_(row) {}
 
-  [[nodiscard]] SavedAnswers::Claim claim() const {
-    SavedAnswers::Claim claim;
+  [[nodiscard]] Claim claim() const {
+    Claim claim;
     claim.row = count("cf_row");
     if (!claim.row && find_name("cf_row", table_.columns())) refuse("cf_row", "the row's number is missing");
     claim.option = static_cast<int>(count("cf_option").value_or(1));
     claim.is_empty = !has_answer(cell("cf_status"));
     claim.distance = number("cf_distance");
+    claim.before = number("cf_before");
+    claim.after = number("cf_after");
     for (const std::string& column : table_.columns()) {
       if (!column.starts_with("cf_min_")) continue;
       const std::string feature = column.substr(std::string_view("cf_min_").size());
@@ -84,8 +94,8 @@ int count_in(const Json& value) {
 
 Value value_in(const Json& value) { return value.is_string() ? Value(value.get<std::string>()) : value.get<double>(); }
 
-void add_json_answer(const Json& row, const Json& answer, SavedAnswers& saved) {
-  SavedAnswers::Claim& claim = saved.claims.emplace_back();
+void add_json_answer(const Json& row, const Json& answer, SavedAnswers::Claims& claims) {
+  Claim& claim = claims.lines.emplace_back();
   claim.row = count_in(row.at("row"));
   claim.is_empty = answer.is_null();
   std::vector<std::string> cells;
@@ -93,6 +103,7 @@ void add_json_answer(const Json& row, const Json& answer, SavedAnswers& saved) {
     claim.option = count_in(answer.at("option"));
     claim.target = row.at("target").get<std::string>();
     claim.distance = answer.at("distance").get<double>();
+    claim.after = answer.at("after").get<double>();
     claim.lists_changes = true;
     for (const Json& change : answer.at("changes")) {
       claim.changes.push_back(
@@ -105,7 +116,7 @@ void add_json_answer(const Json& row, const Json& answer, SavedAnswers& saved) {
     for (const Json& cell : answer.at("cells"))
       cells.push_back(cell.is_number() ? dump(cell) : cell.get<std::string>());
   }
-  saved.cells.add_row(cells);
+  claims.cells.add_row(cells);
 }
 
 SavedAnswers read_json_answers(const std::filesystem::path& path, const std::string& encoding) {
@@ -115,12 +126,12 @@ SavedAnswers read_json_answers(const std::filesystem::path& path, const std::str
     const Json json = Json::parse(text);
     SavedAnswers saved;
     read_run_record(json, path.string(), saved);
-    saved.cells = Table(json.at("columns").get<std::vector<std::string>>(), path.string());
+    SavedAnswers::Claims claims{Table(json.at("columns").get<std::vector<std::string>>(), path.string())};
     for (const Json& row : json.at("rows")) {
-      for (const Json& answer : row.at("answers")) add_json_answer(row, answer, saved);
-      if (row.at("answers").empty()) add_json_answer(row, nullptr, saved);
+      for (const Json& answer : row.at("answers")) add_json_answer(row, answer, claims);
+      if (row.at("answers").empty()) add_json_answer(row, nullptr, claims);
     }
-    return saved;
+    return holding(std::move(saved), std::move(claims));
   } catch (const Json::exception& error) {
     const std::string_view why = error.what();
     throw InputError(fmt::format("{}: not a file of answers: {}", path.string(), why.substr(why.find(' ') + 1)));
@@ -132,7 +143,7 @@ SavedAnswers read_json_answers(const std::filesystem::path& path, const std::str
 Table without_guards(const Table& file) {
   std::vector<std::string> cells;
   for (const std::string& name : file.columns()) cells.emplace_back(unguarded(name));
-  Table table(cells, file.source(), file.origin());
+  Table table = Origin::table(cells, file.source(), Origin::of(file));
   for (std::size_t row = 0; row < file.size(); ++row) {
     cells.clear();
     for (std::size_t c = 0; c < file.width(row); ++c) cells.emplace_back(unguarded(file.cell(row, c)));
@@ -144,15 +155,14 @@ Table without_guards(const Table& file) {
 }  // namespace
 
 SavedAnswers saved_answers(const Table& table) {
-  SavedAnswers saved;
-  saved.cells = table;
+  SavedAnswers::Claims claims{table};
   std::vector<std::size_t> figures;
   for (std::size_t column = 0; column < table.columns().size(); ++column) {
     if (table.columns()[column].starts_with("cf_")) figures.push_back(column);
   }
   const NumberReader numbers(table, figures);
-  for (std::size_t row = 0; row < table.size(); ++row) saved.claims.push_back(AnswerLine(table, numbers, row).claim());
-  return saved;
+  for (std::size_t row = 0; row < table.size(); ++row) claims.lines.push_back(AnswerLine(table, numbers, row).claim());
+  return holding({}, std::move(claims));
 }
 
 SavedAnswers read_answers(const std::filesystem::path& path, CsvFormat format) {

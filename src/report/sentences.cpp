@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "elsewise/error.h"
 #include "elsewise/report.h"
 #include "table/cell.h"
+#include "table/names.h"
 
 namespace elsewise {
 namespace {
@@ -25,9 +27,12 @@ std::string clause(const Description::Feature& feature, const Change& change) {
                      to == high ? "less, down" : "more, up", spell(to == high ? low : high), now);
 }
 
+/// Any other class may be a rejection, so it is named.
+constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
+
 std::string wanted_outcome(const Options& options, const Explanation& result) {
-  if (!result.is_interval)
-    return options.target == "opposite" ? fmt::format(R"(The outcome is "{}")", result.target) : "Accepted";
+  const bool accepts = options.target != "opposite" && std::ranges::count(kAccepting, folded(result.target)) > 0;
+  if (!result.is_interval) return accepts ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
   const std::size_t dots = result.target.find("..");
   const std::string low = result.target.substr(0, dots);
   const std::string high = result.target.substr(dots + 2);

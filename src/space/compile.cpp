@@ -8,7 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "numeric/program.h"
+#include "numeric/vectors.h"
+#include "space/links.h"
 #include "table/names.h"
 
 namespace elsewise {

@@ -36,6 +36,16 @@ std::vector<std::size_t> Domain::changed_features(const Point& point) const {
   return changed;
 }
 
+void Domain::snap(Point& point) const {
+  for (std::size_t i = 0; i < axes.size(); ++i) point.numbers[i] = axes[i].snap(point.numbers[i]);
+}
+
+void Domain::undo_forbidden_levels(Point& point) const {
+  for (std::size_t c = 0; c < choices.size(); ++c) {
+    if (!choices[c].allows(point.levels[c])) point.levels[c] = choices[c].own;
+  }
+}
+
 void Domain::tidy(Point& point) const {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (axes[i].step > 0) point.numbers[i] = std::clamp(axes[i].tidy(point.numbers[i]), axes[i].low, axes[i].high);

@@ -67,6 +67,10 @@ struct Domain {
   [[nodiscard]] std::vector<std::size_t> changed_features(const Point& point) const;
   /// Gives a feature the row's own value again.
   void undo(Point& point, std::size_t feature) const { point.take(row, feature); }
+  /// Gives each number its nearest allowed value.
+  void snap(Point& point) const;
+  /// Gives each category whose level is not allowed the row's own again.
+  void undo_forbidden_levels(Point& point) const;
   /// Gives each number on a grid the value that will be written.
   void tidy(Point& point) const;
 

@@ -36,7 +36,4 @@ struct Rulebook {
 /// `other_columns` are the data's: to freeze one that the model does not read is harmless. Throws InputError.
 Rulebook check_rules(const Rules& rules, const Space& space, std::span<const std::string> other_columns);
 
-/// The first link that cannot hold together with the earlier ones within the axes' ends, grids aside.
-std::optional<std::size_t> first_impossible_link(std::span<const LinearLimit> links, std::span<const Axis> axes);
-
 }  // namespace elsewise

@@ -10,7 +10,6 @@
 #include "elsewise/rules.h"
 #include "space/rule_errors.h"
 #include "table/cell.h"
-#include "table/digest.h"
 #include "table/file.h"
 #include "table/number_reader.h"
 
@@ -220,8 +219,7 @@ Rules parse_rules(std::string_view text, const std::string& source) {
   const std::string checked = at_place(source, [&] { return checked_text(text); });
   try {
     Rules rules = RulesReader(source).read(toml::parse(checked));
-    rules.text = text;
-    if (!text.empty()) rules.sha256 = Digest().add(text).hex();
+    rules.text = without_byte_order_mark(text);
     return rules;
   } catch (const toml::parse_error& error) {
     throw InputError(
@@ -232,10 +230,7 @@ Rules parse_rules(std::string_view text, const std::string& source) {
 }
 
 Rules read_rules(const std::filesystem::path& path, const std::string& encoding) {
-  TextFile file(path, encoding, limits::kRulesBytes);
-  Rules rules = parse_rules(file.read_all(), path.string());
-  rules.sha256 = file.sha256();
-  return rules;
+  return parse_rules(TextFile(path, encoding, limits::kRulesBytes).read_all(), path.string());
 }
 
 }  // namespace elsewise

@@ -29,6 +29,8 @@ struct Number {
 
   /// What the encoding divides by.
   [[nodiscard]] double range() const { return high > low ? high - low : 1; }
+  /// A value less the median and over the range, which float32 holds well.
+  [[nodiscard]] float centred(double value) const { return static_cast<float>((value - median) / range()); }
 };
 
 struct Level {

@@ -42,7 +42,7 @@ class CsvFile {
     *origin_ = {{}, 0, layout_.separator, format.decimal, std::vector<MarkEvidence>(layout_.columns.size())};
   }
 
-  [[nodiscard]] Table empty_table() const { return Table(layout_.columns, source_, origin_); }
+  [[nodiscard]] Table empty_table() const { return Origin::table(layout_.columns, source_, origin_); }
 
   /// Reads every row, to learn what the Origin holds.
   template <class Visit>

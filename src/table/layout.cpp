@@ -87,7 +87,10 @@ Layout layout_at(std::span<const Record> records, std::size_t header, char separ
         rows, [&](const Record& row) { return column < row.cells.size() && is_filled(row.cells[column]); });
   };
   auto& columns = layout.columns;
-  if (is_used(columns.size()) && has_row_numbers(rows, columns.size(), separator)) columns.insert(columns.begin(), "");
+  if (has_row_numbers(rows, columns.size(), separator)) {
+    layout.is_ambiguous = !is_used(columns.size());
+    columns.insert(columns.begin(), "");
+  }
   while (!is_filled(columns.back()) && !is_used(columns.size() - 1)) columns.pop_back();
   // Cells past the header's are padding only if no row has anything there.
   for (std::size_t column = columns.size(); column < layout.padded_width; ++column) {
@@ -128,6 +131,12 @@ Layout find_layout(std::string_view head, const std::string& source, const CsvFo
     if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(std::move(layout), rank);
   }
   if (!best) throw InputError(fmt::format("{}: the file is empty; it needs a header line", source));
+  if (best->is_ambiguous) {
+    throw InputError(
+        fmt::format("{}, line {}: the header has one cell less than the rows, which may start with R's row numbers "
+                    "or end with a stray separator; add a separator at the header's start, or at its end",
+                    source, best->header_line));
+  }
   return *best;
 }
 

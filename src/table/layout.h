@@ -16,6 +16,7 @@ struct Layout {
   std::vector<std::string> columns;
   /// A row of this many cells may end in empty ones that belong to no column.
   std::size_t padded_width = 0;
+  bool is_ambiguous = false;  ///< Never in what find_layout returns.
 };
 
 /// From the `head` of a file: the line and the separator that give most of the expected names, or without any, the

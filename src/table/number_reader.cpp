@@ -17,11 +17,14 @@ namespace {
 /// Longer text is not looked at: it is a comment.
 constexpr std::size_t kLongestNumber = 100;
 
-/// The ASCII character that stands for this one in a number, or 0 for a currency sign.
+/// The ASCII character that stands for this one in a number; $ for any currency. A superscript is no digit.
 char plain_character(int character) {
+  constexpr int kFullWidthShift = 0xFEE0;
+  if (character >= 0xFF01 && character <= 0xFF5E) character -= kFullWidthShift;
   const utf8proc_category_t category = utf8proc_category(character);
-  if (category == UTF8PROC_CATEGORY_SC) return 0;
-  if (character < 0x80) return static_cast<char>(character);
+  if (category == UTF8PROC_CATEGORY_SC) return '$';
+  if (category == UTF8PROC_CATEGORY_ZS) return ' ';
+  if (character < 0x80) return character == 'E' ? 'e' : static_cast<char>(character);
   if (category == UTF8PROC_CATEGORY_ND) {
     // Unicode keeps each script's digits in a run from zero to nine.
     int first = character;
@@ -36,10 +39,8 @@ char plain_character(int character) {
 /// In ASCII, without a currency sign, and with an accountant's brackets as a minus.
 std::string plain_spelling(std::string_view cell) {
   std::string text;
-  for_each_character(folded(cell), [&](int character, std::string_view /*bytes*/) {
-    const char plain = character < 0 ? '?' : plain_character(character);
-    // A sign between two digits, as in 1$5, must not join them.
-    text += plain != 0 ? plain : '$';
+  for_each_character(trim(cell), [&](int character, std::string_view /*bytes*/) {
+    if (utf8proc_category(character) != UTF8PROC_CATEGORY_CF) text += character < 0 ? '?' : plain_character(character);
   });
   const auto strip = [&] {
     text.erase(0, text.find_first_not_of("$ "));
@@ -121,7 +122,7 @@ void note_marks(std::string_view cell, std::size_t line, MarkEvidence& evidence)
 }
 
 NumberReader::NumberReader(const Table& table, std::span<const std::size_t> columns) {
-  const Origin* origin = table.origin().get();
+  const Origin* origin = Origin::of(table).get();
   if (origin == nullptr) return;
   decimal_ = origin->decimal;
   if ((is_given_ = decimal_.has_value())) return;

@@ -27,6 +27,15 @@ struct Origin {
   char separator = ',';
   std::optional<char> decimal;  ///< As the user gave it.
   std::vector<MarkEvidence> marks;
+
+  /// Null if no file gave the table.
+  static const std::shared_ptr<const Origin>& of(const Table& table) { return table.origin_; }
+  /// An empty table for rows from the file that `origin` describes.
+  static Table table(std::vector<std::string> columns, std::string source, std::shared_ptr<const Origin> origin) {
+    Table empty(std::move(columns), std::move(source));
+    empty.origin_ = std::move(origin);
+    return empty;
+  }
 };
 
 /// That of the file if the table is all of it, and otherwise that of its cells.

@@ -10,8 +10,8 @@
 
 namespace elsewise {
 
-Table::Table(std::vector<std::string> columns, std::string source, std::shared_ptr<const Origin> origin)
-    : columns_(std::move(columns)), source_(std::move(source)), origin_(std::move(origin)) {
+Table::Table(std::vector<std::string> columns, std::string source)
+    : columns_(std::move(columns)), source_(std::move(source)) {
   at_place(source_, [&] { limits::kColumns.check(columns_.size()); });
 }
 
@@ -35,7 +35,7 @@ Batches all_at_once(Table table) {
 }
 
 std::string sha256_of(const Table& table) {
-  if (table.origin() && table.origin()->rows == table.size()) return table.origin()->sha256;
+  if (const auto& origin = Origin::of(table); origin && origin->rows == table.size()) return origin->sha256;
   Digest digest;
   const auto add = [&](std::string_view text) { digest.add(fmt::format("{}:", text.size())).add(text); };
   for (const std::string& name : table.columns()) add(name);

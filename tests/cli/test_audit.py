@@ -63,7 +63,7 @@ def test_the_figures_match_pandas(bench):
     way_out = answers[~answers.cf_status.isin(["already", "bad_row"])].groupby("branch").cf_distance
     (n, s), (north, south) = (
         way_out.count() / way_out.size(),
-        [wilson(c.count(), len(c), 1 - 0.05 / 4) for _, c in way_out],
+        [wilson(c.count(), len(c), 1 - 0.05 / 5) for _, c in way_out],
     )
     gap = figures.query("group == 'north' and section == 'gap' and item == 'way_out'").iloc[0]
     ends = [n - s - np.hypot(n - north.low, south.high - s), n - s + np.hypot(north.high - n, s - south.low)]
@@ -98,9 +98,25 @@ def test_blocking_rules_are_counted_and_outcomes_are_never_merged(bench, flags, 
     assert blockers == [["features.b.max_increase", outcome, 3, 3], ["features.a.max_increase", outcome, 2, 3]]
 
 
+def test_no_rule_is_blamed_where_only_the_method_failed(bench):
+    words = bench.files(M, SQUARE, "a,b\n4.25,1.25\n", "features.b.step = 0.5\nfeatures.a.direction = 'up'")
+    figures = audit(bench, words, "--method", "observed", "--continuous")
+    assert figures.query("item == 'undecided'")["count"].tolist() == [1]
+    assert figures.query("section == 'blocker'").empty
+
+
 def test_groups_are_spelt_in_any_way_and_a_bad_column_is_named(bench):
     rows = "a,b,g\n1,1,Own\n1,1, own\n1,1,1\n1,1,1.0\n1,1,\n"
     figures = audit(bench, bench.files(M, SQUARE, rows), "--by", "G").query("item == 'rejected'")
     assert dict(zip(figures.group, figures["count"], strict=True)) == {"all": 5, "": 1, "1": 2, "Own": 2}
     assert 'no column "h"' in run("audit", *bench.files(M, SQUARE, rows), "--by", "h", status=2)
     assert "in bands" in run("audit", *bench.files(M, SQUARE, people(0, 0)), "--by", "a", status=2)
+
+
+def test_a_gap_in_rejections_is_reported_and_codes_stay_apart(bench):
+    rows = "a,b,g\n" + "1,1,1.1\n9,9,1.10\n" * 90 + "9,9,1.1\n1,1,1.10\n" * 10
+    gaps = audit(bench, bench.files(M, SQUARE, rows), "--by", "g").query("significant")
+    assert gaps[["group", "item", "value"]].to_numpy().tolist() == [
+        ["1.1", "rejected", approx(0.8)],
+        ["1.10", "rejected", approx(-0.8)],
+    ]

@@ -101,7 +101,9 @@ def test_json_brings_its_rules_and_settings_and_shows_a_changed_model(bench):
     assert said.startswith("The SHA-256 of the model is not")
     assert "Row 0, option 1: fails: the model does not accept it" in said
     # This model accepts row 0 as it is, and the answer is still judged by the class that it was made for.
-    assert "Row 0" not in check(bench.files(linear([1, 2], -3), SQUARE, ROWS), path)
+    assert "Row 0, option 1: passes, but note: its score is" in check(
+        bench.files(linear([1, 2], -3), SQUARE, ROWS), path
+    )
 
     saved = json.loads(path.read_text())
     saved["rows"][0]["answers"][0]["changes"][0]["to"] = 2
@@ -131,3 +133,18 @@ def test_json_brings_its_rules_and_settings_and_shows_a_changed_model(bench):
 def test_a_bad_file_is_refused(bench, name, text, words):
     (bench.folder / name).write_text(text)
     assert words in run("check", *bench.files(M, SQUARE, ROWS), "--answers", bench.folder / name, status=2)
+
+
+def test_csv_cannot_pass_for_an_opposite_class_that_it_does_not_keep(bench):
+    bench.explain(M, SQUARE, ROWS, "--target opposite")
+    assert "2 passed" in check(bench.files(M, SQUARE, ROWS), bench.out, "--target", "opposite")
+    flipped = bench.files(linear([-2, -4], 20), SQUARE, ROWS)
+    assert "0 passed" in check(flipped, bench.out, "--target", "opposite")
+
+
+def test_rows_that_the_file_leaves_out_are_counted_and_its_own_rules_are_no_change(bench):
+    bench.out.write_text("cf_row,a,b\n0,2,5\n")
+    assert check(bench.files(M, SQUARE, ROWS), bench.out).endswith("not checked: 2\n")
+    for rules in ["", "\ufeffmax_changes = 1\r\n"]:
+        run("explain", *bench.files(M, SQUARE, ROWS, rules), "--out", bench.folder / "a.json")
+        assert "SHA-256" not in check(bench.files(M, SQUARE, ROWS), bench.folder / "a.json")

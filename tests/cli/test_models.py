@@ -90,6 +90,7 @@ LAYERS = {
     "leaky": [("LeakyRelu", ["h"], {"alpha": 0.2})],
     "prelu": [("PRelu", ["h", "slopes"], {})],
     "clip": [("Clip", ["h", "minus", "half"], {})],
+    "clip with far ends": [("Clip", ["h", "lowest", "half"], {}), ("Clip", ["t0", "minus", "highest"], {})],
     "abs": [("Neg", ["h"], {}), ("Abs", ["t0"], {}), ("Sum", ["t1", "h", "h"], {})],
     "elu": [("Elu", ["h"], {}), ("Dropout", ["t0"], {})],
     "softplus": [("Softplus", ["h"], {})],
@@ -121,7 +122,7 @@ def test_layers_are_scored_as_onnx_runtime_scores_them(bench, kind):
     nodes += [make_node("Transpose", ["v"], ["u"]), make_node("MatMul", [last, "u"], ["z"])]
     nodes += [make_node("LogSoftmax", ["z"], ["y"])]
     constants = {"w": random.normal(size=(2, 5)), "v": random.normal(size=(3, 5)), "slopes": random.random(5)}
-    constants |= {"minus": -1, "half": 0.5, "root": 2**0.5}
+    constants |= {"minus": -1, "half": 0.5, "root": 2**0.5, "lowest": -3.4028234e38, "highest": 3.4028234e38}
     constants = {name: np.float32(value) for name, value in constants.items()} | {"zero": [0], "one": [1], "rest": [-1]}
     model = graph(nodes, MATRIX, constants, opsets=(20, 3))
     before = np.exp(runtime_outputs(model, SCATTER)[0])

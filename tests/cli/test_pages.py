@@ -34,12 +34,13 @@ def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
     assert both == "Accepted if a is 10 (now 2) and the duration is 10 months (now 1)."
     assert said(rows="a,b\n9,9\n") == "Accepted as it is."
     assert said("--target", "opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
+    assert said("--target", 0) == 'The outcome is "0" as it is.'
     assert said("--prove", model=linear([1, 1], -99)) == "No change within the rules gives the wanted outcome."
     assert said(model=linear([1, 1], -99)).endswith("one may still exist.")
 
 
 def test_json_keeps_the_settings_and_the_hashes_of_the_files(bench):
-    saved = explained(bench, "--norm", 2, "--lof-max", 3, data="\ufeff" + SQUARE, rules="\ufeff" + RULES)
+    saved = explained(bench, "--norm", 2, "--lof-max", 3, data="\ufeff" + SQUARE, rules=RULES)
     for name, file in {"model": "model.onnx", "data": "data.csv", "rules": "rules.toml"}.items():
         assert saved["sha256"][name] == hashlib.sha256((bench.folder / file).read_bytes()).hexdigest()
     assert f"elsewise {saved['version']}\n" == run("--version")

@@ -99,6 +99,13 @@ def test_a_fimap_proposal_that_fails_the_gate_is_not_found(bench):
     assert list(answers.cf_status) == ["not_found"]
 
 
+def test_a_proof_does_not_start_from_a_rejected_proposal(bench):
+    """The data never show acceptance, so the generator learns nothing."""
+    flags = "--method fimap --lof-max off --prove"
+    answers = bench.explain(linear([1], -50.5), "a\n0\n10\n", "a\n1\n", flags, "features.a.max = 100")
+    assert (answers.cf_status[0], answers.a[0]) == ("optimal", 51)
+
+
 @pytest.mark.parametrize("method", ["cadex", "grace", "pgd"])
 def test_trees_refuse_the_methods_that_need_a_gradient(bench, method):
     message = bench.refusal(BY_HOME["trees"], homes(), homes().head(1), f"--method {method}")

@@ -198,3 +198,13 @@ def test_a_file_of_another_kind_gets_advice(bench):
 
 def test_rows_may_come_from_a_pipe(bench):
     assert "1 found" in run("explain", *bench.files(M, SQUARE), "--rows", "/dev/stdin", input="a;b\n2,5;1\n")
+
+
+def test_row_numbers_before_an_empty_column_are_not_taken_for_values(bench):
+    assert "R's row numbers" in bench.refusal(M, SQUARE, '"a";"b";"note"\n"1";3;2;\n"2";4;1;\n')
+    assert list(bench.explain(M, SQUARE, ';"a";"b";"note"\n"1";9;2;\n').a) == [9]
+
+
+@pytest.mark.parametrize("cell", ["4\u00b9", "1$5", "1 2", "12,34,5", "--1", "(-1)", "1.2.3", "\u00bd"])
+def test_what_only_looks_like_a_number_is_a_bad_row(bench, cell):
+    assert "is not a number" in bench.explain(M, SQUARE, f"a;b\n{cell};1\n").cf_note[0]

@@ -83,6 +83,53 @@ TEST_F(Loan, ProgressCountsRowsAndMayEndTheRun) {
   EXPECT_THROW(static_cast<void>(explainer().explain(rows, options)), std::domain_error);
 }
 
+TEST_F(Loan, RulesFromAStructAreSavedWithTheAnswers) {
+  Rules rules = read_rules(loan_file("rules.toml"));
+  EXPECT_EQ(explainer(rules).describe().rules.text, rules.text);
+  rules.scale = Scale::mad;
+  rules.max_changes = 2;
+  rules.features["amount"].max_decrease = {100.0 / 3, true};
+  rules.features["income"].cost = {0.1, 3};
+  rules.features["housing"].moves.emplace()["rent"] = {"own"};
+  rules.links.push_back({{{"amount", 1}, {"income", -0.7}}, true, std::nullopt, 1e-3});
+  const Explainer changed = explainer(rules);
+  const Rules saved = parse_rules(changed.describe().rules.text, "saved");
+  EXPECT_EQ(saved.features.at("amount").max_decrease.value_or(Amount()).value, 100.0 / 3);
+  std::ostringstream given;
+  std::ostringstream read_back;
+  write_description(given, changed.describe());
+  write_description(read_back, explainer(saved).describe());
+  EXPECT_EQ(given.str(), read_back.str());
+  EXPECT_EQ(csv(changed), csv(explainer(saved)));
+}
+
+/// Every threaded path at once, on caches that are cold.
+TEST_F(Loan, SurvivesManyCallersWithOtherJobs) {
+  const auto job = [&](const Explainer& shared, int kind, int threads) {
+    Options own = options;
+    own.threads = threads;
+    own.method = kind == 1 ? Method::live : Method::search;
+    own.prove = own.ranges = kind == 2;
+    own.lof.neighbors = kind == 3 ? 5 : 20;
+    std::ostringstream out;
+    if (kind == 4) {
+      write_audit(out, Format::json, shared.describe(), own, shared.audit(all_at_once(rows), "housing", own));
+    } else {
+      write_answers(out, Format::json, shared.describe(), own, rows, shared.explain(rows, own));
+    }
+    return out.str();
+  };
+  constexpr int kKinds = 5;
+  std::vector<std::string> alone(kKinds);
+  for (int kind = 0; kind < kKinds; ++kind) alone[kind] = job(explainer(), kind, 1);
+  for (int round = 0; round < 3; ++round) {
+    const Explainer shared = explainer();
+    std::vector<std::jthread> callers(2 * alone.size());
+    for (int c = 0; c < std::ssize(callers); ++c)
+      callers[c] = std::jthread([&, c] { EXPECT_EQ(job(shared, c % kKinds, 0), alone[c % kKinds]); });
+  }
+}
+
 TEST_F(Loan, CallersMayShareAnExplainer) {
   options.options = 3;
   const Rules rules = read_rules(loan_file("rules.toml"));

@@ -56,7 +56,8 @@ Domain domain_at(const Prepared& prepared) {
 TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
   for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu}) {
     const Prepared prepared(three_classes(curve), four_rows(), {}, {});
-    const Goal goal{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.bound, prepared.data, {}};
+    const Goal goal{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.bound, prepared.data,
+                    kNoRows};
     Workspace workspace(*prepared.bound);
     Problem problem(goal, domain_at(prepared), kInfinity, 0, workspace);
     Relaxed relaxed(problem, 2);

@@ -53,8 +53,9 @@ TEST(LofRows, AdmitAGridPointExactlyWhenTheDefinitionDoes) {
       rules.features["age"].min = rules.features["income"].min = -2;
       rules.features["age"].max = rules.features["income"].max = 6;
       const Prepared prepared(load_model(loan_file("model.onnx")), data, rules, {});
-      const Goal goal{Target(Scores::logits, 1, 0, std::nullopt), prepared.space, *prepared.bound, prepared.data, {},
-                      &prepared.density({true, {}, k, norm})};
+      const Goal goal{
+          Target(Scores::logits, 1, 0, std::nullopt), prepared.space, *prepared.bound, prepared.data, kNoRows,
+          &prepared.density({true, {}, k, norm})};
       Workspace workspace(*prepared.bound);
       Point point = RowCodec(prepared.space, data).read(1).point;
       Problem problem(goal, std::get<Domain>(compile(prepared.rulebook, prepared.space, point, {}, {})),

@@ -42,7 +42,7 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
                     prepared.space,
                     *prepared.bound,
                     prepared.data,
-                    {},
+                    kNoRows,
                     seed % 4 < 2 ? nullptr : &prepared.density({true, {}, 2, static_cast<Norm>(seed / 12)})};
     Workspace workspace(*prepared.bound);
     const RowCodec codec(prepared.space, data);

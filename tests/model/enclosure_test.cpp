@@ -4,7 +4,7 @@
 
 #include "explain/prepared.h"
 #include "model/network_model.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 #include "support.h"
 
 namespace elsewise {

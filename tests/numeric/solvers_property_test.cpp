@@ -2,6 +2,7 @@
 // minimises the objective's tangent there, so a linear solver can judge both.
 #include "numeric/cbc.h"
 #include "numeric/solver.h"
+#include "numeric/vectors.h"
 #include "support.h"
 
 namespace elsewise {

@@ -24,7 +24,7 @@ class LoanProblem : public testing::Test {
             prepared.space,
             *prepared.bound,
             prepared.data,
-            {},
+            kNoRows,
             &prepared.density({})};
   Workspace workspace{*prepared.bound};
   Gate gate{prepared.space, codec, 0};

@@ -119,6 +119,13 @@ def test_bad_keywords_are_named(keywords, error, words):
         elsewise.Explainer(M, SQUARE).explain(ROW, **keywords)
 
 
+def test_a_missing_rules_file_and_a_clashing_column_are_bad_input(tmp_path):
+    with pytest.raises(elsewise.InputError, match=r"absent\.toml"):
+        elsewise.Explainer(M, SQUARE, tmp_path / "absent.toml")
+    with pytest.raises(elsewise.InputError, match='"cf_status" of their own'):
+        elsewise.Explainer(M, SQUARE).explain(ROW.assign(cf_status="old")).to_frame()
+
+
 def test_a_dict_of_rules_is_checked_like_a_file():
     rules = {"features": {"b": {"max": np.int64(2)}}, "link": [{"terms": {"a": 1}, "max": 9.5}]}
     assert elsewise.Explainer(M, SQUARE, rules).explain(ROW, lof_max="off").to_frame().a.iloc[0] == 7

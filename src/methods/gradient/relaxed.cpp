@@ -35,7 +35,7 @@ Relaxed::Relaxed(Problem& problem, std::size_t rows)
 Relaxed::Wires Relaxed::encode(const Point& point) const {
   Wires wires(first_wire_.back());
   for (std::size_t i = 0; i < point.numbers.size(); ++i) {
-    wires[i] = static_cast<float>((point.numbers[i] - space_.numbers[i].median) / space_.numbers[i].range());
+    wires[i] = space_.numbers[i].centred(point.numbers[i]);
   }
   set_levels(point.levels, std::span(first_wire_).subspan(point.numbers.size()), wires.data());
   return wires;

@@ -1,4 +1,5 @@
 #include "methods/live/neighbor_cells.h"
+#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>

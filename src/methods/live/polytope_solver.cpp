@@ -1,4 +1,5 @@
 #include "methods/live/polytope_solver.h"
+#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>

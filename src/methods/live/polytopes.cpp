@@ -6,7 +6,7 @@
 #include "methods/trees/cells.h"
 #include "model/bound_network.h"
 #include "model/pieces.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

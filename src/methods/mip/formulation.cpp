@@ -4,7 +4,7 @@
 
 #include "methods/mip/network_rows.h"
 #include "model/bound_network.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

@@ -18,6 +18,7 @@ namespace {
 constexpr int kMostRefinements = 60;
 /// With more possible neighbours, CBC does not get past its first nodes.
 constexpr std::size_t kMostNeighbors = 2000;
+constexpr std::string_view kSolverFailed = "the solver failed on the numbers of this program";
 
 class MipSolver {
  public:
@@ -46,7 +47,8 @@ class MipSolver {
   MilpResult run_cbc(const Formulation& formulation, double cutoff) {
     if (problem_.out_of_time()) return {};
     MilpResult result = solve_milp(formulation.milp(), {gap_ / 2, cutoff, problem_.seconds_left()});
-    if (!result.finished) problem_.give_up();
+    if (result.failed) proposal_.note = kSolverFailed;
+    if (!result.finished && !result.failed) problem_.give_up();
     return result;
   }
 
@@ -67,6 +69,11 @@ class MipSolver {
     double margin = 0;
     for (int round = 0; round < kMostRefinements && !is_closed(); ++round) {
       const MilpResult result = run_cbc(formulation, power(domain_.norm, best_.value * (1 - gap_ * 0.8)));
+      if (margin == 0 && result.bound == kInfinity && best_.value < kInfinity) {
+        // The program holds the best answer, so only rounding can have called it empty.
+        proposal_.note = kSolverFailed;
+        return;
+      }
       if (margin == 0) proposal_.lower_bound = std::max(proposal_.lower_bound, root(domain_.norm, result.bound));
       if (result.values.empty()) break;
       const bool valid = offer(formulation.point(result.values), with_lof);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 

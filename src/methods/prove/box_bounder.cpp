@@ -1,4 +1,5 @@
 #include "methods/prove/box_bounder.h"
+#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 
 #include "methods/trees/cells.h"
 #include "model/enclosure.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

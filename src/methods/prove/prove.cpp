@@ -44,13 +44,15 @@ class Prover {
         within_(problem, problem.has_lof_limit() ? std::optional(domain_.row) : std::nullopt) {}
 
   Proposal run(Proposal proposal) {
-    if (!proposal.candidates.empty()) within_.offer_accepted(proposal.candidates.front());
+    // Not every method asks the model about what it proposes.
+    if (!proposal.candidates.empty() && problem_.clearance(proposal.candidates.front()) >= 0)
+      within_.offer_accepted(proposal.candidates.front());
     const Distance start = within_.best_distance();
     double& bound = proposal.lower_bound;
     bool may_leap = has_many_numbers();
     effort_ = may_leap ? Effort::tuned : Effort::plain;
     stage_ = may_leap ? first_stage() : kInfinity;
-    while (bound < goal()) {
+    while (bound < final_radius()) {
       const bool finished = search_stage(may_leap ? kSplitsBeforeLeap : kAnySplits);
       if (!finished && may_leap && has_time()) {
         may_leap = false;
@@ -58,8 +60,8 @@ class Prover {
         continue;
       }
       bound = std::max(bound, std::min(unresolved_, finished ? radius() : open_.least_bound(radius())));
-      proposal.note_end(finished, unresolved_ < goal());
-      if (!finished || stage_ >= goal()) break;
+      proposal.note_end(finished, unresolved_ < final_radius());
+      if (!finished || stage_ >= final_radius()) break;
       stage_ *= kStageGrowth;
       if (stage_ > domain_diameter()) stage_ = kInfinity;
     }
@@ -70,8 +72,8 @@ class Prover {
   }
 
  private:
-  [[nodiscard]] double goal() const { return proof_radius(within_.best_distance().value, gap_); }
-  [[nodiscard]] double radius() const { return std::min(stage_, goal()); }
+  [[nodiscard]] double final_radius() const { return proof_radius(within_.best_distance().value, gap_); }
+  [[nodiscard]] double radius() const { return std::min(stage_, final_radius()); }
 
   [[nodiscard]] bool has_many_numbers() const {
     std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
@@ -89,7 +91,7 @@ class Prover {
     return root(domain_.norm, sum);
   }
 
-  [[nodiscard]] double first_stage() const { return std::min(goal() / 4, domain_diameter() / 20); }
+  [[nodiscard]] double first_stage() const { return std::min(final_radius() / 4, domain_diameter() / 20); }
 
   [[nodiscard]] bool has_time() const { return problem_.seconds_left() > reserve_; }
 
@@ -99,7 +101,7 @@ class Prover {
     const double given_up = stage_;
     effort_ = Effort::tight;
     double low = bound;
-    double high = std::min(goal(), 4 * std::min(given_up, domain_diameter()));
+    double high = std::min(final_radius(), 4 * std::min(given_up, domain_diameter()));
     for (stage_ = std::min(given_up, high); high > low * kLeapPrecision && has_time(); stage_ = std::sqrt(low * high)) {
       if (search_stage(0)) {
         low = stage_;
@@ -161,7 +163,7 @@ class Prover {
     const double clearance = problem_.clearance(probe_) / problem_.needed_margin();
     const bool is_tight = clearance > -kTightMargins;
     const bool is_allowed = domain_.contains(probe_);
-    for (std::size_t i = 0; i < box.sides.size(); ++i) probe_.numbers[i] = domain_.axes[i].snap(probe_.numbers[i]);
+    domain_.snap(probe_);
     const bool is_outlier = is_tight && !problem_.plausible(probe_);
     seen_outliers_ = seen_outliers_ || is_outlier;
     if ((is_outlier || (seen_outliers_ && !is_tight)) && bounder_.is_implausible(box)) return;
@@ -170,7 +172,7 @@ class Prover {
 
     // 4. Only rounding keeps it, so no split would raise the bound: the gap asked for is finer than the safe margin.
     const bool is_on_boundary = is_allowed && !is_outlier && clearance > -kBoundaryMargins;
-    if (is_on_boundary && box.bound > goal() * kNearGoal) return give_up_on(box);
+    if (is_on_boundary && box.bound > final_radius() * kNearGoal) return give_up_on(box);
     split(std::move(box), is_tight, is_outlier);
   }
 

@@ -1,4 +1,5 @@
 #include "methods/search/descent.h"
+#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>
@@ -72,7 +73,7 @@ double Descent::longest_move(const Point& from, const Point& to) const {
   return longest;
 }
 
-bool Descent::newton_step(Trial& trial, double overshoot, bool on_grid) {
+bool Descent::newton_step(Trial& trial, double overshoot) {
   // If the Domain is too small for the whole step, take a part of it: the slopes may be steeper there.
   for (const double share : {1 + overshoot, 1.0, 0.5, 0.15, 0.03}) {
     if (share == 1 && overshoot == 0) continue;
@@ -84,7 +85,7 @@ bool Descent::newton_step(Trial& trial, double overshoot, bool on_grid) {
     cuts_.clear();
     ease(trial.accepted, eased_accepted_);
     if (trial.lof > 0) ease(trial.plausible, eased_plausible_);
-    if (projector_.project({trial.point, cuts_, false, kInfinity, on_grid}, trial.point)) return true;
+    if (projector_.project({trial.point, cuts_, false}, trial.point)) return true;
   }
   return false;
 }
@@ -92,7 +93,7 @@ bool Descent::newton_step(Trial& trial, double overshoot, bool on_grid) {
 bool Descent::reach(Trial& trial, std::size_t steps) {
   next_ = trial;
   for (std::size_t step = 0; step < steps && !next_.valid && (step == 0 || !problem_.out_of_time()); ++step) {
-    if (!newton_step(next_, step == 0 ? 0 : kOvershoot, false)) break;
+    if (!newton_step(next_, step == 0 ? 0 : kOvershoot)) break;
     evaluate(next_, next_.lof == 0);
     if (next_.valid || next_.clearance > trial.clearance) trial = next_;
   }
@@ -117,7 +118,7 @@ void Descent::descend(Trial& trial, double tolerance, const Distance& rival) {
     const bool landed = next_.valid;
     for (std::size_t i = 0; i < kCorrections && !next_.valid && !problem_.out_of_time(); ++i) {
       remember_broken(next_);
-      if (!newton_step(next_, i == 0 ? 0.02 : kOvershoot, false)) break;
+      if (!newton_step(next_, i == 0 ? 0.02 : kOvershoot)) break;
       if (!problem_.domain().distance(next_.point).beats(trial.distance)) break;
       evaluate(next_);
     }

@@ -48,7 +48,7 @@ class Descent {
   void remember(const Cut& cut);
   void remember_broken(const Trial& trial);
   void collect_cuts(const Trial& trial);
-  bool newton_step(Trial& trial, double overshoot, bool on_grid);
+  bool newton_step(Trial& trial, double overshoot);
   [[nodiscard]] double longest_move(const Point& from, const Point& to) const;
 
   Problem& problem_;

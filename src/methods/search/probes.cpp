@@ -153,39 +153,14 @@ void Probes::add_axis_ends() {
 void Probes::find_near_rows() {
   if (near_slice_ == base_.levels && !near_rows_.empty()) return;
   near_slice_ = base_.levels;
-  near_rows_.clear();
-  const Dataset& data = problem_.goal().data;
-  // Once enough rows are held, most others are out on their levels alone.
-  double cutoff = kInfinity;
-  const auto keep_nearest = [&] {
-    if (near_rows_.size() <= kNearRows) return;
-    std::ranges::nth_element(near_rows_, near_rows_.begin() + kNearRows);
-    cutoff = near_rows_[kNearRows].first;
-    near_rows_.resize(kNearRows);
-  };
-  for (const std::uint32_t row : problem_.goal().accepted_rows) {
-    const auto levels = data.levels(row);
-    int differing = 0;
-    for (std::size_t c = 0; c < levels.size(); ++c) differing += static_cast<int>(levels[c] != base_.levels[c]);
-    double sum = 0.5 * differing;
-    if (sum >= cutoff) continue;
-    const auto numbers = data.numbers(row);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      const double difference = (numbers[i] - base_.numbers[i]) * domain_.axes[i].up;
-      sum += difference * difference;
-    }
-    if (sum < cutoff) near_rows_.emplace_back(sum, row);
-    if (near_rows_.size() == 2 * kNearRows) keep_nearest();
-  }
-  keep_nearest();
-  std::ranges::sort(near_rows_);
+  near_rows_ = problem_.goal().accepted.near(base_, domain_.axes, kNearRows);
 }
 
 void Probes::add_data_rows(std::size_t count) {
   find_near_rows();
-  for (const auto& near : std::span(near_rows_).first(std::min(count, near_rows_.size()))) {
+  for (const std::uint32_t row : std::span(near_rows_).first(std::min(count, near_rows_.size()))) {
     Point& point = next();
-    const auto numbers = problem_.goal().data.numbers(near.second);
+    const auto numbers = problem_.goal().data.numbers(row);
     for (const std::size_t i : free_)
       point.numbers[i] = std::clamp(numbers[i], domain_.axes[i].low, domain_.axes[i].high);
     if (!fit(point)) continue;
@@ -241,7 +216,7 @@ void Probes::add_crossovers(const Point& point, std::size_t count) {
   find_near_rows();
   for (std::size_t n = 0; n < count && !near_rows_.empty(); ++n) {
     const double rank = std::pow(static_cast<double>(near_rows_.size()), random_.uniform());
-    const auto numbers = problem_.goal().data.numbers(near_rows_[static_cast<std::size_t>(rank) - 1].second);
+    const auto numbers = problem_.goal().data.numbers(near_rows_[static_cast<std::size_t>(rank) - 1]);
     Point& child = next();
     for (const std::size_t i : free_) {
       const double share = random_.chance(0.5) ? 1 : random_.uniform();

@@ -63,7 +63,7 @@ class Probes {
   std::vector<Point> points_;
   std::size_t count_ = 0;
   std::vector<int> near_slice_;
-  std::vector<std::pair<double, std::uint32_t>> near_rows_;
+  std::vector<std::uint32_t> near_rows_;
 };
 
 }  // namespace elsewise

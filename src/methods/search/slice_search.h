@@ -18,7 +18,7 @@ class SliceSearch {
 
   [[nodiscard]] const std::optional<Point>& best() const { return best_; }
   [[nodiscard]] const Distance& best_distance() const { return best_distance_; }
-  /// A point of the last slice searched that shows which way acceptance lies.
+  /// The first accepted point that was reached, or else the highest. It shows which way acceptance lies.
   [[nodiscard]] const Point& guide() const { return guide_; }
 
   /// The Domain's nearest point in a slice.

@@ -74,7 +74,7 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
   if (best_distance_.value < radius_ / kClimbRoom) stops_.keep_within(radius_ = best_distance_.value);
   std::optional<Point> finish;
   double limit = kClimbRoom * cost(best_distance_);
-  // The price of a unit of cost, in clearance. It starts above what the best point paid.
+  // The price of a unit of cost, in clearance. It is drawn around what the best point paid.
   double price = best_ && deficit_ > 0 ? deficit_ / cost(best_distance_) * random_.uniform(0.3, 1.5) : kInfinity;
   for (std::size_t step = 0; step < kClimbSteps && !problem_.out_of_time(); ++step) {
     const double spent = cost(domain_.distance(point));
@@ -140,10 +140,8 @@ void Stepwise::start_from_data(std::size_t rows) {
   Point point;
   for (; rows > 0 && nearest.left() > 0; --rows) {
     nearest.take(point);
-    for (std::size_t i = 0; i < point.numbers.size(); ++i) point.numbers[i] = domain_.axes[i].snap(point.numbers[i]);
-    for (std::size_t c = 0; c < point.levels.size(); ++c) {
-      if (!domain_.choices[c].allows(point.levels[c])) point.levels[c] = domain_.choices[c].own;
-    }
+    domain_.snap(point);
+    domain_.undo_forbidden_levels(point);
     if (domain_.contains(point)) climb(point);
   }
 }

@@ -7,7 +7,7 @@
 
 #include "methods/trees/tree_bound.h"
 #include "numeric/norm.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {

@@ -30,9 +30,9 @@ class TreeProver {
       : problem_(problem),
         domain_(problem.domain()),
         trees_(*problem.goal().model.trees()),
-        limits_(limits),
+        budget_(limits),
         with_lof_(limits.with_lof && problem.has_lof_limit()),
-        rules_(domain_),
+        limits_(domain_),
         geometry_(problem),
         cells_(trees_, problem.goal().space, domain_),
         stops_(problem, cells_),
@@ -52,11 +52,11 @@ class TreeProver {
   Proposal run(Proposal proposal) {
     if (!proposal.candidates.empty()) search_.offer(proposal.candidates.front());
     const Distance start = search_.best_distance();
-    TreeBox whole{rules_.whole(), {}, nullptr};
+    TreeBox whole{limits_.whole(), {}, nullptr};
     whole.bound = proposal.lower_bound;
     for (const Choice& choice : domain_.choices) whole.open_levels.emplace_back(choice.length.size(), true);
     open_.push(std::move(whole));
-    while (!open_.empty() && work_ < limits_.work && problem_.seconds_left() > limits_.reserve) visit(open_.pop());
+    while (!open_.empty() && work_ < budget_.work && problem_.seconds_left() > budget_.reserve) visit(open_.pop());
 
     proposal.lower_bound = std::max(proposal.lower_bound, open_.least_bound(std::min(unresolved_, radius())));
     proposal.note_end(open_.empty(), unresolved_ < radius());
@@ -65,7 +65,7 @@ class TreeProver {
   }
 
  private:
-  [[nodiscard]] double radius() const { return proof_radius(search_.best_distance().value, limits_.gap); }
+  [[nodiscard]] double radius() const { return proof_radius(search_.best_distance().value, budget_.gap); }
 
   /// Applies the rules and the radius. False if nothing is left.
   bool narrow(TreeBox& box) const {
@@ -78,13 +78,13 @@ class TreeProver {
       }
       if (least == kInfinity) return false;
     }
-    return rules_.narrow_by_rules(box, radius());
+    return limits_.narrow_by_rules(box, radius());
   }
 
   /// Fills positions_ for a box, and returns the budget that the radius leaves beyond its nearest point.
   double price(const TreeBox& box) {
     const Norm norm = domain_.norm;
-    rules_.nearest(box, point_);
+    limits_.nearest(box, point_);
     floor_ = power(norm, domain_.distance(point_).value);
     const double room = power(norm, radius()) - floor_;
     double dearest_point = 0;
@@ -97,7 +97,7 @@ class TreeProver {
                        : static_cast<int>(box.open_levels[c].size() - 1);
       const double least = power(norm, is_number ? domain_.axes[feature].length(point_.numbers[feature])
                                                  : domain_.choices[c].length[box.levels[c]]);
-      const bool may_change = is_number || rules_.may_change(box, feature);
+      const bool may_change = is_number || limits_.may_change(box, feature);
       double dearest = 0;
       for (int p = first; p <= last; ++p) {
         double length = kInfinity;
@@ -152,7 +152,7 @@ class TreeProver {
     double tightest = -1;
     for (std::size_t m = 0; m < margins.size(); ++m) {
       std::optional<TreeBound> root;
-      if (!box.bounds) root = TreeBound::build(trees_, margins[m], positions_, budget, limits_.work / kWorkForLeaf);
+      if (!box.bounds) root = TreeBound::build(trees_, margins[m], positions_, budget, budget_.work / kWorkForLeaf);
       if (!box.bounds && !root) return give_up_on(box), false;
       TreeBound& bound = bounds->emplace_back((root ? *root : (*box.bounds)[m]).within(positions_, budget));
       const double least = bound.tighten(positions_, budget, leanings);
@@ -175,7 +175,7 @@ class TreeProver {
     if (!narrow(box)) return;
 
     // 2. Look at the nearest point that is left, and see what keeps it from being an answer.
-    rules_.nearest(box, point_);
+    limits_.nearest(box, point_);
     if (!domain_.links_hold(point_)) {
       if (!geometry_.project(box, {}, radius())) return;
       point_ = geometry_.point();
@@ -203,7 +203,7 @@ class TreeProver {
   }
 
   [[nodiscard]] Point on_grids(Point point) const {
-    for (std::size_t i = 0; i < point.numbers.size(); ++i) point.numbers[i] = domain_.axes[i].snap(point.numbers[i]);
+    domain_.snap(point);
     domain_.tidy(point);
     return point;
   }
@@ -228,7 +228,7 @@ class TreeProver {
 
   void climb_from_leanings(const Box& box) {
     next_climb_ = boxes_ + 1 + boxes_ / 16;
-    rules_.nearest(box, point_);
+    limits_.nearest(box, point_);
     for (std::size_t feature = 0; feature < leanings_.size(); ++feature) {
       const auto stops = stops_.of(feature);
       const auto stop = std::ranges::find(stops, leanings_[feature].best, &Stops::Stop::cell);
@@ -311,7 +311,7 @@ class TreeProver {
   /// On a cap or a grid that point_ breaks or, if it is an outlier or off the links, on the widest side.
   bool split_on_rules(TreeBox& box, bool is_outlier) {
     if (!is_outlier && domain_.contains(point_)) return false;
-    const Cap* cap = domain_.caps_hold(point_) ? nullptr : rules_.open_cap(box);
+    const Cap* cap = domain_.caps_hold(point_) ? nullptr : limits_.open_cap(box);
     std::size_t chosen = 0;
     double best = 0;
     for (std::size_t i = 0; i < box.sides.size(); ++i) {
@@ -319,14 +319,14 @@ class TreeProver {
       const double width = box.sides[i].width() / problem_.goal().space.numbers[i].range();
       double score = width > (axis.step > 0 ? 0 : kNarrowest) ? width + (axis.allows(point_.numbers[i]) ? 0 : 1e6) : 0;
       if (cap != nullptr)
-        score = rules_.is_undecided(box, i) && std::ranges::binary_search(cap->features, i)
+        score = limits_.is_undecided(box, i) && std::ranges::binary_search(cap->features, i)
                     ? kNarrowest + axis.length(point_.numbers[i])
                     : 0;
       if (score > best) std::tie(best, chosen) = std::pair(score, i);
     }
     if (best == 0) return false;
     TreeBox other = box;
-    rules_.split(box, other, chosen, cap != nullptr, point_.numbers[chosen]);
+    limits_.split(box, other, chosen, cap != nullptr, point_.numbers[chosen]);
     push(std::move(other));
     push(std::move(box));
     return true;
@@ -335,9 +335,9 @@ class TreeProver {
   Problem& problem_;
   const Domain& domain_;
   const Trees& trees_;
-  TreeProofLimits limits_;
+  TreeProofLimits budget_;
   bool with_lof_;
-  BoxLimits rules_;
+  BoxLimits limits_;
   BoxGeometry geometry_;
   Cells cells_;
   TreeStops stops_;

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "methods/polish.h"
-#include "methods/search/search.h"
+#include "methods/search/runs.h"
 #include "methods/search/stepwise.h"
 #include "methods/trees/tree_prover.h"
 #include "methods/trees/tree_stops.h"
@@ -23,7 +22,7 @@ std::optional<Point> climb_trees(Problem& problem, const Cells& cells, const std
   TreeStops stops(problem, cells);
   Stepwise stepwise(problem, stops, hint.has_value());
   Point base = domain.row;
-  for (std::size_t i = 0; i < base.numbers.size(); ++i) base.numbers[i] = domain.axes[i].snap(base.numbers[i]);
+  domain.snap(base);
   stepwise.climb(hint.value_or(base));
   // Sampling moves several numbers at once, and between the cuts, as links and the LOF limit may need.
   if (hint || !domain.links.empty()) {

@@ -99,7 +99,7 @@ double TreeStops::scan(const Point& point, double spare) {
   const Target& target = problem_.goal().target;
   const auto clearance = [&](std::span<const double> scores) {
     const double margin = target.margin(scores);
-    return margin == 0 && target.accepts(0) ? 0 : margin - problem_.needed_margin();
+    return target.is_on_end(margin) ? 0 : margin - problem_.needed_margin();
   };
   for (std::size_t feature = 0; feature < stops_.size(); ++feature) {
     moved_ = scores_;

@@ -107,7 +107,10 @@ Tensor clip(const Node& node) {
   Tensor clipped = node.input(0);
   if (node.has_input(1) || node.has("min")) {
     const Tensor& low = node.has_input(1) ? node.input(1) : node.attribute("min");
-    clipped = combine(Arithmetic::add, excess(clipped, low), low);
+    // Exporters write the lowest float for no bound, and a value less a far bound would lose its digits.
+    const bool is_far = std::ranges::any_of(low.numbers, [](double end) { return end < -100; });
+    clipped = is_far ? combine(Arithmetic::add, clipped, excess(low, clipped))
+                     : combine(Arithmetic::add, excess(clipped, low), low);
   }
   if (!node.has_input(2) && !node.has("max")) return clipped;
   return combine(Arithmetic::subtract, clipped,

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "elsewise/error.h"
-#include "numeric/program.h"
+#include "numeric/vectors.h"
 #include "table/cell.h"
 #include "table/limits.h"
 

@@ -1,4 +1,4 @@
-#include "explain/way_out.h"
+#include "explain/blockers.h"
 
 #include <fmt/format.h>
 
@@ -12,19 +12,26 @@
 namespace elsewise {
 
 std::vector<Blocker> blockers(const Run& run, const Subject& subject) {
-  std::vector<Blocker> found;
-  const auto try_without = [&](const std::string& rule, Problem& problem) {
+  const auto searched = [&](Problem& problem) {
     Distance best = kNoDistance;
     for (Point& candidate : search(problem).candidates) {
       if (const auto passed = run.gate(subject.row()).pass(problem, std::move(candidate)))
         best = std::min(best, passed->distance);
     }
-    if (best < kNoDistance) found.push_back({rule, best});
+    return best;
+  };
+  std::vector<Blocker> found;
+  const auto try_without = [&](const std::string& rule, Problem& problem) {
+    if (const Distance best = searched(problem); best < kNoDistance) found.push_back({rule, best});
   };
   Explanation unused;
-  if (auto problem = subject.pose(run.rulebook(), unused); problem && problem->has_lof_limit()) {
-    problem->lift_lof_limit();
-    try_without("the LOF limit", *problem);
+  if (auto problem = subject.pose(run.rulebook(), unused)) {
+    // If it was only the method or the time limit that failed, no rule is to blame.
+    if (searched(*problem) < kNoDistance) return {};
+    if (problem->has_lof_limit()) {
+      problem->lift_lof_limit();
+      try_without("the LOF limit", *problem);
+    }
   }
   for (const auto& [rule, rest] : single_removals(run.rulebook(), run.prepared().space)) {
     if (auto problem = subject.pose(rest, unused)) try_without(rule, *problem);
@@ -32,7 +39,7 @@ std::vector<Blocker> blockers(const Run& run, const Subject& subject) {
   return found;
 }
 
-std::string way_out(const Run& run, const Subject& subject) {
+std::string advice(const Run& run, const Subject& subject) {
   std::string text;
   Explanation unused;
   if (auto problem = subject.pose(run.rulebook(), unused)) {

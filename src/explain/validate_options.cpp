@@ -1,4 +1,4 @@
-#include "explain/check_options.h"
+#include "explain/validate_options.h"
 
 #include <fmt/format.h>
 
@@ -45,7 +45,7 @@ void require_structure(std::string_view flag, Structure structure) {
     refuse_model(flag, "a linear model, a ReLU network or trees", structure);
 }
 
-void check_options(const Options& options, Structure structure) {
+void validate_options(const Options& options, Structure structure) {
   if (options.method == Method::live) require_structure("--method live", structure);
   if (options.method == Method::mip) require_structure("--method mip", structure);
   const bool needs_gradient =

@@ -16,6 +16,6 @@ struct Blocker {
 std::vector<Blocker> blockers(const Run& run, const Subject& subject);
 
 /// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer.
-std::string way_out(const Run& run, const Subject& subject);
+std::string advice(const Run& run, const Subject& subject);
 
 }  // namespace elsewise
