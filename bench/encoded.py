@@ -27,7 +27,8 @@ class Encoded:
 
     def decode(self, point: Array) -> dict[str, object]:
         seen, start = self.table[self.numbers], len(self.numbers)
-        values = dict(zip(self.numbers, seen.min() + point[:start] * (seen.max() - seen.min()), strict=True))
+        raw = seen.min() + point[:start] * (seen.max() - seen.min())
+        values: dict[str, object] = dict(zip(map(str, self.numbers), raw, strict=True))
         for name, levels in self.levels.items():
             values[str(name)], start = levels[point[start : start + len(levels)].argmax()], start + len(levels)
         return values

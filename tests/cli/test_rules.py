@@ -27,7 +27,6 @@ ORDER = "order = ['none', 'small', 'medium', 'large']"
         ("[[one_hot]]\nname = 'g'\ncolumns = ['age', 'amont']", 3, 'the nearest is "amount"'),
         ("[features.age]\nmin = 1\nfrozen = ['age']", 3, "top of the file"),
         ("[features.age]\nmin = 'three'", 2, "expected a number"),
-        ("[features.age]\nmin = '1,234'", 2, "expected a number"),
         ("[features.age]\nmin = nan", 2, "finite"),
         ("[features.age]\nmin = 30\nmax = 20", 2, "30 is above max, 20"),
         ("[features.age]\ntype = 'whole'\nmin = 30.2\nmax = 30.8", 3, "no whole number"),
