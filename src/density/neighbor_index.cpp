@@ -181,7 +181,8 @@ std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers
   std::size_t group = place_of_least(group_bounds);
   for (std::size_t scanned = 0; limit == kFar || scanned < kFirstBlocks;) {
     const std::size_t place = bounds.empty() ? 0 : place_of_least(bounds);
-    const float bound = bounds.empty() ? kFar : bounds[place];
+    float bound = kFar;
+    if (!bounds.empty()) bound = bounds[place];
     const float least = std::min(bound, group_bounds[group]);
     if (least > limit || least == kFar) break;
     if (least < bound) {

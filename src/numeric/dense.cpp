@@ -106,15 +106,15 @@ HWY_NOINLINE void multiply(const Strip<T>& strip, std::span<const Tile<T>> tiles
     const auto inputs = tile.inputs;
     const size_t count = tile.live.size();
     T* const outputs = tile.outputs + column;
-    const T* start = strip.bias == nullptr ? nullptr : strip.bias + column;
-    if (strip.resumes) start = outputs;
+    const bool from_zero = !strip.resumes && strip.bias == nullptr;
+    const T* const start = strip.resumes || from_zero ? outputs : strip.bias + column;
     const size_t step = strip.resumes ? stride : 0;
     hn::Vec<Tag<T>> sums[kRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
 #pragma GCC unroll 16
     for (size_t r = 0; r < kRows; ++r) {
 #pragma GCC unroll 16
       for (size_t v = 0; v < kVectors; ++v)
-        sums[r][v] = start == nullptr ? hn::Zero(d) : hn::Load(d, start + r * step + v * lanes);
+        sums[r][v] = from_zero ? hn::Zero(d) : hn::Load(d, start + r * step + v * lanes);
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; ++i) {

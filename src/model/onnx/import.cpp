@@ -82,8 +82,7 @@ void check_size(const onnx::GraphProto& graph) {
 std::size_t terms_in(const Tensor& tensor) {
   std::size_t terms = (tensor.numbers.size() + 1) / 2;
   for (const std::string& text : tensor.strings) terms += 2 + text.size() / sizeof(Form::Term);
-  for (const Form& form : tensor.forms)
-    terms += sizeof(Form) / sizeof(Form::Term) + form.terms.size() + (form.steps ? form.steps->size() : 0);
+  for (const Form& form : tensor.forms) terms += form.weight();
   return terms;
 }
 

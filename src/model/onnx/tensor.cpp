@@ -117,9 +117,9 @@ std::vector<Form> room_for(const Shape& shape, std::size_t weight) {
 }
 
 std::size_t Tensor::heaviest() const {
-  std::size_t most = 0;
-  for (const Form& one : forms) most = std::max(most, one.terms.size() + (one.steps ? one.steps->size() : 0));
-  return most + sizeof(Form) / sizeof(Form::Term);
+  std::size_t most = Form().weight();
+  for (const Form& one : forms) most = std::max(most, one.weight());
+  return most;
 }
 
 Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index]} : forms[index]; }

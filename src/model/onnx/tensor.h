@@ -29,6 +29,8 @@ struct Form {
   static Form of(std::size_t wire) { return {{{wire, 1}}, 0, Storage::float32, std::vector<Step>()}; }
   /// The wire, if the form is just that.
   [[nodiscard]] std::optional<std::size_t> lone_wire() const;
+  /// Its memory, in terms. The struct itself takes about four.
+  [[nodiscard]] std::size_t weight() const { return 4 + terms.size() + (steps ? steps->size() : 0); }
   /// Adds factor * other.
   void add(const Form& other, double factor);
   /// factor * this + shift
