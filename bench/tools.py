@@ -22,19 +22,21 @@ SCIP_MARGIN = 1e-4
 
 
 def elsewise(case: Case, count: int, flags: str) -> Results:
-    """The time is that of one fresh process. It includes filling the LOF's cache."""
+    """A time is the mean over fresh processes, enough to fill a second. It includes filling the LOF's cache."""
     with tempfile.TemporaryDirectory() as scratch:
         rows = case.first_rows(count, Path(scratch))
         answers = case.answers(flags, rows)
         command = [str(BUILD / "elsewise_timer"), *case.arguments(f"{flags} --threads 1", rows)]
-        times = json.loads(subprocess.check_output(command))["each"]
+        runs: list[list[float]] = []
+        while np.sum(runs) < 1:
+            runs.append(json.loads(subprocess.check_output(command))["each"])
     return [
         {
             "candidates": [] if pd.isna(answer["cf_distance"]) else [answer],
             "proved": answer["cf_status"] in ("optimal", "impossible"),
             "seconds": seconds,
         }
-        for answer, seconds in zip(answers.to_dict("records"), times, strict=True)
+        for answer, seconds in zip(answers.to_dict("records"), np.mean(runs, axis=0), strict=True)
     ]
 
 

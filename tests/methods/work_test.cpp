@@ -43,7 +43,7 @@ TEST(Work, StaysAsRecorded) {
   options.norm = Norm::two;
   options.continuous = true;
   options.lof.enabled = false;
-  expect_work(mean_work(options), 200);
+  expect_work(mean_work(options), 178);
 }
 
 }  // namespace

@@ -20,6 +20,10 @@ constexpr std::size_t kGridNodes = 40;
 constexpr std::size_t kSparseGridNodes = 2000;
 /// A descent goes on while its distance, less this many times the gain that its cuts promise, beats the rival.
 constexpr double kOptimism = 3;
+/// A step's target leads to the end of an earlier descent if it is within this share of that end's move, and shorter by
+/// less than the second share.
+constexpr double kSameEnd = 0.15;
+constexpr double kSameLength = 0.01;
 
 double slack(const Cut& cut, const Point& point) { return dot(cut.slopes, point.numbers) - cut.floor; }
 
@@ -100,17 +104,31 @@ bool Descent::reach(Trial& trial, std::size_t steps) {
   return trial.valid;
 }
 
-void Descent::descend(Trial& trial, double tolerance, const Distance& rival) {
+bool Descent::is_known(const Point& target, std::span<const Point> ends) const {
+  const Domain& domain = problem_.domain();
+  return std::ranges::any_of(ends, [&](const Point& end) {
+    return end.levels == target.levels && longest_move(end, target) < kSameEnd * longest_move(domain.row, end) &&
+           !domain.distance(target).beats(domain.distance(end), kSameLength);
+  });
+}
+
+bool Descent::leads_to(const Trial& trial, std::span<const Point> ends) {
+  cuts_.assign({&trial.accepted});
+  return !ends.empty() && projector_.project({trial.point, cuts_, true}, next_.point) && is_known(next_.point, ends);
+}
+
+bool Descent::descend(Trial& trial, double tolerance, const Distance& rival, std::span<const Point> ends) {
   remembered_ = 0;
   double radius = kInfinity;
   for (std::size_t step = 0; step < kDescentSteps && !problem_.out_of_time(); ++step) {
     // 1. Project the row onto the cuts, within the trust region.
     collect_cuts(trial);
-    if (!projector_.project({trial.point, cuts_, true, radius}, next_.point)) return;
+    if (!projector_.project({trial.point, cuts_, true, radius}, next_.point)) break;
+    if (is_known(next_.point, ends)) return false;
     const Distance promised = problem_.domain().distance(next_.point);
-    if (!promised.beats(trial.distance, tolerance)) return;
+    if (!promised.beats(trial.distance, tolerance)) break;
     const double gain = trial.distance.value - promised.value;
-    if (step >= 2 && trial.distance.value - kOptimism * gain > rival.value * (1 + tolerance)) return;
+    if (step >= 2 && trial.distance.value - kOptimism * gain > rival.value * (1 + tolerance)) break;
     const double move = longest_move(trial.point, next_.point);
 
     // 2. Step back to validity.
@@ -133,6 +151,7 @@ void Descent::descend(Trial& trial, double tolerance, const Distance& rival) {
       radius = 0.4 * move;
     }
   }
+  return true;
 }
 
 bool Descent::settle(Trial& trial, const Distance& rival) {

@@ -35,8 +35,10 @@ class Descent {
   bool reach(Trial& trial, std::size_t steps);
 
   /// Moves a valid trial towards the row, grids aside, until it gains less than `tolerance` of its distance. It gives
-  /// up early if it shows no promise of beating `rival`.
-  void descend(Trial& trial, double tolerance, const Distance& rival);
+  /// up early if it shows no promise of beating `rival`, and returns false if it heads for one of the known `ends`.
+  bool descend(Trial& trial, double tolerance, const Distance& rival, std::span<const Point> ends = {});
+  /// Whether an evaluated trial's own cuts lead to one of the `ends` of earlier descents.
+  bool leads_to(const Trial& trial, std::span<const Point> ends);
 
   /// Looks for a valid point on the grids that beats `rival`, near a trial that descend() left.
   bool settle(Trial& trial, const Distance& rival);
@@ -49,6 +51,8 @@ class Descent {
   void remember_broken(const Trial& trial);
   void collect_cuts(const Trial& trial);
   bool newton_step(Trial& trial, double overshoot);
+  /// Whether a step's target is about as good as one of the `ends`, and beside it.
+  [[nodiscard]] bool is_known(const Point& target, std::span<const Point> ends) const;
   [[nodiscard]] double longest_move(const Point& from, const Point& to) const;
 
   Problem& problem_;

@@ -70,6 +70,7 @@ void SliceSearch::try_start(Point start) {
 }
 
 void SliceSearch::refine(Trial& trial) {
+  if (descent_.leads_to(trial, ends_)) return;
   const bool reached = descent_.reach(trial, kNewtonSteps);
   if (trial.clearance > guide_clearance_ && guide_clearance_ < 0) {
     guide_ = trial.point;
@@ -77,7 +78,8 @@ void SliceSearch::refine(Trial& trial) {
   }
   if (!reached) return;
   offer(trial.point, trial.distance);
-  descent_.descend(trial, kCoarseTolerance, best_distance_);
+  if (!descent_.descend(trial, kCoarseTolerance, best_distance_, ends_)) return;
+  if (!with_lof_ && !domain_.has_grid()) ends_.push_back(trial.point);
   visited_.push_back(trial.point);
   if (trial.distance.beats(best_distance_) && descent_.settle(trial, best_distance_))
     offer(trial.point, trial.distance);
@@ -113,7 +115,8 @@ bool SliceSearch::examine(const Point& base, std::size_t descents) {
   const auto points = probes_.points();
   clearances_.resize(points.size());
   problem_.clearances(points, clearances_);
-  const double base_clearance = std::min(problem_.clearance(base), -1e-9);
+  if (base != scored_base_) std::tie(scored_base_, base_clearance_) = std::pair(base, problem_.clearance(base));
+  const double base_clearance = std::min(base_clearance_, -1e-9);
   const Distance floor = domain_.distance(base);
 
   leads_.clear();

@@ -66,6 +66,10 @@ class SliceSearch {
   double guide_clearance_ = -kInfinity;
   Trial trial_;
   std::vector<Point> visited_;
+  /// Where descents ended. Grids and the LOF make two arrivals differ, so with those this stays empty.
+  std::vector<Point> ends_;
+  std::optional<Point> scored_base_;
+  double base_clearance_ = 0;
   std::vector<Elite> elite_;
   std::vector<double> clearances_;
   std::vector<Lead> leads_;
