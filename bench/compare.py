@@ -64,7 +64,7 @@ def compare(case: Case, norm: int, runs: Tools) -> Judged:
             judged[name] = one = scorer.judge(run())
         except (OSError, subprocess.CalledProcessError) as error:
             why = (getattr(error, "stderr", None) or str(error).encode()).decode().strip().splitlines()[-1]
-            print_line(name, f"did not install or run: {why}", *[""] * 7)
+            print_line(name, f"did not install or run: {why[:200]}", *[""] * 7)
             continue
         is_peer, search = not name.startswith("`"), judged[SEARCH]
         distance = beside(one.distance, search.distance) if is_peer else f"{one.distance.mean():.3f}"
@@ -87,8 +87,10 @@ def draw(cases: dict[str, Judged], path: Path) -> None:
             colour = "#0b6e5c" if is_ours else ["C1", "C3", "C4", "C5", "C0", "C6", "C7", "C8"][taken % 8]
             colour, marker = styles.setdefault(name, (colour, "oDs*"[taken % 4] if is_ours else "v^<>PXph"[taken % 8]))
             label = f"Elsewise {name}".replace("`", "") if is_ours else name
-            handles[label] = panel.scatter(one.seconds.mean() * 1e3, one.distance.mean(), 55, colour, marker=marker)
-        panel.set(title=title, xscale="log", ylim=(0, None), xlabel="CPU ms for a row", ylabel="Mean distance")
+            farther = one.distance.mean() / judged[SEARCH].distance[one.distance.notna()].mean()
+            handles[label] = panel.scatter(one.seconds.mean() * 1e3, farther, 55, colour, marker=marker)
+        panel.set(title=title, xscale="log", xlabel="CPU ms for a row", ylabel="Distance, as a multiple of search's")
+        panel.set_ylim(0, 1.08 * max(panel.get_ylim()))
         panel.grid(alpha=0.25)
     panels.flat[-1].axis("off")
     panels.flat[-1].legend(handles.values(), handles.keys(), loc="center", frameon=False)

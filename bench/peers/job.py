@@ -21,7 +21,9 @@ class Job:
     def __init__(self) -> None:
         warnings.simplefilter("ignore")
         self.method, self.model, self.folder = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[5])
-        self.table, self.rows = (pd.read_csv(path, keep_default_na=False) for path in sys.argv[3:5])
+        self.table, self.rows = (
+            pd.read_csv(path, keep_default_na=False, float_precision="round_trip") for path in sys.argv[3:5]
+        )
         self.data = self.table.drop(columns="label")
         self.numbers = list(self.data.select_dtypes("number"))
 
@@ -31,9 +33,10 @@ class Job:
             row, start = self.rows.iloc[[index]][self.data.columns], time.process_time()
             found, proved = solve(row)
             seconds = time.process_time() - start
-            candidates = [] if found is None else json.loads(found.to_json(orient="records", double_precision=15))
+            # Every digit is kept, since an answer may lie a hair from a split.
+            candidates = [] if found is None else found.to_dict("records")
             results.append({"candidates": candidates, "proved": bool(proved), "seconds": seconds})
-        (self.folder / "results.json").write_text(json.dumps(results))
+        (self.folder / "results.json").write_text(json.dumps(results, default=lambda value: value.item()))
 
 
 class Network:
