@@ -236,9 +236,12 @@ def test_a_function_gets_frames_and_its_exception_comes_back_intact():
     assert raised.value is fault
 
 
-def test_a_long_run_releases_the_gil_shows_a_bar_and_stops_on_ctrl_c(monkeypatch):
+def test_a_long_run_releases_the_gil_shows_a_bar_and_stops_on_ctrl_c(monkeypatch, request):
     """Another thread sends the signal once it sees the bar. Uninterrupted, the run would take a quarter of an hour."""
     shown = threading.Event()
+    # A shell starts a background job with this signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
 
     class Terminal(io.StringIO):
         def write(self, text):
