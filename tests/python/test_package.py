@@ -279,6 +279,7 @@ elsewise.Explainer(onnx.load('model.onnx'), pandas.read_csv('train.csv'))"""
 def test_a_build_that_lacks_a_library_names_its_package(tmp_path):
     words = [
         "cmake",
+        "-GNinja",
         "-S",
         ROOT,
         "-B",
