@@ -30,6 +30,32 @@ constexpr size_t kStripTiles = 8;
 /// Inputs are taken so many at a time, which keeps a panel that small.
 constexpr size_t kChunk = 112;
 
+/// For each set of lanes, as bits, the numbers of those lanes in order.
+template <class Lane, size_t kLanes>
+alignas(64) constexpr auto kLanesOfSet = [] {
+  std::array<std::array<Lane, kLanes>, size_t{1} << kLanes> table{};
+  for (size_t set = 0; set < table.size(); ++set) {
+    for (size_t lane = 0, count = 0; lane < kLanes; ++lane) {
+      if (((set >> lane) & 1U) != 0) table[set][count++] = static_cast<Lane>(lane);
+    }
+  }
+  return table;
+}();
+
+/// Moves the chosen lanes to the front. Only AVX-512 has an instruction for it; elsewhere, GCC copies Highway's table
+/// to the stack on every call of Compress.
+template <class D>
+HWY_INLINE hn::Vec<D> compress(D d, hn::Vec<D> values, hn::Mask<D> chosen) {
+  if constexpr (HWY_MAX_BYTES >= 64) {
+    return hn::Compress(values, chosen);
+  } else {
+    std::array<std::uint8_t, 8> set{};
+    hn::StoreMaskBits(d, chosen, set.data());
+    const auto order = hn::Load(d, kLanesOfSet<hn::TFromD<D>, hn::MaxLanes(D())>[set[0]].data());
+    return hn::TableLookupLanes(values, hn::IndicesFromVec(d, order));
+  }
+}
+
 /// The inputs of a chunk that matter.
 template <class T>
 class LiveInputs {
@@ -50,8 +76,8 @@ class LiveInputs {
     for (size_t first = 0; first < count; first += lanes) {
       const auto is_live = hn::AndNot(hn::Eq(hn::BitCast(d, bits(first)), hn::Zero(d)), hn::FirstN(d, count - first));
       // CompressStore is many times slower on AMD's Zen 4.
-      hn::StoreU(hn::Compress(places, is_live), d, &places_[size]);
-      hn::StoreU(hn::Compress(offsets, is_live), d, &offsets_[size]);
+      hn::StoreU(compress(d, places, is_live), d, &places_[size]);
+      hn::StoreU(compress(d, offsets, is_live), d, &offsets_[size]);
       size += hn::CountTrue(d, is_live);
       places = hn::Add(places, hn::Set(d, lanes));
       offsets = hn::Add(offsets, hn::Set(d, lanes * width * sizeof(T)));
