@@ -34,27 +34,39 @@ template <Norm kNorm, bool kBoxes, bool kWeighted = false>
 uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* levels, float limit, float* distances) {
   const Floats d;
   const hn::RebindToSigned<Floats> di;
-  uint32_t within = 0;
-  for (size_t first = 0; first < kBlock; first += hn::Lanes(d)) {
-    auto sum = hn::Zero(d);
-    for (size_t i = 0; i < query.numbers.size(); ++i) {
-      const auto value = hn::Set(d, query.numbers[i]);
-      const float* column = numbers + (kBoxes ? 2 : 1) * i * kBlock + first;
+  constexpr size_t kLanes = hn::MaxLanes(Floats());
+  constexpr size_t kVectors = kBlock / kLanes;
+  hn::Vec<Floats> sums[kVectors];       // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
+  hn::Vec<Floats> differing[kVectors];  // NOLINT(modernize-avoid-c-arrays): as above
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) sums[v] = differing[v] = hn::Zero(d);
+  for (size_t i = 0; i < query.numbers.size(); ++i) {
+    const auto value = hn::Set(d, query.numbers[i]);
+#pragma GCC unroll 8
+    for (size_t v = 0; v < kVectors; ++v) {
+      const float* column = numbers + (kBoxes ? 2 : 1) * i * kBlock + v * kLanes;
       auto nearest = hn::Load(d, column);
       if constexpr (kBoxes) nearest = hn::Min(hn::Max(value, nearest), hn::Load(d, column + kBlock));
       const auto difference = hn::Sub(value, nearest);
-      sum = accumulate<kNorm>(sum, kWeighted ? hn::Mul(difference, hn::Set(d, query.weights[i])) : difference);
+      sums[v] = accumulate<kNorm>(sums[v], kWeighted ? hn::Mul(difference, hn::Set(d, query.weights[i])) : difference);
     }
-    auto differing = hn::Zero(d);
-    for (size_t c = 0; c < query.levels.size(); ++c) {
-      const auto column = hn::Load(di, levels + c * kBlock + first);
-      const auto same = kBoxes ? hn::TestBit(column, hn::Set(di, level_bit(query.levels[c])))
-                               : hn::Eq(column, hn::Set(di, query.levels[c]));
-      differing = hn::Add(differing, hn::IfThenZeroElse(hn::RebindMask(d, same), hn::Set(d, 2.0F)));
+  }
+  for (size_t c = 0; c < query.levels.size(); ++c) {
+    const auto level = hn::Set(di, kBoxes ? level_bit(query.levels[c]) : query.levels[c]);
+#pragma GCC unroll 8
+    for (size_t v = 0; v < kVectors; ++v) {
+      const auto column = hn::Load(di, levels + c * kBlock + v * kLanes);
+      const auto same = kBoxes ? hn::TestBit(column, level) : hn::Eq(column, level);
+      differing[v] = hn::Add(differing[v], hn::IfThenZeroElse(hn::RebindMask(d, same), hn::Set(d, 2.0F)));
     }
-    sum = kNorm == Norm::infinity ? hn::Max(sum, hn::Min(differing, hn::Set(d, 1.0F))) : hn::Add(sum, differing);
-    hn::StoreU(sum, d, distances + first);
-    within |= bits_of(hn::Le(sum, hn::Set(d, limit))) << first;
+  }
+  uint32_t within = 0;
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    const auto sum = kNorm == Norm::infinity ? hn::Max(sums[v], hn::Min(differing[v], hn::Set(d, 1.0F)))
+                                             : hn::Add(sums[v], differing[v]);
+    hn::StoreU(sum, d, distances + v * kLanes);
+    within |= bits_of(hn::Le(sum, hn::Set(d, limit))) << (v * kLanes);
   }
   return within;
 }
