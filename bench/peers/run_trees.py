@@ -33,7 +33,7 @@ def with_treecf(model: Any, data: pd.DataFrame, is_exact: bool) -> Solve:
 
 def with_oceanpy(model: Any, data: pd.DataFrame) -> Solve:
     if isinstance(model, xgboost.XGBClassifier):
-        model.get_booster().feature_names = list(data)
+        model.get_booster().feature_names = list(data.columns)
     explainer = ocean.ConstraintProgrammingExplainer(model, mapper=ocean.feature.parse_features(data, scale=False)[1])
     explainer.solver.parameters.relative_gap_limit = GAP
 
