@@ -12,6 +12,9 @@ from . import _core, _frames, _models
 from ._options import Method, Options, Output, Rules, rules_text, to_options
 from ._result import Result
 
+# Raise it when a pickle's content changes, and keep reading the earlier formats.
+PICKLE_FORMAT = 2
+
 
 @contextmanager
 def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, float], None]]:
@@ -160,13 +163,21 @@ class Explainer:
         """A rules file in which every rule is a comment."""
         return self._core.starter_rules()
 
-    def __getstate__(self) -> tuple[str, dict[str, Any]]:
-        return _core.version, {name: value for name, value in vars(self).items() if name != "_core"}
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = {name: value for name, value in vars(self).items() if name != "_core"}
+        return start_unpickling, (type(self), PICKLE_FORMAT, _core.version), (PICKLE_FORMAT, fields)
 
-    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
-        if state[0] != _core.version:
-            raise _core.InputError(
-                f"this Explainer was pickled by Elsewise {state[0]}, but this is {_core.version}; build it anew"
-            )
+    def __setstate__(self, state: tuple[int | str, dict[str, Any]]) -> None:
+        """The state is the format and the fields. Format 1 has the text "0.1.0" in place of its number."""
         vars(self).update(state[1])
         self._prepare()
+
+
+def start_unpickling(kind: type[Explainer], pickle_format: int, version: str) -> Explainer:
+    """Pickles name this function. It runs before their content is read, which may need classes of a later version."""
+    if pickle_format > PICKLE_FORMAT:
+        raise _core.InputError(
+            f"this Explainer was pickled by Elsewise {version}, in a format that is too new for {_core.version}; "
+            "upgrade Elsewise, or build the Explainer anew"
+        )
+    return kind.__new__(kind)

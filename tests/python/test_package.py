@@ -256,7 +256,7 @@ def test_a_long_run_releases_the_gil_shows_a_bar_and_stops_on_ctrl_c(monkeypatch
         loan().explain(rows, target="approved", method="pgd")
 
 
-def test_a_pickle_serves_its_own_version_only(monkeypatch):
+def test_a_pickle_serves_its_own_version_and_later_ones(monkeypatch):
     data, signal = table(categories=True)
     explainer = elsewise.Explainer(BOOSTERS["lightgbm"]().fit(data, signal > 0), data, {"frozen": ["income"]})
     pickled = pickle.dumps(explainer)
@@ -264,8 +264,7 @@ def test_a_pickle_serves_its_own_version_only(monkeypatch):
         pickle.loads(pickled).explain(data.head()).to_frame(), explainer.explain(data.head()).to_frame()
     )
     monkeypatch.setattr(elsewise._core, "version", "99.0")
-    with pytest.raises(elsewise.InputError, match=r"pickled by Elsewise .* but this is 99\.0"):
-        pickle.loads(pickled)
+    assert pickle.loads(pickled).inspect() == explainer.inspect()
 
 
 @pytest.mark.parametrize("order", ["elsewise, onnx, onnxruntime", "onnx, onnxruntime, elsewise"])
