@@ -67,7 +67,9 @@ toml::table table_of(const FeatureRules& f) {
   return table.table();
 }
 
-std::string text_of(const Rules& rules) {
+}  // namespace
+
+std::string rules_as_text(const Rules& rules) {
   toml::table features;
   for (const auto& [name, feature] : rules.features) features.insert(name, table_of(feature));
   toml::array groups;
@@ -89,11 +91,9 @@ std::string text_of(const Rules& rules) {
   return text.str();
 }
 
-}  // namespace
-
 Rules with_true_text(Rules rules) {
-  std::string text = text_of(rules);
-  if (text != text_of(parse_rules(rules.text, rules.source))) rules.text = std::move(text);
+  std::string text = rules_as_text(rules);
+  if (text != rules_as_text(parse_rules(rules.text, rules.source))) rules.text = std::move(text);
   return rules;
 }
 
