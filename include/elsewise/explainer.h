@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -60,6 +61,11 @@ class Explainer {
   void write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options = {}) const;
 
   [[nodiscard]] Description describe() const;
+
+  /// An Explainer that also reads rows with these levels, by column, which the data lacks. The caller knows that the
+  /// model takes them. A row may keep such a level or leave it, and no answer moves to one. A column whose encoder
+  /// refuses unknown levels gets none.
+  [[nodiscard]] Explainer with_levels(const std::map<std::string, std::vector<std::string>>& levels) const;
 
  private:
   std::shared_ptr<const Prepared> prepared_;

@@ -72,6 +72,7 @@ Description Explainer::describe() const {
     } else {
       feature.type = FeatureType::category;
       feature.levels = space.categories[index - space.numbers.size()].names;
+      feature.histogram.counts.resize(feature.levels.size());
     }
   }
   return description;

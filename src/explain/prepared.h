@@ -20,6 +20,8 @@ namespace elsewise {
 class Prepared {
  public:
   Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns);
+  /// The same with more levels, which come after each category's own.
+  Prepared(const Prepared& base, Space wider);
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
 

@@ -19,11 +19,14 @@ constexpr double kUsualLofLimit = 1.5;
 constexpr double kLofAllowance = 1.1;
 
 /// A seed from the row's values, so that its answer does not depend on its place.
-std::uint64_t seed_of(const Point& row, std::uint64_t seed) {
+std::uint64_t seed_of(const Space& space, const Point& row, std::uint64_t seed) {
   constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
   const auto mix = [&](std::uint64_t bits) { seed = std::rotl((seed ^ bits) * kOdd, 29); };
   for (const double number : row.numbers) mix(std::bit_cast<std::uint64_t>(number));
-  for (const int level : row.levels) mix(static_cast<std::uint64_t>(level));
+  for (std::size_t c = 0; c < row.levels.size(); ++c) {
+    // The place of a level that the model does not know may depend on the other rows.
+    mix(static_cast<std::uint64_t>(space.categories[c].levels[row.levels[c]].reachable ? row.levels[c] : -1));
+  }
   return seed;
 }
 
@@ -115,8 +118,8 @@ std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Expl
   if (options.lof.enabled && !options.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * goal_->density->lof(reading_.point, workspace_->density));
   }
-  return Problem(*goal_, std::get<Domain>(std::move(domain)), lof_max, seed_of(reading_.point, options.seed),
-                 *workspace_);
+  return Problem(*goal_, std::get<Domain>(std::move(domain)), lof_max,
+                 seed_of(goal_->space, reading_.point, options.seed), *workspace_);
 }
 
 }  // namespace elsewise

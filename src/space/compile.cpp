@@ -51,7 +51,10 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
   const FeatureRules& rules = feature.rules;
   const bool ordered = !feature.rank.empty();
   Choice choice{own, std::vector<double>(category.levels.size(), kInfinity), ordered ? 1.0 : 2.0};
-  for (std::size_t to = 0; to < category.levels.size() && !feature.frozen; ++to) {
+  // A level that the rules do not know has no place in an order and is not listed in `moves`, so it stays.
+  const bool stays = feature.frozen || (ordered && std::cmp_greater_equal(own, feature.rank.size())) ||
+                     (rules.moves && std::cmp_greater_equal(own, feature.moves.size()));
+  for (std::size_t to = 0; to < category.levels.size() && !stays; ++to) {
     if (!category.levels[to].reachable || (rules.moves && !feature.moves[own][to]) ||
         (rules.allowed && !feature.allowed[to])) {
       continue;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "space/compile.h"
 #include "space/rule_errors.h"
@@ -29,8 +30,9 @@ std::string_view level_objection(const Rulebook& book, const Rulebook::Feature& 
   const FeatureRules& rules = feature.rules;
   if (feature.frozen) return book.by_actionable ? "actionable" : "frozen";
   if (!category.levels[level].reachable) return "the model's levels";
-  if (rules.moves && !feature.moves[own][level]) return "moves";
+  if (rules.moves && (std::cmp_greater_equal(own, feature.moves.size()) || !feature.moves[own][level])) return "moves";
   if (rules.allowed && !feature.allowed[level]) return "allowed";
+  if (std::cmp_greater_equal(own, feature.rank.size())) return "order";
   const bool rises = feature.rank[level] > feature.rank[own];
   if (rules.direction == (rises ? Direction::down : Direction::up)) return "direction";
   return rises ? "max_increase" : "max_decrease";

@@ -1,0 +1,63 @@
+// Levels that rows have and the data lacks. Each is added after the known ones, as a level that no answer can move to.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "elsewise/explainer.h"
+#include "explain/prepared.h"
+#include "table/cell.h"
+#include "table/limits.h"
+
+namespace elsewise {
+namespace {
+
+/// The level that a cell stands for, unless the category has it already or cannot hold it.
+std::optional<Level> level_to_add(const Category& category, const std::string& cell) {
+  const std::optional<double> number = parse_number(cell);
+  if (trim(cell).empty() || (number && category.index.find(*number))) return std::nullopt;
+  if (category.is_text()) {
+    const std::optional<int> alike = category.index.find(cell);
+    if (alike && category.names[*alike] == cell) return std::nullopt;
+    return Level{.values = {}, .reachable = false};
+  }
+  if (!number) return std::nullopt;
+  return Level{.values = {*number}, .reachable = false};
+}
+
+}  // namespace
+
+Prepared::Prepared(const Prepared& base, Space wider)
+    : model(base.model),
+      rules(base.rules),
+      sha256(base.sha256),
+      data_rows(base.data_rows),
+      space(std::move(wider)),
+      rulebook(base.rulebook),
+      data(base.data),
+      bound(model->bind(space, data, {})),
+      original(base.original) {}
+
+Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::string>>& levels) const {
+  Space space = prepared_->space;
+  bool is_wider = false;
+  for (Category& category : space.categories) {
+    const auto given = levels.find(category.name);
+    const ModelInput& input = prepared_->model->signature().inputs[category.inputs.front()];
+    if (given == levels.end() || category.is_group || (!input.levels.empty() && !input.takes_unknown)) continue;
+    for (const std::string& cell : given->second) {
+      auto level = level_to_add(category, cell);
+      if (!level) continue;
+      category.index.add(category.names.emplace_back(category.is_text() ? cell : spell(level->values.front())));
+      category.levels.push_back(std::move(*level));
+      is_wider = true;
+    }
+    at_place(fmt::format("column \"{}\"", category.name), [&] { limits::kLevels.check(category.levels.size()); });
+  }
+  Explainer wider = *this;
+  if (is_wider) wider.prepared_ = std::make_shared<Prepared>(*prepared_, std::move(space));
+  return wider;
+}
+
+}  // namespace elsewise
