@@ -11,8 +11,11 @@
 #include "elsewise/explainer.h"
 #include "elsewise/report.h"
 #include "interruptible.h"
+#include "model/model.h"
 #include "output_file.h"
+#include "rules.h"
 #include "space/columns.h"
+#include "space/rules_text.h"
 
 namespace elsewise::python {
 namespace {
@@ -121,6 +124,7 @@ void bind_options(py::module_& module) {
 }
 
 void bind_results(py::module_& module) {
+  py::enum_<Format>(module, "Format").value("csv", Format::csv).value("json", Format::json).value("html", Format::html);
   py::class_<Change>(module, "Change")
       .def_readonly("feature", &Change::feature)
       .def_readonly("old", &Change::from)
@@ -152,23 +156,28 @@ void bind_results(py::module_& module) {
              return lines;
            })
       .def("text", [](const Answers& all) { return written([&](std::ostream& out) { all.write(out, Format::text); }); })
+      .def("set_note",
+           [](Answers& all, std::size_t row, std::string note) { all.results.at(row).note = std::move(note); })
+      .def("content",
+           [](const Answers& all, Format format) {
+             return py::bytes(written([&](std::ostream& out) { all.write(out, format); }));
+           })
       .def("write", [](const Answers& all, const std::filesystem::path& path) {
         save(path, std::bind_front(&Answers::write, &all));
       });
   py::class_<SavedAnswers>(module, "SavedAnswers")
       .def(py::init(&saved_answers))
       .def_static("read", [](const std::filesystem::path& path) { return read_answers(path); })
+      .def("has_rules", [](const SavedAnswers& saved,
+                           const Rules& rules) { return rules_as_text(saved.rules) == rules_as_text(rules); })
       .def_readonly("options", &SavedAnswers::options);
 }
 
 void bind_explainer(py::module_& module) {
   py::class_<Explainer>(module, "Explainer")
-      .def(py::init([](const HeldModel& model, const Table& data, const std::string& rules_text,
-                       const std::string& source, const Texts& categories, const Texts& features,
+      .def(py::init([](const HeldModel& model, const Table& data, const Rules& rules, const Texts& features,
                        const std::optional<HeldModel>& original) {
         const py::gil_scoped_release released;
-        Rules rules = parse_rules(rules_text, source);
-        rules.category_columns = categories;
         return Explainer(model.model, data, rules, {features, {}}, original ? original->model : nullptr);
       }))
       .def("explain",
@@ -214,6 +223,15 @@ void bind_explainer(py::module_& module) {
            [](const Explainer& explainer) {
              return written([&](std::ostream& out) { write_starter_rules(out, explainer.describe()); });
            })
+      .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
+      .def("levels",
+           [](const Explainer& explainer) {
+             std::map<std::string, Texts> levels;
+             for (auto& feature : explainer.describe().features) {
+               if (feature.type == FeatureType::category) levels[feature.name] = std::move(feature.levels);
+             }
+             return levels;
+           })
       .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })
       .def("fractions",
            [](const Explainer& explainer) {
@@ -248,11 +266,25 @@ PYBIND11_MODULE(_core, module) {
                      const Texts& classes, ModelOutput output, py::handle function) {
                     return HeldModel{make_callback(names, are_text, take_missing, classes, output, function)};
                   })
+      .def("encoded_levels",
+           [](const HeldModel& held) {
+             std::vector<Texts> levels;
+             for (const ModelInput& input : held.model->signature().inputs) levels.push_back(input.levels);
+             return levels;
+           })
+      .def("reads_float64",
+           [](const HeldModel& held) {
+             return std::ranges::count(held.model->signature().inputs, Storage::float64, &ModelInput::storage) > 0;
+           })
       .def_property_readonly("output", [](const HeldModel& held) { return stated_output(*held.model); });
+  bind_rules(module);
   bind_options(module);
   bind_results(module);
   bind_explainer(module);
-  module.def("rules_text", [](const std::filesystem::path& path) { return read_rules(path).text; });
+  module.def("format_of", &format_of);
+  module.def("write_file", [](const std::filesystem::path& path, const std::string& content) {
+    cli::write_output(path, [&](std::ostream& out) { out << content; });
+  });
   module.def("main", [](const Texts& words) {
     std::vector<const char*> pointers(words.size());
     std::ranges::transform(words, pointers.begin(), [](const std::string& word) { return word.c_str(); });

@@ -1,16 +1,19 @@
+import functools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from . import _core, _frames, _models
-from ._options import Method, Options, Output, Rules, rules_text, to_options
-from ._result import Result
+from . import _core, _frames, _levels, _models
+from ._errors import InputTypeError, in_python, opening_files, speaks_python
+from ._inputs import to_data, to_frame, to_list, to_path
+from ._options import Method, Options, Output, to_options, to_output
+from ._result import ReadColumn, Result
+from ._rules import Rules, kept_rules, to_rules
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 2
@@ -27,13 +30,42 @@ def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, floa
         yield report
 
 
+@contextmanager
+def first_use(model: Any) -> Iterator[None]:
+    """A failure to read a model or to score the data is bad input, except that a function's exception is its own."""
+    if isinstance(model, str | os.PathLike):
+        with opening_files():
+            yield
+        return
+    try:
+        yield
+    except (_core.InputError, Warning):
+        raise
+    except Exception as error:
+        if callable(model) and not hasattr(model, "predict") and not _models.framework_of(model):
+            raise
+        raise _core.InputError(f"the model cannot score the data: {type(error).__name__}: {error}") from error
+
+
+def check_columns(data: pd.DataFrame, features: list[Any], model: Any) -> None:
+    """A file's columns are found by the library, which allows for other spellings."""
+    if isinstance(model, str | os.PathLike) or _models.framework_of(model) == "onnx":
+        return
+    for name in features:
+        if name not in list(data.columns):
+            raise _core.InputError(f'features: the data has no column "{name}"')
+    for name in _models.columns_of(model, data) or features or data.columns:
+        if name in data.columns[data.columns.duplicated()] or features.count(name) > 1:
+            raise _core.InputError(f'data: more than one column is named "{name}"')
+
+
 class Explainer:
     """Finds the smallest changes that a model accepts. It prepares once, and can be pickled.
 
     Args:
         model: A fitted scikit-learn estimator or Pipeline, a `torch.nn.Module`, an XGBoost or LightGBM model, the path
             of a model file, or a function from a DataFrame to an output for each class (or just the second of two).
-        data: Typical rows, such as the training data, as a pandas or Polars frame or a NumPy array.
+        data: Typical rows, such as the training data, as a frame, an array, a dict of lists or a list of dicts.
         rules: What a person can do: a dict, or the path of a TOML file.
         features: The columns that the model reads, in order, if it does not name them and `data` has others.
         model_output: What the model's output is, where it does not show. A function's is a probability by default.
@@ -43,8 +75,10 @@ class Explainer:
 
     Warns:
         CallbackWarning: The model cannot be converted.
+        UserWarning: A column of dates is read as a category.
     """
 
+    @speaks_python
     def __init__(
         self,
         model: Any,
@@ -54,49 +88,101 @@ class Explainer:
         features: Sequence[Any] | None = None,
         model_output: Output | None = None,
     ) -> None:
-        self._data = _frames.to_frame(data).copy()
-        self._source = _models.to_source(model, self._data, [] if features is None else list(features), model_output)
-        self._rules = rules_text(rules)
+        self._data = to_data(data)
+        self._rules = kept_rules(rules, self._data)
+        names = to_list(features, "features")
+        if model_output is not None:
+            to_output(model_output)
+        if isinstance(model, type):
+            raise InputTypeError(f"the model is the class {model.__name__}; pass a fitted instance")
+        with first_use(model):
+            check_columns(self._data, names, model)
+            self._source = _models.to_source(model, self._data, names, model_output)
         self._output = model_output if self._source.files else None
-        self._prepare()
+        with first_use(model):
+            self._prepare()
+        for name, levels in self._core.levels().items():
+            if name in self._core.columns() and not self._core_rules.is_category(name):
+                _levels.warn_of_dates(self._data_column(name), levels)
 
     def _prepare(self) -> None:
         source = self._source
         function = source.predictor.to_model() if source.predictor else None
         model, original = (function, None) if function and not source.files else (source.load(), function)
-        categories = [str(name) for name, dtype in self._data.dtypes.items() if _frames.is_category(dtype)]
+        self._core_rules = to_rules(self._rules, self._data, model)
+        self._has_float64 = model.reads_float64()
         table = _frames.to_table(self._data, "data")
-        self._core = _core.Explainer(model, table, *self._rules, categories, source.features, original)
+        self._core = _core.Explainer(model, table, self._core_rules, source.features, original)
 
+    @speaks_python
+    def _places(self, names: list[str]) -> list[int]:
+        """Where each column that the model reads is among these."""
+        return self._core.places(names)
+
+    @functools.cached_property
+    def _core_places(self) -> dict[str, int]:
+        return dict(zip(self._core.columns(), self._places(_frames.names_of(self._data)), strict=True))
+
+    def _data_column(self, name: str) -> "pd.Series[Any]":
+        return self._data.iloc[:, self._core_places[name]]
+
+    def _reads_float64(self, name: str) -> bool:
+        """A callback gets each column in the data's dtype."""
+        is_narrowed = not self._source.files and _frames.is_narrow_float(self._data_column(name).dtype, True)
+        return self._has_float64 and not is_narrowed
+
+    def _to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
+        return to_frame(rows, source, self._data.columns, self._data.columns[list(self._core_places.values())])
+
+    def _core_for(self, rows: pd.DataFrame) -> _core.Explainer:
+        """It also knows those of the rows' levels that the data lacks, if the model itself takes them."""
+        predictor, known = self._source.predictor, self._core.levels()
+        if predictor is None or not known:
+            return self._core
+        labels = dict(zip(map(str.strip, _frames.names_of(predictor.example)), predictor.example.columns, strict=True))
+        places = zip(self._core.columns(), self._places(_frames.names_of(rows)), strict=True)
+        new = {
+            name: _levels.new_levels(predictor, labels[name], rows.iloc[:, place], known[name])
+            for name, place in places
+            if name in known and name in labels
+        }
+        return self._core.with_levels(new) if any(new.values()) else self._core
+
+    @speaks_python
     def explain(self, rows: Any, *, progress: bool = True, **options: Unpack[Options]) -> Result:
         """Finds answers for the rows. A row that cannot be read fails alone.
 
         Args:
-            rows: A frame, an array or a single row. Columns that the model does not read pass through.
+            rows: In any form that `data` takes, or a single row. Columns that the model does not read pass through.
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
-        frame = _frames.to_frame(rows, self._data.columns)
+        frame = self._to_frame(rows)
         settings = to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
-            answers = self._core.explain(_frames.to_table(frame, "rows"), settings, report)
-        read = self._core.places([str(name) for name in frame])
+            answers = self._core_for(frame).explain(_frames.to_table(frame, "rows"), settings, report)
+        read = [
+            ReadColumn(place, _levels.own_values(self._data_column(name)), self._reads_float64(name))
+            for name, place in zip(self._core.columns(), self._places(_frames.names_of(frame)), strict=True)
+        ]
         return Result(answers, frame, read, self._core.numbers() if settings.ranges else [])
 
+    @speaks_python
     def evaluate(
         self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
-        frame = _frames.to_frame(rows, self._data.columns)
-        table, lines = _frames.to_table(frame, "rows"), []
-        for method in methods or [options.get("method", "search")]:
+        frame = self._to_frame(rows)
+        core, table, lines = self._core_for(frame), _frames.to_table(frame, "rows"), []
+        for method in to_list(methods, "methods") or [options.get("method", "search")]:
             with progress_bar(len(frame), progress) as report:
                 lines += json.loads(
-                    self._core.evaluate(table, to_options({**options, "method": method}, self._output), report)
+                    core.evaluate(table, to_options({**options, "method": method}, self._output), report)
                 )
         figures = pd.DataFrame(lines)
         return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
 
+    @speaks_python
     def audit(
         self,
         rows: Any,
@@ -115,14 +201,19 @@ class Explainer:
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
-        frame = _frames.to_frame(rows, self._data.columns)
+        frame = self._to_frame(rows)
         table, settings = _frames.to_table(frame, "rows"), to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
-            text = self._core.audit(
-                table, "" if by is None else str(by), settings, None if out is None else Path(out), report
+            text = self._core_for(frame).audit(
+                table,
+                "" if by is None else _frames.to_text(by),
+                settings,
+                None if out is None else to_path(out, "out"),
+                report,
             )
         return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
 
+    @speaks_python
     def check(self, rows: Any, answers: Any, *, progress: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
         """Passes saved answers through the gate again, under this Explainer's model, data and rules.
 
@@ -136,24 +227,30 @@ class Explainer:
             `row`, `option`, `passed` and `note` for each answer, under its row's label. `attrs["changed"]` lists which
             of the model, data and rules are not those that a .json file was made with.
         """
-        frame = _frames.to_frame(rows, self._data.columns)
+        frame = self._to_frame(rows)
         if isinstance(answers, str | os.PathLike):
-            saved = _core.SavedAnswers.read(Path(answers))
+            saved = _core.SavedAnswers.read(to_path(answers, "answers"))
         else:
-            saved = _core.SavedAnswers(_frames.to_table(_frames.to_frame(answers, self._data.columns), "answers"))
+            saved = _core.SavedAnswers(_frames.to_table(self._to_frame(answers, "answers"), "answers"))
         settings = to_options(options, self._output, saved.options)
         with progress_bar(None, progress) as report:
-            found = json.loads(self._core.check(_frames.to_table(frame, "rows"), saved, settings, report))
+            found = json.loads(self._core_for(frame).check(_frames.to_table(frame, "rows"), saved, settings, report))
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
         verdicts.index = frame.index[verdicts.row.to_numpy()]
-        verdicts.attrs["changed"] = found["changed"]
+        verdicts["note"] = pd.Series(in_python(list(verdicts.note), frame, answers), verdicts.index, dtype="str")
+        # A dict has no spelling, so it is compared by what it says.
+        is_same_dict = isinstance(self._rules, dict) and saved.has_rules(self._core_rules)
+        verdicts.attrs["changed"] = [name for name in found["changed"] if name != "rules" or not is_same_dict]
         return verdicts
 
+    @speaks_python
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
-        table = _frames.to_table(_frames.to_frame(rows, self._data.columns), "rows")
-        self._core.write_mip(Path(path), table, to_options(options, self._output))
+        frame = self._to_frame(rows)
+        self._core_for(frame).write_mip(
+            to_path(path, "path"), _frames.to_table(frame, "rows"), to_options(options, self._output)
+        )
 
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""
@@ -164,9 +261,10 @@ class Explainer:
         return self._core.starter_rules()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {name: value for name, value in vars(self).items() if name != "_core"}
+        fields = {name: value for name, value in vars(self).items() if not name.startswith("_core")}
         return start_unpickling, (type(self), PICKLE_FORMAT, _core.version), (PICKLE_FORMAT, fields)
 
+    @speaks_python
     def __setstate__(self, state: tuple[int | str, dict[str, Any]]) -> None:
         """The state is the format and the fields. Format 1 has the text "0.1.0" in place of its number."""
         vars(self).update(state[1])

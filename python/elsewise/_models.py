@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from . import _core, _frames
+from ._errors import InputTypeError
 from ._options import Output, to_output
 
 
@@ -180,7 +181,7 @@ def to_source(model: Any, data: pd.DataFrame, features: list[Any], output: Outpu
         (name for name in ["predict_proba", "decision_function", "predict", "__call__"] if hasattr(model, name)), ""
     )
     if not method:
-        raise TypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
+        raise InputTypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
     if kind == "torch":
         model = copy.deepcopy(model).cpu().eval()
     named = columns_of(model, data)

@@ -1,17 +1,16 @@
-"""Keywords and rules, as the library takes them."""
+"""Keywords, as the library takes them."""
 
-import json
 import math
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+import pandas as pd
+
 from . import _core
+from ._errors import InputTypeError
 
 Method = Literal["search", "live", "mip", "cadex", "fimap", "observed", "pgd", "grace"]
 Output = Literal["probability", "logit", "value"]
-Rules = Mapping[str, Any] | str | os.PathLike[str] | None
 NORMS = {1: _core.Norm.one, 2: _core.Norm.two, math.inf: _core.Norm.infinity, "inf": _core.Norm.infinity}
 
 
@@ -19,7 +18,7 @@ class Options(TypedDict, total=False):
     """The keywords of `Explainer.explain`. Each mirrors the flag of its name, and has the same default.
 
     Attributes:
-        target: The wanted class; "opposite"; or for a value an interval, as "12..13", (12, 13) or (12, None).
+        target: The wanted class; "opposite"; or for a value an interval, as "12..13", (12, 13) or [12, None].
         threshold: The wanted class's probability must exceed this.
         method: How to look.
         norm: How changes add up to a distance: 1, 2 or "inf".
@@ -38,7 +37,7 @@ class Options(TypedDict, total=False):
         seed: Seeds the random probes and training.
     """
 
-    target: str | int | float | tuple[float | None, float | None] | None
+    target: str | int | float | Sequence[float | None] | None
     threshold: float | None
     method: Method
     norm: float | Literal["inf"]
@@ -58,6 +57,8 @@ class Options(TypedDict, total=False):
 
 
 def choose(keyword: str, value: Any, choices: Mapping[Any, Any]) -> Any:
+    if not isinstance(value, Hashable):
+        raise InputTypeError(f"{keyword} cannot be {value!r}")
     if value not in choices:
         raise _core.InputError(f"{keyword} is {value!r}, but must be one of {list(choices)}")
     return choices[value]
@@ -68,19 +69,33 @@ def to_output(output: str) -> _core.ModelOutput:
     return chosen
 
 
+def to_target(target: Any) -> str:
+    if isinstance(target, pd.Interval):
+        target = target.left, target.right
+    if not pd.api.types.is_list_like(target):
+        return "" if target is None else str(target)
+    ends = list(target)
+    if isinstance(target, tuple) and len(ends) == 1:
+        return to_target(ends[0])
+    if isinstance(target, set | Mapping) or len(ends) != 2 or any(map(pd.api.types.is_list_like, ends)):
+        raise _core.InputError(f"target is {target!r}, but must be a class, or an interval's two ends, low and high")
+    return "..".join(
+        "" if end is None or str(end) == far else str(end) for end, far in zip(ends, ["-inf", "inf"], strict=True)
+    )
+
+
 def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.Options | None = None) -> _core.Options:
     options = saved or _core.Options()
     if output is not None:
         options.model_output = to_output(output)
     for keyword, value in keywords.items():
         if keyword not in Options.__annotations__:
-            raise TypeError(f"{keyword!r} is not an option; they are {', '.join(Options.__annotations__)}")
+            raise InputTypeError(f"{keyword!r} is not an option; they are {', '.join(Options.__annotations__)}")
         if keyword == "target":
-            ends = value if isinstance(value, tuple) else [value]
-            options.target = "..".join("" if end is None else str(end) for end in ends)
+            options.target = to_target(value)
         elif keyword == "lof_max" and isinstance(value, str):
             options.lof.enabled, options.lof.max = choose(keyword, value, {"auto": True, "off": False}), None
-        elif keyword == "polytopes" and value == "all":
+        elif keyword == "polytopes" and isinstance(value, str) and value == "all":
             options.polytopes = None
         else:
             options.lof.enabled |= keyword == "lof_max"
@@ -90,20 +105,5 @@ def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.
                     owner, keyword.removeprefix("lof_"), choose(keyword, value, NORMS) if "norm" in keyword else value
                 )
             except TypeError:
-                raise TypeError(f"{keyword} cannot be {value!r}") from None
+                raise InputTypeError(f"{keyword} cannot be {value!r}") from None
     return options
-
-
-def to_toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{to_toml(str(key))} = {to_toml(part)}" for key, part in value.items()) + "}"
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return "[" + ", ".join(map(to_toml, value)) + "]"
-    return json.dumps(value.item() if hasattr(value, "item") else value, ensure_ascii=False)
-
-
-def rules_text(rules: Rules) -> tuple[str, str]:
-    """The rules as TOML, and their name for messages."""
-    if rules is None or isinstance(rules, Mapping):
-        return "".join(f"{to_toml(key)} = {to_toml(value)}\n" for key, value in (rules or {}).items()), "rules"
-    return _core.rules_text(Path(rules)), os.fspath(rules)

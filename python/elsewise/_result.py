@@ -1,11 +1,15 @@
 import os
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import _core, _frames
+from ._errors import in_python, speaks_python
+from ._inputs import to_path
 
 FIGURES: dict[str, Any] = {
     "cf_row": "int64",
@@ -21,11 +25,76 @@ FIGURES: dict[str, Any] = {
 }
 
 
-class Result:
-    """The answers for some rows. It prints, and shows in a notebook, as a table of changes."""
+def copied(value: Any) -> Any:
+    """The library's results in objects that can be pickled."""
+    if isinstance(value, list):
+        return [copied(item) for item in value]
+    if not isinstance(value, _core.Explanation | _core.Answer | _core.Change):
+        return value
+    names = [name for name, member in vars(type(value)).items() if isinstance(member, property)]
+    return SimpleNamespace(**{name: copied(getattr(value, name)) for name in names})
 
-    def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[int], ranged: list[str]) -> None:
-        self._answers, self._rows, self._read, self._ranged = answers, rows.copy(), set(read), ranged
+
+class WrittenAnswers:
+    """What a pickle holds in place of the library's Answers, which only the gate can make: all that they can write."""
+
+    def __init__(self, answers: _core.Answers) -> None:
+        self.results: list[_core.Explanation] = copied(answers.results)
+        self._text, self._sentences = answers.text(), answers.sentences()
+        self._files: dict[str, bytes | _core.InputError] = {}
+        for name, kind in _core.Format.__members__.items():
+            try:
+                self._files[name] = answers.content(kind)
+            except _core.InputError as refusal:
+                self._files[name] = refusal
+
+    def text(self) -> str:
+        return self._text
+
+    def sentences(self) -> list[str]:
+        return self._sentences
+
+    def write(self, path: Path) -> None:
+        content = self._files[_core.format_of(path).name]
+        if isinstance(content, _core.InputError):
+            raise content
+        _core.write_file(path, content)
+
+
+@dataclass
+class ReadColumn:
+    """A column of the rows that the model reads."""
+
+    place: int
+    levels: dict[str, Any]
+    reads_float64: bool
+
+
+def as_cell(value: float | str) -> str:
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+class Result:
+    """The answers for some rows. It prints, shows in a notebook as a table of changes, and can be pickled."""
+
+    def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[ReadColumn], ranged: list[str]) -> None:
+        self._rows, self._ranged = rows.copy(), ranged
+        self._read = {_frames.to_text(rows.columns[column.place]): column for column in read}
+        notes = [result.note for result in answers.results]
+        for row, note in enumerate(in_python(notes, rows)):
+            answers.set_note(row, note)
+        self._take(answers)
+
+    def __getstate__(self) -> dict[str, Any]:
+        answers = WrittenAnswers(self._answers) if isinstance(self._answers, _core.Answers) else self._answers
+        return {name: value for name, value in vars(self).items() if name != "_lines"} | {"_answers": answers}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._take(self._answers)
+
+    def _take(self, answers: _core.Answers | WrittenAnswers) -> None:
+        self._answers = answers
         self._lines: list[tuple[int, int | None, _core.Explanation, _core.Answer | None]] = []
         for row, result in enumerate(answers.results):
             self._lines += [(row, n + 1, result, one) for n, one in enumerate(result.answers)] or [
@@ -50,27 +119,31 @@ class Result:
         inputs = self._rows.iloc[frame.cf_row.to_numpy()]
         cells = [one.cells if one else [] for *_, one in self._lines]
         columns = [frame]
-        for place, (name, column) in enumerate(inputs.items()):
-            if place in self._read:
-                values = [
-                    None if not new else (old if new[place] == text else _frames.from_cell(new[place], column.dtype))
-                    for new, old, text in zip(cells, column.astype(object), _frames.to_cells(column), strict=True)
-                ]
-                column = _frames.to_column(values, column.dtype)
-            columns.append(column.reset_index(drop=True).to_frame(name))
+        for name, column in inputs.items():
+            if read := self._read.get(_frames.to_text(name)):
+                new = [line[read.place] if line else None for line in cells]
+                column = _frames.answered_column(column, new, read.levels, read.reads_float64)
+            columns.append(column.reset_index(drop=True).to_frame(0))
         ranges = [{change.feature: change.range for change in one.changes} if one else {} for *_, one in self._lines]
         for feature in self._ranged:
             ends = [line.get(feature) or (np.nan, np.nan) for line in ranges]
-            columns.append(pd.DataFrame(ends, columns=[f"cf_min_{feature}", f"cf_max_{feature}"], dtype=float))
-        for name in [*FIGURES, *(f"cf_{end}_{feature}" for feature in self._ranged for end in ("min", "max"))]:
-            if name in inputs.columns:
+            columns.append(pd.DataFrame(ends, columns=[0, 1], dtype=float))
+        ends_names = [f"cf_{end}_{feature}" for feature in self._ranged for end in ("min", "max")]
+        for name in [*FIGURES, *ends_names]:
+            if name in _frames.names_of(inputs):
                 raise _core.InputError(
                     f'the answers have a column "{name}" of their own; rename or remove the rows\' one'
                 )
-        return pd.concat(columns, axis=1).set_axis(inputs.index)
+        labels = pd.Index([*FIGURES, *inputs.columns, *ends_names], tupleize_cols=False)
+        return pd.concat(columns, axis=1).set_axis(labels, axis=1).set_axis(inputs.index)
 
-    def changes(self) -> pd.DataFrame:
-        """A line for each change of each answer, or one for a row that has none, under the row's label."""
+    def changes(self, as_text: bool = False) -> pd.DataFrame:
+        """A line for each change of each answer, or one for a row that has none, under the row's label.
+
+        Args:
+            as_text: Whether numbers in `from` and `to` are text, as levels are. Parquet needs one type in a column.
+        """
+        shown = as_cell if as_text else lambda value: value
         lines, rows = [], []
         for row, option, result, one in self._lines:
             start = {"option": option, "status": (one or result).status}
@@ -80,20 +153,24 @@ class Result:
                 "distance": one and one.distance,
                 "note": result.note,
             }
-            moves = [{"feature": c.feature, "from": c.old, "to": c.new} for c in (one.changes if one else [])] or [{}]
+            moves = [
+                {"feature": c.feature, "from": shown(c.old), "to": shown(c.new)} for c in (one.changes if one else [])
+            ] or [{}]
             lines += [start | move | end for move in moves]
             rows += [row] * len(moves)
         names = ["option", "status", "feature", "from", "to", "before", "after", "distance", "note"]
-        return pd.DataFrame(lines, columns=names).astype({"option": "Int64"}).set_axis(self._rows.index[rows])
+        dtypes = {"option": "Int64"} | (dict.fromkeys(["feature", "from", "to"], "string") if as_text else {})
+        return pd.DataFrame(lines, columns=names).astype(dtypes).set_axis(self._rows.index[rows])
 
     def sentences(self) -> "pd.Series[str]":
         """A plain sentence for each line of `to_frame`."""
         labels = self._rows.index[[row for row, *_ in self._lines]]
         return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
 
+    @speaks_python
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .json or .html file, as `--out` does."""
-        self._answers.write(Path(path))
+        self._answers.write(to_path(path, "path"))
 
     def __repr__(self) -> str:
         return self._answers.text()

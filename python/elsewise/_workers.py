@@ -3,10 +3,12 @@
 import functools
 import pickle
 import threading
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
 
+from . import _frames
 from ._explainer import Explainer
 from ._options import Options
 
@@ -14,35 +16,39 @@ _lock = threading.Lock()
 
 
 @functools.lru_cache(maxsize=2)
-def _prepared(pickled: bytes) -> Explainer:
+def _unpickled(pickled: bytes) -> Explainer:
     explainer: Explainer = pickle.loads(pickled)
     return explainer
+
+
+def prepared(pickled: bytes) -> Explainer:
+    """Prepares once in each process."""
+    with _lock:
+        return _unpickled(pickled)
 
 
 def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.DataFrame:
     """The model's columns in dtypes that hold any answer, so that every partition has the same."""
     dtypes: dict[Any, Any] = {}
     fractions = explainer._core.numbers() if options.get("continuous") else explainer._core.fractions()
-    places = explainer._core.places([str(name) for name in frame])
-    for column, name in zip(explainer._core.columns(), frame.columns[places], strict=True):
-        if pd.api.types.is_bool_dtype(frame[name].dtype):
+    for column, place in zip(explainer._core.columns(), explainer._places(_frames.names_of(frame)), strict=True):
+        name, dtype = frame.columns[place], frame.dtypes.iloc[place]
+        if isinstance(dtype, pd.CategoricalDtype):
+            continue
+        if pd.api.types.is_bool_dtype(dtype):
             dtypes[name] = "boolean"
-        elif pd.api.types.is_integer_dtype(frame[name].dtype):
+        elif pd.api.types.is_integer_dtype(dtype):
             dtypes[name] = "Float64" if column in fractions else "Int64"
+        elif dtype.type is Decimal or _frames.is_narrow_float(dtype, explainer._reads_float64(column)):
+            dtypes[name] = _frames.widened(dtype, "float64")
     return frame.astype(dtypes)
-
-
-def explain_partition(rows: pd.DataFrame, pickled: bytes, options: Options) -> pd.DataFrame:
-    """Prepares once in each process. `cf_row` is left out, since it would count within the partition."""
-    with _lock:
-        explainer = _prepared(pickled)
-    return answers_of(explainer, rows, options)
 
 
 def answers_of(explainer: Explainer, rows: pd.DataFrame, options: Options) -> pd.DataFrame:
     settings: Options = {"threads": 1, **options}
-    return (
-        explainer.explain(widened(rows, explainer, options), progress=False, **settings)
-        .to_frame()
-        .drop(columns="cf_row")
-    )
+    return explainer.explain(widened(rows, explainer, options), progress=False, **settings).to_frame()
+
+
+def explain_partition(rows: pd.DataFrame, pickled: bytes, options: Options) -> pd.DataFrame:
+    """`cf_row` is left out, since it would count within the partition."""
+    return answers_of(prepared(pickled), rows, options).drop(columns="cf_row")

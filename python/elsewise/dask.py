@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import cloudpickle
 import dask
 
+from ._errors import InputTypeError
 from ._explainer import Explainer
 from ._options import Options
 from ._workers import answers_of, explain_partition
@@ -12,5 +13,7 @@ from ._workers import answers_of, explain_partition
 
 def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:
     """A Dask DataFrame like `Result.to_frame()`, without `cf_row`: the index tells the rows."""
-    meta = answers_of(explainer, rows._meta, options)
+    if not hasattr(rows, "map_partitions") or rows.ndim != 2:
+        raise InputTypeError(f"rows must be a Dask DataFrame, not {type(rows).__name__}")
+    meta = answers_of(explainer, rows._meta, options).drop(columns="cf_row")
     return rows.map_partitions(explain_partition, dask.delayed(cloudpickle.dumps(explainer)), options, meta=meta)

@@ -1,0 +1,63 @@
+// Rules from a dict or a file.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "elsewise/rules.h"
+#include "space/rule_tree.h"
+#include "table/names.h"
+
+namespace elsewise::python {
+
+/// From dicts with keys of text, lists, text, numbers, bools and None.
+inline RuleValue to_rule_value(pybind11::handle given) {
+  namespace py = pybind11;
+  if (given.is_none()) return {RuleValue::Absent{}};
+  if (py::isinstance<py::bool_>(given)) return {given.cast<bool>()};
+  if (py::isinstance<py::str>(given)) return {given.cast<std::string>()};
+  if (py::isinstance<py::list>(given)) {
+    RuleValue::List items;
+    for (const py::handle item : given) items.push_back(to_rule_value(item));
+    return {std::move(items)};
+  }
+  if (py::isinstance<py::dict>(given)) {
+    RuleValue::Members members;
+    for (const auto& [key, value] : given.cast<py::dict>())
+      members.push_back({key.cast<std::string>(), to_rule_value(value)});
+    return {std::move(members)};
+  }
+  return {given.cast<double>()};
+}
+
+/// Gives a column this order if its rules speak of up and down, and have no order of their own.
+inline void supply_order(Rules& rules, const std::string& column, const std::vector<std::string>& order) {
+  for (auto& [name, feature] : rules.features) {
+    const bool needs_order = feature.direction != Direction::any || feature.max_increase || feature.max_decrease ||
+                             feature.cost.up != feature.cost.down;
+    const bool is_category = feature.type.value_or(FeatureType::category) == FeatureType::category;
+    if (needs_order && is_category && feature.order.empty() && folded(name) == folded(column)) feature.order = order;
+  }
+}
+
+inline void bind_rules(pybind11::module_& module) {
+  pybind11::class_<Rules>(module, "Rules")
+      .def_static("of", [](pybind11::handle values) { return read_rule_tree(to_rule_value(values), "rules"); })
+      .def_static("parse", &parse_rules)
+      .def_static("read", [](const std::filesystem::path& path) { return read_rules(path); })
+      .def_readonly("text", &Rules::text)
+      .def_readwrite("category_columns", &Rules::category_columns)
+      .def("supply_order", &supply_order)
+      .def("is_category", [](const Rules& rules, const std::string& column) {
+        return std::ranges::any_of(rules.features, [&](const auto& named) {
+          return named.second.type == FeatureType::category && folded(named.first) == folded(column);
+        });
+      });
+}
+
+}  // namespace elsewise::python

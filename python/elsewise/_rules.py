@@ -1,0 +1,82 @@
+"""Rules as a user gives them, as an Explainer keeps them, and as the library takes them."""
+
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _core, _frames
+from ._errors import InputTypeError
+from ._inputs import to_path
+
+Rules = Mapping[str, Any] | str | os.PathLike[str] | None
+KeptRules = dict[str, Any] | tuple[str, str]
+"""A dict of plain values, or a file's text and name."""
+
+DEEPEST = 8
+"""No rule lies this deep, so a dict that does holds itself or is something else."""
+
+
+def plain(value: Any, labels: list[Any], depth: int = 0) -> Any:
+    """A copy made of dicts, lists, text, floats, bools and None. Any other label or level becomes its text."""
+    if depth > DEEPEST:
+        raise _core.InputError("rules: they are nested too deeply")
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if value is None or isinstance(value, bool | np.bool_):
+        return None if value is None else bool(value)
+    if isinstance(value, str):
+        return _frames.to_text(value.value if isinstance(value, Enum) else value)
+    if isinstance(value, numbers.Real | Decimal):
+        try:
+            return float(value)
+        except OverflowError:
+            return -np.inf if value < 0 else np.inf
+    if isinstance(value, Mapping):
+        return {_frames.to_text(key): plain(part, labels, depth + 1) for key, part in value.items()}
+    if (
+        isinstance(value, Iterable)
+        and not isinstance(value, bytes)
+        and not (isinstance(value, tuple) and value in labels)
+    ):
+        return [plain(item, labels, depth + 1) for item in value]
+    return _frames.to_text(value)
+
+
+def kept_rules(rules: Rules, data: pd.DataFrame) -> KeptRules:
+    if rules is None or isinstance(rules, Mapping):
+        return dict(plain(rules or {}, [label for label in data.columns if isinstance(label, tuple)]))
+    if not isinstance(rules, str | os.PathLike):
+        raise InputTypeError(f"rules must be a dict or a path, not {type(rules).__name__}")
+    path = to_path(rules, "rules")
+    return _core.Rules.read(path).text, _frames.to_text(path)
+
+
+def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
+    """An ordered dtype's levels, without those that neither the data nor the model's encoder has."""
+    order = _frames.to_cells(pd.Series(column.cat.categories))
+    seen = set(_frames.to_cells(column.drop_duplicates()))
+    encoded = {
+        level
+        for levels in model.encoded_levels()
+        if set(levels) <= set(order) and seen & set(levels)
+        for level in levels
+    }
+    return [level for level in order if level in seen or level in encoded]
+
+
+def to_rules(kept: KeptRules, data: pd.DataFrame, model: _core.Model) -> _core.Rules:
+    """With what the data's dtypes add: which columns are categories, and their order."""
+    rules = _core.Rules.of(kept) if isinstance(kept, dict) else _core.Rules.parse(*kept)
+    rules.category_columns = [
+        _frames.to_text(name) for name, dtype in data.dtypes.items() if _frames.is_category(dtype)
+    ]
+    for name, column in data.items():
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+            rules.supply_order(_frames.to_text(name), order_of(column, model))
+    return rules
