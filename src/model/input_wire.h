@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <vector>
@@ -34,12 +35,14 @@ struct InputWire {
 
 /// One operation between an input and a tree's test. Splits are exact, so each rounding is kept.
 struct Step {
-  enum class Kind { to_float, add, multiply, divide };
+  enum class Kind { to_float, add, multiply, divide, round_down, round_to_zero };
   Kind kind = Kind::to_float;
   double operand = 0;
 
   [[nodiscard]] double apply(double value) const {
     if (kind == Kind::to_float) return static_cast<float>(value);
+    if (kind == Kind::round_down) return std::floor(value);
+    if (kind == Kind::round_to_zero) return std::trunc(value);
     if (kind == Kind::add) return value + operand;
     return kind == Kind::multiply ? value * operand : value / operand;
   }

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "elsewise/error.h"
 #include "model/trees/columns.h"
 #include "model/trees/import.h"
+#include "model/trees/known_fields.h"
+#include "model/trees/pandas_levels.h"
 #include "table/cell.h"
 #include "table/json_guard.h"
 
@@ -52,6 +55,10 @@ struct Section {
   }
 
   [[nodiscard]] std::size_t count(std::string_view key) const { return numbers<std::uint32_t>(key, 1).front(); }
+
+  void require_known(std::string_view part, std::initializer_list<std::string_view> known) const {
+    for (const auto& [key, value] : lines) require_known_field(key, part, known);
+  }
 };
 
 /// The kind of the scores, and the factor that turns the sum of the trees into them.
@@ -62,55 +69,89 @@ std::pair<Scores, double> scores_of(const Section& header) {
       {"regression", Scores::values},  {"regression_l1", Scores::values}, {"huber", Scores::values},
       {"fair", Scores::values},        {"quantile", Scores::values},      {"mape", Scores::values},
       {"poisson", Scores::logarithms}, {"gamma", Scores::logarithms},     {"tweedie", Scores::logarithms},
-      {"custom", Scores::unknown}};
+      {"custom", Scores::unknown},     {"xentropy", Scores::logits}};
   const auto words = header.words("objective");
   const auto found = words.empty() ? kinds.end() : kinds.find(words.front());
-  if (found == kinds.end() || std::ranges::count(words, "sqrt") > 0) {
-    throw InputError(fmt::format("LightGBM's objective \"{}\" is not supported", fmt::join(words, " ")));
-  }
+  const auto refuse = [&](std::string_view why) {
+    return InputError(fmt::format("LightGBM's objective \"{}\" is not supported{}", fmt::join(words, " "), why));
+  };
+  if (found == kinds.end()) throw refuse("");
   constexpr std::string_view kFactor = "sigmoid:";
-  const bool has_factor = words.back().starts_with(kFactor);
-  return {found->second, has_factor ? parse_number(words.back().substr(kFactor.size())).value_or(kMissing) : 1};
-}
-
-/// `levels` has a list for each categorical column of the DataFrame, in order, but does not say which those were.
-void add_columns(const Section& header, const nlohmann::json& levels, const std::vector<bool>& is_category,
-                 Signature& signature, SourceTrees& trees) {
-  const auto names = header.words("feature_names");
-  if (!levels.empty() && std::cmp_not_equal(std::ranges::count(is_category, true), levels.size())) {
-    throw InputError(
-        "the file does not show which columns its pandas categories belong to; train with every such "
-        "column, ordered ones too, in categorical_feature");
-  }
-  signature.is_matrix = names.front() == "Column_0";
-  std::size_t next = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    ModelInput column{std::string(names[i]), Storage::float64, {}, false};
-    column.is_category = is_category[i];
-    for (const auto& level : is_category[i] && !levels.empty() ? levels.at(next++) : nlohmann::json::array()) {
-      if (level.is_string()) column.storage = Storage::text;
-      column.levels.push_back(level.is_string()
-                                  ? level.get<std::string>()
-                                  : spell(level.is_boolean() ? (level == true ? 1 : 0) : level.get<double>()));
+  double factor = 1;
+  for (const std::string_view word : std::span(words).subspan(1)) {
+    if (words.front() == "binary" && word.starts_with(kFactor)) {
+      factor = parse_number(word.substr(kFactor.size())).value_or(kMissing);
+    } else if (!word.starts_with("num_class:")) {
+      throw refuse(fmt::format(", because of \"{}\"", word));
     }
-    add_tree_column(std::move(column), signature, trees);
   }
+  const bool is_several = header.count("num_tree_per_iteration") > 1;
+  if (found->second != Scores::unknown && is_several != (words.front() == "multiclass")) {
+    throw refuse(is_several ? " with several outputs" : " with one class");
+  }
+  return {found->second, factor};
 }
 
-/// A category's `feature_infos` lists its codes, where a number's is a range. One that was of no use says "none", and
-/// then only the parameters tell.
-std::vector<bool> find_categories(const Section& header, std::string_view parameter) {
+/// A category's `feature_infos` lists its codes, with -1 for the rest, where a number's is a range. One that was of no
+/// use says "none", and then only the `parameter` categorical_feature tells.
+std::vector<SeenColumn> seen_columns(const Section& header, std::string_view parameter) {
   const auto infos = header.words("feature_infos");
   limits::kColumns.check(infos.size());
   if (infos.empty() || infos.size() != header.words("feature_names").size())
     throw InputError("the features' names and ranges must be as many, and at least one");
   const auto listed = pieces_of(parameter, ',');
-  std::vector<bool> is_category;
+  std::vector<SeenColumn> columns;
   for (const std::string_view info : infos) {
-    const bool is_listed = std::ranges::count(listed, std::to_string(is_category.size())) > 0;
-    is_category.push_back(info == "none" ? is_listed : !info.starts_with('['));
+    if (info == "none") {
+      columns.push_back({std::ranges::count(listed, std::to_string(columns.size())) > 0, {}});
+      continue;
+    }
+    SeenColumn& column = columns.emplace_back();
+    column.is_category = !info.starts_with('[');
+    for (const std::string_view word : pieces_of(column.is_category ? info : info.substr(1, info.size() - 2), ':')) {
+      if (!column.is_category || word != "-1") column.values.push_back(parse_number(word).value_or(kMissing));
+    }
   }
-  return is_category;
+  return columns;
+}
+
+std::vector<LevelList> level_lists(const nlohmann::json& pandas_categorical) {
+  limits::kColumns.check(pandas_categorical.size());
+  std::vector<LevelList> lists;
+  for (const auto& levels : pandas_categorical) {
+    limits::kLevels.check(levels.size());
+    LevelList& list = lists.emplace_back();
+    for (const auto& level : levels) {
+      if (level.is_string()) list.storage = Storage::text;
+      list.levels.push_back(level.is_string()
+                                ? level.get<std::string>()
+                                : spell(level.is_boolean() ? (level == true ? 1 : 0) : level.get<double>()));
+    }
+  }
+  return lists;
+}
+
+void add_columns(const Section& header, const std::vector<SeenColumn>& seen, const std::vector<LevelList>& lists,
+                 Signature& signature, SourceTrees& trees) {
+  require_lists_of_categories(seen, lists);
+  const auto names = header.words("feature_names");
+  signature.is_matrix = names.front() == "Column_0";
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const LevelList list = seen[i].is_category && !lists.empty() ? lists[next++] : LevelList{};
+    ModelInput column{std::string(names[i]), list.storage, list.levels, false};
+    column.is_category = seen[i].is_category;
+    add_tree_column(std::move(column), signature, trees);
+    // A code is cast to an integer.
+    if (seen[i].is_category) trees.inputs.back().steps = {{Step::Kind::round_to_zero}};
+  }
+}
+
+/// LightGBM reads a value of at most 1e-35 in size as 0, and its splits around 0 lie at the ends of that interval.
+double threshold_for_raw_values(double threshold) {
+  constexpr double kZero = 1e-35F;
+  if (!(std::abs(threshold) <= kZero)) return threshold;
+  return threshold < 0 ? std::nextafter(-kZero, -1) : kZero;
 }
 
 std::vector<double> members_of(const Section& tree, double set) {
@@ -130,6 +171,10 @@ std::vector<double> members_of(const Section& tree, double set) {
 void add_tree(const Section& tree, std::size_t output, double factor, SourceTrees& trees) {
   if (tree.lines.contains("is_linear") && tree.count("is_linear") != 0)
     throw InputError("linear trees are not supported");
+  tree.require_known(
+      "a tree", {"Tree", "num_leaves", "num_cat", "split_feature", "threshold", "decision_type", "left_child",
+                 "right_child", "leaf_value", "cat_boundaries", "cat_threshold", "is_linear", "shrinkage", "split_gain",
+                 "leaf_weight", "leaf_count", "internal_value", "internal_weight", "internal_count"});
   const std::size_t leaves = std::max<std::size_t>(1, tree.count("num_leaves"));
   const std::size_t splits = leaves - 1;
   const std::size_t first = trees.nodes.size();
@@ -144,11 +189,12 @@ void add_tree(const Section& tree, std::size_t output, double factor, SourceTree
   for (std::size_t i = 0; i < splits; ++i) {
     // The bits: categorical; default left; then what counts as missing: nothing (NaN is read as 0), zero, or NaN.
     const bool is_set = (types[i] & 1U) != 0;
-    const unsigned missing = (types[i] >> 2U) & 3U;
+    const unsigned missing = types[i] >> 2U;
+    if (missing > 2) throw InputError(fmt::format("a decision_type of {} is not known", types[i]));
     if (!is_set && missing == 1) throw InputError("zero_as_missing is not supported");
     trees.nodes.push_back({is_set ? SourceTrees::Test::among : SourceTrees::Test::at_most,
                            features[i],
-                           thresholds[i],
+                           threshold_for_raw_values(thresholds[i]),
                            is_set ? members_of(tree, thresholds[i]) : std::vector<double>(),
                            !is_set && (missing == 2 ? (types[i] & 2U) != 0 : thresholds[i] >= 0),
                            child(lefts[i]),
@@ -157,6 +203,15 @@ void add_tree(const Section& tree, std::size_t output, double factor, SourceTree
   }
   for (std::size_t leaf = 0; leaf < leaves; ++leaf)
     trees.nodes.emplace_back().votes = {{output, factor * values[leaf]}};
+}
+
+void require_known_header(const Section& header) {
+  header.require_known("the header", {"tree", "version", "num_class", "num_tree_per_iteration", "objective",
+                                      "average_output", "feature_names", "feature_infos", "label_index",
+                                      "max_feature_idx", "monotone_constraints", "tree_sizes"});
+  if (const auto version = header.lines.find("version"); version != header.lines.end()) {
+    require_known_field(version->second, R"(the line "version=")", {"v2", "v3", "v4"});
+  }
 }
 
 std::shared_ptr<Model> read(std::string_view text) {
@@ -176,12 +231,13 @@ std::shared_ptr<Model> read(std::string_view text) {
     ended = ended || line == "end of trees";
     if (ended) continue;
     if (line.starts_with("Tree=")) sections.emplace_back();
-    const std::size_t equals = std::min(line.find('='), line.size() - 1);
-    sections.back().lines[line == "average_output" ? line : line.substr(0, equals)] = line.substr(equals + 1);
+    const std::size_t equals = std::min(line.find('='), line.size());
+    sections.back().lines[line.substr(0, equals)] = line.substr(std::min(equals + 1, line.size()));
   }
-  if (!ended) throw InputError("not a model from LightGBM's save_model, or one that is cut short");
+  if (!ended) throw InputError("not a model from save_model of LightGBM 2.2 or later, or one that is cut short");
 
   const Section& header = sections.front();
+  require_known_header(header);
   const std::size_t outputs = header.count("num_tree_per_iteration");
   const std::size_t count = sections.size() - 1;
   if (outputs == 0 || count < outputs) throw InputError("a class has no tree");
@@ -190,7 +246,7 @@ std::shared_ptr<Model> read(std::string_view text) {
   Outline outline{{}, numbered_classes(outputs), scores};
   SourceTrees trees;
   trees.base.resize(outputs);
-  add_columns(header, levels, find_categories(header, categories), outline.signature, trees);
+  add_columns(header, seen_columns(header, categories), level_lists(levels), outline.signature, trees);
   for (std::size_t t = 0; t < count; ++t) add_tree(sections[t + 1], t % outputs, factor, trees);
   return std::make_shared<TreeModel>(std::move(outline), std::move(trees));
 }
