@@ -18,8 +18,14 @@ add_test(NAME Package.ServesAnOutsideProgram
   COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package ${CMAKE_CURRENT_BINARY_DIR}/outside
           --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_PREFIX_PATH=${prefix}
           --test-command outside ${PROJECT_SOURCE_DIR}/examples/loan)
+set(released ${CMAKE_CURRENT_SOURCE_DIR}/released/0.1.0)
+add_test(NAME Package.ServesAProgramOfTheFirstRelease
+  COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${released} ${CMAKE_CURRENT_BINARY_DIR}/released
+          --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_PREFIX_PATH=${prefix}
+          --test-command program ${released})
 set_tests_properties(Package.Installs PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(Package.ServesAnOutsideProgram PROPERTIES FIXTURES_REQUIRED installed)
+set_tests_properties(Package.ServesAnOutsideProgram Package.ServesAProgramOfTheFirstRelease
+  PROPERTIES FIXTURES_REQUIRED installed)
 
 # Never built here: it gives the outside program a compile command, so that clang-tidy sees it.
 add_library(outside_for_lint OBJECT EXCLUDE_FROM_ALL package/outside.cpp)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(Released LANGUAGES CXX)
+find_package(Elsewise 0.1 REQUIRED)
+add_executable(program program.cpp)
+target_link_libraries(program PRIVATE Elsewise::elsewise)
