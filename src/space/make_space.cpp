@@ -183,11 +183,31 @@ class SpaceBuilder {
              [&] { limits::kLevels.check(count); });
   }
 
+  /// Adds to an encoder's `places` the data's values that it finds only after their cast to float32 or to an integer.
+  void add_matching_cells(std::size_t input, std::map<double, int>& places) const {
+    const Storage storage = inputs_[input].storage;
+    const auto rounded = [&](double value) { return storage == Storage::float32 ? static_cast<float>(value) : value; };
+    std::map<double, std::pair<double, int>> keys;
+    for (const auto& level : places) keys.emplace(rounded(level.first), level);
+    std::set<double> values;
+    for (std::size_t row = 0; row < data_.size(); ++row) {
+      if (const auto value = numbers_.read(data_.cell(row, places_[input]))) values.insert(*value);
+    }
+    for (const double value : values) {
+      const auto key = keys.find(storage == Storage::integer ? std::trunc(value) : rounded(value));
+      if (key == keys.end()) continue;
+      const auto [spelling, place] = key->second;
+      places.emplace(value, place);
+      if (storage == Storage::float32 && !values.contains(spelling)) places.erase(spelling);
+    }
+  }
+
   void add_numeric_category(std::size_t input) {
     std::map<double, int> places;
     const auto& known = inputs_[input].levels;
     for (std::size_t i = 0; i < known.size(); ++i)
       places.emplace(parse_number(known[i]).value_or(0), static_cast<int>(i));
+    if (inputs_[input].casts_cells) add_matching_cells(input, places);
     if (takes_other_levels(input)) {
       for (const double value : numbers_in(input)) places.emplace(value, -1);
     }
@@ -195,7 +215,8 @@ class SpaceBuilder {
     Category category{space_.columns[input], {input}, {}, {}};
     for (const auto& [value, encoded] : places) {
       category.names.push_back(spell(value));
-      category.levels.push_back({{value}, encoded, encoded >= 0 || known.empty()});
+      const bool is_truncated = inputs_[input].storage == Storage::integer && !is_whole(value);
+      category.levels.push_back({{value}, encoded, (encoded >= 0 && !is_truncated) || known.empty()});
     }
     space_.categories.push_back(std::move(category));
   }

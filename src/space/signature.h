@@ -17,6 +17,7 @@ struct ModelInput {
   bool takes_missing = false;
   bool is_category = false;  ///< The model treats its numbers as levels, with or without an encoder.
   bool lost_levels = false;  ///< It was trained on a DataFrame's codes, and does not say for which levels they stood.
+  bool casts_cells = false;  ///< Its encoder looks a number up after the cast to its storage.
 };
 
 struct Signature {

@@ -87,7 +87,7 @@ def test_bad_flags_are_named(bench, flags):
         (
             graph(
                 [
-                    make_node("Softmax", ["x"], ["p"]),
+                    make_node("LogSoftmax", ["x"], ["p"]),
                     make_node("Add", ["p", "p"], ["y"]),
                 ],
                 MATRIX,

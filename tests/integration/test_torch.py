@@ -42,6 +42,37 @@ def test_a_trained_module_accepts_its_answers(kind):
     assert (lead(kind, module.eval()(torch.tensor(answers[DATA.columns].to_numpy(), dtype=torch.float32))) > 0).all()
 
 
+class Spelling(nn.Module):
+    """Steps that PyTorch's two exporters write in different ways."""
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.last = nn.Linear(3, 6), nn.Linear(19, 2)
+
+    def forward(self, rows):
+        hidden = self.first(rows).view(rows.size(0), -1)
+        left, right = hidden.chunk(2, dim=1)
+        parts = [
+            nn.functional.softplus(left, beta=2),
+            right.clamp(min=0),
+            right.clamp(max=0.2),
+            left.clamp(-0.5, 0.5),
+            hidden[:, [4, 0, -1]],
+            nn.functional.gelu(right, approximate="tanh"),
+            torch.ones(rows.size(0), 1),
+        ]
+        return self.last(torch.cat(parts, dim=1)).softmax(dim=1)[:, 1]
+
+
+@pytest.mark.parametrize(("dynamo", "batch"), [(True, 1), (True, 6), (False, 1), (False, 6)])
+def test_both_exporters_are_read(tmp_path, dynamo, batch):
+    torch.manual_seed(0)
+    module, path = Spelling().eval(), tmp_path / "model.onnx"
+    torch.onnx.export(module, (INPUTS[:batch],), path, dynamo=dynamo, opset_version=20 if dynamo else 17)
+    answers = elsewise.Explainer(path, DATA).explain(DATA.head(10)).to_frame()
+    assert answers.cf_before.tolist() == pytest.approx(module(INPUTS[:10]).tolist(), abs=1e-5)
+
+
 @pytest.mark.parametrize("order", ["elsewise, torch, onnx", "torch, onnx, elsewise"])
 def test_it_imports_beside_torch_in_either_order(order):
     code = f"""import {order}, numpy

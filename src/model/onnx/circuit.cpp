@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <set>
 #include <utility>
 
@@ -57,7 +56,14 @@ InputWire Circuit::set_levels(const Form& input, const std::vector<std::string>&
     throw InputError(fmt::format("the levels of \"{}\" are empty, repeated, or of another type", column.name));
   }
   column.levels = levels;
+  // A cell says 0.1 where a float32 key says 0.100000001490116.
+  for (std::string& level : column.levels) {
+    const double key = parse_number(level).value_or(0);
+    if (column.storage == Storage::float32 && key != std::trunc(key))
+      level = fmt::format("{}", static_cast<float>(key));
+  }
   column.takes_unknown = takes_unknown;
+  column.casts_cells = true;
   return *source;
 }
 
@@ -90,59 +96,40 @@ Form Circuit::impute(Form form, double value) {
     throw InputError("only a column, scaled or as it is, can be imputed");
   }
   InputWire source = sources_[wires_[term.wire].group];
-  if (!std::isnan(source.when_missing) || source.level >= 0 || !source.codes.empty()) return form;
-  source.when_missing = (value - form.constant) / term.factor;
+  const double filling = (value - form.constant) / term.factor;
+  if (source.codes.empty()) {
+    if (!std::isnan(source.when_missing) || source.level >= 0) return form;
+    source.when_missing = filling;
+  }
+  std::ranges::replace_if(
+      source.codes, [](double code) { return std::isnan(code); }, filling);
   form.terms.front().wire = add_source(std::move(source)).terms.front().wire;
   return form;
 }
 
 std::vector<Form> Circuit::activate(std::vector<Form> sums, Curve curve) {
+  if (auto completed = activate_fragments(sums, curve); !completed.empty()) return completed;
+  spell_out_softmax(sums);
   check_sums(sums);
   if (curve == Curve::sigmoid && sums.size() == 2 && sums[0] == sums[1].times(-1)) {
     const Form second = activate({sums[1]}, curve).front();
     return {second.times(-1, 1), second};
   }
-  const std::size_t count = sums.size();
+  std::vector<Form> units = add_wires(Kind::unit, layers_.size(), sums.size());
+  const bool squashes = curve == Curve::sigmoid || curve == Curve::tanh || curve == Curve::erf || curve == Curve::exp ||
+                        curve == Curve::softplus;
+  for (std::size_t i = 0; i < units.size(); ++i) units[i].is_squashed = squashes || sums[i].is_squashed;
   layers_.push_back({std::move(sums), curve});
-  return add_wires(Kind::unit, layers_.size() - 1, count);
+  return units;
 }
 
 std::vector<Form> Circuit::softmax(std::vector<Form> logits) {
   if (!logits_.empty()) throw InputError("only one Softmax is supported, at the end of the model");
   if (logits.size() < 2) throw InputError("the softmax of a single score is always 1");
   logits_ = std::move(logits);
-  return probabilities_ = add_wires(Kind::softmax, 0, logits_.size());
-}
-
-std::vector<Form> Circuit::gate(std::span<const Form> a, std::span<const Form> b) {
-  const auto layer_of = [&](const Form& form) -> const Layer* {
-    if (form.terms.size() != 1 || wires_[form.terms[0].wire].kind != Kind::unit) return nullptr;
-    const Layer& layer = layers_[wires_[form.terms[0].wire].group];
-    return layer.curve == Curve::sigmoid || layer.curve == Curve::erf ? &layer : nullptr;
-  };
-  const auto refuse = [] { throw InputError("only products with constants, SiLU and GELU are supported"); };
-  if (a.size() != b.size()) refuse();
-  if (layer_of(b.front()) == nullptr) std::swap(a, b);
-  std::vector<Form> sums;
-  std::vector<double> ratios;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const Layer* layer = layer_of(b[i]);
-    if (layer == nullptr || layer != layer_of(b.front())) refuse();
-    sums.push_back(layer->sums[wires_[b[i].terms[0].wire].place]);
-    ratios.push_back(a[i].ratio_to(sums.back()));
-    if (std::isnan(ratios.back())) refuse();
-  }
-  // s sigmoid(s) is SiLU, and s erf(s) = sqrt(2) GELU(sqrt(2) s) - s.
-  const bool is_gelu = layer_of(b.front())->curve == Curve::erf;
-  const double scale = is_gelu ? std::numbers::sqrt2 : 1;
-  for (Form& sum : sums) sum = sum.times(scale);
-  std::vector<Form> products = activate(std::move(sums), is_gelu ? Curve::gelu : Curve::silu);
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const double factor = b[i].terms[0].factor;
-    products[i] = products[i].times(ratios[i] * factor * scale);
-    products[i].add(a[i], b[i].constant - (is_gelu ? factor : 0));
-  }
-  return products;
+  probabilities_ = add_wires(Kind::softmax, 0, logits_.size());
+  if (probabilities_.size() == 2) probabilities_[0] = probabilities_[1].times(-1, 1);
+  return probabilities_;
 }
 
 std::vector<Form> Circuit::add_trees(SourceTrees trees, std::span<const Form> features) {
@@ -167,14 +154,21 @@ Form Circuit::label(std::vector<Form> scores) {
   return add_wires(Kind::label, 0, 1).front();
 }
 
-void Circuit::truncate(const Form& form) {
+Form Circuit::truncate(const Form& form) {
+  if (is_label(form)) return form;
   const auto wire = form.lone_wire();
-  const InputWire* source = plain_source(form);
-  if (is_label(form) || (wire && source == nullptr && wires_[*wire].kind == Kind::input)) return;
-  if (source == nullptr || inputs_[source->input].storage == Storage::text) {
+  const InputWire* plain = plain_source(form);
+  if (!wire || wires_[*wire].kind != Kind::input ||
+      (plain != nullptr && inputs_[plain->input].storage == Storage::text)) {
     throw InputError("only a numeric input column as it is can be cast to an integer");
   }
-  inputs_[source->input].storage = Storage::integer;
+  if (plain != nullptr) inputs_[plain->input].storage = Storage::integer;
+  InputWire source = sources_[wires_[*wire].group];
+  const auto has_fraction = [](double value) { return std::abs(value - std::trunc(value)) > 0; };
+  if (!has_fraction(source.when_missing) && std::ranges::none_of(source.codes, has_fraction)) return form;
+  source.when_missing = std::trunc(source.when_missing);
+  for (double& code : source.codes) code = std::trunc(code);
+  return add_source(std::move(source));
 }
 
 void Circuit::narrow(const Form& form) {
@@ -187,11 +181,6 @@ void Circuit::narrow(const Form& form) {
 bool Circuit::is_label(const Form& form) const {
   const auto wire = form.lone_wire();
   return wire && wires_[*wire].kind == Kind::label;
-}
-
-bool Circuit::are_probabilities(const std::vector<Form>& forms) const {
-  return forms.size() > 1 && read_scores(forms).kind == Scores::logits && read_scores(forms).scores != forms &&
-         forms[0] != forms[1].times(-1);
 }
 
 void Circuit::name_classes(std::vector<std::string> names) {
@@ -208,16 +197,18 @@ bool Circuit::uses(std::span<const Form> forms, Kind kind) const {
   });
 }
 
-const Form* Circuit::argument(const Form& form, Curve curve) const {
-  const auto wire = form.lone_wire();
-  if (!wire || wires_[*wire].kind != Kind::unit || layers_[wires_[*wire].group].curve != curve) return nullptr;
-  return &layers_[wires_[*wire].group].sums[wires_[*wire].place];
+const Form* Circuit::unit_in(const Form& form, Curve curve) const {
+  if (form.terms.size() != 1) return nullptr;
+  const Wire& wire = wires_[form.terms[0].wire];
+  return wire.kind == Kind::unit && layers_[wire.group].curve == curve ? &layers_[wire.group].sums[wire.place]
+                                                                       : nullptr;
 }
 
 void Circuit::check_sums(std::span<const Form> sums) const {
-  if (uses(sums, Kind::softmax) || uses(sums, Kind::label)) {
-    throw InputError("Softmax and ArgMax are supported only at the end of the model");
+  if (uses(sums, Kind::softmax) || uses(sums, Kind::label) || uses(sums, Kind::logarithm)) {
+    throw InputError("Softmax, LogSoftmax, Log and ArgMax are supported only at the end of the model");
   }
+  if (uses(sums, Kind::condition)) throw InputError("a comparison is supported only as the condition of Where");
   const auto check = [](double weight) {
     if (!(std::abs(weight) <= std::numeric_limits<float>::max())) throw InputError("a weight is not finite");
   };
@@ -225,6 +216,11 @@ void Circuit::check_sums(std::span<const Form> sums) const {
     check(sum.constant);
     for (const auto& term : sum.terms) {
       check(term.factor);
+      const Wire& wire = wires_[term.wire];
+      if (wire.kind == Kind::square || wire.kind == Kind::cube || wire.kind == Kind::gelu_tanh) {
+        throw InputError(fmt::format("{}: only products with constants, SiLU and GELU are supported",
+                                     nodes_[fragments_[wire.group].node]));
+      }
       const InputWire* source = plain_source(Form::of(term.wire));
       if (source != nullptr && inputs_[source->input].storage == Storage::text) {
         throw InputError(fmt::format("the text input \"{}\" is used as a number", inputs_[source->input].name));

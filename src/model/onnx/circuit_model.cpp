@@ -1,4 +1,4 @@
-// From a finished Circuit to a Model: what the outputs mean, and the network or the trees behind them.
+// From a finished Circuit to a Model: the network or the trees behind its scores.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -61,56 +61,15 @@ void merge(SourceTrees& all, SourceTrees more, const std::vector<std::vector<dou
 
 }  // namespace
 
-Circuit::Reading Circuit::read_scores(const std::vector<Form>& forms) const {
-  if (forms == probabilities_) return {logits_, Scores::logits};
-  if (forms.size() == 2 && forms[0] == forms[1].times(-1, 1)) {
-    Reading second = read_scores({forms[1]});
-    if (second.kind == Scores::logits || second.kind == Scores::probabilities) return second;
-  }
-  if (forms.size() == 2 && forms[0] == forms[1].times(-1) && declared_ == Scores::logits)
-    return {{forms[1]}, declared_};
-  if (forms.size() == 1) {
-    if (const Form* logit = argument(forms[0], Curve::sigmoid)) return {{*logit}, Scores::logits};
-    if (const Form* logarithm = argument(forms[0], Curve::exp)) return {{*logarithm}, Scores::logarithms};
-  }
-  const auto is_sigmoid = [&](const Form& form) { return argument(form, Curve::sigmoid) != nullptr; };
-  return {forms, std::ranges::all_of(forms, is_sigmoid) ? Scores::probabilities : declared_};
-}
-
-Circuit::Reading Circuit::read_outputs(std::span<const Tensor* const> outputs) const {
-  std::vector<Reading> readings;
-  bool has_label = false;
-  for (const Tensor* output : outputs) {
-    if (uses(output->forms, Kind::label)) {
-      if (output->forms.size() != 1 || !is_label(output->forms[0])) {
-        throw InputError("arithmetic on the predicted label is not supported");
-      }
-      has_label = true;
-    } else if (!output->is_constant()) {
-      readings.push_back(read_scores(output->forms));
-    }
-  }
-  if (has_label) readings.push_back(read_scores(compared_));
-  if (readings.empty()) throw InputError("no output depends on the inputs");
-
-  // Every output must say the same: the scores, the probabilities that they give, or the class that they choose.
-  const auto known = std::ranges::find(readings, Scores::logits, &Reading::kind);
-  Reading first = known != readings.end() ? *known : readings.front();
-  for (const Reading& other : readings) {
-    const std::vector<Form> both{first.scores[0].times(-1), first.scores[0]};
-    if (other.scores != first.scores && (first.scores.size() > 1 || other.scores != both)) {
-      throw InputError("the outputs are not one set of scores; export the model with only its prediction");
-    }
-  }
-  return first;
-}
-
 std::shared_ptr<Model> Circuit::make_network(Outline outline, const std::vector<Form>& scores) const {
   // Only what the scores depend on is kept: a final sigmoid is not.
   std::vector<bool> is_used(wires_.size());
   std::vector<bool> is_needed(layers_.size());
   const auto use = [&](std::span<const Form> forms) {
-    if (uses(forms, Kind::tree_score)) throw InputError("only a sigmoid or a softmax of all scores may follow trees");
+    if (uses(forms, Kind::tree_score)) {
+      throw InputError(
+          "only a sigmoid or a softmax of all scores may follow trees; export the model without the later steps");
+    }
     for (const Form& form : forms) {
       for (const auto& term : form.terms) {
         is_used[term.wire] = true;
@@ -131,6 +90,8 @@ std::shared_ptr<Model> Circuit::make_network(Outline outline, const std::vector<
     places[w] = sources.size();
     const InputWire& source = sources.emplace_back(sources_[wires_[w].group]);
     if (std::isnan(source.when_missing)) outline.signature.inputs[source.input].takes_missing = false;
+    if (!source.codes.empty() && std::isnan(source.codes.back()))
+      outline.signature.inputs[source.input].takes_unknown = false;
   }
   Network<double> network{sources.size(), {}};
   for (std::size_t w = 0; w < wires_.size(); ++w) {

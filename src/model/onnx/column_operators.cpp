@@ -37,7 +37,9 @@ Tensor one_hot(const Node& node) {
   shape.push_back(std::ssize(levels));
   std::vector<Form> forms = room_for(shape, node.input(0).heaviest());
   for (const Form& input : node.input(0).all_forms()) {
-    const auto block = node.circuit.encode(input, levels, node.has("cats_strings"), node.integer("zeros", 1) != 0);
+    const bool are_text = node.has("cats_strings");
+    const Form looked_up = are_text || input.type == Storage::text ? input : node.circuit.truncate(input);
+    const auto block = node.circuit.encode(looked_up, levels, are_text, node.integer("zeros", 1) != 0);
     forms.insert(forms.end(), block.begin(), block.end());
   }
   return from_forms(std::move(shape), std::move(forms));
@@ -57,10 +59,14 @@ Tensor label_encoder(const Node& node) {
     throw InputError("NaN as a level is not supported; impute it first");
   }
   std::vector<double> codes = values.constants();
-  const bool are_floats = node.has("values_floats");
-  codes.push_back(
-      node.number("default_tensor", are_floats ? node.number("default_float", 0) : node.number("default_int64", -1)));
-  for (Form& form : tensor.forms) form = node.circuit.encode_as_codes(form, keys.names(), !keys.strings.empty(), codes);
+  double fallback = 0;
+  if (values.type == Storage::integer) fallback = node.number("default_int64", -1);
+  if (values.type == Storage::float32) fallback = node.number("default_float", 0);
+  codes.push_back(node.number("default_tensor", fallback));
+  for (Form& form : tensor.forms) {
+    form = node.circuit.encode_as_codes(form, keys.names(), !keys.strings.empty(), codes);
+    form.type = values.type;
+  }
   return tensor;
 }
 
@@ -68,10 +74,14 @@ Tensor label_encoder(const Node& node) {
 
 Operators column_operators() {
   return {
-      {"ai.onnx.ml.Imputer", imputer},
-      {"ai.onnx.ml.LabelEncoder", label_encoder},
-      {"ai.onnx.ml.OneHotEncoder", one_hot},
-      {"ai.onnx.ml.Scaler", scaler},
+      {"ai.onnx.ml.Imputer",
+       {imputer, {"imputed_value_floats", "imputed_value_int64s", "replaced_value_float", "replaced_value_int64"}}},
+      {"ai.onnx.ml.LabelEncoder",
+       {label_encoder,
+        {"default_float", "default_int64", "default_string", "default_tensor", "keys_floats", "keys_int64s",
+         "keys_strings", "keys_tensor", "values_floats", "values_int64s", "values_strings", "values_tensor"}}},
+      {"ai.onnx.ml.OneHotEncoder", {one_hot, {"cats_int64s", "cats_strings", "zeros"}}},
+      {"ai.onnx.ml.Scaler", {scaler, {"offset", "scale"}}},
   };
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -33,11 +34,20 @@ Storage storage_of(const onnx::ValueInfoProto& input) {
   }
 }
 
-/// An input's shape for a single row.
-Shape row_shape(const onnx::ValueInfoProto& input) {
+/// The newest opsets whose specifications were read. A later one may change what an operator means.
+constexpr std::int64_t kNewestOpset = 29;
+constexpr std::int64_t kNewestMlOpset = 5;
+
+/// An input's shape for a single row. Its first axis is the batch, unless it is the only axis of the only input and has
+/// a fixed size. `batch` receives the number of rows, if that is fixed.
+Shape row_shape(const onnx::ValueInfoProto& input, bool is_only_input, std::int64_t& batch) {
   Shape shape;
   for (const auto& dimension : input.type().tensor_type().shape().dim()) shape.push_back(dimension.dim_value());
-  if (!shape.empty() && (shape.size() > 1 || shape[0] <= 0)) shape[0] = 1;
+  if (!shape.empty() && (shape.size() > 1 || shape[0] <= 0 || !is_only_input)) {
+    const std::int64_t rows = std::exchange(shape[0], 1);
+    if (rows > 0 && batch > 0 && rows != batch) throw InputError("the inputs must be one matrix, or one column each");
+    if (rows > 0) batch = rows;
+  }
   if (shape.empty() || count(shape) == 0)
     throw InputError(fmt::format("the input \"{}\" must state its number of columns", input.name()));
   return shape;
@@ -52,7 +62,9 @@ std::string operator_name(const onnx::NodeProto& node) {
 const Operators& operators() {
   static const Operators all = [] {
     Operators table = shape_operators();
-    for (const auto more : {layer_operators, column_operators, predictor_operators}) table.merge(more());
+    for (const auto more : {layer_operators, activation_operators, column_operators, predictor_operators}) {
+      table.merge(more());
+    }
     return table;
   }();
   return all;
@@ -66,6 +78,29 @@ void check_operators(const onnx::GraphProto& graph) {
   if (unsupported.empty()) return;
   throw InputError(
       fmt::format("unsupported ONNX operator{}: {}", unsupported.size() > 1 ? "s" : "", fmt::join(unsupported, ", ")));
+}
+
+void check_attributes(const onnx::NodeProto& node, const Operator& known) {
+  for (const auto& attribute : node.attribute()) {
+    // The first opset gave many operators this hint on the use of memory.
+    if (attribute.name() == "consumed_inputs" || std::ranges::count(known.attributes, attribute.name()) > 0) continue;
+    throw InputError(fmt::format("the attribute \"{}\" is not supported", attribute.name()));
+  }
+}
+
+/// That of the default domain.
+std::int64_t checked_opset(const onnx::ModelProto& model) {
+  std::int64_t version = 0;
+  for (const auto& opset : model.opset_import()) {
+    const bool is_default = is_default_domain(opset.domain());
+    if (is_default) version = opset.version();
+    const std::int64_t newest = is_default ? kNewestOpset : kNewestMlOpset;
+    if ((is_default || opset.domain() == "ai.onnx.ml") && opset.version() > newest) {
+      throw InputError(fmt::format("opset {} of {} is not supported; export the model with opset {} or an earlier one",
+                                   opset.version(), is_default ? "ai.onnx" : opset.domain(), newest));
+    }
+  }
+  return version;
 }
 
 void check_size(const onnx::GraphProto& graph) {
@@ -94,9 +129,7 @@ class Interpreter {
     const auto& graph = model.graph();
     check_size(graph);
     check_operators(graph);
-    for (const auto& opset : model.opset_import()) {
-      if (is_default_domain(opset.domain())) opset_ = opset.version();
-    }
+    opset_ = checked_opset(model);
     for (const auto& initializer : graph.initializer()) values_[initializer.name()] = read_tensor(initializer, files_);
     const bool is_matrix = add_inputs(graph);
     for (const auto& output : graph.output()) ++uses_[output.name()];
@@ -104,12 +137,11 @@ class Interpreter {
       for (const auto& name : node.input()) ++uses_[name];
     }
     for (const auto& node : graph.node()) {
-      try {
-        if (node.output_size() > 0) run_node(node);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("{} node \"{}\": {}", node.op_type(),
-                                     node.name().empty() ? node.output(0) : node.name(), error.what()));
-      }
+      if (node.output_size() == 0) continue;
+      const std::string label =
+          fmt::format("{} node \"{}\"", node.op_type(), node.name().empty() ? node.output(0) : node.name());
+      circuit_.enter(label);
+      at_place(label, [&] { run_node(node); });
     }
     std::vector<const Tensor*> outputs;
     for (const auto& output : graph.output()) outputs.push_back(&value(output.name()));
@@ -119,14 +151,14 @@ class Interpreter {
  private:
   /// Returns whether there is just one tensor.
   bool add_inputs(const onnx::GraphProto& graph) {
-    std::size_t tensors = 0;
+    const auto is_fed = [&](const onnx::ValueInfoProto& input) { return !values_.contains(input.name()); };
+    const auto tensors = static_cast<std::size_t>(std::ranges::count_if(graph.input(), is_fed));
     std::size_t columns = 0;
     for (const auto& input : graph.input()) {
-      if (values_.contains(input.name())) continue;
+      if (!is_fed(input)) continue;
       const Storage storage = storage_of(input);
-      Tensor tensor{row_shape(input), {}, {}, {}};
+      Tensor tensor{row_shape(input, tensors == 1, batch_), {}, {}, {}};
       for (std::size_t i = 0; i < tensor.size(); ++i) tensor.forms.push_back(circuit_.add_input(input.name(), storage));
-      ++tensors;
       columns += tensor.size();
       values_[input.name()] = std::move(tensor);
     }
@@ -135,19 +167,23 @@ class Interpreter {
   }
 
   void run_node(const onnx::NodeProto& proto) {
-    Tensor second{{0}, {}, {}, {}};
-    Node node{{}, {}, opset_, circuit_, second};
+    const Operator& known = operators().at(operator_name(proto));
+    check_attributes(proto, known);
+    std::vector<Tensor> later(proto.output_size() - 1, Tensor{{0}, {}, {}, {}});
+    Node node{{}, {}, opset_, std::max<std::int64_t>(1, batch_), circuit_, later};
     for (const auto& name : proto.input()) node.inputs.push_back(name.empty() ? nullptr : &value(name));
     for (const auto& attribute : proto.attribute())
       node.attributes[attribute.name()] = read_attribute(attribute, files_);
-    Tensor result = operators().at(operator_name(proto))(node);
+    Tensor result = known.run(node);
     // The circuit keeps the input of an activation, which is larger than its result.
     limits::kGraphTerms.check(terms_ += std::max(terms_in(result), node.has_input(0) ? terms_in(node.input(0)) : 0));
     for (const auto& name : proto.input()) {
       if (--uses_[name] == 0) values_.erase(name);
     }
     values_[proto.output(0)] = std::move(result);
-    if (proto.output_size() > 1 && second.size() > 0) values_[proto.output(1)] = std::move(second);
+    for (int o = 1; o < proto.output_size(); ++o) {
+      if (later[o - 1].size() > 0) values_[proto.output(o)] = std::move(later[o - 1]);
+    }
   }
 
   [[nodiscard]] const Tensor& value(const std::string& name) const {
@@ -163,6 +199,7 @@ class Interpreter {
   std::map<std::string, Tensor> values_;
   std::map<std::string, std::size_t> uses_;  ///< Still to come. A value is dropped after its last.
   std::int64_t opset_ = 0;
+  std::int64_t batch_ = 0;  ///< 0 unless the file fixes it.
   std::size_t terms_ = 0;
 };
 

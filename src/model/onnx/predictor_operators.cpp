@@ -31,11 +31,15 @@ std::vector<Form> transformed(const Node& node, const std::string& transform, st
 Tensor classify(const Node& node, std::vector<Form> scores, Scores kind) {
   const std::string transform = node.text("post_transform", "NONE");
   const bool are_probabilities = transform == "NONE" && kind == Scores::probabilities;
+  if (scores.size() == 1 && transform == "SOFTMAX") {
+    throw InputError("the post_transform SOFTMAX needs a score for each class");
+  }
   if (scores.size() == 1) scores.insert(scores.begin(), scores[0].times(-1, are_probabilities ? 1 : 0));
   if (transform == "NONE") node.circuit.declare(kind);
   node.circuit.name_classes(classes_of(node));
-  node.second_output = row_of(transformed(node, transform, std::move(scores)));
-  return from_forms({1}, {node.circuit.label(node.second_output.all_forms())});
+  scores = transformed(node, transform, std::move(scores));
+  if (!node.later_outputs.empty()) node.later_outputs.front() = row_of(scores);
+  return from_forms({1}, {node.circuit.label(std::move(scores))});
 }
 
 Tensor regress(const Node& node, std::vector<Form> scores) {
@@ -46,11 +50,19 @@ Tensor regress(const Node& node, std::vector<Form> scores) {
 std::vector<Form> linear_scores(const Node& node) {
   const Tensor row = reshape(node.input(0), {1, -1});
   const Tensor scores = multiply(row, reshape(node.attribute("coefficients"), {-1, row.shape[1]}), true);
-  return (node.has("intercepts") ? combine(Arithmetic::add, scores, node.attribute("intercepts")) : scores).all_forms();
+  if (!node.has("intercepts")) return scores.all_forms();
+  if (node.attribute("intercepts").size() != scores.size())
+    throw InputError("each score needs one of the \"intercepts\"");
+  return combine(Arithmetic::add, scores, node.attribute("intercepts")).all_forms();
 }
 
 Tensor linear_classifier(const Node& node) { return classify(node, linear_scores(node), Scores::logits); }
-Tensor linear_regressor(const Node& node) { return regress(node, linear_scores(node)); }
+
+Tensor linear_regressor(const Node& node) {
+  std::vector<Form> scores = linear_scores(node);
+  if (node.integer("targets", 1) != std::ssize(scores)) throw InputError("the coefficients do not fit \"targets\"");
+  return regress(node, std::move(scores));
+}
 
 std::vector<Form> tree_scores(const Node& node, SourceTrees trees, const std::string& aggregate) {
   if (aggregate != "SUM" && aggregate != "AVERAGE") throw InputError("only sums and averages of trees are supported");
@@ -58,6 +70,16 @@ std::vector<Form> tree_scores(const Node& node, SourceTrees trees, const std::st
     for (auto& vote : leaf.votes) vote.value /= aggregate == "SUM" ? 1 : static_cast<double>(trees.roots.size());
   }
   return node.circuit.add_trees(std::move(trees), node.input(0).all_forms());
+}
+
+/// Whether the first of two scores is always minus the second, as CatBoost writes them.
+bool are_opposite(const SourceTrees& trees) {
+  const auto cancels = [](const SourceTrees::Node& leaf) {
+    double total = 0;
+    for (const auto& vote : leaf.votes) total += vote.value;
+    return total == 0;
+  };
+  return trees.base.size() == 2 && trees.base[0] == -trees.base[1] && std::ranges::all_of(trees.nodes, cancels);
 }
 
 Tensor tree_classifier(const Node& node) {
@@ -68,8 +90,10 @@ Tensor tree_classifier(const Node& node) {
   // The specification leaves open whether untransformed scores are probabilities. ONNX Runtime goes by their signs.
   const auto& weights = node.any_of({"class_weights", "class_weights_as_tensor"}).constants();
   const bool are_probabilities = std::ranges::min(weights) >= 0;
-  return classify(node, tree_scores(node, std::move(trees), "SUM"),
-                  are_probabilities ? Scores::probabilities : Scores::logits);
+  const bool is_mirrored = are_opposite(trees);
+  std::vector<Form> scores = tree_scores(node, std::move(trees), "SUM");
+  if (is_mirrored) scores[0] = scores[1].times(-1);
+  return classify(node, std::move(scores), are_probabilities ? Scores::probabilities : Scores::logits);
 }
 
 Tensor tree_regressor(const Node& node) {
@@ -99,17 +123,37 @@ Tensor zip_map(const Node& node) {
   return node.input(0);
 }
 
+/// The attributes of trees whose nodes have ids, after the operator's `own`. `prefix` starts those of the votes.
+std::vector<std::string> with_listed_trees(const std::string& prefix, std::vector<std::string> own) {
+  own.insert(own.end(),
+             {"base_values", "base_values_as_tensor", "nodes_falsenodeids", "nodes_featureids", "nodes_hitrates",
+              "nodes_hitrates_as_tensor", "nodes_missing_value_tracks_true", "nodes_modes", "nodes_nodeids",
+              "nodes_treeids", "nodes_truenodeids", "nodes_values", "nodes_values_as_tensor", "post_transform"});
+  for (const char* name : {"_ids", "_nodeids", "_treeids", "_weights", "_weights_as_tensor"})
+    own.push_back(prefix + name);
+  return own;
+}
+
 }  // namespace
 
 Operators predictor_operators() {
   return {
-      {"ai.onnx.ml.LinearClassifier", linear_classifier},
-      {"ai.onnx.ml.LinearRegressor", linear_regressor},
-      {"ai.onnx.ml.Normalizer", normalizer},
-      {"ai.onnx.ml.TreeEnsemble", tree_ensemble},
-      {"ai.onnx.ml.TreeEnsembleClassifier", tree_classifier},
-      {"ai.onnx.ml.TreeEnsembleRegressor", tree_regressor},
-      {"ai.onnx.ml.ZipMap", zip_map},
+      // "multi_class" says how it was trained; "post_transform" alone decides its scores.
+      {"ai.onnx.ml.LinearClassifier",
+       {linear_classifier,
+        {"classlabels_ints", "classlabels_strings", "coefficients", "intercepts", "multi_class", "post_transform"}}},
+      {"ai.onnx.ml.LinearRegressor", {linear_regressor, {"coefficients", "intercepts", "post_transform", "targets"}}},
+      {"ai.onnx.ml.Normalizer", {normalizer, {"norm"}}},
+      {"ai.onnx.ml.TreeEnsemble",
+       {tree_ensemble,
+        {"aggregate_function", "leaf_targetids", "leaf_weights", "membership_values", "n_targets", "nodes_falseleafs",
+         "nodes_falsenodeids", "nodes_featureids", "nodes_hitrates", "nodes_missing_value_tracks_true", "nodes_modes",
+         "nodes_splits", "nodes_trueleafs", "nodes_truenodeids", "post_transform", "tree_roots"}}},
+      {"ai.onnx.ml.TreeEnsembleClassifier",
+       {tree_classifier, with_listed_trees("class", {"classlabels_int64s", "classlabels_strings"})}},
+      {"ai.onnx.ml.TreeEnsembleRegressor",
+       {tree_regressor, with_listed_trees("target", {"aggregate_function", "n_targets"})}},
+      {"ai.onnx.ml.ZipMap", {zip_map, {"classlabels_int64s", "classlabels_strings"}}},
   };
 }
 

@@ -66,16 +66,20 @@ Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
       break;
     case TensorProto::DOUBLE:
       tensor.numbers = numbers_of<double>(raw, proto.double_data());
+      tensor.type = Storage::float64;
       break;
     case TensorProto::INT64:
       tensor.numbers = numbers_of<std::int64_t>(raw, proto.int64_data());
+      tensor.type = Storage::integer;
       break;
     case TensorProto::INT32:
       tensor.numbers = numbers_of<std::int32_t>(raw, proto.int32_data());
+      tensor.type = Storage::integer;
       break;
     case TensorProto::UINT8:
     case TensorProto::BOOL:
       tensor.numbers = numbers_of<std::uint8_t>(raw, proto.int32_data());
+      tensor.type = Storage::integer;
       break;
     case TensorProto::STRING:
       tensor.strings.assign(proto.string_data().begin(), proto.string_data().end());
@@ -92,11 +96,11 @@ Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
 Tensor read_attribute(const onnx::AttributeProto& proto, WeightFiles& files) {
   if (proto.has_t()) return read_tensor(proto.t(), files);
   if (proto.has_s()) return {{}, {}, {proto.s()}, {}};
-  if (proto.type() == onnx::AttributeProto::FLOAT) return {{}, {proto.f()}, {}, {}};
-  if (proto.type() == onnx::AttributeProto::INT) return {{}, {static_cast<double>(proto.i())}, {}, {}};
+  if (proto.has_f() || proto.type() == onnx::AttributeProto::FLOAT) return {{}, {proto.f()}, {}, {}};
+  if (proto.has_i() || proto.type() == onnx::AttributeProto::INT) return reshape(list_of({proto.i()}), {});
   if (proto.strings_size() > 0)
     return {{proto.strings_size()}, {}, {proto.strings().begin(), proto.strings().end()}, {}};
-  if (proto.ints_size() > 0) return {{proto.ints_size()}, {proto.ints().begin(), proto.ints().end()}, {}, {}};
+  if (proto.ints_size() > 0) return list_of(Shape(proto.ints().begin(), proto.ints().end()));
   return {{proto.floats_size()}, {proto.floats().begin(), proto.floats().end()}, {}, {}};
 }
 

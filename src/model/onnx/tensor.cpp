@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -35,10 +36,40 @@ std::size_t broadcast_index(std::size_t index, const Shape& full, const Shape& s
   return place;
 }
 
+Shape common_shape(const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (std::size_t back = 1; back <= shorter.size(); ++back) {
+    std::int64_t& extent = shape[shape.size() - back];
+    const std::int64_t other = shorter[shorter.size() - back];
+    if (extent != other && extent != 1 && other != 1) mismatch(a, b);
+    if (extent == 1) extent = other;
+  }
+  return shape;
+}
+
+Form divide_integers(Form a, double divisor) {
+  if (divisor == 0) throw InputError("an integer is divided by 0");
+  if (!a.terms.empty()) throw InputError("a division of integers truncates, which is not supported");
+  a.constant = std::trunc(a.constant / divisor);
+  return a;
+}
+
+/// Whether a column of weights only picks, scales or averages values, as a trained dense layer does not.
+bool passes_through(const std::vector<double>& weights, const Form& result) {
+  constexpr double kRounding = 1e-6;
+  const bool is_average =
+      std::ranges::min(weights) >= 0 && std::abs(std::reduce(weights.begin(), weights.end()) - 1) < kRounding;
+  return is_average || std::ranges::count(weights, 0) + 1 == std::ssize(weights) || result.merged().terms.size() == 1;
+}
+
 Form apply(Arithmetic operation, Form a, Form b) {
   if (operation == Arithmetic::subtract)
     return apply(Arithmetic::add, std::move(a), apply(Arithmetic::multiply, std::move(b), {{}, -1}));
-  if (operation != Arithmetic::divide && a.terms.empty()) std::swap(a, b);
+  if (operation != Arithmetic::divide && a.terms.empty() && !b.terms.empty()) std::swap(a, b);
+  if (operation == Arithmetic::divide && b.terms.empty() && b.type == Storage::integer && std::abs(b.constant) != 1) {
+    return divide_integers(std::move(a), b.constant);
+  }
   Form result = a;
   Step step{Step::Kind::add, b.constant};
   if (operation == Arithmetic::add) {
@@ -48,6 +79,7 @@ Form apply(Arithmetic operation, Form a, Form b) {
     step.kind = operation == Arithmetic::multiply ? Step::Kind::multiply : Step::Kind::divide;
     result = a.times(operation == Arithmetic::multiply ? b.constant : 1 / b.constant);
   }
+  result.type = a.type;
   if (!a.steps || !b.terms.empty() || result.terms.empty()) return result;
   a.steps->push_back(step);
   result.steps = std::move(a.steps);
@@ -64,6 +96,7 @@ std::optional<std::size_t> Form::lone_wire() const {
 void Form::add(const Form& other, double factor) {
   steps.reset();
   if (factor == 0) return;
+  is_squashed = is_squashed || other.is_squashed;
   for (const Term& term : other.terms) {
     if (terms.empty() || terms.back().wire != term.wire) {
       terms.push_back({term.wire, factor * term.factor});
@@ -84,6 +117,14 @@ Form Form::cast(Storage to) const {
   Form result = *this;
   result.type = to;
   if (result.steps && to == Storage::float32) result.steps->push_back({Step::Kind::to_float});
+  return result;
+}
+
+Form Form::merged() const {
+  Form sorted = *this;
+  std::ranges::stable_sort(sorted.terms, {}, &Term::wire);
+  Form result = sorted.times(1);
+  std::erase_if(result.terms, [](const Term& term) { return term.factor == 0; });
   return result;
 }
 
@@ -122,7 +163,7 @@ std::size_t Tensor::heaviest() const {
   return most;
 }
 
-Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index]} : forms[index]; }
+Form Tensor::form(std::size_t index) const { return is_constant() ? Form{{}, constants()[index], type} : forms[index]; }
 
 std::vector<Form> Tensor::all_forms() const {
   std::vector<Form> all = room_for(shape, heaviest());
@@ -159,10 +200,15 @@ std::size_t Tensor::axis(std::int64_t number) const {
   return static_cast<std::size_t>(number < 0 ? number + rank : number);
 }
 
+Tensor list_of(const Shape& values) {
+  return {{std::ssize(values)}, {values.begin(), values.end()}, {}, {}, Storage::integer};
+}
+
 Tensor from_forms(Shape shape, std::vector<Form> forms) {
   Tensor tensor{std::move(shape), {}, {}, {}};
   if (std::ranges::all_of(forms, [](const Form& form) { return form.terms.empty(); })) {
     for (const Form& form : forms) tensor.numbers.push_back(form.constant);
+    if (!forms.empty()) tensor.type = forms.front().type;
   } else {
     tensor.forms = std::move(forms);
   }
@@ -177,6 +223,39 @@ Tensor reshape(Tensor tensor, Shape shape) {
   if (count(shape) != tensor.size()) mismatch(tensor.shape, shape);
   tensor.shape = std::move(shape);
   return tensor;
+}
+
+Tensor broadcast(const Tensor& tensor, const Shape& shape) {
+  Shape full = common_shape(tensor.shape, shape);
+  std::vector<Form> forms = room_for(full, tensor.heaviest());
+  for (std::size_t i = 0, size = count(full); i < size; ++i) {
+    forms.push_back(tensor.form(broadcast_index(i, full, tensor.shape)));
+  }
+  return from_forms(std::move(full), std::move(forms));
+}
+
+Tensor permute(const Tensor& tensor, const Shape& order) {
+  Shape axes(tensor.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!std::ranges::is_permutation(order, axes)) throw InputError("\"perm\" must name each axis once");
+  Tensor turned{{}, {}, {}, {}, tensor.type};
+  std::vector<std::size_t> strides;
+  for (const std::int64_t axis : order) {
+    turned.shape.push_back(tensor.shape[axis]);
+    strides.push_back(count(std::span(tensor.shape).subspan(axis + 1)));
+  }
+  for (std::size_t i = 0, size = tensor.size(); i < size; ++i) {
+    std::size_t from = 0;
+    for (std::size_t axis = order.size(), rest = i; axis-- > 0; rest /= turned.shape[axis]) {
+      from += rest % turned.shape[axis] * strides[axis];
+    }
+    if (tensor.is_constant()) {
+      turned.numbers.push_back(tensor.constants()[from]);
+    } else {
+      turned.forms.push_back(tensor.forms[from]);
+    }
+  }
+  return turned;
 }
 
 Tensor gather(const Tensor& tensor, const Tensor& indices, std::int64_t axis) {
@@ -222,15 +301,7 @@ Tensor concatenate(std::span<const Tensor* const> parts, std::int64_t axis) {
 }
 
 Tensor combine(Arithmetic operation, const Tensor& a, const Tensor& b) {
-  const bool a_is_longer = a.shape.size() >= b.shape.size();
-  Shape shape = a_is_longer ? a.shape : b.shape;
-  const Shape& shorter = a_is_longer ? b.shape : a.shape;
-  for (std::size_t back = 1; back <= shorter.size(); ++back) {
-    std::int64_t& extent = shape[shape.size() - back];
-    const std::int64_t other = shorter[shorter.size() - back];
-    if (extent != other && extent != 1 && other != 1) mismatch(a.shape, b.shape);
-    if (extent == 1) extent = other;
-  }
+  Shape shape = common_shape(a.shape, b.shape);
   std::vector<Form> forms = room_for(shape, a.heaviest() + b.heaviest());
   forms.resize(count(shape));
   for (std::size_t i = 0; i < forms.size(); ++i) {
@@ -249,6 +320,10 @@ Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed) {
   Shape shape(rows.shape.begin(), rows.shape.end() - 1);
   if (!is_vector) shape.push_back(static_cast<std::int64_t>(outputs));
 
+  const auto weight = [&](std::size_t i, std::size_t o) {
+    return weights[transposed ? o * inner + i : i * outputs + o];
+  };
+
   std::set<std::size_t> wires;
   for (const Form& form : rows.forms) {
     for (const auto& term : form.terms) wires.insert(term.wire);
@@ -256,11 +331,13 @@ Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed) {
   std::vector<Form> forms = room_for(shape, wires.size() + matrix.heaviest());
   forms.resize(count(shape));
   std::vector<double> row(outputs);
+  std::vector<double> column(inner);
+  const bool is_squashed = std::ranges::any_of(rows.forms, &Form::is_squashed);
   for (std::size_t r = 0; r * outputs < forms.size(); ++r) {
     std::map<std::size_t, std::vector<double>> by_wire;
     std::vector<double> constants(outputs);
     for (std::int64_t i = 0; i < inner; ++i) {
-      for (std::size_t o = 0; o < outputs; ++o) row[o] = weights[transposed ? o * inner + i : i * outputs + o];
+      for (std::size_t o = 0; o < outputs; ++o) row[o] = weight(i, o);
       const Form form = rows.form(r * inner + i);
       add_scaled(constants, form.constant, row);
       for (const auto& term : form.terms) {
@@ -272,6 +349,9 @@ Tensor multiply(const Tensor& rows, const Tensor& matrix, bool transposed) {
       form.constant = constants[o];
       form.terms.reserve(by_wire.size());
       for (const auto& [wire, factors] : by_wire) form.terms.push_back({wire, factors[o]});
+      if (!is_squashed) continue;
+      for (std::int64_t i = 0; i < inner; ++i) column[i] = weight(i, o);
+      form.is_squashed = passes_through(column, form);
     }
   }
   return from_forms(std::move(shape), std::move(forms));

@@ -25,6 +25,8 @@ struct Form {
   Storage type = Storage::float32;
   /// How the graph computes it from its one wire, if that is element by element.
   std::optional<std::vector<Step>> steps{};
+  /// It came through a sigmoid or a like curve, and through no dense layer since. As an output, it is then no logit.
+  bool is_squashed = false;
 
   static Form of(std::size_t wire) { return {{{wire, 1}}, 0, Storage::float32, std::vector<Step>()}; }
   /// The wire, if the form is just that.
@@ -36,6 +38,8 @@ struct Form {
   /// factor * this + shift
   [[nodiscard]] Form times(double factor, double shift = 0) const;
   [[nodiscard]] Form cast(Storage to) const;
+  /// The same sum, with the wires in order, each once, and none with a factor of 0.
+  [[nodiscard]] Form merged() const;
   /// The factor that turns `other` into this, or NaN.
   [[nodiscard]] double ratio_to(const Form& other) const;
   bool operator==(const Form& other) const { return terms == other.terms && constant == other.constant; }
@@ -52,6 +56,7 @@ struct Tensor {
   std::vector<double> numbers;
   std::vector<std::string> strings;
   std::vector<Form> forms;
+  Storage type = Storage::float32;  ///< Of the numbers.
 
   [[nodiscard]] std::size_t size() const { return count(shape); }
   [[nodiscard]] bool is_constant() const { return forms.empty(); }
@@ -72,10 +77,15 @@ struct Tensor {
 std::vector<Form> room_for(const Shape& shape, std::size_t weight);
 
 inline Tensor scalar(double value) { return {{}, {value}, {}, {}}; }
+Tensor list_of(const Shape& values);
 /// A constant if no form has a term.
 Tensor from_forms(Shape shape, std::vector<Form> forms);
 
 Tensor reshape(Tensor tensor, Shape shape);
+/// Repeats the tensor until it fits `shape`, with NumPy's broadcasting.
+Tensor broadcast(const Tensor& tensor, const Shape& shape);
+/// Axis i of the result is axis order[i] of the tensor.
+Tensor permute(const Tensor& tensor, const Shape& order);
 Tensor gather(const Tensor& tensor, const Tensor& indices, std::int64_t axis);
 Tensor concatenate(std::span<const Tensor* const> parts, std::int64_t axis);
 

@@ -86,6 +86,7 @@ SourceTrees listed_trees(const Node& node, const std::string& prefix, std::size_
   trees.nodes.resize(size);
   for (std::size_t i = 0; i < size; ++i) {
     if (modes[i] == "LEAF") continue;
+    if (modes[i] == kModes[kMember]) throw InputError("the mode BRANCH_MEMBER belongs to TreeEnsemble only");
     trees.nodes[i] = {Test::leaf,
                       as_index(features[i]),
                       thresholds[i],
