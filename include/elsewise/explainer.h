@@ -63,8 +63,7 @@ class Explainer {
   [[nodiscard]] Description describe() const;
 
   /// An Explainer that also reads rows with these levels, by column, which the data lacks. The caller knows that the
-  /// model takes them. A row may keep such a level or leave it, and no answer moves to one. A column whose encoder
-  /// refuses unknown levels gets none.
+  /// model takes them. A row may keep such a level or leave it, and no answer moves to one.
   [[nodiscard]] Explainer with_levels(const std::map<std::string, std::vector<std::string>>& levels) const;
 
  private:

@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <sstream>
+#include <system_error>
 
 #include "command.h"
 #include "elsewise/explainer.h"
@@ -255,7 +256,10 @@ void bind_explainer(py::module_& module) {
 
 // NOLINTNEXTLINE: the macro's own code
 PYBIND11_MODULE(_core, module) {
-  py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+  const py::handle input_error = py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+  // What the system refuses is a path that cannot be written.
+  py::register_local_exception<std::system_error>(module, "OutputError",
+                                                  py::make_tuple(input_error, py::handle(PyExc_RuntimeError)));
   module.attr("version") = version();
   py::class_<Table>(module, "Table").def(py::init(&make_table));
   py::class_<HeldModel>(module, "Model")

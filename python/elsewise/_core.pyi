@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 version: str
 
 class InputError(ValueError): ...
+class OutputError(InputError, RuntimeError): ...
 
 class Norm:
     one: ClassVar[Norm]

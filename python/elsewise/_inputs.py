@@ -19,6 +19,8 @@ from ._errors import InputTypeError
 def to_path(given: Any, keyword: str) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise InputTypeError(f"{keyword} must be a path, not {type(given).__name__}")
+    if "\0" in os.fsdecode(given):
+        raise InputError(f"{keyword}: a path cannot hold a null character")
     return Path(os.fsdecode(given))
 
 
@@ -74,7 +76,9 @@ def from_any(given: Any, source: str, layouts: list["pd.Index[Any]"]) -> pd.Data
         return given.to_frame() if is_column else given.to_frame().T.infer_objects()
     given = named_cells(given)
     if isinstance(given, dict):
-        has_columns = any(map(is_list_like, given.values()))
+        # In a single row, a cell that the model does not read may be a list.
+        read = [given[name] for name in layouts[-1] if name in given] if layouts else []
+        has_columns = any(map(is_list_like, read or given.values()))
         return pd.DataFrame(given if has_columns else [given])
     if hasattr(given, "npartitions") or hasattr(given, "sparkSession"):
         raise InputTypeError(f"{source} must be in memory; elsewise.spark and elsewise.dask explain a cluster's rows")

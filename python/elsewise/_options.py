@@ -8,6 +8,7 @@ import pandas as pd
 
 from . import _core
 from ._errors import InputTypeError
+from ._frames import to_text
 
 Method = Literal["search", "live", "mip", "cadex", "fimap", "observed", "pgd", "grace"]
 Output = Literal["probability", "logit", "value"]
@@ -73,7 +74,7 @@ def to_target(target: Any) -> str:
     if isinstance(target, pd.Interval):
         target = target.left, target.right
     if not pd.api.types.is_list_like(target):
-        return "" if target is None else str(target)
+        return "" if target is None else to_text(target)
     ends = list(target)
     if isinstance(target, tuple) and len(ends) == 1:
         return to_target(ends[0])

@@ -44,8 +44,7 @@ Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::st
   bool is_wider = false;
   for (Category& category : space.categories) {
     const auto given = levels.find(category.name);
-    const ModelInput& input = prepared_->model->signature().inputs[category.inputs.front()];
-    if (given == levels.end() || category.is_group || (!input.levels.empty() && !input.takes_unknown)) continue;
+    if (given == levels.end() || category.is_group) continue;
     for (const std::string& cell : given->second) {
       auto level = level_to_add(category, cell);
       if (!level) continue;

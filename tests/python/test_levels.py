@@ -1,5 +1,6 @@
 """Levels that the data lacks, and dates that would become levels."""
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +35,16 @@ def test_a_new_level_is_scored_as_the_pipeline_scores_it(levels, new, kind, tmp_
     assert list(answers.home) == new and model.predict(answers[list(data)]).all()
     assert explainer.check(rows, answers, lof_max=9).passed.all()
     result.write(tmp_path / "answers.html")
+
+
+def test_a_new_level_is_scored_as_lightgbm_scores_it():
+    data = DATA.assign(home=pd.Categorical(["own", "rent", None, "rent"] * 20))
+    model = lightgbm.LGBMClassifier(n_estimators=9, min_child_samples=3, min_data_per_group=3, n_jobs=1, verbose=-1)
+    model.fit(data, data.b + 6 * (data.home == "rent") > 8)
+    rows = pd.DataFrame({"a": 5.0, "b": [3.0, 9.0], "home": pd.Categorical(["boat", "tent"])})
+    answers = explain(model, data, rows, prove=True)
+    assert list(answers.cf_before) == approx(model.predict_proba(rows)[:, 1])
+    assert list(answers.cf_status) == ["optimal", "already"] and model.predict(answers[list(data)]).all()
 
 
 def test_a_row_may_leave_a_new_level_and_no_answer_moves_to_one():

@@ -88,6 +88,7 @@ def test_a_dict_of_rules_is_refused_by_key_and_without_a_line(rules, message):
         (lambda: elsewise.Explainer(MODEL, DATA, ["a"]), TypeError, "rules must be"),
         (lambda: elsewise.Explainer(function, DATA, features=["c"]), ValueError, 'no column "c"'),
         (lambda: elsewise.Explainer(function, DATA.set_axis(["a", "a"], axis=1)), ValueError, "more than one"),
+        (lambda: elsewise.Explainer(MODEL, DATA).explain(ROW).write("absent/a.csv"), RuntimeError, "be written"),
         (lambda: explain(MODEL, DATA, None), TypeError, "rows must be"),
         (lambda: explain(MODEL, DATA, [1, 2, 3]), ValueError, "3 values"),
         (lambda: explain(MODEL, DATA, [[1, 2], [3]]), ValueError, "one length"),

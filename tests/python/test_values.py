@@ -23,6 +23,7 @@ import elsewise
 
 FORMS = {
     "dict": {"b": 1.0, "a": 2.0},
+    "dict with a list": ROW | {"tags": ["x", "y"]},
     "dicts": [ROW],
     "dict of lists": {"a": [2.0], "b": np.array([1.0])},
     "generator": (row for row in [ROW]),
