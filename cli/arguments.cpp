@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <map>
+#include <ranges>
 
 #include "elsewise/explainer.h"
 
@@ -50,6 +51,19 @@ char character_in(const std::string& word, std::string_view flag) {
   return word.front();
 }
 
+std::vector<std::string> names_in(const std::string& list) {
+  if (list.empty()) throw InputError("--columns needs names, such as a,b,c");
+  std::vector<std::string> names;
+  for (const auto name : std::views::split(list, ',')) names.emplace_back(name.begin(), name.end());
+  return names;
+}
+
+Percent percent_in(const std::string& word) {
+  if (word != "number" && word != "fraction")
+    throw InputError(fmt::format("--percent is \"{}\", but must be number or fraction", word));
+  return word == "number" ? Percent::number : Percent::fraction;
+}
+
 /// An option whose value holds for --data and --rows, or as FILE=VALUE for the file of that one flag.
 void add_format(CLI::App& app, const std::string& flag, Arguments& arguments, const std::string& help,
                 void (*set)(CsvFormat&, const std::string&)) {
@@ -76,6 +90,12 @@ void add_formats(CLI::App& app, Arguments& arguments) {
              [](CsvFormat& format, const std::string& word) { format.decimal = character_in(word, "--decimal"); });
   add_format(app, "--encoding", arguments, "Such as windows-1252, likewise; also as rules=NAME (default: UTF-8)",
              [](CsvFormat& format, const std::string& word) { format.encoding = word; });
+  add_format(app, "--columns", arguments, "The names for a table that has no header: a,b,c; likewise",
+             [](CsvFormat& format, const std::string& word) { format.columns = names_in(word); });
+  add_format(app, "--missing", arguments, "One more spelling of a missing cell, such as ?; repeatable; likewise",
+             [](CsvFormat& format, const std::string& word) { format.missing.push_back(word); });
+  add_format(app, "--percent", arguments, "Whether 14.9% is the number 14.9 or the fraction 0.149; likewise",
+             [](CsvFormat& format, const std::string& word) { format.percent = percent_in(word); });
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,

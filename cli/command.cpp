@@ -13,6 +13,7 @@
 #include "output_file.h"
 #include "progress_line.h"
 #include "report/terminal.h"
+#include "table/cell.h"
 
 namespace elsewise::cli {
 namespace {
@@ -42,6 +43,18 @@ void evaluate(const Arguments& arguments, Format format) {
       evaluations.push_back(explainer.evaluate(rows, ProgressLine(rows.size()).watching(options)));
   }
   write_output(arguments.out, [&](std::ostream& out) { write_evaluations(out, format, evaluations); });
+}
+
+/// Answers that were edited by hand may spell their cells as the rows do.
+CsvFormat answers_format(const Arguments& arguments) {
+  const CsvFormat& rows = arguments.formats.at("rows");
+  CsvFormat format = arguments.formats.at("answers");
+  if (!format.percent) format.percent = rows.percent;
+  // In answers a number is always that number: 0 may be a row's, a distance, or a value that was asked for.
+  for (const std::string& text : rows.missing) {
+    if (!parse_number(text)) format.missing.push_back(text);
+  }
+  return format;
 }
 
 /// Returns the exit status.
@@ -134,7 +147,7 @@ int main(int count, const char* const* words) {
     const Format format = check_outputs(*arguments);
     if (arguments->command == Command::check) {
       // The saved settings stand where no flag is given.
-      const SavedAnswers saved = read_answers(arguments->answers, arguments->formats.at("answers"));
+      const SavedAnswers saved = read_answers(arguments->answers, answers_format(*arguments));
       return check(parse_arguments(count, words, saved.options).value(), saved, format);
     }
     (arguments->command == Command::evaluate ? evaluate : run)(*arguments, format);

@@ -11,6 +11,9 @@
 
 namespace elsewise {
 
+/// Whether 14.9% is the number 14.9 or the fraction 0.149.
+enum class Percent { number, fraction };
+
 struct CsvFormat {
   /// These two are worked out from the file unless they are given.
   std::optional<char> separator;
@@ -19,6 +22,12 @@ struct CsvFormat {
   std::string encoding = "UTF-8";
   /// Names that the header is likely to have, such as a model's inputs. They show where it is.
   std::vector<std::string> expected;
+  /// The names for a table that has no header.
+  std::vector<std::string> columns{};
+  /// More spellings of a missing cell, such as ? or -999.
+  std::vector<std::string> missing{};
+  /// Without it, a percentage is no number.
+  std::optional<Percent> percent{};
 };
 
 /// Throws InputError.

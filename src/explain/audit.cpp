@@ -29,7 +29,7 @@ class Grouping {
       throw InputError(
           fmt::format("--by: {} has no column \"{}\"{}", rows.source(), by_, nearest_hint(by_, rows.columns())));
     }
-    if (column && std::ranges::count(rows.columns(), rows.columns()[*column]) > 1)
+    if (column && differs_from_a_namesake(rows, *column))
       throw InputError(fmt::format("--by: more than one column of {} is named \"{}\"", rows.source(), by_));
     const RowCodec codec(space_, rows);
     for (std::size_t row = 0; row < rows.size(); ++row) {

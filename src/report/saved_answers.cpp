@@ -70,7 +70,7 @@ class AnswerLine {
 
   [[nodiscard]] std::optional<double> number(std::string_view column) const {
     const auto value = numbers_.read(cell(column));
-    if (!value && !is_missing_number(cell(column))) refuse(column, not_a_number(cell(column)));
+    if (!value && !numbers_.is_missing(cell(column))) refuse(column, not_a_number(cell(column)));
     return value;
   }
 

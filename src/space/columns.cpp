@@ -9,6 +9,7 @@
 #include "elsewise/error.h"
 #include "table/cell.h"
 #include "table/names.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
@@ -32,10 +33,24 @@ std::optional<std::size_t> find_column(const std::string& name, const Table& tab
     std::ranges::transform(columns, std::back_inserter(exported), exported_name);
     found = find_name(exported_name(name), exported);
   }
-  if (found && std::ranges::count(spellings, spellings[*found]) > 1) {
+  if (!found) return std::nullopt;
+  if (std::ranges::count(spellings, spellings[*found]) > std::ranges::count(columns, columns[*found]) ||
+      differs_from_a_namesake(table, *found)) {
     throw InputError(fmt::format("{}: more than one column is named \"{}\"", table.source(), name));
   }
   return found;
+}
+
+/// The flags that may serve a file whose header lacks one of the `names`, to end a message with.
+std::string header_hints(std::span<const std::string> names, const Table& table) {
+  const Origin* origin = Origin::of(table).get();
+  if (origin == nullptr) return {};
+  if (!origin->has_header) return "; these are the names that --columns gave";
+  const auto is_there = [&](const std::string& name) { return find_name(name, table.columns()).has_value(); };
+  const bool may_be_a_row =
+      std::ranges::none_of(names, is_there) || std::ranges::any_of(table.columns(), looks_like_number);
+  return fmt::format("{}{}", table.columns().size() == 1 ? "; name the cells' separator with --separator" : "",
+                     may_be_a_row ? "; if the file has no header, name its columns with --columns" : "");
 }
 
 std::vector<std::string> matrix_columns(const Signature& signature, const Table& data,
@@ -44,12 +59,13 @@ std::vector<std::string> matrix_columns(const Signature& signature, const Table&
   for (const auto& column : data.columns()) {
     // A column with no name is the index that pandas or R wrote, or that pandas read back.
     const bool is_index = trim(column).empty() || column.starts_with("Unnamed: ");
-    if (!is_index && (shared_with.empty() || find_name(column, shared_with))) shared.push_back(column);
+    if (is_index || std::ranges::count(shared, column) > 0) continue;
+    if (shared_with.empty() || find_name(column, shared_with)) shared.push_back(column);
   }
   if (shared.size() != signature.inputs.size()) {
-    throw InputError(fmt::format("the model takes a matrix of {} columns, but {} {} ({}); name them with --features",
+    throw InputError(fmt::format("the model takes a matrix of {} columns, but {} {} ({}); name them with --features{}",
                                  signature.inputs.size(), shared_with.empty() ? "the data has" : "the tables share",
-                                 shared.size(), quoted_list(shared)));
+                                 shared.size(), quoted_list(shared), shared.size() <= 1 ? header_hints({}, data) : ""));
   }
   return shared;
 }
@@ -83,8 +99,7 @@ std::vector<std::size_t> locate_columns(std::span<const std::string> names, cons
     const auto found = find_column(name, table);
     if (!found) {
       throw InputError(fmt::format("{}: the header has no column \"{}\", which the model needs{}{}", table.source(),
-                                   name, nearest_hint(name, table.columns()),
-                                   table.columns().size() == 1 ? "; name the cells' separator with --separator" : ""));
+                                   name, nearest_hint(name, table.columns()), header_hints(names, table)));
     }
     if (std::ranges::count(places, *found) > 0) {
       throw InputError(fmt::format("{}: column \"{}\" would feed two inputs of the model", table.source(), name));

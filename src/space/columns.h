@@ -15,7 +15,7 @@ namespace elsewise {
 std::vector<std::string> input_columns(const Signature& signature, const Table& data,
                                        std::span<const std::string> features, std::span<const std::string> shared_with);
 
-/// Where each name is in the table. Throws InputError if one is absent or appears twice.
+/// Where each name is in the table. Throws InputError if one is absent or appears twice with different cells.
 std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table);
 
 }  // namespace elsewise

@@ -124,7 +124,7 @@ class SpaceBuilder {
     std::set<double> codes;
     for (std::size_t row = 0; row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
-      if (!is_missing_number(cell)) codes.insert(numbers_.read(cell).value_or(-1));
+      if (!numbers_.is_missing(cell)) codes.insert(numbers_.read(cell).value_or(-1));
     }
     const auto is_code = [&](double code) {
       return is_whole(code) && code >= 0 && code < static_cast<double>(codes.size());
@@ -143,9 +143,9 @@ class SpaceBuilder {
       const std::string_view cell = data_.cell(row, places_[input]);
       if (const auto value = numbers_.read(cell)) {
         values.push_back(*value);
-      } else if (!is_missing_number(cell)) {
+      } else if (!numbers_.is_missing(cell)) {
         throw InputError(
-            fmt::format("{}, column \"{}\": {}", place(data_, row), space_.columns[input], not_a_number(cell)));
+            fmt::format("{}, column \"{}\": {}", place(data_, row), space_.columns[input], numbers_.fault(cell)));
       }
     }
     if (values.empty()) {
@@ -228,6 +228,7 @@ class SpaceBuilder {
     LevelIndex seen = encoder;
     for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
+      if (numbers_.is_named_missing(cell)) continue;
       // Without an encoder, nothing shows that NA is not a level.
       if (seen.find(cell) || (known.empty() ? trim(cell).empty() : is_missing_level(cell))) continue;
       if (const auto number = numbers_.read(cell); number && encoder.find(*number)) continue;

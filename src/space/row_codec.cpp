@@ -31,7 +31,11 @@ RowCodec::RowCodec(const Space& space, const Table& table)
     : space_(space),
       table_(table),
       places_(locate_columns(space.columns, table)),
-      numbers_(table, places_of_numbers(space, places_)) {}
+      numbers_(table, places_of_numbers(space, places_)) {
+  for (const std::size_t column : places_) {
+    for (const std::size_t copy : namesakes(table, column)) copies_.emplace_back(copy, column);
+  }
+}
 
 RowCodec::Reading RowCodec::read(std::size_t row) const {
   Reading reading;
@@ -65,8 +69,8 @@ RowCodec::Reading RowCodec::read(std::size_t row) const {
 double RowCodec::read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[input]);
   if (const auto value = numbers_.read(cell)) return *value;
-  if (!is_missing_number(cell)) {
-    note(row, space_.columns[input], not_a_number(cell), true, reading);
+  if (!numbers_.is_missing(cell)) {
+    note(row, space_.columns[input], numbers_.fault(cell), true, reading);
   } else if (!may_be_missing) {
     note_missing(row, input, reading);
   }
@@ -90,11 +94,12 @@ std::optional<int> RowCodec::level_in(std::string_view cell, const Category& cat
 int RowCodec::read_level(std::size_t row, const Category& category, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[category.inputs.front()]);
   if (const auto level = level_in(cell, category)) return *level;
-  if (category.is_text() ? is_missing_level(cell) : is_missing_number(cell)) {
+  if (numbers_.is_named_missing(cell) || (category.is_text() ? is_missing_level(cell) : is_missing_number(cell))) {
     if (!space_.takes_missing[category.inputs.front()]) note_missing(row, category.inputs.front(), reading);
   } else {
-    note(row, category.name, fmt::format("\"{}\" is not a known level{}", cell, nearest_hint(cell, category.names)),
-         true, reading);
+    const std::string unknown = fmt::format("\"{}\" is not a known level{}{}", cell, nearest_hint(cell, category.names),
+                                            numbers_.missing_hint());
+    note(row, category.name, category.is_text() || numbers_.read(cell) ? unknown : numbers_.fault(cell), true, reading);
   }
   return -1;
 }
@@ -131,25 +136,35 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
   auto all = cells(row);
   const auto put = [&](std::size_t input, double old_value, double new_value) {
     std::string& cell = all[places_[input]];
-    if (new_value != old_value || numbers_.read(cell) != parse_number(cell)) cell = spell_like(cell, new_value);
+    if (numbers_.is_named_missing(cell)) {
+      cell.clear();
+    } else if (new_value != old_value || numbers_.read(cell) != parse_number(cell)) {
+      cell = spell_like(cell, new_value);
+    }
   };
   for (std::size_t i = 0; i < space_.numbers.size(); ++i) put(space_.numbers[i].input, from.numbers[i], to.numbers[i]);
   for (std::size_t c = 0; c < space_.categories.size(); ++c) {
     const Category& category = space_.categories[c];
     // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
     std::string& cell = all[places_[category.inputs.front()]];
-    if (category.is_text() && level_in(cell, category)) cell = category.names[to.levels[c]];
+    if (category.is_text() && level_in(cell, category)) {
+      cell = category.names[to.levels[c]];
+    } else if (numbers_.is_named_missing(cell)) {
+      cell.clear();
+    }
     const auto& values = category.levels[to.levels[c]].values;
     for (std::size_t k = 0; k < values.size(); ++k) {
       put(category.inputs[k], category.levels[from.levels[c]].values[k], values[k]);
     }
   }
+  for (const auto& [copy, column] : copies_) all[copy] = all[column];
   return all;
 }
 
 std::vector<std::string> RowCodec::other_cells(std::size_t row) const {
   auto all = cells(row);
   for (const std::size_t column : places_) all[column].clear();
+  for (const auto& copy : copies_) all[copy.first].clear();
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "elsewise/table.h"
@@ -26,7 +27,7 @@ class RowCodec {
 
   [[nodiscard]] Reading read(std::size_t row) const;
   /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied, unless
-  /// a program would not read them as they are spelt.
+  /// a program would not read them as they are spelt. A missing cell in a spelling of the user's own becomes empty.
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
   /// The row's cells, with those that the model reads left empty.
   [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;
@@ -46,6 +47,8 @@ class RowCodec {
   const Table& table_;
   std::vector<std::size_t> places_;  ///< By input of the model.
   NumberReader numbers_;
+  /// Each column that repeats one of those, and the one that it repeats.
+  std::vector<std::pair<std::size_t, std::size_t>> copies_;
 };
 
 }  // namespace elsewise

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "table/names.h"
+#include "table/origin.h"
 
 namespace elsewise {
 namespace {
@@ -66,11 +67,14 @@ std::string spell_like(std::string_view cell, double value) {
 
 std::optional<std::string> width_fault(const Table& table, std::size_t row) {
   if (table.width(row) == table.columns().size()) return std::nullopt;
-  return fmt::format("{}: the row has {} cells, but the header has {}{}", place(table, row), table.width(row),
-                     table.columns().size(),
-                     table.width(row) > table.columns().size()
-                         ? "; quote a cell that holds the separator, or name the right one with --separator"
-                         : "");
+  const Origin* origin = Origin::of(table).get();
+  std::string_view advice;
+  if (table.width(row) == 1) advice = "; if the line is a note or a total, remove it";
+  if (table.width(row) > table.columns().size())
+    advice = "; quote a cell that holds the separator, or name the right one with --separator";
+  return fmt::format("{}: the row has {} cells, but {} {}{}", place(table, row), table.width(row),
+                     origin == nullptr || origin->has_header ? "the header has" : "--columns names",
+                     table.columns().size(), advice);
 }
 
 std::string place(const Table& table, std::size_t row) {

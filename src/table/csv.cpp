@@ -39,7 +39,8 @@ class CsvFile {
     while (head.size() < kHeadBytes && std::cmp_less(std::ranges::count(head, '\n'), kHeadLines) && file_.read(head)) {
     }
     layout_ = find_layout(head, source_, format);
-    *origin_ = {{}, 0, layout_.separator, format.decimal, std::vector<MarkEvidence>(layout_.columns.size())};
+    *origin_ = {
+        {}, 0, layout_.separator, format, layout_.has_header, std::vector<MarkEvidence>(layout_.columns.size())};
   }
 
   [[nodiscard]] Table empty_table() const { return Origin::table(layout_.columns, source_, origin_); }
@@ -62,14 +63,13 @@ class CsvFile {
   void restart() {
     file_.rewind();
     records_.emplace([this](std::string& text) { return file_.read(text); }, source_, layout_.separator,
-                     layout_.header_line, true);
-    records_->next();
+                     layout_.first_line, true);
+    if (layout_.has_header) records_->next();
   }
 
   const Record* next_row() {
     Record* row = records_ ? records_->next() : nullptr;
-    if (row == nullptr || row->cells.size() != layout_.padded_width) return row;
-    while (row->cells.size() > layout_.columns.size() && trim(row->cells.back()).empty()) row->cells.pop_back();
+    if (row != nullptr) layout_.remove_padding(row->cells);
     return row;
   }
 

@@ -100,7 +100,13 @@ bool TextFile::read(std::string& text) {
   const std::size_t kept = pending_.size();
   if (!append_piece(*bytes_, pending_, name_)) {
     if (kept > 0) refuse_byte(pending_.front());
-    return false;
+    // Some decoders hold a letter back, in case an accent follows it.
+    std::array<char, 4 * kMostGrowth> last{};
+    char* end = last.data();
+    std::size_t room = last.size();
+    iconv(decoder_.get(), nullptr, nullptr, &end, &room);
+    text.append(last.data(), end);
+    return end != last.data();
   }
   digest_.add(std::string_view(pending_).substr(kept));
   const bool is_first = std::exchange(at_start_, false);

@@ -33,6 +33,7 @@ char plain_character(int character) {
   }
   if (character == U'\u2212' || category == UTF8PROC_CATEGORY_PD) return '-';
   if (character == U'\u2019' || character == U'\u066C') return '\'';
+  if (character == U'\u066A') return '%';
   return character == U'\u066B' ? '.' : '?';
 }
 
@@ -84,12 +85,25 @@ std::optional<double> value_with(std::string_view text, char mark) {
 struct Readings {
   std::optional<double> point;
   std::optional<double> comma;
+  bool is_percentage = false;  ///< The readings are then of the number beside the sign.
 };
 
 Readings readings_of(std::string_view cell) {
   if (cell.size() > kLongestNumber) return {};
-  const std::string text = plain_spelling(cell);
-  return {value_with(text, '.'), value_with(text, ',')};
+  std::string text = plain_spelling(cell);
+  // In Turkish, the sign comes first.
+  const bool is_percentage = text.ends_with('%') || text.find('%') == 1;
+  if (is_percentage) {
+    text.erase(text.find('%'), 1);
+    text.erase(text.find_last_not_of(' ') + 1);
+  }
+  return {value_with(text, '.'), value_with(text, ','), is_percentage};
+}
+
+/// By moving the decimal mark, since 14.9 / 100 is not the double that 0.149 is.
+std::optional<double> hundredth(double value) {
+  const std::string text = spell(value);
+  return text.find('e') == std::string::npos ? parse_number(text + "e-2") : value / 100;
 }
 
 /// Whether a cell's last point is followed by just three characters, as in 1.234.
@@ -98,8 +112,8 @@ bool may_group(std::string_view cell) { return cell.size() > 4 && cell[cell.size
 }  // namespace
 
 bool looks_like_number(std::string_view cell) {
-  const auto [point, comma] = readings_of(cell);
-  return point || comma;
+  const Readings readings = readings_of(cell);
+  return readings.point || readings.comma;
 }
 
 void note_marks(std::string_view cell, std::size_t line, MarkEvidence& evidence) {
@@ -110,7 +124,7 @@ void note_marks(std::string_view cell, std::size_t line, MarkEvidence& evidence)
     evidence.point = true;
     return;
   }
-  const auto [point, comma] = readings_of(cell);
+  const auto [point, comma, is_percentage] = readings_of(cell);
   evidence.point = evidence.point || (point && !comma);
   evidence.comma = evidence.comma || (comma && !point);
   if (!point || !comma || point == comma) return;
@@ -124,7 +138,13 @@ void note_marks(std::string_view cell, std::size_t line, MarkEvidence& evidence)
 NumberReader::NumberReader(const Table& table, std::span<const std::size_t> columns) {
   const Origin* origin = Origin::of(table).get();
   if (origin == nullptr) return;
-  decimal_ = origin->decimal;
+  is_file_ = true;
+  percent_ = origin->format.percent;
+  for (const std::string& text : origin->format.missing) {
+    missing_texts_.push_back(folded(text));
+    if (const auto number = parse_number(text)) missing_numbers_.push_back(*number);
+  }
+  decimal_ = origin->format.decimal;
   if ((is_given_ = decimal_.has_value())) return;
   const auto shown = [&](bool MarkEvidence::*mark) {
     return std::ranges::any_of(columns, [&](std::size_t column) { return origin->marks[column].*mark; });
@@ -148,14 +168,51 @@ NumberReader::NumberReader(const Table& table, std::span<const std::size_t> colu
 }
 
 std::optional<double> NumberReader::read(std::string_view cell) const {
+  return is_named_missing(cell) ? std::nullopt : value_of(cell);
+}
+
+bool NumberReader::is_named_missing(std::string_view cell) const {
+  if (missing_texts_.empty()) return false;
+  if (std::ranges::count(missing_texts_, folded(cell)) > 0) return true;
+  const auto value = missing_numbers_.empty() ? std::nullopt : value_of(cell);
+  return value && std::ranges::count(missing_numbers_, *value) > 0;
+}
+
+bool NumberReader::is_missing(std::string_view cell) const { return is_missing_number(cell) || is_named_missing(cell); }
+
+std::string NumberReader::fault(std::string_view cell) const {
+  if (!is_file_) return not_a_number(cell);
+  if (looks_like_number(cell) && readings_of(cell).is_percentage && !percent_) {
+    return fmt::format(
+        "\"{}\" is a percentage; say whether the model takes 12% as 12 or 0.12, with --percent number or "
+        "--percent fraction",
+        cell);
+  }
+  if (cell.find_first_of("0123456789") == std::string_view::npos || trim(cell).starts_with('#'))
+    return fmt::format("\"{}\" is not a number{}", cell, missing_hint());
+  const bool has_mark = cell.find_first_of(".,") != std::string_view::npos;
+  return fmt::format("\"{}\" is not a number{}", cell,
+                     has_mark ? "; check its decimal mark and its thousands, or give --decimal" : "");
+}
+
+std::string_view NumberReader::missing_hint() const {
+  return is_file_ ? "; if it stands for a missing cell, name it with --missing" : "";
+}
+
+std::optional<double> NumberReader::value_of(std::string_view cell) const {
   if (decimal_ != ',' || cell.find('.') == std::string_view::npos) {
     if (const auto value = parse_number(cell)) return value;
   }
-  const auto [point, comma] = readings_of(cell);
-  if (is_given_ || (decimal_ && point && comma)) return decimal_ == ',' ? comma : point;
-  if (!point || !comma) return point ? point : comma;
-  // With nothing to go by, 1.234 is read as programs write it, and 1,234 not at all.
-  return std::abs(*point) <= std::abs(*comma) ? point : std::nullopt;
+  const auto [point, comma, is_percentage] = readings_of(cell);
+  if (is_percentage && !percent_) return std::nullopt;
+  std::optional<double> value = point ? point : comma;
+  if (is_given_ || (decimal_ && point && comma)) {
+    value = decimal_ == ',' ? comma : point;
+  } else if (point && comma && std::abs(*point) > std::abs(*comma)) {
+    // With nothing to go by, 1.234 is read as programs write it, and 1,234 not at all.
+    return std::nullopt;
+  }
+  return value && is_percentage && percent_ == Percent::fraction ? hundredth(*value) : value;
 }
 
 }  // namespace elsewise

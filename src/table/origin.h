@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "elsewise/csv.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -25,7 +26,8 @@ struct Origin {
   std::string sha256;
   std::size_t rows = 0;
   char separator = ',';
-  std::optional<char> decimal;  ///< As the user gave it.
+  CsvFormat format;  ///< As the user gave it.
+  bool has_header = true;
   std::vector<MarkEvidence> marks;
 
   /// Null if no file gave the table.
@@ -40,6 +42,11 @@ struct Origin {
 
 /// That of the file if the table is all of it, and otherwise that of its cells.
 std::string sha256_of(const Table& table);
+
+/// The other columns that have this one's name.
+std::vector<std::size_t> namesakes(const Table& table, std::size_t column);
+/// Whether one of them has other cells, so that the name has two readings.
+bool differs_from_a_namesake(const Table& table, std::size_t column);
 
 /// A row's cells, as many as it has.
 std::vector<std::string> cells_of(const Table& table, std::size_t row);

@@ -46,6 +46,24 @@ std::string sha256_of(const Table& table) {
   return digest.hex();
 }
 
+std::vector<std::size_t> namesakes(const Table& table, std::size_t column) {
+  std::vector<std::size_t> others;
+  for (std::size_t other = 0; other < table.columns().size(); ++other) {
+    if (other != column && table.columns()[other] == table.columns()[column]) others.push_back(other);
+  }
+  return others;
+}
+
+bool differs_from_a_namesake(const Table& table, std::size_t column) {
+  for (const std::size_t other : namesakes(table, column)) {
+    for (std::size_t row = 0; row < table.size(); ++row) {
+      const bool is_whole_row = table.width(row) == table.columns().size();
+      if (is_whole_row && table.cell(row, other) != table.cell(row, column)) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<std::string> cells_of(const Table& table, std::size_t row) {
   std::vector<std::string> cells;
   for (std::size_t column = 0; column < table.width(row); ++column) cells.emplace_back(table.cell(row, column));

@@ -33,7 +33,7 @@ WEIGHTS = {"w": np.float32([[1], [2]])}
         ("a,b\n0,0\n1,2,3\n", "line 3: the row has 3 cells"),
         ('a,b\n0,0\n1,"2\n', "line 3, column 2: a quote"),
         ("a,bb\n0,0\n", 'no column "b"'),
-        ("a,b,b\n0,0,0\n", 'more than one column is named "b"'),
+        ("a,b,b\n0,0,1\n", 'more than one column is named "b"'),
         ("a,b\n", "no rows"),
         ("", "empty"),
         ("a,b\n0,\n1,\n", "every cell is empty"),
