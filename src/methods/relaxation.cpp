@@ -89,10 +89,7 @@ double Relaxation::add_switches() {
 
 void Relaxation::add_standing_rows() {
   const std::size_t size = program_.variables().size();
-  for (const LinearLimit& link : domain_.links) {
-    if (link.low > -kInfinity) add_row(link.factors, 1, link.low);
-    if (link.high < kInfinity) add_row(link.factors, -1, -link.high);
-  }
+  for (const LinearLimit& link : domain_.links) add_link(link);
   for (std::size_t c = 0; c < domain_.choices.size(); ++c) {
     if (std::ranges::count(switches_, c, &Switch::category) == 0) continue;
     add_category_row(c, -1, -1);
@@ -119,14 +116,28 @@ void Relaxation::add_standing_rows() {
   }
 }
 
+void Relaxation::add_link(const LinearLimit& link) {
+  if (std::ranges::all_of(movers_, [&](const Mover& mover) { return link.factors[mover.number] == 0; })) {
+    // Nothing gives this row a scale for the solver's tolerance, so it is decided here.
+    if (!link.holds(centre_.numbers)) add_row_from_centre(link.factors, 1, 1);
+    return;
+  }
+  const double at_centre = link.sum(centre_.numbers);
+  if (link.low > -kInfinity) add_row_from_centre(link.factors, 1, link.low - at_centre);
+  if (link.high < kInfinity) add_row_from_centre(link.factors, -1, at_centre - link.high);
+}
+
 void Relaxation::add_row(std::span<const double> slopes, double sign, double floor) {
+  add_row_from_centre(slopes, sign, floor - sign * dot(centre_.numbers, slopes));
+}
+
+void Relaxation::add_row_from_centre(std::span<const double> slopes, double sign, double floor) {
   row_.assign(program_.variables().size(), 0);
   for (const Mover& mover : movers_) {
     const Axis& axis = domain_.axes[mover.number];
     row_[mover.rise] = sign * slopes[mover.number] / axis.up;
     if (mover.has_fall) row_[mover.fall] = -sign * slopes[mover.number] / axis.down;
   }
-  floor -= sign * dot(centre_.numbers, slopes);
   if (slopes.size() > centre_.numbers.size()) {
     const auto slope = [&](std::size_t c, int level) { return sign * slopes[first_level_[c] + level]; };
     for (std::size_t c = 0; c < centre_.levels.size(); ++c) floor -= slope(c, centre_.levels[c]);

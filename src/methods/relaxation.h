@@ -58,6 +58,9 @@ class Relaxation {
   [[nodiscard]] bool on_grid() const { return on_grid_; }
 
  private:
+  void add_link(const LinearLimit& link);
+  /// As add_row, with each number measured from the centre.
+  void add_row_from_centre(std::span<const double> slopes, double sign, double floor);
   double add_movers(const Shape& shape);
   double add_switches();
   void add_standing_rows();

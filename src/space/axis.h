@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "numeric/decimal.h"
+
 namespace elsewise {
 
 /// Where one number of one row may go, and what that costs. All values are in raw units.
@@ -16,6 +18,8 @@ struct Axis {
   std::span<const double> codes;  ///< Never a destination.
 
   [[nodiscard]] bool is_fixed() const { return low >= high; }
+  /// Whether arithmetic on the grid has no rounding, as with whole numbers.
+  [[nodiscard]] bool has_exact_grid() const { return step > 0 && is_exact(origin) && is_exact(step); }
   [[nodiscard]] double least_rate() const { return up < down ? up : down; }
   [[nodiscard]] double length(double value) const { return value > own ? (value - own) * up : (own - value) * down; }
   /// The nearest value at or below `value` that the grid and the codes allow, whatever the ends; and above.
@@ -30,8 +34,5 @@ struct Axis {
   /// `value` without the noise of binary arithmetic on `own`: 0.1 + 0.2 gives 0.3.
   [[nodiscard]] double tidy(double value) const;
 };
-
-/// The double nearest to `value` rounded to a number of decimal places; `value` itself if they are negative.
-double round_to_places(double value, int places);
 
 }  // namespace elsewise

@@ -8,15 +8,23 @@
 #include <numeric>
 #include <utility>
 
-#include "numeric/vectors.h"
 #include "space/links.h"
 #include "table/names.h"
 
 namespace elsewise {
 namespace {
 
-double size_of(const Amount& amount, double own) {
-  return amount.percent ? amount.value * std::abs(own) / 100 : amount.value;
+/// The farthest value within `amount` of `own`: above it if `sign` is 1, and below it if it is -1.
+double farthest_within(const Amount& amount, double own, double sign) {
+  const double size = amount.percent ? amount.value * std::abs(own) / 100 : amount.value;
+  const int places = amount.percent ? decimal_places(own) + decimal_places(amount.value) + 2
+                                    : std::max(decimal_places(own), decimal_places(size));
+  if (resolves(std::abs(own) + size, places)) return round_to_places(own + sign * size, places);
+  // The nearest double may lie past the limit: near 1.7e15, a rise of 2.9 would become one of 3.
+  const long double limit = as_written(own) + sign * as_written(size);
+  const auto nearest = static_cast<double>(limit);
+  const bool is_past = sign * (as_written(nearest) - limit) > kWrittenSpacing * std::abs(limit);
+  return is_past ? std::nextafter(nearest, own) : nearest;
 }
 
 std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
@@ -90,8 +98,7 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
   if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
   if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
   if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
-    const double limit = axis.tidy(axis.own + sign * size_of(*amount, axis.own));
-    restrict(sign * limit < sign * axis.own ? axis.own : limit, upper ? "max_increase" : "max_decrease");
+    restrict(farthest_within(*amount, axis.own, sign), upper ? "max_increase" : "max_decrease");
   }
   return end;
 }
@@ -115,10 +122,8 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
         make_choice(space.categories[c], rules_of(space.numbers.size() + c), row.levels[c], options.norm));
   }
 
-  for (const auto& link : book.links) {
-    const double shift = link.on_changes ? dot(link.limit.factors, row.numbers) : 0;
-    domain.links.push_back({link.limit.factors, link.limit.low + shift, link.limit.high + shift});
-  }
+  for (const auto& link : book.links)
+    domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
   if (!domain.contains(row)) {
     if (const auto link = first_impossible_link(domain.links, domain.axes)) {
       return NoRoom{fmt::format("link[{}] cannot hold within the ranges and the other rules", *link + 1)};

@@ -8,8 +8,6 @@ namespace {
 
 /// Distances that agree this closely are a tie; rounding alone separates them.
 constexpr double kTieTolerance = 1e-9;
-/// A link may be missed by this share of the size of its terms: an equality on fractions cannot hold exactly.
-constexpr double kLinkTolerance = 1e-12;
 
 }  // namespace
 
@@ -18,14 +16,20 @@ bool Distance::beats(const Distance& other, double tolerance) const {
   return value < other.value * factor || (value <= other.value * (1 + kTieTolerance) && tie < other.tie * factor);
 }
 
+double LinearLimit::sum(std::span<const double> numbers) const {
+  long double total = 0;
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    total += static_cast<long double>(factors[i]) * (numbers[i] - from[i]);
+  return static_cast<double>(total);
+}
+
 bool LinearLimit::holds(std::span<const double> numbers) const {
-  double sum = 0;
   double size = 0;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    sum += factors[i] * numbers[i];
-    size += std::abs(factors[i]) * (1 + std::abs(numbers[i]));
-  }
-  return sum >= low - kLinkTolerance * size && sum <= high + kLinkTolerance * size;
+  for (std::size_t i = 0; i < factors.size(); ++i) size += std::abs(factors[i] * (numbers[i] - from[i]));
+  // Half a spacing each, for the factors, the moves, the sum and the limit.
+  const double allowed = slack + 2 * kDoubleSpacing * size;
+  const double total = sum(numbers);
+  return low - total <= allowed && total - high <= allowed;
 }
 
 std::vector<std::size_t> Domain::changed_features(const Point& point) const {

@@ -33,12 +33,16 @@ struct Choice {
   [[nodiscard]] bool allows(int level) const { return length[level] < kInfinity; }
 };
 
-/// low <= the sum of factors times numbers <= high.
+/// low <= the sum of factors times (numbers - from) <= high. In a Domain, `from` is the row, so that the sum stays
+/// small and exact however large the numbers are.
 struct LinearLimit {
   std::vector<double> factors;  ///< One for each number.
   double low = -kInfinity;
   double high = kInfinity;
+  std::vector<double> from{};
+  double slack = 0;  ///< By which the sum may miss, since doubles hold fractions only roughly.
 
+  [[nodiscard]] double sum(std::span<const double> numbers) const;
   [[nodiscard]] bool holds(std::span<const double> numbers) const;
 };
 

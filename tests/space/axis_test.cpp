@@ -1,6 +1,7 @@
 #include "space/axis.h"
 
 #include <array>
+#include <utility>
 
 #include "support.h"
 
@@ -29,6 +30,25 @@ TEST(Axis, NoGridPointIsSkippedAtLargeValues) {
   const Axis axis{1e14, 1e14, 1e14 + 20, 0, 1, 1, 1, {}};
   EXPECT_EQ(axis.after(1e14 + 8), 1e14 + 9);
   EXPECT_FALSE(axis.allows(1e14 + 8.5));
+}
+
+TEST(Axis, WholeNumbersAreExactAtMicroseconds) {
+  constexpr double kEpoch = 1.7e15;
+  const Axis axis{kEpoch, kEpoch, kEpoch + 20, 0, 1, 1, 1, {}};
+  EXPECT_EQ(axis.below(kEpoch + 3.75), kEpoch + 3);
+  EXPECT_EQ(axis.above(kEpoch + 3.25), kEpoch + 4);
+  EXPECT_EQ(axis.before(kEpoch + 3), kEpoch + 2);
+  EXPECT_FALSE(axis.allows(kEpoch + 3.75));
+}
+
+TEST(Axis, ACodeExcludesOnlyItselfAtAnyScale) {
+  for (const auto& [offset, unit] : {std::pair{0.0, 1e-10}, {1.7e15, 1000.0}}) {
+    const std::array codes{offset + 4 * unit};
+    const Axis axis{offset, offset, offset + 9 * unit, offset, 0, 1, 1, codes};
+    EXPECT_FALSE(axis.allows(codes[0]));
+    EXPECT_TRUE(axis.allows(axis.above(codes[0])));
+    EXPECT_LT(axis.above(codes[0]) - codes[0], unit / 2000);
+  }
 }
 
 TEST(Axis, DecimalStepsStayDecimal) {

@@ -22,16 +22,15 @@ DomainRows::DomainRows(const Domain& domain, const Space& space, Milp& milp)
   for (std::size_t c = 0; c < domain.choices.size(); ++c) add_category(c);
   for (const LinearLimit& link : domain.links) {
     Sum sum;
-    double own = 0;
     double largest = 0;
     for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+      if (domain.axes[i].low == domain.axes[i].own && domain.axes[i].is_fixed()) continue;
       sum.add(moves_[i], link.factors[i] * space.numbers[i].range());
-      own += link.factors[i] * domain.axes[i].own;
       largest = std::max(largest, std::abs(link.factors[i]) * space.numbers[i].range());
     }
     const double scale = largest > 0 ? 1 / largest : 1;
-    if (link.low > -kInfinity) milp.at_least(scale * sum, scale * (link.low - own));
-    if (link.high < kInfinity) milp.at_least(scale * (link.high - own), scale * sum);
+    if (link.low > -kInfinity) milp.at_least(scale * sum, scale * link.low);
+    if (link.high < kInfinity) milp.at_least(scale * link.high, scale * sum);
   }
   add_caps();
   add_objective();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 
@@ -10,6 +12,13 @@ namespace {
 constexpr double kOutwards = 1e-11;
 
 }  // namespace
+
+double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers) {
+  double size = 0;
+  for (std::size_t i = 0; i < numbers.size(); ++i) size += std::abs(slopes[i] * numbers[i]);
+  // A rounding for each term, here and where the constant beside the slopes was summed.
+  return static_cast<double>(numbers.size() + 1) * kDoubleSpacing * size;
+}
 
 Point Box::centre() const {
   Point point{{}, levels};
@@ -41,10 +50,16 @@ bool BoxLimits::narrow(Box& box, std::size_t number, double low, double high) co
 }
 
 bool BoxLimits::narrow_by_cut(Box& box, std::span<const double> slopes, double sign, double floor) const {
+  const std::vector<double>& own = domain_.row.numbers;
+  return narrow_by_moves(box, slopes, sign, floor - sign * dot(own, slopes) - rounding_of_dot(slopes, own));
+}
+
+bool BoxLimits::narrow_by_moves(Box& box, std::span<const double> slopes, double sign, double floor) const {
   double spare = kOutwards * std::abs(floor) - floor;
   for (std::size_t i = 0; i < slopes.size(); ++i) {
-    const double most = std::max(sign * slopes[i] * box.sides[i].low, sign * slopes[i] * box.sides[i].high);
-    spare += most + kOutwards * (std::abs(most) + std::abs(slopes[i]));
+    const double to_low = sign * slopes[i] * (box.sides[i].low - domain_.axes[i].own);
+    const double to_high = sign * slopes[i] * (box.sides[i].high - domain_.axes[i].own);
+    spare += std::max(to_low, to_high) + kOutwards * (std::abs(to_low) + std::abs(to_high));
   }
   if (spare < 0) return false;
   for (std::size_t i = 0; i < slopes.size(); ++i) {
@@ -109,8 +124,10 @@ void BoxLimits::split(Box& box, Box& other, std::size_t number, bool for_cap, st
   // A hair off the middle, so that on a grid the cut falls between two points.
   double at = side.low + side.width() * 0.49999;
   if (value && !axis.allows(*value) && *value > side.low && *value < side.high) at = *value;
+  // Between two neighbouring doubles there is nothing.
+  const double next = at > side.low ? at : std::nextafter(at, side.high);
   side.high = axis.step > 0 ? std::max(side.low, axis.tidy(axis.below(at))) : at;
-  upper.low = axis.step > 0 ? std::min(upper.high, axis.tidy(axis.after(side.high))) : at;
+  upper.low = axis.step > 0 ? std::min(upper.high, axis.tidy(axis.after(side.high))) : next;
 }
 
 void BoxLimits::nearest(const Box& box, Point& point) const {
@@ -124,8 +141,8 @@ void BoxLimits::nearest(const Box& box, Point& point) const {
 bool BoxLimits::narrow_by_rules(Box& box, double radius) const {
   if (!narrow_by_caps(box)) return false;
   for (const LinearLimit& link : domain_.links) {
-    if (link.low > -kInfinity && !narrow_by_cut(box, link.factors, 1, link.low)) return false;
-    if (link.high < kInfinity && !narrow_by_cut(box, link.factors, -1, -link.high)) return false;
+    if (link.low > -kInfinity && !narrow_by_moves(box, link.factors, 1, link.low - link.slack)) return false;
+    if (link.high < kInfinity && !narrow_by_moves(box, link.factors, -1, -link.high - link.slack)) return false;
   }
   nearest(box, scratch_);
   const double least = domain_.distance(scratch_).value;

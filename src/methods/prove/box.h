@@ -43,6 +43,9 @@ inline constexpr double kNarrowest = 1e-9;
 /// What a proof must clear. It aims a little inside the gap, so that rounding the answer's digits does not undo it.
 inline double proof_radius(double best_distance, double gap) { return best_distance * (1 - 0.98 * gap); }
 
+/// The most that rounding can take from slopes . numbers. It matters where numbers are far larger than their range.
+double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers);
+
 /// Applies to a box what the Domain implies. Each function that narrows returns false if nothing is left.
 class BoxLimits {
  public:
@@ -67,6 +70,8 @@ class BoxLimits {
   void nearest(const Box& box, Point& point) const;
 
  private:
+  /// To where sign * slopes . (numbers - the row's) >= floor can hold.
+  bool narrow_by_moves(Box& box, std::span<const double> slopes, double sign, double floor) const;
   bool narrow_by_caps(Box& box) const;
   [[nodiscard]] std::size_t certain_changes(const Box& box, const Cap& cap) const;
 

@@ -122,13 +122,10 @@ bool Probes::add_whole_grid(std::size_t most) {
     const Axis& axis = domain_.axes[i];
     const double nearest = axis.snap(axis.own);
     for (const double sign : {1.0, -1.0}) {
-      const auto after = [&](double value) {
-        const double hair = 1e-6 * axis.step;
-        return sign > 0 ? axis.above(value + hair) : axis.below(value - hair);
-      };
+      const auto after = [&](double value) { return sign > 0 ? axis.after(value) : axis.before(value); };
       for (double value = sign > 0 ? nearest : after(nearest);; value = after(value)) {
         point.numbers[i] = std::clamp(value, axis.low, axis.high);
-        if (std::abs(point.numbers[i] - value) > 1e-7 * axis.step) break;
+        if (axis.above(value) > axis.above(axis.high) || axis.below(value) < axis.below(axis.low)) break;
         if (!domain_.distance(point).beats(rival_) || !domain_.caps_hold(point)) break;
         if (visits_left-- == 0 || !self(self, depth + 1)) return false;
       }

@@ -11,6 +11,8 @@ namespace {
 constexpr double kGuardShare = 5e-7;
 /// Where the row's own value is on a split, the guard is this share of the move, or it would be all of the distance.
 constexpr double kTinyGuardShare = 1e-3;
+/// In ranges. A model that reads doubles tells values apart however far from zero they are, so its guard stops growing.
+constexpr double kFarthestCut = 100;
 
 }  // namespace
 
@@ -44,7 +46,8 @@ double Cells::clear_of(std::size_t number, double cut, double sign) const {
   const Number& column = space_.numbers[number];
   const double range = column.ordinary_high - column.ordinary_low;
   const double size = std::clamp(move / kTinyGuardShare, kTinyGuardShare * std::min(range, 1.0), range) + column.mad;
-  return cut + sign * kGuardShare * (std::abs(cut) + size);
+  const bool is_float32 = column.storage == Storage::float32;
+  return cut + sign * kGuardShare * (std::min(std::abs(cut), is_float32 ? kInfinity : kFarthestCut * range) + size);
 }
 
 Range Cells::safe(std::size_t number, int first, int last) const {
