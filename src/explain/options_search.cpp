@@ -1,10 +1,25 @@
 #include "explain/options_search.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace elsewise {
 namespace {
+
+/// A bound may pass an answer's distance by this share and this length: the tolerances of the solvers behind it.
+constexpr double kBoundShare = 1e-6;
+constexpr double kBoundLength = 1e-7;
+
+/// A bound passes a gate too. An answer that is closer than it shows that the proof was wrong.
+double checked_bound(double bound, double distance) {
+  if (bound <= distance * (1 + kBoundShare) + kBoundLength) return std::min(bound, distance);
+  throw std::logic_error(fmt::format(
+      "internal error: a lower bound of {} was proved, but there is an answer at distance {}; please report this",
+      bound, distance));
+}
 
 /// What one run of the method proved, and under which caps.
 struct Proof {
@@ -30,7 +45,8 @@ void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& 
   problem.set_caps(caps);
   for (const Passed& passed : pool) {
     if (found.answers.size() == wanted || !domain.caps_hold(passed.point)) continue;
-    found.answers.emplace_back(passed).answer.lower_bound = std::min(passed.distance.value, bound_under(caps, proofs));
+    found.answers.emplace_back(passed).answer.lower_bound =
+        checked_bound(bound_under(caps, proofs), passed.distance.value);
     auto changed = domain.changed_features(passed.point);
     if (changed.empty()) break;
     const std::size_t most = changed.size() - 1;

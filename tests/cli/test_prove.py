@@ -30,15 +30,15 @@ def check_ranges(task, answers):
         assert (task.logit(points) > 0).all()
 
 
+@pytest.mark.parametrize("method", ["search", "observed"])
 @pytest.mark.parametrize("shard", range(SHARDS))
-def test_proofs_agree_with_enumeration(bench, shard):
+def test_proofs_agree_with_enumeration(bench, shard, method):
+    """The search's answer is mostly the optimum, and hides an unsound bound. From `observed`, a proof must find it."""
     statuses = []
     for seed in range(1000 + shard, 1000 + CASES, SHARDS):
         task = random_task(seed, whole=seed % 3 > 0)
         task.lof_norm = [2, 2, 2, 1, np.inf][seed % 5]
         print("seed", seed)
-        # Starting from a poor method, or from no answer at all, makes the proof do the finding.
-        method = ["search", "observed"][seed // SHARDS % 2]
         answers = task.explain(bench, f"--prove --ranges --method {method} --options {1 + seed % 2} --time-limit 2")
         # Among thousands of rows, one has a tiny change that only the gate's margin needs.
         check_answers(task, answers, minimal=method == "search", safe_margin=5e-5)

@@ -16,13 +16,14 @@ def is_closed(answers):
     return answers.groupby("cf_row").cf_status.first().isin(["optimal", "impossible"])
 
 
+@pytest.mark.parametrize("method", ["search", "observed"])
 @pytest.mark.parametrize("shard", range(SHARDS))
-def test_proofs_agree_with_enumeration(bench, shard):
+def test_proofs_agree_with_enumeration(bench, shard, method):
+    """The search's answer is mostly the optimum, and hides an unsound bound. From `observed`, a proof must find it."""
     closed = []
     for seed in range(shard, CASES, SHARDS):
         task = random_tree_task(seed, whole=seed % 3 > 0)
         print("seed", seed)
-        method = ["search", "observed"][seed // SHARDS % 2]
         answers = task.explain(bench, f"--prove --ranges --method {method} --options {1 + seed % 2} --time-limit 2")
         check_answers(task, answers, minimal=method == "search")
         check_proofs(task, answers)
