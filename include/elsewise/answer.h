@@ -61,6 +61,8 @@ struct Explanation {
   /// The input's cells, with those that the model reads left empty.
   std::vector<std::string> other_cells;
   std::string note;  ///< For a person: why there is no answer, or fewer than were asked for.
+  /// The model's conversion is wrong about this row, by more than rounding, so the original model was searched.
+  bool fell_back = false;
 };
 
 }  // namespace elsewise

@@ -44,6 +44,7 @@ struct Description {
   Rules rules;
   std::vector<std::string> columns;  ///< Those that the model reads.
   Hashes sha256;
+  std::string fallback{};  ///< Why the original model is used in place of its conversion; empty if it is not.
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

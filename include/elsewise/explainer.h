@@ -38,7 +38,8 @@ enum class MipFormat { lp, mps };
 class Explainer {
  public:
   /// `data` gives the ranges, the levels and what counts as typical. `original` is the model that `model` was
-  /// converted from, if any, with the same columns: the two must agree on the data, and it confirms every answer.
+  /// converted from, if any, with the same columns. It confirms every row and answer, and is searched in place of
+  /// `model` wherever the two differ.
   /// Throws InputError.
   Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
             const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr);

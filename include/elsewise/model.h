@@ -26,6 +26,12 @@ std::vector<std::string> input_names(const Model& model);
 /// What a model's output is, if it shows that.
 std::optional<ModelOutput> stated_output(const Model& model);
 
+/// Of two classes, the one at `place` is predicted where its probability is at least this, and the other elsewhere.
+struct CutOff {
+  std::size_t place = 1;
+  double probability = 0.5;
+};
+
 /// A model that can only be asked for its outputs. `search`, `observed` and `fimap` serve it; nothing can be proved of
 /// it.
 struct Callback {
@@ -46,6 +52,11 @@ struct Callback {
   /// Fills `outputs` row by row: one for each class, or a single one for a value or for the second of two classes. It
   /// is called by one thread at a time. An exception from it ends the run.
   std::function<void(std::span<const Values> columns, std::span<double> outputs)> score;
+  /// Optional: fills in the place of each row's predicted class. That is the verdict, unless Options::threshold is
+  /// given. Without it, the most probable class is.
+  std::function<void(std::span<const Values> columns, std::span<std::size_t> classes)> predict{};
+  /// Optional: the default threshold, if `predict` does not choose the most probable class.
+  std::optional<CutOff> cut_off{};
 };
 
 /// Throws InputError if a field is missing.

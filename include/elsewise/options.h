@@ -40,11 +40,12 @@ struct LofLimit {
 /// What to look for, and how. The fields mirror the flags of `elsewise explain`.
 struct Options {
   /// A class by name; "opposite"; or "LOW..HIGH" for a value, with the ends included and either optional. Empty means
-  /// class 1, where the classes are 0 and 1 or false and true.
+  /// class 1, where the classes are 0 and 1, -1 and 1, or false and true.
   std::string target;
   /// What the model's output is, where its file does not say.
   std::optional<ModelOutput> model_output;
-  /// The wanted class's probability must exceed this. Without it, the class must beat every other.
+  /// The wanted class's probability must exceed this. Without it, the model's own cut-off holds, or else
+  /// the class must beat every other.
   std::optional<double> threshold;
   Method method = Method::search;
   Norm norm = Norm::one;

@@ -82,6 +82,9 @@ struct Rules {
   /// The TOML that these were read from, which saved answers keep. Where it does not say what the fields do, an
   /// Explainer writes it anew.
   std::string text;
+  /// Columns that a pipeline takes and drops, so that its model does not read them. Rules may name them. They have no
+  /// part in the LOF, and change only where a limit or a link calls for it.
+  std::vector<std::string> dropped_columns{};
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.

@@ -34,25 +34,31 @@ Table make_table(const Texts& names, const std::vector<Texts>& columns, std::str
   return table;
 }
 
-/// The model holds `function` weakly, so that no thread can drop a Python object; the caller keeps it alive.
+/// Calls a method of the Python predictor with a batch of columns, and copies what it gives.
+template <class T>
+void ask(py::handle predictor, const char* method, std::span<const Callback::Values> columns, std::span<T> results) {
+  const py::gil_scoped_acquire acquired;
+  py::list values;
+  for (const Callback::Values& column : columns) {
+    values.append(column.numbers.empty() ? py::cast(column.texts)
+                                         : py::array_t<double>(std::ssize(column.numbers), column.numbers.data()));
+  }
+  const auto given = predictor.attr(method)(values).cast<py::array_t<T, py::array::c_style | py::array::forcecast>>();
+  if (given.size() != std::ssize(results))
+    throw InputError("the model's function gave another number of outputs than before");
+  std::copy_n(given.data(), results.size(), results.begin());
+}
+
+/// The model holds `predictor` weakly, so that no thread can drop a Python object; the caller keeps it alive.
 std::shared_ptr<const Model> make_callback(const Texts& names, const std::vector<bool>& are_text,
                                            const std::vector<bool>& take_missing, Texts classes, ModelOutput output,
-                                           py::handle function) {
-  Callback callback{{}, std::move(classes), output, nullptr};
+                                           py::handle predictor, bool classifies,
+                                           std::optional<std::pair<std::size_t, double>> cut_off) {
+  Callback callback{{}, std::move(classes), output, std::bind_front(ask<double>, predictor, "score")};
   for (std::size_t c = 0; c < names.size(); ++c)
     callback.columns.push_back({names[c], are_text.at(c), take_missing.at(c)});
-  callback.score = [function](std::span<const Callback::Values> columns, std::span<double> outputs) {
-    const py::gil_scoped_acquire acquired;
-    py::list values;
-    for (const Callback::Values& column : columns) {
-      values.append(column.numbers.empty() ? py::cast(column.texts)
-                                           : py::array_t<double>(std::ssize(column.numbers), column.numbers.data()));
-    }
-    const auto given = function(values).cast<py::array_t<double, py::array::c_style | py::array::forcecast>>();
-    if (given.size() != std::ssize(outputs))
-      throw InputError("the model's function gave another number of outputs than before");
-    std::copy_n(given.data(), outputs.size(), outputs.begin());
-  };
+  if (classifies) callback.predict = std::bind_front(ask<std::size_t>, predictor, "classify");
+  if (cut_off) callback.cut_off = {cut_off->first, cut_off->second};
   return make_model(std::move(callback));
 }
 
@@ -146,6 +152,7 @@ void bind_results(py::module_& module) {
       .def_readonly("before", &Explanation::before)
       .def_readonly("lower_bound", &Explanation::lower_bound)
       .def_readonly("answers", &Explanation::answers)
+      .def_readonly("fell_back", &Explanation::fell_back)
       .def_readonly("note", &Explanation::note);
   py::class_<Answers>(module, "Answers")
       .def_readonly("results", &Answers::results)
@@ -233,6 +240,7 @@ void bind_explainer(py::module_& module) {
              }
              return levels;
            })
+      .def("fallback", [](const Explainer& explainer) { return explainer.describe().fallback; })
       .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })
       .def("fractions",
            [](const Explainer& explainer) {
@@ -267,8 +275,10 @@ PYBIND11_MODULE(_core, module) {
                              const Texts& classes) { return HeldModel{load_model(path, classes)}; })
       .def_static("callback",
                   [](const Texts& names, const std::vector<bool>& are_text, const std::vector<bool>& take_missing,
-                     const Texts& classes, ModelOutput output, py::handle function) {
-                    return HeldModel{make_callback(names, are_text, take_missing, classes, output, function)};
+                     const Texts& classes, ModelOutput output, py::handle predictor, bool classifies,
+                     std::optional<std::pair<std::size_t, double>> cut_off) {
+                    return HeldModel{
+                        make_callback(names, are_text, take_missing, classes, output, predictor, classifies, cut_off)};
                   })
       .def("encoded_levels",
            [](const HeldModel& held) {

@@ -52,6 +52,7 @@ inline void bind_rules(pybind11::module_& module) {
       .def_static("read", [](const std::filesystem::path& path) { return read_rules(path); })
       .def_readonly("text", &Rules::text)
       .def_readwrite("category_columns", &Rules::category_columns)
+      .def_readwrite("dropped_columns", &Rules::dropped_columns)
       .def("supply_order", &supply_order)
       .def("is_category", [](const Rules& rules, const std::string& column) {
         return std::ranges::any_of(rules.features, [&](const auto& named) {

@@ -47,6 +47,7 @@ class Format:
 class Rules:
     text: str
     category_columns: list[str]
+    dropped_columns: list[str]
     @staticmethod
     def of(values: dict[str, Any], /) -> Rules: ...
     @staticmethod
@@ -72,7 +73,9 @@ class Model:
         take_missing: list[bool],
         classes: list[str],
         output: ModelOutput,
-        function: Callable[[list[Any]], Any],
+        predictor: object,
+        classifies: bool,
+        cut_off: tuple[int, float] | None,
         /,
     ) -> Model: ...
 
@@ -96,6 +99,7 @@ class Explanation:
     before: float | None
     lower_bound: float
     answers: list[Answer]
+    fell_back: bool
     note: str
 
 class Answers:
@@ -136,6 +140,7 @@ class Explainer:
     def starter_rules(self) -> str: ...
     def with_levels(self, levels: dict[str, list[str]], /) -> Explainer: ...
     def levels(self) -> dict[str, list[str]]: ...
+    def fallback(self) -> str: ...
     def numbers(self) -> list[str]: ...
     def fractions(self) -> list[str]: ...
     def places(self, names: list[str], /) -> list[int]: ...

@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack
@@ -71,10 +72,10 @@ class Explainer:
         model_output: What the model's output is, where it does not show. A function's is a probability by default.
 
     Raises:
-        InputError: The model, data or rules cannot be used, or the model's conversion disagrees with it.
+        InputError: The model, data or rules cannot be used.
 
     Warns:
-        CallbackWarning: The model cannot be converted.
+        CallbackWarning: The model cannot be converted, or differs from its conversion.
         UserWarning: A column of dates is read as a category.
     """
 
@@ -100,19 +101,48 @@ class Explainer:
             self._source = _models.to_source(model, self._data, names, model_output)
         self._output = model_output if self._source.files else None
         with first_use(model):
-            self._prepare()
+            self._prepare_or_fall_back()
         for name, levels in self._core.levels().items():
             if name in self._core.columns() and not self._core_rules.is_category(name):
                 _levels.warn_of_dates(self._data_column(name), levels)
 
     def _prepare(self) -> None:
         source = self._source
-        function = source.predictor.to_model() if source.predictor else None
-        model, original = (function, None) if function and not source.files else (source.load(), function)
+        scores, verdicts = source.predictor.to_models() if source.predictor else (None, None)
+        model = scores if scores and not source.files else source.load()
         self._core_rules = to_rules(self._rules, self._data, model)
+        self._core_rules.category_columns += source.categories()
+        self._core_rules.dropped_columns = source.dropped()
         self._has_float64 = model.reads_float64()
         table = _frames.to_table(self._data, "data")
+        original = None if verdicts is model else verdicts
         self._core = _core.Explainer(model, table, self._core_rules, source.features, original)
+        if source.files and (why := self._core.fallback()):
+            _models.warn_of_callback(f"The model differs from its conversion ({why})", 3)
+
+    def _prepare_or_fall_back(self) -> None:
+        """A conversion that cannot read the data, whatever the rules, gives way to the model itself."""
+        try:
+            return self._prepare()
+        except _core.InputError as error:
+            if not (self._source.files and self._source.predictor) or self._prepares(self._source):
+                raise
+            if not self._prepares(callback := _models.Source(predictor=self._source.predictor)):
+                raise
+            _models.warn_of_callback(f"The model's conversion does not fit the data ({error})", 3)
+        self._source, self._output = callback, None
+        return self._prepare()
+
+    def _prepares(self, source: _models.Source) -> bool:
+        """Whether a source serves the data without any rules."""
+        trial = Explainer.__new__(Explainer)
+        trial._data, trial._source, trial._rules = self._data, source, {}
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                trial._prepare()
+        except _core.InputError:
+            return False
+        return True
 
     @speaks_python
     def _places(self, names: list[str]) -> list[int]:
@@ -161,6 +191,11 @@ class Explainer:
         settings = to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
             answers = self._core_for(frame).explain(_frames.to_table(frame, "rows"), settings, report)
+        if notes := [result.note for result in answers.results if result.fell_back]:
+            message = (
+                f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
+            )
+            warnings.warn(message, _models.CallbackWarning, 3)
         read = [
             ReadColumn(place, _levels.own_values(self._data_column(name)), self._reads_float64(name))
             for name, place in zip(self._core.columns(), self._places(_frames.names_of(frame)), strict=True)

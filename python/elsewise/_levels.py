@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import _frames
-from ._models import Predictor
+from ._predictor import Predictor
 
 DATE_TYPES = ("date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -55,7 +55,7 @@ def levels_taken(predictor: Predictor, name: Any, cells: list[str]) -> list[str]
         with warnings.catch_warnings(action="ignore"):
             values = cells if _frames.is_text(dtype) else [_frames.from_cell(cell, 0.0) for cell in cells]
             rows[name] = _frames.to_column(values, dtype)
-            outputs = np.asarray(predictor.predict(rows), float).reshape(len(cells), -1)
+            outputs = predictor.outputs(rows)
     except Exception:
         half = len(cells) // 2
         return levels_taken(predictor, name, cells[:half]) + levels_taken(predictor, name, cells[half:]) if half else []

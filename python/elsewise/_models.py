@@ -1,10 +1,11 @@
 """From a framework's model to the files or the function that the library takes."""
 
 import copy
+import json
 import os
+import re
 import tempfile
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,71 +13,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core, _frames
+from . import _core, _exports
+from ._core import InputError
 from ._errors import InputTypeError
-from ._options import Output, to_output
+from ._estimators import columns_of, dropped_columns, encoded_columns, framework_of, is_booster, unwrapped
+from ._options import Output
+from ._predictor import Predictor, own_classes
+
+SAMPLE_ROWS = 64
+"""A model is tried on this many rows of the data, to see what it gives."""
 
 
 class CallbackWarning(UserWarning):
-    """A model could not be converted, so it is only asked for its predictions."""
+    """A model could not be converted, or its conversion is wrong, so it is only asked for its predictions."""
 
 
-@dataclass
-class Predictor:
-    """Asks the user's own model about a batch of columns."""
-
-    model: Any
-    example: pd.DataFrame
-    method: str
-    output: Output
-    is_array: bool = False
-    classes: list[str] = field(default_factory=list)
-
-    def predict(self, frame: pd.DataFrame) -> Any:
-        kind = framework_of(self.model)
-        if kind == "torch":
-            import torch
-
-            with torch.no_grad():
-                outputs = self.model(
-                    torch.tensor(frame.to_numpy(float), dtype=next(self.model.parameters()).dtype)
-                ).numpy()
-            is_logarithm = self.output == "probability" and (outputs < 0).any()
-            return np.exp(outputs) if is_logarithm else outputs
-        given = frame.to_numpy() if self.is_array else frame
-        if kind == "xgboost" and not hasattr(self.model, "get_booster"):
-            return self.model.inplace_predict(given, (0, int(self.model.attr("best_iteration") or -1) + 1))
-        return getattr(self.model, self.method)(given)
-
-    def __call__(self, columns: list[Any]) -> Any:
-        typed = {}
-        for (name, dtype), values in zip(self.example.dtypes.items(), columns, strict=True):
-            is_plain = isinstance(dtype, np.dtype) and dtype.kind == "f"
-            values = [value or None for value in values] if _frames.is_text(dtype) else values
-            typed[name] = np.asarray(values, dtype) if is_plain else _frames.to_column(values, dtype)
-        frame = pd.DataFrame(typed)
-        outputs = np.asarray(self.predict(frame), float).reshape(len(frame), -1)
-        if outputs.shape[1] != 2 or self.output == "value":
-            return outputs
-        return outputs[:, 1] - outputs[:, 0] if self.output == "logit" else outputs[:, 1]
-
-    def takes_missing(self, name: Any) -> bool:
-        """Whether the model has an output for a row without this cell."""
-        row = self.example.head(1).reset_index(drop=True)
-        row[name] = _frames.to_column([None], row[name].dtype)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return bool(np.isfinite(np.asarray(self.predict(row), float)).all())
-        except Exception:
-            return False
-
-    def to_model(self) -> _core.Model:
-        """It lives no longer than this object."""
-        count = np.asarray(self.predict(self.example)).size // len(self.example)
-        classes = self.classes or [str(c) for c in range(max(2, count))]
-        are_text = [_frames.is_text(dtype) for dtype in self.example.dtypes]
-        names, missing = [str(name) for name in self.example], [self.takes_missing(name) for name in self.example]
-        return _core.Model.callback(names, are_text, missing, classes, to_output(self.output), self)
+def warn_of_callback(why: str, depth: int) -> None:
+    """`depth` counts the calls from the user's own line to the caller."""
+    losses = "That is far slower, and loses proofs, ranges and all methods but search, observed and fimap."
+    warnings.warn(f"{why}, so it is used as a callback. {losses}", CallbackWarning, depth + 2)
 
 
 @dataclass
@@ -95,79 +50,101 @@ class Source:
                 Path(folder, name).write_bytes(content)
             return _core.Model.load(Path(folder, next(iter(self.files))), self.classes)
 
+    def dropped(self) -> list[str]:
+        return [str(name) for name in self.predictor.dropped] if self.predictor else []
 
-def framework_of(model: Any) -> str:
-    modules = {kind.__module__.split(".")[0] for kind in type(model).__mro__}
-    return next((name for name in ["xgboost", "lightgbm", "torch", "sklearn", "onnx"] if name in modules), "")
+    def categories(self) -> list[str]:
+        """The columns that only a callback's own encoders show to be categories."""
+        if self.files or not self.predictor:
+            return []
+        return [str(name) for name in encoded_columns(self.predictor.model, list(self.predictor.example))]
 
 
 def files_at(path: Path) -> dict[str, bytes]:
-    """The file, and those beside it that it names, which hold its weights."""
+    """The file, and those in or below its folder that it names, which hold its weights."""
     content = path.read_bytes()
-    beside = [
-        other for other in path.parent.iterdir() if b"location\x12" in content and os.fsencode(other.name) in content
-    ]
-    return {path.name: content} | {other.name: other.read_bytes() for other in beside if other.is_file()}
+    files = {path.name: content}
+    # In ONNX, a location is a key, then a field of text with its length in one or two bytes.
+    for found in re.finditer(rb"location\x12([\x00-\x7f]|[\x80-\xff][\x00-\x7f])", content):
+        length = sum((byte & 0x7F) << (7 * place) for place, byte in enumerate(found[1]))
+        name = Path(os.path.normpath(os.fsdecode(content[found.end() : found.end() + length].replace(b"\0", b""))))
+        is_inside = not name.is_absolute() and (path.parent / name).resolve().is_relative_to(path.parent.resolve())
+        if str(name) not in files and is_inside and ".." not in name.parts and (path.parent / name).is_file():
+            files[str(name)] = (path.parent / name).read_bytes()
+    return files
 
 
-def export_sklearn(model: Any, example: pd.DataFrame) -> bytes:
-    from skl2onnx import convert_sklearn
-    from skl2onnx.common.data_types import FloatTensorType, StringTensorType
-
-    steps = [step for _, step in getattr(model, "steps", [("", model)])]
-    inputs = [("matrix", FloatTensorType([None, example.shape[1]]))]
-    if takes_columns(model, example):
-        kinds = {False: FloatTensorType, True: StringTensorType}
-        inputs = [(str(name), kinds[_frames.is_text(dtype)]([None, 1])) for name, dtype in example.dtypes.items()]
-    exported = convert_sklearn(model, initial_types=inputs)
-    # skl2onnx leaves out which way a tree sends a missing value.
-    trees = [
-        getattr(tree, "tree_", None)
-        for tree in np.ravel(np.array(getattr(steps[-1], "estimators_", steps[-1:]), object))
-    ]
-    for node in exported.graph.node:
-        lists = {attribute.name: attribute.ints for attribute in node.attribute}
-        if "nodes_missing_value_tracks_true" in lists and all(trees) and len(set(lists["nodes_treeids"])) == len(trees):
-            ways = [tree.missing_go_to_left for tree in trees if tree]
-            places = zip(lists["nodes_treeids"], lists["nodes_nodeids"], strict=True)
-            lists["nodes_missing_value_tracks_true"][:] = [int(ways[tree][at]) for tree, at in places]
-    return bytes(exported.SerializeToString())
+def refuse_several_outputs(model: Any, predicted: Any) -> None:
+    """`predicted` is what `predict` gave."""
+    if framework_of(model) == "xgboost" and is_booster(model):
+        count = int(json.loads(model.save_config())["learner"]["learner_model_param"].get("num_target", 1))
+    else:
+        shape = getattr(predicted, "shape", None) or np.shape(predicted)
+        count = shape[1] if len(shape) > 1 and (hasattr(model, "get_params") or hasattr(model, "classes_")) else 1
+    if count > 1:
+        raise InputError(
+            f"the model predicts several outputs or labels ({count}), and only one can be explained; "
+            "pass a function that gives that one"
+        )
 
 
-def takes_columns(model: Any, example: pd.DataFrame) -> bool:
-    first = model.steps[0][1] if hasattr(model, "steps") else model
-    return hasattr(model, "feature_names_in_") and (
-        hasattr(first, "transformers") or any(map(_frames.is_text, example.dtypes))
+def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
+    """The method that gives a model's scores, and what they are."""
+    inner = unwrapped(model)[0]
+    last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
+    # One-against-one scores belong to pairs of classes.
+    is_pairwise = getattr(last, "decision_function_shape", "") == "ovo" and len(own_classes(model)) > 2
+    if hasattr(model, "predict_proba"):
+        return "predict_proba", "probability"
+    if hasattr(model, "decision_function") and not is_pairwise:
+        return "decision_function", "logit"
+    if hasattr(model, "predict"):
+        return "predict", output or ("probability" if own_classes(model) else "value")
+    if callable(model):
+        return "__call__", output or ("logit" if framework_of(model) == "torch" else "probability")
+    raise InputTypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
+
+
+def to_predictor(model: Any, used: pd.DataFrame, is_array: bool, output: Output | None) -> Predictor:
+    """Tries the model on some rows of the data, and refuses one whose predictions cannot be explained."""
+    sample = used.iloc[used.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:SAMPLE_ROWS]]
+    if sample.isna().any(axis=None):
+        sample = sample.head(max(2, int(sample.notna().all(axis=1).sum())))
+    predictor = Predictor(model, sample.head(2), *scoring_of(model, output), is_array)
+    predictor.nones = tuple(
+        name for name, column in used.items() if column.dtype == object and any(v is None for v in column)
     )
+    if not framework_of(model) and not hasattr(model, "classes_"):
+        return predictor
+    predictions = [predictor.call("predict", sample) for _ in range(2)] if hasattr(model, "predict") else []
+    if predictions:
+        refuse_several_outputs(model, predictions[0])
+    if predictions and own_classes(model) and not np.array_equal(*predictions):
+        raise InputError("the model predicts at random: it gave the same rows other classes the second time")
+    predictor.classes = [str(name) for name in own_classes(model) or getattr(model, "classes_", [])]
+    if len(predictor.classes) == 1:
+        raise InputError(f"the model knows only one class, {predictor.classes[0]}")
+    if predictor.classifies() and predictor.method != "predict" and not has_class_scores(predictor, sample):
+        predictor.method, predictor.output = "predict", "probability"
+    predictor.dropped = tuple(dropped_columns(model, list(used)))
+    return predictor
 
 
-def export_torch(model: Any, example: pd.DataFrame) -> bytes:
-    import torch
-
-    row = torch.zeros(1, example.shape[1], dtype=next(model.parameters()).dtype)
-    with tempfile.TemporaryDirectory() as folder:
-        torch.onnx.export(model, (row,), Path(folder, "m.onnx"), dynamo=True, external_data=False, verbose=False)
-        return Path(folder, "m.onnx").read_bytes()
+def has_class_scores(predictor: Predictor, sample: pd.DataFrame) -> bool:
+    outputs, classes = predictor.outputs(sample), len(predictor.classes)
+    return outputs.shape[1] in (classes, 1 if classes == 2 else classes) and bool(np.isfinite(outputs).all())
 
 
-EXPORTS: dict[str, Callable[[Any, pd.DataFrame], bytes]] = {
-    "sklearn": export_sklearn,
-    "torch": export_torch,
-    "xgboost": lambda model, _: bytes(
-        (model.get_booster() if hasattr(model, "get_booster") else model).save_raw("ubj")
-    ),
-    "lightgbm": lambda model, _: str(getattr(model, "booster_", model).model_to_string()).encode(),
-}
-
-
-def columns_of(model: Any, data: pd.DataFrame) -> list[Any]:
-    """The data's columns that a model was fitted on, in its order; nothing if it does not name them."""
-    names = getattr(model, "feature_names_in_", None)
-    if names is None:
-        names = model.feature_name() if hasattr(model, "feature_name") else getattr(model, "feature_names", None)
-    # LightGBM writes a space as an underscore.
-    known = {str(name).replace(" ", "_"): name for name in data} | {str(name): name for name in data}
-    return [known[name] for name in names] if names is not None and all(name in known for name in names) else []
+def export(predictor: Predictor, used: pd.DataFrame) -> bytes:
+    model, kind = predictor.model, framework_of(unwrapped(predictor.model)[0])
+    if kind == "torch":
+        return _exports.export_torch(model, used)
+    if kind == "xgboost":
+        return _exports.export_xgboost(unwrapped(model)[0])
+    if kind == "lightgbm":
+        inner = unwrapped(model)[0]
+        return str(getattr(inner, "booster_", inner).model_to_string()).encode()
+    return _exports.export_sklearn(model, used, list(predictor.dropped))
 
 
 def to_source(model: Any, data: pd.DataFrame, features: list[Any], output: Output | None) -> Source:
@@ -177,37 +154,39 @@ def to_source(model: Any, data: pd.DataFrame, features: list[Any], output: Outpu
     kind = framework_of(model)
     if kind == "onnx":
         return Source({"model.onnx": model.SerializeToString()}, features=names)
-    method = next(
-        (name for name in ["predict_proba", "decision_function", "predict", "__call__"] if hasattr(model, name)), ""
-    )
-    if not method:
-        raise InputTypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
     if kind == "torch":
         model = copy.deepcopy(model).cpu().eval()
     named = columns_of(model, data)
     used = data[named or features or list(data)]
-    example = used.iloc[used.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:2]]
-    outputs: dict[str, Output] = {"predict_proba": "probability", "decision_function": "logit", "predict": "value"}
-    classes = [str(name) for name in getattr(model, "classes_", [])]
-    own = outputs.get(method, output or ("logit" if kind == "torch" else "probability"))
-    predictor = Predictor(model, example, method, own, bool(kind) and not named, classes)
+    predictor = to_predictor(model, used, bool(kind) and not named, output)
     if not kind:
         return Source(predictor=predictor)
 
-    is_matrix = not takes_columns(model, example) if kind == "sklearn" else not named
+    is_sklearn = framework_of(unwrapped(model)[0]) == "sklearn"
+    is_matrix = not _exports.takes_columns(model, used) if is_sklearn else not named
     try:
-        source = Source(
-            {"model": EXPORTS[kind](model, example)}, classes, [str(c) for c in example] if is_matrix else []
-        )
-        stated = source.load().output
+        with warnings.catch_warnings(action="ignore"):
+            files = {"model": export(predictor, used)}
+        source = Source(files, predictor.classes, [], predictor)
+        converted = source.load()
     except Exception as error:
+        if kind == "torch" and output is None:
+            require_logits(predictor, used)
         hint = f"install elsewise[{kind}]" if isinstance(error, ImportError) else str(error).partition("\n")[0]
-        message = f"The model could not be converted ({hint}), so it is used as a callback. That is far slower, and "
-        warnings.warn(
-            message + "loses proofs, ranges and all methods but search, observed and fimap.", CallbackWarning, 3
-        )
+        warn_of_callback(f"The model could not be converted ({hint.split('/model: ')[-1]})", 3)
         return Source(predictor=predictor)
-    if kind == "torch" or (kind != "sklearn" and not hasattr(model, "get_params")):
+    if is_matrix and not predictor.dropped:
+        source.features = [str(name) for name in predictor.columns]
+    if kind == "torch" or is_booster(model):
+        stated = converted.output
         predictor.output = "logit" if stated is None else ("value" if stated.name == "value" else "probability")
-    source.predictor = predictor
     return source
+
+
+def require_logits(predictor: Predictor, used: pd.DataFrame) -> None:
+    """Without its graph, a module's outputs are taken for logits only if they cannot be anything else of the kind."""
+    outputs = predictor.outputs(used.dropna().head(16 * SAMPLE_ROWS))
+    if ((outputs >= 0) & (outputs <= 1)).all() or (outputs.shape[1] == 1 and (outputs <= 0).all()):
+        raise InputError(
+            "the module's outputs may be probabilities or their logarithms; say what they are with model_output"
+        )

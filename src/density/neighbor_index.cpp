@@ -29,7 +29,7 @@ NeighborIndex::NeighborIndex(const Space& space, const Dataset& data)
     : data_(data), categories_(space.categories.size()) {
   for (const Number& number : space.numbers) {
     lows_.push_back(number.low);
-    scales_.push_back(1 / number.range());
+    scales_.push_back(number.is_read ? 1 / number.range() : 0);
   }
   for_each_block(space, data, [&](std::span<const std::uint32_t> rows) { add_block(rows); });
 }

@@ -4,7 +4,6 @@
 
 #include "explain/blockers.h"
 #include "explain/each_row.h"
-#include "explain/original.h"
 #include "explain/tally.h"
 #include "table/cell.h"
 #include "table/names.h"
@@ -68,16 +67,17 @@ Audit Explainer::audit(const Batches& batches, const std::string& by, const Opti
   std::map<std::string, Tally> tallies;
   while (const std::optional<Table> rows = batches()) {
     const std::vector<std::string> groups = grouping.groups_of(*rows);
-    std::vector<Explanation> results(rows->size());
     std::vector<std::vector<std::string>> blocking(rows->size());
-    for_each_row(*prepared_, *rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
-      Explanation& result = results[row];
+    const auto explain = [&](const Run& run, std::size_t row, Workspace& workspace) {
+      Explanation result;
       const Subject subject(run, row, workspace, result);
       run.solve(subject, result);
-      if (!result.answers.empty()) return;
+      blocking[row].clear();
+      if (!result.answers.empty()) return result;
       for (Blocker& blocker : blockers(run, subject)) blocking[row].push_back(std::move(blocker.rule));
-    });
-    if (prepared_->original) confirm_with_original(*prepared_, *rows, options, results);
+      return result;
+    };
+    const std::vector<Explanation> results = explain_each_row(*prepared_, *rows, options, explain);
     for (std::size_t row = 0; row < results.size(); ++row) tallies[groups[row]].add(results[row], blocking[row]);
   }
   return {by, audit_figures(tallies, !by.empty())};

@@ -5,7 +5,6 @@
 
 #include "explain/claims.h"
 #include "explain/each_row.h"
-#include "explain/original.h"
 #include "explain/subject.h"
 #include "methods/prove/ranges.h"
 #include "space/objections.h"
@@ -101,7 +100,7 @@ class Recheck {
       is_wide = is_wide || change.range->low != box[*number].low || change.range->high != box[*number].high;
       box[*number] = *change.range;
     }
-    const Structure structure = run_.prepared().model->structure();
+    const Structure structure = run_.model().source->structure();
     const bool has_bounds = structure == Structure::pieces || structure == Structure::trees;
     return !is_wide || (has_bounds && is_accepted_box(problem, point, box));
   }
@@ -179,22 +178,15 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
   Options gate_only = options;
   gate_only.method = Method::search;
   gate_only.prove = gate_only.ranges = false;
-  std::vector<Explanation> results(paired.size());
-  for_each_row(*prepared_, paired, gate_only, [&](const Run& run, std::size_t line, Workspace& workspace) {
-    check.verdicts[line].note = Recheck(run, answers, *claims[line], line).failure(workspace, results[line]);
-    if (!check.verdicts[line].note.empty()) results[line].answers.clear();
-  });
-  if (prepared_->original) confirm_with_original(*prepared_, paired, gate_only, results);
-
-  for (std::size_t line = 0; line < results.size(); ++line) {
+  const auto recheck = [&](const Run& run, std::size_t line, Workspace& workspace) {
+    Explanation result;
     Check::Verdict& verdict = check.verdicts[line];
-    verdict.passed = !results[line].answers.empty();
-    if (!verdict.passed) {
-      if (verdict.note.empty()) verdict.note = "the model itself rejects it, though its conversion accepts it";
-      continue;
-    }
-    verdict.note = changed_figures(*claims[line], results[line].answers.front());
-  }
+    verdict.note = Recheck(run, answers, *claims[line], line).failure(workspace, result);
+    verdict.passed = verdict.note.empty();
+    if (verdict.passed) verdict.note = changed_figures(*claims[line], result.answers.front());
+    return result;
+  };
+  explain_each_row(*prepared_, paired, gate_only, recheck);
   return check;
 }
 

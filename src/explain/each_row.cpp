@@ -1,5 +1,6 @@
 #include "explain/each_row.h"
 
+#include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -8,26 +9,82 @@
 #include <algorithm>
 #include <mutex>
 
+#include "explain/confirm.h"
 #include "explain/validate_options.h"
 
 namespace elsewise {
+namespace {
 
-void for_each_row(const Prepared& prepared, const Table& rows, const Options& options,
-                  const std::function<void(const Run&, std::size_t, Workspace&)>& visit) {
-  validate_options(options, prepared.model->structure());
-  const int cores = tbb::info::default_concurrency();
-  tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
-    const Run run(prepared, rows, options);
-    tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*prepared.bound); });
-    std::mutex progress_mutex;
-    std::size_t done = 0;
-    const auto visit_row = [&](std::size_t row) {
-      visit(run, row, workspaces.local());
-      const std::scoped_lock lock(progress_mutex);
-      if (options.progress) options.progress(++done);
+/// The options as far as a model that can only be asked serves them.
+Options for_a_callback(Options options) {
+  options.prove = options.ranges = false;
+  if (options.method != Method::observed && options.method != Method::fimap) options.method = Method::search;
+  return options;
+}
+
+class RowLoop {
+ public:
+  RowLoop(const Prepared& prepared, const Table& rows, const Options& options, const ExplainRow& explain)
+      : prepared_(prepared), rows_(rows), options_(options), explain_(explain), results_(rows.size()) {}
+
+  std::vector<Explanation> run() {
+    std::vector<Doubt> doubts(rows_.size());
+    if (prepared_.original) doubts = known_doubts(prepared_, rows_, options_);
+    const auto rows_where = [&](bool is_doubted) {
+      std::vector<std::size_t> chosen;
+      for (std::size_t row = 0; row < doubts.size(); ++row) {
+        if (doubts[row].reason.empty() != is_doubted) chosen.push_back(row);
+      }
+      return chosen;
+    };
+    explain_rows(*prepared_.model, options_, rows_where(false));
+    if (!prepared_.original) return std::move(results_);
+
+    confirm(prepared_, rows_, options_, results_, doubts);
+    const std::vector<std::size_t> doubted = rows_where(true);
+    if (!doubted.empty()) explain_rows(*prepared_.original->model, for_a_callback(options_), doubted);
+    // Nothing is lost, and so nothing said, if the conversion was itself a callback.
+    if (prepared_.model->source->structure() == Structure::opaque) return std::move(results_);
+    for (const std::size_t row : doubted) {
+      Explanation& result = results_[row];
+      result.fell_back = !doubts[row].is_rounding;
+      if (result.status == Status::already && doubts[row].is_rounding) continue;
+      result.note += fmt::format("{}{}, so the model itself was searched, and nothing is proved",
+                                 result.note.empty() ? "" : "; ", doubts[row].reason);
+    }
+    return std::move(results_);
+  }
+
+ private:
+  void explain_rows(const PreparedModel& model, const Options& options, const std::vector<std::size_t>& chosen) {
+    const Run run(prepared_, model, rows_, options);
+    tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*model.bound); });
+    const auto explain_row = [&](std::size_t at) {
+      results_[chosen[at]] = explain_(run, chosen[at], workspaces.local());
+      const std::scoped_lock lock(progress_mutex_);
+      if (options.progress) options.progress(done_ = std::min(done_ + 1, rows_.size()));
     };
     // Rows differ a hundredfold in cost, so each is a task of its own.
-    tbb::parallel_for(std::size_t{0}, rows.size(), visit_row, tbb::simple_partitioner());
+    tbb::parallel_for(std::size_t{0}, chosen.size(), explain_row, tbb::simple_partitioner());
+  }
+
+  const Prepared& prepared_;
+  const Table& rows_;
+  const Options& options_;
+  const ExplainRow& explain_;
+  std::vector<Explanation> results_;
+  std::mutex progress_mutex_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace
+
+std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
+                                          const ExplainRow& explain) {
+  validate_options(options, prepared.model->source->structure());
+  const int cores = tbb::info::default_concurrency();
+  return tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
+    return RowLoop(prepared, rows, options, explain).run();
   });
 }
 

@@ -2,13 +2,17 @@
 
 #include <cstddef>
 #include <functional>
+#include <vector>
 
 #include "explain/run.h"
 
 namespace elsewise {
 
-/// Checks the options, makes a Run, and calls `visit` for each row on the options' threads, reporting progress.
-void for_each_row(const Prepared& prepared, const Table& rows, const Options& options,
-                  const std::function<void(const Run&, std::size_t, Workspace&)>& visit);
+using ExplainRow = std::function<Explanation(const Run&, std::size_t, Workspace&)>;
+
+/// Checks the options, and calls `explain` for each row on the options' threads, reporting progress. If the model is a
+/// conversion, its original confirms the results, and a row that it contradicts is explained again, by the original.
+std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
+                                          const ExplainRow& explain);
 
 }  // namespace elsewise

@@ -1,5 +1,7 @@
 #include "elsewise/explainer.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "explain/each_row.h"
@@ -21,20 +23,15 @@ Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, cons
 }
 
 std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
-  std::vector<Explanation> results(rows.size());
-  for_each_row(*prepared_, rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
-    results[row] = run.explain(row, workspace);
-  });
-  if (prepared_->original) confirm_with_original(*prepared_, rows, options, results);
-  return results;
+  return explain_each_row(*prepared_, rows, options, &Run::explain);
 }
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
-  validate_options(options, prepared_->model->structure());
-  require_structure("--write-mip", prepared_->model->structure());
+  validate_options(options, prepared_->model->source->structure());
+  require_structure("--write-mip", prepared_->model->source->structure());
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
-  Workspace workspace(*prepared_->bound);
-  const Run run(*prepared_, rows, options);
+  Workspace workspace(*prepared_->model->bound);
+  const Run run(*prepared_, *prepared_->model, rows, options);
   Explanation result;
   Subject subject(run, 0, workspace, result);
   auto problem = subject.pose(run.rulebook(), result);
@@ -47,16 +44,21 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
 
 Description Explainer::describe() const {
   const Space& space = prepared_->space;
-  const Outline& outline = prepared_->model->outline();
-  Description description{
-      {},
-      stated_output(*prepared_->model) == ModelOutput::value ? std::vector<std::string>() : outline.classes,
-      prepared_->model->describe(),
-      prepared_->data_rows,
-      prepared_->data.size(),
-      prepared_->rules,
-      space.columns,
-      prepared_->sha256};
+  const Outline& outline = prepared_->model->outline;
+  const bool is_value = outline.scores == Scores::values || outline.scores == Scores::logarithms;
+  Description description{{},
+                          is_value ? std::vector<std::string>() : outline.classes,
+                          prepared_->model->source->describe(),
+                          prepared_->data_rows,
+                          prepared_->data.size(),
+                          prepared_->rules,
+                          space.columns,
+                          prepared_->sha256,
+                          prepared_->fallback};
+  if (const auto cut = outline.cut_off; cut && prepared_->fallback.empty()) {
+    description.layers.push_back(fmt::format("class {} is predicted from a probability of {:.6g}",
+                                             outline.classes[cut->place], cut->probability));
+  }
   for (const std::size_t index : space.display_order()) {
     Description::Feature& feature = description.features.emplace_back();
     const FeatureRules& rules = prepared_->rulebook.features[index].rules;

@@ -29,15 +29,17 @@ std::optional<Level> level_to_add(const Category& category, const std::string& c
 }  // namespace
 
 Prepared::Prepared(const Prepared& base, Space wider)
-    : model(base.model),
-      rules(base.rules),
+    : rules(base.rules),
       sha256(base.sha256),
       data_rows(base.data_rows),
       space(std::move(wider)),
       rulebook(base.rulebook),
       data(base.data),
-      bound(model->bind(space, data, {})),
-      original(base.original) {}
+      model(base.model->on(space, data)),
+      fallback(base.fallback) {
+  if (const auto& other = base.original)
+    original = {other->model->on(space, data), other->missing_faults, other->verdict_fault};
+}
 
 Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::string>>& levels) const {
   Space space = prepared_->space;

@@ -4,136 +4,215 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
 
+#include "explain/comparison.h"
+#include "numeric/random.h"
 #include "problem/target.h"
-#include "space/row_codec.h"
 #include "table/cell.h"
 
 namespace elsewise {
 namespace {
 
-/// Of a probability, or of the size of the other outputs: far above float32's rounding, and below any real fault.
-constexpr double kConversionTolerance = 1e-4;
-/// Each pattern of missing cells binds the model anew, so only the commonest are compared.
+/// Each pattern of missing cells binds the model anew, so only the data's commonest are compared.
 constexpr std::size_t kComparedPatterns = 40;
+constexpr std::size_t kShuffledProbes = 500;
+constexpr std::size_t kProbesForLevel = 2;
+constexpr std::size_t kProbesForMissing = 32;
+/// A callback is compared only for its verdicts, and each row costs as much as in a search.
+constexpr std::size_t kCallbackRows = 2000;
+/// Each difference that may be rounding takes a call to find out. More than these are a fault of the conversion.
+constexpr std::size_t kMostRoundings = 200;
+/// A class that leads by less than this may lose in the original's arithmetic.
+constexpr double kClearLead = 1e-3;
+/// The tag of a point that is no row of the data.
+constexpr std::size_t kProbeTag = std::numeric_limits<std::size_t>::max();
 
-/// Rows of a table that lack the same cells.
-struct Pattern {
-  std::vector<std::size_t> missing;
-  std::vector<std::size_t> rows;
-  std::vector<Point> points;
+class Examiner {
+ public:
+  Examiner(Prepared& prepared, Original& original, const Table& data)
+      : prepared_(prepared), conversion_(*prepared.model), original_(original), data_(data) {}
 
-  [[nodiscard]] std::vector<double> scores(const Model& model, const Prepared& prepared) const {
-    const auto bound = model.bind(prepared.space, prepared.data, missing);
-    std::vector<double> all(points.size() * bound->outputs());
-    bound->make_scorer()->score(points, all);
-    return all;
+  /// Why the conversion cannot be used at all; empty if it can.
+  std::string run() {
+    const bool is_callback = conversion_.source->structure() == Structure::opaque;
+    std::vector<Pattern> patterns = patterns_of(prepared_, data_);
+    const auto complete = std::ranges::find_if(patterns, [](const Pattern& some) { return some.missing.empty(); });
+    Pattern rows = complete == patterns.end() ? Pattern{} : std::move(*complete);
+    if (complete != patterns.end()) patterns.erase(complete);
+    if (is_callback && rows.points.size() > kCallbackRows) {
+      rows.points.resize(kCallbackRows);
+      rows.tags.resize(kCallbackRows);
+    }
+    add_probes(rows);
+    if (std::string fault = examine(rows, true); !fault.empty()) return fault;
+    if (is_callback) return {};
+
+    patterns.resize(std::min(patterns.size(), kComparedPatterns));
+    std::vector<Pattern> singles = missing_probes();
+    patterns.insert(patterns.begin(), singles.begin(), singles.end());
+    for (const Pattern& pattern : patterns) {
+      const auto is_faulty = [&](std::size_t feature) { return !original_.missing_faults[feature].empty(); };
+      if (std::ranges::any_of(pattern.missing, is_faulty)) continue;
+      const std::string fault = examine(pattern, false);
+      for (const std::size_t feature : fault.empty() ? std::span<const std::size_t>() : pattern.missing)
+        original_.missing_faults[feature] = fmt::format("without \"{}\", {}", prepared_.space.name(feature), fault);
+    }
+    return {};
   }
+
+ private:
+  Point random_row() {
+    Point point;
+    prepared_.data.copy(random_.below(prepared_.data.size()), point);
+    return point;
+  }
+
+  void add_probes(Pattern& pattern) {
+    const Space& space = prepared_.space;
+    for (std::size_t n = 0; n < kShuffledProbes; ++n) {
+      Point& point = pattern.points.emplace_back(random_row());
+      const Point other = random_row();
+      for (std::size_t feature = 0; feature < space.size(); ++feature) {
+        if (random_.chance(0.5)) point.take(other, feature);
+      }
+    }
+    for (std::size_t c = 0; c < space.categories.size(); ++c) {
+      for (int level = 0; level < std::ssize(space.categories[c].levels); ++level) {
+        for (std::size_t n = 0; n < kProbesForLevel && space.categories[c].levels[level].reachable; ++n)
+          pattern.points.emplace_back(random_row()).levels[c] = level;
+      }
+    }
+    std::ranges::move(conversion_.bound->beside_cuts(space, prepared_.data), std::back_inserter(pattern.points));
+    pattern.tags.resize(pattern.points.size(), kProbeTag);
+  }
+
+  /// A pattern for each feature that may be missing.
+  std::vector<Pattern> missing_probes() {
+    std::vector<Pattern> patterns;
+    for (std::size_t feature = 0; feature < prepared_.space.size(); ++feature) {
+      if (!prepared_.space.takes_missing[prepared_.space.first_input(feature)]) continue;
+      Pattern& pattern = patterns.emplace_back(Pattern{{feature}, std::vector(kProbesForMissing, kProbeTag), {}});
+      while (pattern.points.size() < kProbesForMissing) pattern.points.push_back(random_row());
+    }
+    return patterns;
+  }
+
+  [[nodiscard]] std::string place_of(std::size_t tag) const {
+    return tag == kProbeTag ? "on a made-up row" : "at " + place(data_, tag);
+  }
+
+  /// Why the scores differ; empty if they do not. Disputes and a differing verdict are noted.
+  std::string examine(const Pattern& pattern, bool is_first) {
+    const Comparison comparison(prepared_, *original_.model, pattern);
+    if (is_first) measure_size(comparison, pattern.points.size());
+    for (std::size_t p = 0; p < pattern.points.size(); ++p) {
+      if (!comparison.differs(p)) {
+        if (original_.verdict_fault.empty()) compare_verdicts(comparison, p, pattern.tags[p]);
+      } else if (!is_rounding(comparison, p, pattern.points[p])) {
+        return fmt::format("{} {}", place_of(pattern.tags[p]), comparison.difference(p));
+      }
+    }
+    if (is_first && !original_.verdict_fault.empty()) guess_cut_off(comparison, pattern.points.size());
+    return {};
+  }
+
+  void measure_size(const Comparison& comparison, std::size_t points) {
+    double& size = original_.model->usual_size = original_.model->outline.scores == Scores::values ? 0 : 1;
+    for (std::size_t p = 0; p < points; ++p) size = std::max(size, std::abs(comparison.original(p).front()));
+  }
+
+  bool is_rounding(const Comparison& comparison, std::size_t p, const Point& point) {
+    for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+      if (conversion_.disputes.contains({i, point.numbers[i]})) return true;
+    }
+    if (++roundings_ > kMostRoundings) return false;
+    const std::vector<std::size_t> rounded = comparison.rounded_numbers(p);
+    for (const std::size_t i : rounded) {
+      if (prepared_.space.numbers[i].whole) conversion_.disputes.insert({i, point.numbers[i]});
+    }
+    return !rounded.empty();
+  }
+
+  void compare_verdicts(const Comparison& comparison, std::size_t p, std::size_t tag) {
+    const Outline& outline = original_.model->outline;
+    if (!outline.ends_with_class) return;
+    const auto scores = comparison.original(p).first(comparison.original(p).size() - 1);
+    const auto predicted = static_cast<std::size_t>(comparison.original(p).back());
+    const Target target = own_target(outline, outline.scores, scores.size(), predicted);
+    if (target.margin(scores) > -kClearLead) return;
+    original_.verdict_fault =
+        fmt::format("{} the model predicts \"{}\", though it gives that class a probability of {:.3g}", place_of(tag),
+                    outline.classes[predicted], target.outcome(scores));
+  }
+
+  /// Where `predict` follows a cut-off that is not known, an estimate of it steers the search.
+  void guess_cut_off(const Comparison& comparison, std::size_t points) {
+    Outline& outline = original_.model->outline;
+    if (outline.classes.size() != 2) return;
+    const Target second(outline.scores, 1, 1, std::nullopt);
+    std::vector<double> probabilities;
+    std::size_t firsts = 0;
+    for (std::size_t p = 0; p < points; ++p) {
+      probabilities.push_back(second.outcome(comparison.original(p).first(1)));
+      firsts += comparison.original(p).back() == 0 ? 1 : 0;
+    }
+    if (firsts == 0 || firsts == points) return;
+    std::ranges::sort(probabilities);
+    outline.cut_off = {1, std::clamp(std::midpoint(probabilities[firsts - 1], probabilities[firsts]), 1e-3, 1 - 1e-3)};
+  }
+
+  const Prepared& prepared_;
+  PreparedModel& conversion_;
+  Original& original_;
+  const Table& data_;
+  Random random_{0};
+  std::size_t roundings_ = 0;
 };
 
-/// Commonest first. Rows that cannot be scored are left out.
-std::vector<Pattern> patterns_of(const Prepared& prepared, const Table& table) {
-  const RowCodec codec(prepared.space, table);
-  std::map<std::vector<std::size_t>, std::size_t> places;
-  std::vector<Pattern> patterns;
-  for (std::size_t row = 0; row < table.size(); ++row) {
-    auto reading = codec.read(row);
-    if (!reading.fault.empty()) continue;
-    prepared.data.fill(reading.point, reading.missing);
-    const auto [place, is_new] = places.try_emplace(reading.missing, patterns.size());
-    if (is_new) patterns.push_back({reading.missing, {}, {}});
-    patterns[place->second].rows.push_back(row);
-    patterns[place->second].points.push_back(std::move(reading.point));
+/// A cell may be missing where the original takes that. Returns why the conversion cannot serve such a row, by feature.
+std::vector<std::string> adopt_missing(Space& space, const Signature& original) {
+  std::vector<std::string> faults(space.size());
+  const std::vector<std::size_t> features = space.features_by_input();
+  for (std::size_t input = 0; input < original.inputs.size(); ++input) {
+    if (original.inputs[input].takes_missing && !space.takes_missing[input])
+      faults[features[input]] = fmt::format("the conversion needs a value of \"{}\"", space.columns[input]);
+    space.takes_missing[input] = original.inputs[input].takes_missing;
   }
-  std::ranges::stable_sort(patterns, std::greater{}, [](const Pattern& pattern) { return pattern.rows.size(); });
-  return patterns;
+  return faults;
 }
 
-/// One row's scores on the scale that the `original` has, for each class after the first, or else the one score.
-std::vector<double> comparable(std::span<const double> scores, Scores kind, Scores original) {
-  std::vector<double> values;
-  const std::size_t first = scores.size() > 1 ? 1 : 0;
-  for (std::size_t c = first; c < scores.size(); ++c) {
-    if (original == Scores::logits) {
-      values.push_back(scores[c] - (first > 0 ? scores[0] : 0));
-    } else if (kind == Scores::logits) {
-      values.push_back(Target(kind, scores.size(), std::max<std::size_t>(c, 1), std::nullopt).outcome(scores));
-    } else {
-      values.push_back(kind == Scores::logarithms ? std::exp(scores[c]) : scores[c]);
-    }
+/// Where a conversion's file does not say what its output is, the original may. If that is only a default, as a logit
+/// is, the user has the word for both.
+void settle_scores(Scores& converted, Scores& original) {
+  if (converted != Scores::raw && converted != Scores::unknown) return;
+  if (original == Scores::logits) {
+    original = converted;
+  } else {
+    converted = original;
   }
-  return values;
 }
 
 }  // namespace
 
 void adopt_original(Prepared& prepared, std::shared_ptr<const Model> original, const Table& data) {
-  prepared.original = std::move(original);
-  const Scores kind = prepared.original->outline().scores;
   const auto is_text = [](const ModelInput& input) { return input.storage == Storage::text; };
-  if (!std::ranges::equal(prepared.model->signature().inputs, prepared.original->signature().inputs, {}, is_text,
-                          is_text)) {
+  if (!std::ranges::equal(prepared.model->outline.signature.inputs, original->signature().inputs, {}, is_text, is_text))
     throw InputError("the converted model does not read the same columns, of the same types, as the model itself");
-  }
-  for (std::size_t input = 0; input < prepared.space.columns.size(); ++input) {
-    if (!prepared.original->signature().inputs[input].takes_missing) prepared.space.takes_missing[input] = false;
-  }
-  std::vector<Pattern> patterns = patterns_of(prepared, data);
-  patterns.resize(std::min(patterns.size(), kComparedPatterns));
-  for (const Pattern& pattern : patterns) {
-    const std::vector<double> ours = pattern.scores(*prepared.model, prepared);
-    const std::vector<double> theirs = pattern.scores(*prepared.original, prepared);
-    const std::size_t count = pattern.rows.size();
-    double size = kind == Scores::values ? 0 : 1;
-    for (const double score : theirs) size = std::max(size, std::abs(score));
-    const auto row_of = [&](std::span<const double> all, std::size_t r) {
-      return all.subspan(r * all.size() / count, all.size() / count);
-    };
-    for (std::size_t r = 0; r < count; ++r) {
-      const auto a = comparable(row_of(ours, r), prepared.model->outline().scores, kind);
-      const auto b = comparable(row_of(theirs, r), kind, kind);
-      if (std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= kConversionTolerance * size; }))
-        continue;
-      throw InputError(
-          fmt::format("{}: the converted model gives {:.6g}, but the model itself {:.6g}, so the conversion cannot be "
-                      "trusted; pass its prediction function instead, which is searched without proofs",
-                      place(data, pattern.rows[r]), fmt::join(a, ", "), fmt::join(b, ", ")));
-    }
-  }
-}
-
-void confirm_with_original(const Prepared& prepared, const Table& rows, const Options& options,
-                           std::span<Explanation> results) {
-  Table answers(rows.columns());
-  std::vector<Explanation*> owners;
-  for (Explanation& result : results) {
-    for (const Answer& answer : result.answers) answers.add_row(answer.cells);
-    owners.resize(answers.size(), &result);
-  }
-  Outline outline = prepared.original->outline();
-  outline.classes = prepared.model->outline().classes;
-  if (prepared.model->outline().scores == Scores::raw) outline.scores = Scores::raw;
-  std::vector<bool> is_refused(answers.size());
-  for (const Pattern& pattern : patterns_of(prepared, answers)) {
-    const std::vector<double> scores = pattern.scores(*prepared.original, prepared);
-    const std::size_t outputs = scores.size() / pattern.rows.size();
-    const std::vector<NamedTarget> targets = read_targets(outline, outputs, options);
-    for (std::size_t r = 0; r < pattern.rows.size(); ++r) {
-      const Target& target = std::ranges::find(targets, owners[pattern.rows[r]]->target, &NamedTarget::name)->target;
-      is_refused[pattern.rows[r]] = !target.accepts(target.margin(std::span(scores).subspan(r * outputs, outputs)));
-    }
-  }
-
-  // A later option is defined by the earlier ones, so it goes with them.
-  auto verdict = is_refused.begin();
-  for (Explanation& result : results) {
-    const auto first = std::exchange(verdict, verdict + std::ssize(result.answers));
-    const auto refused = std::find(first, verdict, true);
-    if (refused == verdict) continue;
-    result.answers.erase(result.answers.begin() + (refused - first), result.answers.end());
-    result.note = fmt::format("the model itself rejects option {}, which its conversion accepts", refused - first + 1);
-    if (result.answers.empty()) std::tie(result.status, result.lower_bound) = std::pair(Status::not_found, 0);
+  Original adopted;
+  adopted.missing_faults = adopt_missing(prepared.space, original->signature());
+  adopted.model = std::make_unique<PreparedModel>(std::move(original), prepared.space, prepared.data);
+  Outline& outline = adopted.model->outline;
+  if (outline.classes.size() == prepared.model->outline.classes.size())
+    outline.classes = prepared.model->outline.classes;
+  prepared.model->outline.cut_off = outline.cut_off;
+  prepared.model->outline.breaks_ties = outline.breaks_ties;
+  prepared.fallback = Examiner(prepared, adopted, data).run();
+  settle_scores(prepared.model->outline.scores, outline.scores);
+  if (prepared.fallback.empty()) {
+    prepared.original = std::move(adopted);
+  } else {
+    prepared.model = std::move(adopted.model);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "space/columns.h"
+#include "space/dropped_columns.h"
 #include "space/respell.h"
 #include "space/rules_text.h"
 #include "table/digest.h"
@@ -21,35 +22,45 @@ constexpr std::size_t kRowsPerTask = 2048;
 }  // namespace
 
 Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
-    : model(std::move(source)),
-      rules(respelled(with_true_text(std::move(given)), table.columns())),
-      sha256{model->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
+    : rules(respelled(with_true_text(std::move(given)), table.columns())),
+      sha256{source->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
-      space(make_space(model->signature(),
-                       input_columns(model->signature(), table, columns.features, columns.shared_with), table, rules)),
-      rulebook(check_rules(rules, space, table.columns())),
+      space(make_space(source->signature(),
+                       input_columns(source->signature(), table, columns.features, columns.shared_with), table, rules)),
+      rulebook(check_rules(without_idle_columns(rules), space, table.columns())),
       data(space, table),
-      bound(model->bind(space, data, {})) {}
+      model(std::make_unique<PreparedModel>(std::move(source), space, data)) {}
 
-const std::vector<double>& Prepared::data_scores() const {
-  const std::scoped_lock lock(mutex_);
+PreparedModel::PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data)
+    : source(std::move(model)), outline(source->outline()), bound(source->bind(space, data, {})), data_(data) {}
+
+std::unique_ptr<PreparedModel> PreparedModel::on(const Space& space, const Dataset& data) const {
+  auto other = std::make_unique<PreparedModel>(source, space, data);
+  other->outline = outline;
+  other->usual_size = usual_size;
+  other->disputes = disputes;
+  return other;
+}
+
+const std::vector<double>& PreparedModel::data_scores() const {
+  const std::scoped_lock lock(scores_mutex_);
   if (!data_scores_.empty()) return data_scores_;
   const std::size_t outputs = bound->outputs();
-  std::vector<double> scores(data.size() * outputs);
+  std::vector<double> scores(data_.size() * outputs);
   const auto score_rows = [&](const tbb::blocked_range<std::size_t>& rows) {
     std::vector<Point> points(rows.size());
-    for (std::size_t i = 0; i < points.size(); ++i) data.copy(rows.begin() + i, points[i]);
+    for (std::size_t i = 0; i < points.size(); ++i) data_.copy(rows.begin() + i, points[i]);
     bound->make_scorer()->score(points, std::span(scores).subspan(rows.begin() * outputs));
   };
   // Isolation keeps this thread, which holds the lock, from taking up a caller's task that wants it too.
   tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, data.size(), kRowsPerTask), score_rows,
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, data_.size(), kRowsPerTask), score_rows,
                       tbb::simple_partitioner());
   });
   return data_scores_ = std::move(scores);
 }
 
-const Fimap& Prepared::fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const {
+const Fimap& PreparedModel::fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const {
   const std::scoped_lock lock(training_mutex_);
   return trained_.try_emplace(key, goal, lesson).first->second;
 }

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +18,49 @@
 
 namespace elsewise {
 
+/// A model on an Explainer's features, with what is worked out from it on first use.
+class PreparedModel {
+ public:
+  PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data);
+
+  /// The same on a Space with more levels.
+  [[nodiscard]] std::unique_ptr<PreparedModel> on(const Space& space, const Dataset& data) const;
+
+  /// The fast scores of every row of the data.
+  const std::vector<double>& data_scores() const;
+  /// The one for this `key`, which is trained on first use.
+  const Fimap& fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const;
+
+  std::shared_ptr<const Model> source;
+  Outline outline;  ///< The source's, but a conversion has its original's cut-off.
+  std::unique_ptr<BoundModel> bound;
+  double usual_size = 1;  ///< For an original: the size that a difference from its outputs is measured by.
+
+  /// A whole value within rounding of a cut, which the original model sends the other way.
+  struct Dispute {
+    std::size_t number;
+    double value;
+
+    auto operator<=>(const Dispute&) const = default;
+  };
+  std::set<Dispute> disputes;  ///< No proof reaches past one.
+
+ private:
+  const Dataset& data_;
+  mutable std::mutex scores_mutex_;
+  mutable std::vector<double> data_scores_;
+  mutable std::mutex training_mutex_;
+  mutable std::map<std::string, Fimap> trained_;
+};
+
+/// The model that an Explainer's own was converted from, and where the conversion cannot stand for it.
+struct Original {
+  std::unique_ptr<PreparedModel> model;
+  /// By feature: why not for a row that lacks it. Empty if it can.
+  std::vector<std::string> missing_faults;
+  std::string verdict_fault;  ///< Why not without a threshold of the user's. Empty if it can.
+};
+
 /// What an Explainer works out once, from its model, data and rules. Its parts refer to each other.
 class Prepared {
  public:
@@ -25,31 +70,23 @@ class Prepared {
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
 
-  /// The fast scores of every row of the data, computed on first use.
-  const std::vector<double>& data_scores() const;
   /// Kept from one call to the next, with what it has cached.
   const Density& density(const LofLimit& limit) const;
 
-  /// The one for this `key`, which is trained on first use.
-  const Fimap& fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const;
-
-  std::shared_ptr<const Model> model;
   Rules rules;
   Hashes sha256;
   std::size_t data_rows;
   Space space;
   Rulebook rulebook;
   Dataset data;
-  std::unique_ptr<BoundModel> bound;
-  std::shared_ptr<const Model> original;  ///< Null unless `model` is a conversion.
+  std::unique_ptr<PreparedModel> model;
+  std::optional<Original> original;  ///< Only if `model` is a conversion.
+  std::string fallback;              ///< Why `model` is the original, though there was a conversion.
 
  private:
   mutable std::mutex mutex_;
-  mutable std::vector<double> data_scores_;
   mutable std::unique_ptr<NeighborIndex> index_;
   mutable std::map<std::pair<int, Norm>, Density> densities_;
-  mutable std::mutex training_mutex_;
-  mutable std::map<std::string, Fimap> trained_;
 };
 
 }  // namespace elsewise

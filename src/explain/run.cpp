@@ -32,16 +32,21 @@ double steady_seconds() {
 
 }  // namespace
 
-Run::Run(const Prepared& prepared, const Table& rows, const Options& options)
-    : prepared_(prepared), rows_(rows), options_(options), rulebook_(prepared.rulebook), codec_(prepared.space, rows) {
+Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options)
+    : prepared_(prepared),
+      model_(model),
+      rows_(rows),
+      options_(options),
+      rulebook_(prepared.rulebook),
+      codec_(prepared.space, rows) {
   if (options.max_changes) rulebook_.max_changes = options.max_changes;
-  const std::size_t outputs = prepared.bound->outputs();
-  for (NamedTarget& wanted : read_targets(prepared.model->outline(), outputs, options)) {
+  const std::size_t outputs = model.bound->outputs();
+  for (NamedTarget& wanted : read_targets(model.outline, outputs, options)) {
     Wish& wish = wishes_.emplace_back(Wish{std::move(wanted), {}});
     if (options.lof.enabled) wish.density = &prepared.density(options.lof);
     const Target& target = wish.wanted.target;
-    const double needed = target.safe_margin(prepared.bound->usual_rounding_error());
-    const std::span scores(prepared.data_scores());
+    const double needed = target.safe_margin(model.bound->usual_rounding_error());
+    const std::span scores(model.data_scores());
     std::vector<std::uint32_t> accepted;
     for (std::uint32_t row = 0; row < prepared.data.size(); ++row) {
       const double margin = target.margin(scores.subspan(row * outputs, outputs));
@@ -67,8 +72,8 @@ const Fimap& Run::train(const Wish& wish) const {
   const std::string key =
       fmt::format("{} {} {} {}", options_.seed, options_.threshold.value_or(0),
                   options_.model_output ? static_cast<int>(*options_.model_output) : -1, wish.wanted.name);
-  const Goal goal{wish.wanted.target, prepared_.space, *prepared_.bound, prepared_.data, wish.accepted};
-  return prepared_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
+  const Goal goal{wish.wanted.target, prepared_.space, *model_.bound, prepared_.data, wish.accepted};
+  return model_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
 }
 
 const Wish& Run::wish(std::span<const double> scores, std::string_view name) const {
@@ -120,11 +125,23 @@ Proposal Run::propose(Problem& problem, const Wish& wish, std::size_t earlier) c
   return search(problem);
 }
 
+void Run::stop_at_disputes(const Domain& domain, Proposal& proposal) const {
+  for (const auto& [number, value] : model_.disputes) {
+    const Axis& axis = domain.axes[number];
+    if (!axis.allows(value) || axis.length(value) >= proposal.lower_bound) continue;
+    proposal.lower_bound = axis.length(value);
+    proposal.note = fmt::format("the proof stops where {} is {}, which the model and its conversion round differently",
+                                prepared_.space.name(number), value);
+  }
+}
+
 void Run::add_ranges(const Problem& problem, Passed& passed) const {
   const std::vector<Axis> box = accepted_box(problem, passed.point);
   for (std::size_t i = 0; i < box.size(); ++i) {
     const auto change = std::ranges::find(passed.answer.changes, prepared_.space.name(i), &Change::feature);
-    if (change != passed.answer.changes.end()) change->range = Range{box[i].low, box[i].high};
+    if (change == passed.answer.changes.end()) continue;
+    const auto sure = [&](double end) { return model_.disputes.contains({i, end}) ? passed.point.numbers[i] : end; };
+    change->range = Range{sure(box[i].low), sure(box[i].high)};
   }
 }
 
@@ -134,12 +151,15 @@ void Run::find_answers(Problem& problem, const Subject& subject, Explanation& re
   const auto propose_and_prove = [&](Problem& same) {
     const std::size_t earlier = same.domain().caps.size() - own_caps;
     Proposal proposal = propose(same, subject.wish(), earlier);
-    if (!options_.prove) return proposal;
-    // Each option that is still to come keeps an equal share of the time.
-    const auto left = static_cast<double>(wanted - earlier);
-    const double seconds = same.seconds_left();
-    return prove(same, std::move(proposal), options_.gap,
-                 seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
+    if (options_.prove) {
+      // Each option that is still to come keeps an equal share of the time.
+      const auto left = static_cast<double>(wanted - earlier);
+      const double seconds = same.seconds_left();
+      proposal = prove(same, std::move(proposal), options_.gap,
+                       seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
+    }
+    stop_at_disputes(same.domain(), proposal);
+    return proposal;
   };
   FoundOptions found = find_options(problem, gate(subject.row()), propose_and_prove, wanted, options_.gap);
   for (Passed& passed : found.answers) {

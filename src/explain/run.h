@@ -27,13 +27,14 @@ struct Wish {
 class Run {
  public:
   /// Throws InputError for options or columns that do not fit.
-  Run(const Prepared& prepared, const Table& rows, const Options& options);
+  Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options);
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
   /// The same for a row that has been read, and without asking why it has no answer.
   void solve(const Subject& subject, Explanation& result) const;
 
   [[nodiscard]] const Prepared& prepared() const { return prepared_; }
+  [[nodiscard]] const PreparedModel& model() const { return model_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const RowCodec& codec() const { return codec_; }
   [[nodiscard]] const Table& rows() const { return rows_; }
@@ -47,11 +48,14 @@ class Run {
   [[nodiscard]] const Fimap& train(const Wish& wish) const;
   /// `earlier` counts the options that were found before.
   Proposal propose(Problem& problem, const Wish& wish, std::size_t earlier) const;
+  /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
+  void stop_at_disputes(const Domain& domain, Proposal& proposal) const;
   void add_ranges(const Problem& problem, Passed& passed) const;
   [[nodiscard]] bool proves() const { return options_.prove || options_.method == Method::mip; }
   void find_answers(Problem& problem, const Subject& subject, Explanation& result) const;
 
   const Prepared& prepared_;
+  const PreparedModel& model_;
   const Table& rows_;
   const Options& options_;
   Rulebook rulebook_;

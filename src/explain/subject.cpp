@@ -63,11 +63,11 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   }
   if (!reading_.missing.empty()) {
     prepared.data.fill(reading_.point, reading_.missing);
-    own_model_ = prepared.model->bind(prepared.space, prepared.data, reading_.missing);
-    result.note = prepared.model->outline().missing_caveat;
+    own_model_ = run.model().source->bind(prepared.space, prepared.data, reading_.missing);
+    result.note = run.model().outline.missing_caveat;
     workspace_ = &own_workspace_.emplace(*own_model_);
   }
-  std::vector<double> scores(prepared.bound->outputs());
+  std::vector<double> scores(run.model().bound->outputs());
   workspace_->scorer->score_exactly(reading_.point, scores);
   if (!std::ranges::all_of(scores, [](double score) { return std::abs(score) < 1e30; })) {
     end_with(result, Status::bad_row, fmt::format("{}: the model's score overflows", place(run.rows(), row)));
@@ -76,7 +76,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
 
   const Wish& wish = *(wish_ = &run.wish(scores, target_name));
   const Target& target = wish.wanted.target;
-  const Goal goal{target,        prepared.space, own_model_ ? *own_model_ : *prepared.bound,
+  const Goal goal{target,        prepared.space, own_model_ ? *own_model_ : *run.model().bound,
                   prepared.data, wish.accepted,  wish.density};
   result.target = wish.wanted.name;
   result.is_interval = target.is_interval();

@@ -11,14 +11,17 @@
 namespace elsewise {
 
 /// Hands out the complete, accepted rows of the data, nearest first. A row with a forbidden level is left out.
-/// What the row to explain lacks stays missing in them.
+/// What the row to explain lacks stays missing in them, and what the model does not read stays as it is in that row.
 class NearestRows {
  public:
-  NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data), missing_(domain.missing) {
+  NearestRows(const Goal& goal, const Domain& domain) : data_(goal.data), row_(domain.row), kept_(domain.missing) {
+    for (std::size_t i = 0; i < goal.space.numbers.size(); ++i) {
+      if (!goal.space.numbers[i].is_read) kept_.push_back(i);
+    }
     Point point;
     for (const std::uint32_t row : goal.accepted.all()) {
       const Distance distance =
-          missing_.empty() ? domain.distance(data_.numbers(row), data_.levels(row)) : domain.distance(copy(row, point));
+          kept_.empty() ? domain.distance(data_.numbers(row), data_.levels(row)) : domain.distance(copy(row, point));
       if (distance.value < kInfinity && data_.complete(row)) heap_.emplace_back(distance, row);
     }
     std::ranges::make_heap(heap_, is_farther);
@@ -38,12 +41,13 @@ class NearestRows {
 
   const Point& copy(std::uint32_t row, Point& point) const {
     data_.copy(row, point);
-    data_.fill(point, missing_);
+    for (const std::size_t feature : kept_) point.take(row_, feature);
     return point;
   }
 
   const Dataset& data_;
-  std::vector<std::size_t> missing_;
+  Point row_;
+  std::vector<std::size_t> kept_;
   std::vector<Ranked> heap_;
 };
 

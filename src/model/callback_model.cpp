@@ -21,6 +21,8 @@ Outline outline_of(const Callback& callback) {
   if (callback.output != ModelOutput::value) {
     outline.scores = callback.output == ModelOutput::logit ? Scores::logits : Scores::probabilities;
   }
+  outline.cut_off = callback.cut_off;
+  outline.breaks_ties = outline.ends_with_class = static_cast<bool>(callback.predict);
   for (const Callback::Column& column : callback.columns) {
     ModelInput& input = outline.signature.inputs.emplace_back();
     input.name = column.name;
@@ -39,20 +41,35 @@ class CallbackModel final : public Model {
   [[nodiscard]] std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
                                                  std::span<const std::size_t> missing) const override;
 
-  [[nodiscard]] std::size_t outputs() const {
-    return callback_.output == ModelOutput::value || callback_.classes.size() == 2 ? 1 : callback_.classes.size();
-  }
+  [[nodiscard]] std::size_t outputs() const { return scores_for_row() + (callback_.predict ? 1 : 0); }
 
-  void call(std::span<const Callback::Values> columns, std::span<double> scores) const {
-    std::ranges::fill(scores, kMissing);
-    const std::scoped_lock lock(mutex_);
-    callback_.score(columns, scores);
-    if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
+  void call(std::span<const Callback::Values> columns, std::span<double> results) const {
+    // A rule may have added columns that the model does not read.
+    columns = columns.first(callback_.columns.size());
+    const std::size_t rows = results.size() / outputs();
+    const std::size_t width = scores_for_row();
+    std::vector<double> scores(rows * width, kMissing);
+    std::vector<std::size_t> classes(callback_.predict ? rows : 0, callback_.classes.size());
+    {
+      const std::scoped_lock lock(mutex_);
+      callback_.score(columns, scores);
+      if (callback_.predict) callback_.predict(columns, classes);
+    }
+    if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); }))
       throw InputError("the callback left an output unset, or gave one that is not finite");
+    if (std::ranges::any_of(classes, [&](std::size_t place) { return place >= callback_.classes.size(); }))
+      throw InputError("the model predicted something that is not one of its classes");
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::copy_n(&scores[row * width], width, &results[row * outputs()]);
+      if (callback_.predict) results[row * outputs() + width] = static_cast<double>(classes[row]);
     }
   }
 
  private:
+  [[nodiscard]] std::size_t scores_for_row() const {
+    return callback_.output == ModelOutput::value || callback_.classes.size() == 2 ? 1 : callback_.classes.size();
+  }
+
   Callback callback_;
   mutable std::mutex mutex_;
 };
@@ -149,6 +166,11 @@ std::shared_ptr<const Model> make_model(Callback callback) {
   if (callback.output != ModelOutput::value && callback.classes.size() < 2) {
     throw InputError("a callback model needs two classes or more, unless its output is a value");
   }
+  if (callback.output == ModelOutput::value && (callback.predict || callback.cut_off))
+    throw InputError("a callback model whose output is a value has no classes to predict, and no cut-off");
+  if (const auto cut = callback.cut_off;
+      cut && (callback.classes.size() != 2 || cut->place > 1 || !(cut->probability > 0 && cut->probability < 1)))
+    throw InputError("a cut-off is a probability above 0 and below 1, for one of two classes");
   return std::make_shared<CallbackModel>(std::move(callback));
 }
 

@@ -31,6 +31,13 @@ struct InputWire {
     if (category.is_text()) return 0;
     return as_stored(given.values[std::ranges::find(category.inputs, input) - category.inputs.begin()], storage);
   }
+
+  /// What it carries when the cell of the `feature` that feeds the input is missing.
+  [[nodiscard]] double without(const Space& space, std::size_t feature) const {
+    if (feature < space.numbers.size()) return when_missing;
+    const Category& category = space.categories[feature - space.numbers.size()];
+    return category.when_missing ? at(category, *category.when_missing, Storage::text) : when_missing;
+  }
 };
 
 /// One operation between an input and a tree's test. Splits are exact, so each rounding is kept.

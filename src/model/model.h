@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "elsewise/model.h"
 #include "space/dataset.h"
 #include "space/point.h"
 #include "space/signature.h"
@@ -58,6 +60,15 @@ class BoundModel {
   /// The upper quartile of the rounding error on a sample of the data. One point may happen to round well.
   [[nodiscard]] double usual_rounding_error() const { return rounding_error_; }
 
+  /// Points on either side of each cut of a number, at which that cut matters. Only trees have cuts.
+  [[nodiscard]] virtual std::vector<Point> beside_cuts(const Space& /*space*/, const Dataset& /*data*/) const {
+    return {};
+  }
+  /// The values of a number that lie within `reach` of a cut are those that another runtime may send the other way.
+  [[nodiscard]] virtual bool has_cut_within(std::size_t /*number*/, double /*value*/, double /*reach*/) const {
+    return false;
+  }
+
   /// Null unless the model is of that kind.
   [[nodiscard]] virtual const BoundNetwork* network() const { return nullptr; }
   [[nodiscard]] virtual const Trees* trees() const { return nullptr; }
@@ -77,6 +88,11 @@ struct Outline {
   Scores scores = Scores::logits;
   std::string missing_caveat{};  ///< For the note of a row that has a missing cell.
   std::string sha256{};
+  std::optional<CutOff> cut_off{};  ///< The default threshold.
+  /// A `predict` confirms every answer, so a tie goes to the class that it gives ties to: that of the cut-off, or else
+  /// the first.
+  bool breaks_ties = false;
+  bool ends_with_class = false;  ///< After the scores comes one more output: the place of the predicted class.
 };
 
 /// The classes of a model that does not name them, given its number of scores.

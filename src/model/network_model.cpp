@@ -26,7 +26,7 @@ std::unique_ptr<BoundModel> NetworkModel::bind(const Space& space, const Dataset
     const InputWire& wire = wires_[w];
     const std::size_t feature = features[wire.input];
     if (std::ranges::count(missing, feature) > 0) {
-      forms[w].constant = wire.when_missing;
+      forms[w].constant = wire.without(space, feature);
     } else if (feature < space.numbers.size()) {
       forms[w].terms.push_back({feature, 1});
     } else {

@@ -17,7 +17,7 @@ void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_m
 
 double Problem::clearance_of(const Point& point, double margin) {
   const Target& target = goal_.target;
-  if (target.is_interval() && std::abs(margin) < needed_margin_) {
+  if (target.has_end() && std::abs(margin) < needed_margin_) {
     std::vector<double> exact(workspace_.weights.size());
     workspace_.scorer->score_exactly(point, exact);
     if (goal_.is_on_end(*workspace_.scorer, point, exact)) return 0;

@@ -37,9 +37,10 @@ struct Goal {
   const AcceptedRows& accepted;
   const Density* density = nullptr;  ///< Null when the LOF limit is off.
 
-  /// Whether a point's exact scores are the end of an interval in every runtime.
+  /// Whether a point's exact scores are a tie that is won, or the end of an interval in every runtime.
   [[nodiscard]] bool is_on_end(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    return target.is_on_end(target.margin(scores)) && scorer.is_exact_in_float(point, scores[0]);
+    return target.is_on_end(target.margin(scores)) &&
+           (!target.is_interval() || scorer.is_exact_in_float(point, scores[0]));
   }
   /// The margin that the gate asks of a point with these exact scores.
   [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {

@@ -56,7 +56,7 @@ std::optional<std::size_t> wanted_class(const std::string& target, std::span<con
     return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
   };
   if (target.empty()) {
-    if (classes.size() == 2 && place_of(0) < 2 && place_of(1) < 2) return place_of(1);
+    if (classes.size() == 2 && std::min(place_of(0), place_of(-1)) < 2 && place_of(1) < 2) return place_of(1);
     throw InputError(fmt::format("say with --target which class is wanted: {}", quoted_list(classes)));
   }
   if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
@@ -79,9 +79,7 @@ NamedTarget interval_target(Scores kind, std::size_t outputs, const Options& opt
   return {options.target, target};
 }
 
-}  // namespace
-
-std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
+std::vector<NamedTarget> targets_of_scores(const Outline& outline, std::size_t outputs, const Options& options) {
   const bool is_interval =
       options.target.find("..") != std::string::npos && !find_name(options.target, outline.classes);
   const Scores kind = kind_of(outline.scores, options.model_output, is_interval);
@@ -92,8 +90,27 @@ std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t output
   const auto wanted = wanted_class(options.target, outline.classes);
   std::vector<NamedTarget> targets;
   for (std::size_t c = wanted.value_or(0); c <= wanted.value_or(1); ++c) {
-    targets.push_back({outline.classes[c], Target(kind, outputs, c, options.threshold)});
+    targets.push_back({outline.classes[c], options.threshold ? Target(kind, outputs, c, options.threshold)
+                                                             : own_target(outline, kind, outputs, c)});
   }
+  return targets;
+}
+
+}  // namespace
+
+Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std::size_t wanted) {
+  const std::optional<CutOff> cut = outline.cut_off;
+  std::optional<double> threshold;
+  if (cut) threshold = cut->place == wanted ? cut->probability : 1 - cut->probability;
+  Target target(kind, outputs, wanted, threshold);
+  if (outline.breaks_ties && (!cut || cut->place == wanted)) target.win_ties(cut ? 0 : wanted + 1);
+  return target;
+}
+
+std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
+  if (!outline.ends_with_class) return targets_of_scores(outline, outputs, options);
+  std::vector<NamedTarget> targets = targets_of_scores(outline, outputs - 1, options);
+  for (auto& [name, target] : targets) target.expect_class(!options.threshold && !target.is_interval());
   return targets;
 }
 

@@ -17,6 +17,12 @@ constexpr double kRoundingFactor = 4;
 /// How far a float32 sigmoid or softmax may be from the true probability, and a float32 value from its own, as a share.
 constexpr double kLastStepError = 4e-7;
 
+/// Scores this close are a tie. A forest's probabilities are sums of leaves that were stored in float32.
+constexpr double kProbabilityTie = 5e-7;
+constexpr double kLogitTie = 1e-12;
+/// The least size of a margin whose sign the predicted class has set: more than the gate asks for.
+constexpr double kPredictedMargin = 1e-4;
+
 double logit(double probability) { return std::log(probability / (1 - probability)); }
 
 }  // namespace
@@ -40,7 +46,8 @@ Target::Target(Scores kind, std::size_t outputs, std::size_t wanted, std::option
   }
 }
 
-Target::Target(Scores kind, Range interval) : kind_(kind), is_interval_(true), least_margin_(kLeastValueMargin) {
+Target::Target(Scores kind, Range interval)
+    : kind_(kind), is_interval_(true), end_{0, 0}, least_margin_(kLeastValueMargin) {
   for (const auto& [end, sign] : {std::pair(interval.low, 1.0), std::pair(interval.high, -1.0)}) {
     double score = end;
     double error = kLastStepError * std::abs(end);
@@ -58,6 +65,22 @@ Target::Target(Scores kind, Range interval) : kind_(kind), is_interval_(true), l
   }
 }
 
+void Target::win_ties(std::size_t first_rival) {
+  // A tie that is won is lifted clear of 0, so that every bound counts it as accepted.
+  const double tie = kind_ == Scores::logits ? kLogitTie : kProbabilityTie;
+  for (auto& [weights, offset] : margins_) {
+    const std::size_t rival = weights.size() == 1 ? 1 - wanted_ : std::ranges::min_element(weights) - weights.begin();
+    if (rival < first_rival) continue;
+    offset += 2 * tie;
+    end_ = {tie, 3 * tie};
+  }
+}
+
+void Target::expect_class(bool obeys_it) {
+  has_class_ = true;
+  obeys_class_ = obeys_it;
+}
+
 double Target::log_odds(std::span<const double> scores, std::span<double> weights) const {
   double highest = -kInfinity;
   for (std::size_t c = 0; c < scores.size(); ++c) highest = c == wanted_ ? highest : std::max(highest, scores[c]);
@@ -69,6 +92,16 @@ double Target::log_odds(std::span<const double> scores, std::span<double> weight
 }
 
 double Target::margin(std::span<const double> scores, std::span<double> weights) const {
+  if (!has_class_) return margin_of_scores(scores, weights);
+  if (!weights.empty()) weights.back() = 0;
+  const std::size_t count = scores.size() - 1;
+  const double margin = margin_of_scores(scores.first(count), weights.first(std::min(count, weights.size())));
+  if (!obeys_class_) return margin;
+  const double least = std::max(kPredictedMargin, 4 * safe_margin(0));
+  return scores.back() == static_cast<double>(wanted_) ? std::max(margin, least) : std::min(margin, -least);
+}
+
+double Target::margin_of_scores(std::span<const double> scores, std::span<double> weights) const {
   if (!is_linear_) return log_odds(scores, weights) + margins_.front().offset;
   if (scores.size() == 1 && margins_.size() == 1 && weights.empty())
     return margins_[0].weights[0] * scores[0] + margins_[0].offset;
@@ -83,11 +116,12 @@ double Target::margin(std::span<const double> scores, std::span<double> weights)
 }
 
 double Target::lead(std::span<const double> scores, std::span<double> weights) const {
-  if (kind_ != Scores::logits || is_interval_) return margin(scores, weights);
+  if (kind_ != Scores::logits || is_interval_ || has_class_) return margin(scores, weights);
   return scores.size() > 1 ? log_odds(scores, weights) : margin(scores, weights) - margins_.front().offset;
 }
 
 double Target::outcome(std::span<const double> scores) const {
+  if (has_class_) scores = scores.first(scores.size() - 1);
   const bool is_single = scores.size() == 1;
   if (kind_ == Scores::logarithms) return std::exp(scores[0]);
   if (kind_ == Scores::values) return scores[0];

@@ -21,6 +21,12 @@ class Target {
   /// An interval of a single output's value, or of its probability. An end may be infinite.
   Target(Scores kind, Range interval);
 
+  /// Accepts a tie with each class from `first_rival` on. A model's own `predict` must confirm such an answer.
+  void win_ties(std::size_t first_rival);
+  /// From now on the scores are followed by the place of the predicted class. With `obeys_it`, that class is the
+  /// verdict, and the scores only say how near another one is.
+  void expect_class(bool obeys_it);
+
   /// weights . scores + offset
   struct LinearMargin {
     std::vector<double> weights;
@@ -31,10 +37,12 @@ class Target {
   [[nodiscard]] bool is_linear() const { return is_linear_; }
   /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
   [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
-  /// A tie between classes is no answer, but an interval includes its ends.
+  /// A margin of 0 is a lost tie between classes, but an interval includes its ends.
   [[nodiscard]] bool accepts(double margin) const { return is_interval_ ? margin >= 0 : margin > 0; }
-  /// Whether a margin is accepted with nothing to spare, as only on an interval's end.
-  [[nodiscard]] bool is_on_end(double margin) const { return is_interval_ && margin == 0; }
+  /// Whether a margin is accepted with nothing to spare: on an interval's end, or in a tie that is won.
+  [[nodiscard]] bool is_on_end(double margin) const { return margin >= end_.low && margin <= end_.high; }
+  [[nodiscard]] bool has_end() const { return end_.low <= end_.high; }
+  [[nodiscard]] bool obeys_class() const { return obeys_class_; }
   [[nodiscard]] bool is_interval() const { return is_interval_; }
   /// The wanted class's log odds if the scores are logits, and otherwise the margin. `weights` gets its slopes.
   [[nodiscard]] double lead(std::span<const double> scores, std::span<double> weights) const;
@@ -44,6 +52,7 @@ class Target {
   [[nodiscard]] double safe_margin(double rounding_error) const;
 
  private:
+  [[nodiscard]] double margin_of_scores(std::span<const double> scores, std::span<double> weights) const;
   /// The log of the wanted class's odds against all others together.
   [[nodiscard]] double log_odds(std::span<const double> scores, std::span<double> weights) const;
 
@@ -52,9 +61,15 @@ class Target {
   std::vector<LinearMargin> margins_;
   bool is_linear_ = true;
   bool is_interval_ = false;
+  bool has_class_ = false;
+  bool obeys_class_ = false;
+  Range end_{1, 0};  ///< The margins that are on an end; none at first.
   double least_margin_ = 0;
   double last_step_error_ = 0;  ///< What a float32 sigmoid, softmax or exponential can cost.
 };
+
+/// A class as the model's own cut-off decides it, going by `outputs` scores of some `kind`.
+Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std::size_t wanted);
 
 struct NamedTarget {
   std::string name;

@@ -27,11 +27,13 @@ std::string clause(const Description::Feature& feature, const Change& change) {
                      to == high ? "less, down" : "more, up", spell(to == high ? low : high), now);
 }
 
-/// Any other class may be a rejection, so it is named.
+/// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
+/// "defaults".
 constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
 
 std::string wanted_outcome(const Options& options, const Explanation& result) {
-  const bool accepts = options.target != "opposite" && std::ranges::count(kAccepting, folded(result.target)) > 0;
+  const bool is_chosen = !options.target.empty() && options.target != "opposite";
+  const bool accepts = is_chosen && std::ranges::count(kAccepting, folded(result.target)) > 0;
   if (!result.is_interval) return accepts ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
   const std::size_t dots = result.target.find("..");
   const std::string low = result.target.substr(0, dots);

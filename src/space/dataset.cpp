@@ -44,7 +44,8 @@ void Dataset::fill(Point& point, std::span<const std::size_t> missing) const {
 void Dataset::fill_missing(const Space& space) {
   for (const Number& number : space.numbers) usual_.numbers.push_back(number.median);
   for (std::size_t at = 0; at < numbers_.size(); ++at) {
-    if (std::isnan(numbers_[at])) numbers_[at] = usual_.numbers[at % number_count_];
+    if (std::isnan(numbers_[at]) || !space.numbers[at % number_count_].is_read)
+      numbers_[at] = usual_.numbers[at % number_count_];
   }
   for (std::size_t c = 0; c < category_count_; ++c) {
     const std::vector<std::size_t>& counts = histograms_[number_count_ + c].counts;

@@ -14,7 +14,8 @@ namespace elsewise {
 /// The distinct rows of the data, sorted by their encoding, so that nothing depends on the order of the file.
 class Dataset {
  public:
-  /// A missing cell counts as its column's median or mode. Throws InputError for a malformed one.
+  /// A missing cell counts as its column's median or mode, as does a number that the model does not read.
+  /// Throws InputError for a malformed one.
   Dataset(const Space& space, const Table& data);
 
   [[nodiscard]] std::size_t size() const { return complete_.size(); }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "space/columns.h"
+#include "space/dropped_columns.h"
 #include "space/rule_errors.h"
 #include "space/space.h"
 #include "table/cell.h"
@@ -225,6 +226,10 @@ class SpaceBuilder {
     const auto& known = inputs_[input].levels;
     Category category{space_.columns[input], {input}, known, {}};
     const LevelIndex encoder(known);
+    if (std::erase(category.names, kMissingLevel) > 0) {
+      category.when_missing = Level{{}, encoder.find(kMissingLevel).value_or(-1)};
+      space_.takes_missing[input] = true;
+    }
     LevelIndex seen = encoder;
     for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
@@ -256,7 +261,14 @@ class SpaceBuilder {
 }  // namespace
 
 Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules) {
-  return SpaceBuilder(signature, std::move(columns), data, rules).build();
+  Signature wider = signature;
+  for (const std::string& name : needed_dropped_columns(rules)) {
+    columns.push_back(name);
+    wider.inputs.push_back({.name = name, .storage = Storage::float64, .levels = {}, .takes_missing = true});
+  }
+  Space space = SpaceBuilder(wider, std::move(columns), data, rules).build();
+  for (Number& number : space.numbers) number.is_read = number.input < signature.inputs.size();
+  return space;
 }
 
 }  // namespace elsewise

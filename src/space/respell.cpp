@@ -29,6 +29,7 @@ Rules respelled(Rules rules, std::span<const std::string> columns) {
   };
   std::ranges::for_each(rules.frozen, respell);
   std::ranges::for_each(rules.category_columns, respell);
+  std::ranges::for_each(rules.dropped_columns, respell);
   if (rules.actionable) std::ranges::for_each(*rules.actionable, respell);
   respell_keys(rules.features, "features.");
   for (std::size_t k = 0; k < rules.links.size(); ++k) respell_keys(rules.links[k].terms, entry("link", k) + ".terms.");

@@ -1,6 +1,7 @@
 // The features that an explanation speaks of. They belong to the explainer, whatever encoder the model has inside.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -25,8 +26,13 @@ struct Number {
   double ordinary_low = 0;  ///< The same without special codes.
   double ordinary_high = 0;
   double median = 0;
-  double mad = 0;  ///< The ordinary values' median absolute deviation.
+  double mad = 0;       ///< The ordinary values' median absolute deviation.
+  bool is_read = true;  ///< False if only the rules know it. It then has no part in the LOF.
 
+  /// How far a few float32 roundings, of a value and of what a scaler takes from it, can move that value.
+  [[nodiscard]] double rounding_reach(double value) const {
+    return 1e-6 * (std::abs(value) + std::abs(median) + 0.1 * range());
+  }
   /// What the encoding divides by.
   [[nodiscard]] double range() const { return high > low ? high - low : 1; }
   /// A value less the median and over the range, which float32 holds well.
@@ -45,14 +51,15 @@ struct Category {
   std::vector<std::string> names;   ///< Of the levels, in sorted order.
   std::vector<Level> levels;
   bool is_group = false;
-  LevelIndex index{};  ///< Of the names.
+  LevelIndex index{};                   ///< Of the names.
+  std::optional<Level> when_missing{};  ///< If the model's encoder has a level for a missing cell.
 
   [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
 };
 
 /// Features are counted numbers first, then categories.
 struct Space {
-  std::vector<std::string> columns;  ///< The data's column for each input of the model.
+  std::vector<std::string> columns;  ///< The data's column for each input of the model, then any that only rules need.
   std::vector<bool> takes_missing;   ///< By input of the model.
   std::vector<Number> numbers;
   std::vector<Category> categories;

@@ -56,9 +56,9 @@ Domain domain_at(const Prepared& prepared) {
 TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
   for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu}) {
     const Prepared prepared(three_classes(curve), four_rows(), {}, {});
-    const Goal goal{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.bound, prepared.data,
+    const Goal goal{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.model->bound, prepared.data,
                     kNoRows};
-    Workspace workspace(*prepared.bound);
+    Workspace workspace(*prepared.model->bound);
     Problem problem(goal, domain_at(prepared), kInfinity, 0, workspace);
     Relaxed relaxed(problem, 2);
     std::vector points{relaxed.encode({{0, 0}, {0}}), relaxed.encode(problem.domain().row)};

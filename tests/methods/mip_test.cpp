@@ -40,11 +40,11 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
     const Prepared prepared(small_network(seed), data, {}, {});
     const Goal goal{Target(Scores::logits, 1, 1, std::nullopt),
                     prepared.space,
-                    *prepared.bound,
+                    *prepared.model->bound,
                     prepared.data,
                     kNoRows,
                     seed % 4 < 2 ? nullptr : &prepared.density({true, {}, 2, static_cast<Norm>(seed / 12)})};
-    Workspace workspace(*prepared.bound);
+    Workspace workspace(*prepared.model->bound);
     const RowCodec codec(prepared.space, data);
     Problem problem(goal,
                     std::get<Domain>(compile(prepared.rulebook, prepared.space, codec.read(0).point, {}, options)),

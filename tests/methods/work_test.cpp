@@ -12,8 +12,8 @@ double mean_work(Options options, const Rules& rules = {}) {
   options.target = "approved";
   const Table rows = read_csv(loan_file("train.csv"));
   const Prepared prepared(load_model(loan_file("model.onnx")), rows, rules, {});
-  const Run run(prepared, rows, options);
-  Workspace workspace(*prepared.bound);
+  const Run run(prepared, *prepared.model, rows, options);
+  Workspace workspace(*prepared.model->bound);
   double work = 0;
   double problems = 0;
   for (std::size_t row = 0; row < 60; ++row) {

@@ -43,8 +43,8 @@ std::shared_ptr<const Model> deep_network() {
 template <class T>
 void check_enclosure(double tightest, const std::function<void(Enclosure<T>&, const Region&)>& enclose) {
   const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
-  const auto scorer = prepared.bound->make_scorer();
-  Enclosure<T> enclosure(*prepared.bound->network(), prepared.space);
+  const auto scorer = prepared.model->bound->make_scorer();
+  Enclosure<T> enclosure(*prepared.model->bound->network(), prepared.space);
   Random random(0);
   double least_room = kInfinity;
   for (int trial = 0; trial < 400; ++trial) {
@@ -90,7 +90,7 @@ TEST(Enclosure, HoldsWithoutTheDeadUnits) {
   Network<float> part;
   check_enclosure<float>(2e-4, [&](Enclosure<float>& enclosure, const Region& region) {
     enclosure.enclose(region);
-    part = keep_wires(same.bound->network()->fast(), enclosure.live_wires());
+    part = keep_wires(same.model->bound->network()->fast(), enclosure.live_wires());
     enclosure.enclose(region, &part);
   });
 }
@@ -111,8 +111,8 @@ std::shared_ptr<const Model> convex_network() {
 
 TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
   const Prepared prepared(convex_network(), RandomData::make_table(100, 12, 0), {}, {});
-  const auto scorer = prepared.bound->make_scorer();
-  Enclosure<float> enclosure(*prepared.bound->network(), prepared.space);
+  const auto scorer = prepared.model->bound->make_scorer();
+  Enclosure<float> enclosure(*prepared.model->bound->network(), prepared.space);
   const std::vector<Axis> axes(12, {1008, 1000, 1016, 1008, 0, 1, 1, {}});
   const std::vector<double> weights{1};
   Random random(0);

@@ -22,11 +22,11 @@ class LoanProblem : public testing::Test {
   RowCodec codec{prepared.space, rows};
   Goal goal{Target(Scores::logits, 1, 0, std::nullopt),
             prepared.space,
-            *prepared.bound,
+            *prepared.model->bound,
             prepared.data,
             kNoRows,
             &prepared.density({})};
-  Workspace workspace{*prepared.bound};
+  Workspace workspace{*prepared.model->bound};
   Gate gate{prepared.space, codec, 0};
 };
 

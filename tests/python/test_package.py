@@ -199,28 +199,6 @@ def test_a_model_that_cannot_be_converted_is_a_callback():
         explainer.explain(rows, prove=True)
 
 
-class Shifted(linear_model.LogisticRegression):
-    """Predicts otherwise than its coefficients say, where b is `at`."""
-
-    def predict_proba(self, frame):
-        return np.where((frame.b == self.at).to_numpy()[:, None], [1, 0], super().predict_proba(frame))
-
-
-def test_the_model_itself_checks_its_conversion_and_confirms_the_answers():
-    model = linear_model.LogisticRegression().fit(SQUARE, [0, 1, 1, 0])
-    answer = elsewise.Explainer(model, SQUARE).explain(ROW).to_frame().iloc[0]
-    model.predict_proba = Shifted.predict_proba.__get__(shifted := Shifted().fit(SQUARE, [0, 1, 1, 0]))
-    shifted.at = answer.b
-    refused = elsewise.Explainer(model, SQUARE).explain(ROW).to_frame().iloc[0]
-    assert (refused.cf_status, refused.cf_note) == (
-        "not_found",
-        "the model itself rejects option 1, which its conversion accepts",
-    )
-    shifted.at = 10
-    with pytest.raises(elsewise.InputError, match="cannot be trusted"):
-        elsewise.Explainer(model, SQUARE)
-
-
 def test_a_function_gets_frames_and_its_exception_comes_back_intact():
     fault = KeyError("mine")
 

@@ -74,7 +74,7 @@ class TreeBinder {
     const std::size_t feature = features_[input.wire.input];
     const Storage storage = signature_.inputs[input.wire.input].storage;
     const auto only = [&](bool left) { return add(left ? node.left : node.right); };
-    if (std::ranges::count(missing_, feature) > 0) return only(passes(node, input.wire.when_missing));
+    if (std::ranges::count(missing_, feature) > 0) return only(passes(node, input.wire.without(space_, feature)));
 
     Trees::Node made{static_cast<int>(feature), static_cast<int>(trees_.goes_left.size())};
     bool keeps_sides = true;

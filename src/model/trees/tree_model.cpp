@@ -9,6 +9,7 @@
 
 #include "elsewise/error.h"
 #include "model/trees/bind_trees.h"
+#include "model/trees/cut_probes.h"
 #include "table/limits.h"
 
 namespace elsewise {
@@ -81,6 +82,13 @@ class BoundTrees final : public BoundModel {
   [[nodiscard]] std::size_t outputs() const override { return trees_.outputs(); }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override { return std::make_unique<TreeScorer>(trees_); }
   [[nodiscard]] const Trees* trees() const override { return &trees_; }
+  [[nodiscard]] std::vector<Point> beside_cuts(const Space& space, const Dataset& data) const override {
+    return cut_probes(trees_, space, data);
+  }
+  [[nodiscard]] bool has_cut_within(std::size_t number, double value, double reach) const override {
+    const auto cut = std::ranges::lower_bound(trees_.cuts[number], value - reach);
+    return cut != trees_.cuts[number].end() && *cut <= value + reach;
+  }
 
  private:
   Trees trees_;

@@ -3,7 +3,7 @@ const STEP = 25;
 const MOST_PRINTED = 500;
 const WIDTH = 300;
 const STATUSES = {
-  optimal: "Closest, proved", found: "Way out", already: "Accepted already",
+  optimal: "Closest, proved", found: "Way out", already: "No change needed",
   impossible: "Impossible, proved", not_found: "Undecided", bad_row: "Unreadable",
 };
 const features = new Map(data.features.map((feature) => [feature.name, feature]));
@@ -85,7 +85,7 @@ function typicality(lof) {
 
 function proof(answer) {
   const others = answer.option > 1 ? " that differs from the earlier options" : "";
-  const ranges = answer.changes.some((change) => change.range?.min < change.range?.max) ? " The shaded ranges are accepted." : "";
+  const ranges = answer.changes.some((change) => change.range?.min < change.range?.max) ? " The shaded ranges give the same outcome." : "";
   if (answer.status === "optimal") return `No answer${others} is closer by more than ${digits(100 * data.settings.gap)}%.${ranges}`;
   if (answer.lower_bound > 0) return `No answer${others} is closer than ${digits(answer.lower_bound)}.${ranges}`;
   return `Valid. A closer answer may exist.${ranges}`;

@@ -5,11 +5,11 @@ const SECTIONS = {
   cost: ["What it costs", "Quantiles of the distance to the closest answer, over the rows with a way out."],
   change: ["What is asked for", "Of the rows with a way out, those whose closest answer makes this change."],
   blocker: ["Which rules block", "Of the impossible rows, or the undecided ones, those that get an answer when this rule alone is removed."],
-  rows: ["Rows", "Those that were accepted already, or could not be read, count nowhere else."],
+  rows: ["Rows", "Those that need no change, or could not be read, count nowhere else."],
 };
 const ITEMS = {
   way_out: "Way out", impossible: "Impossible, proved", undecided: "Undecided", rejected: "Rejected",
-  already: "Accepted already", bad_row: "Unreadable", q10: "10th percentile", q25: "25th percentile",
+  already: "No change needed", bad_row: "Unreadable", q10: "10th percentile", q25: "25th percentile",
   q50: "Median cost", q75: "75th percentile", q90: "90th percentile",
 };
 const isCost = (figure) => figure.section === "cost" || (figure.section === "gap" && figure.item === "q50");

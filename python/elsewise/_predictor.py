@@ -1,0 +1,128 @@
+"""The user's own model, as a callback of the library."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _core, _frames
+from ._estimators import framework_of, is_booster, unwrapped
+from ._options import Output, to_output
+
+
+def own_classes(model: Any) -> list[Any]:
+    """What a model's `predict` can say, if that is a class; otherwise nothing."""
+    if not hasattr(model, "predict"):
+        return []
+    if hasattr(model, "classes_"):
+        return list(model.classes_)
+    is_detector = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type == "outlier_detector"
+    return [-1, 1] if is_detector else []
+
+
+@dataclass
+class Predictor:
+    """Asks the user's own model about a batch of columns.
+
+    Attributes:
+        model: The model as it was given.
+        example: Some rows, with every column that the model takes.
+        method: The model's method that gives its scores. A `predict` that gives probabilities gives 1 to its class.
+        output: What the scores are.
+        is_array: Whether the model takes an array, and not a frame.
+        classes: Their names, if the model has them.
+        dropped: The columns on which the scores do not depend. They keep the example's first values.
+        nones: The columns in which the model knows a missing cell as None, and not as NaN.
+    """
+
+    model: Any
+    example: pd.DataFrame
+    method: str
+    output: Output
+    is_array: bool = False
+    classes: list[str] = field(default_factory=list)
+    dropped: tuple[Any, ...] = ()
+    nones: tuple[Any, ...] = ()
+
+    @property
+    def columns(self) -> list[Any]:
+        return [name for name in self.example if name not in self.dropped]
+
+    def to_frame(self, columns: list[Any]) -> pd.DataFrame:
+        given = dict(zip(self.columns, columns, strict=True))
+        typed = {}
+        for name, dtype in self.example.dtypes.items():
+            if name not in given:
+                typed[name] = self.example[name].iloc[np.zeros(len(columns[0]), int)].reset_index(drop=True)
+            elif isinstance(dtype, np.dtype) and dtype.kind == "f":
+                typed[name] = pd.Series(given[name], dtype=dtype)
+            else:
+                values = [value or None for value in given[name]] if _frames.is_text(dtype) else given[name]
+                typed[name] = (
+                    pd.Series(values, dtype=object) if name in self.nones else _frames.to_column(values, dtype)
+                )
+        return pd.DataFrame(typed)
+
+    def call(self, method: str, frame: pd.DataFrame) -> Any:
+        kind = framework_of(self.model)
+        if kind == "torch":
+            import torch
+
+            with torch.no_grad():
+                dtype = next(self.model.parameters()).dtype
+                outputs = self.model(torch.tensor(frame.to_numpy(float), dtype=dtype)).numpy()
+            is_logarithm = self.output == "probability" and (outputs < 0).any()
+            return np.exp(outputs) if is_logarithm else outputs
+        given = frame.to_numpy() if self.is_array else frame
+        if kind == "xgboost" and is_booster(self.model):
+            return self.model.inplace_predict(given)
+        return getattr(self.model, method)(given)
+
+    def places(self, frame: pd.DataFrame) -> Any:
+        """Of each row's predicted class. Anything else that is predicted comes after the last."""
+        classes = pd.Index(own_classes(self.model), dtype=object)
+        found = classes.get_indexer(pd.Index(np.ravel(self.call("predict", frame)), dtype=object))
+        return np.where(found < 0, len(classes), found)
+
+    def outputs(self, frame: pd.DataFrame) -> Any:
+        """A line of scores for each row."""
+        if self.method == "predict" and self.classifies():
+            return np.equal.outer(self.places(frame), np.arange(len(self.classes))).astype(float)
+        return np.asarray(self.call(self.method, frame), float).reshape(len(frame), -1)
+
+    def classifies(self) -> bool:
+        return self.output != "value" and len(own_classes(self.model)) > 1
+
+    def score(self, columns: list[Any]) -> Any:
+        outputs = self.outputs(self.to_frame(columns))
+        if outputs.shape[1] != 2 or self.output == "value":
+            return outputs
+        return outputs[:, 1] - outputs[:, 0] if self.output == "logit" else outputs[:, 1]
+
+    def classify(self, columns: list[Any]) -> Any:
+        return self.places(self.to_frame(columns))
+
+    def takes_missing(self, name: Any) -> bool:
+        """Whether the model has an output for a row without this cell."""
+        row = self.example.head(1).reset_index(drop=True)
+        row[name] = (
+            pd.Series([None], dtype=object) if name in self.nones else _frames.to_column([None], row[name].dtype)
+        )
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return bool(np.isfinite(self.outputs(row)).all())
+        except Exception:
+            return False
+
+    def to_models(self) -> tuple[_core.Model, _core.Model]:
+        """One that gives the scores alone, and one that adds the verdict. They live no longer than this object."""
+        classes = self.classes or [str(c) for c in range(max(2, self.outputs(self.example).shape[1]))]
+        are_text = [_frames.is_text(self.example[name].dtype) for name in self.columns]
+        missing = [self.takes_missing(name) for name in self.columns]
+        shared = [str(name) for name in self.columns], are_text, missing, classes, to_output(self.output), self
+        scores = _core.Model.callback(*shared, False, None)
+        if not self.classifies():
+            return scores, scores
+        return scores, _core.Model.callback(*shared, True, unwrapped(self.model)[1])

@@ -1,0 +1,51 @@
+// Sets a conversion's scores beside those of the model that it was converted from, its original.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "explain/prepared.h"
+
+namespace elsewise {
+
+/// Points that lack the same features, with a tag each for the caller's use.
+struct Pattern {
+  std::vector<std::size_t> missing;
+  std::vector<std::size_t> tags;
+  std::vector<Point> points;
+};
+
+/// The rows of a table, tagged with their places, commonest pattern first. Rows that cannot be scored are left out.
+std::vector<Pattern> patterns_of(const Prepared& prepared, const Table& table);
+
+/// Both models' scores of some points. The original is asked once for all of them.
+class Comparison {
+ public:
+  Comparison(const Prepared& prepared, const PreparedModel& original, const Pattern& pattern);
+
+  /// Whether a point's scores differ by more than float32 explains.
+  [[nodiscard]] bool differs(std::size_t point) const;
+  /// For a point that differs: the numbers that are within rounding of a cut, if the models agree once those are moved
+  /// clear of it, both ways. Otherwise none.
+  [[nodiscard]] std::vector<std::size_t> rounded_numbers(std::size_t point) const;
+  /// For a message: "the conversion gives 0.7, but the model itself 0.4".
+  [[nodiscard]] std::string difference(std::size_t point) const;
+
+  [[nodiscard]] std::span<const double> converted(std::size_t point) const { return row_of(converted_, point); }
+  [[nodiscard]] std::span<const double> original(std::size_t point) const { return row_of(originals_, point); }
+
+ private:
+  [[nodiscard]] std::span<const double> row_of(std::span<const double> all, std::size_t point) const;
+  /// Both on the original's scale: for each class after the first, or else the one score.
+  [[nodiscard]] std::pair<std::vector<double>, std::vector<double>> comparable(std::size_t point) const;
+
+  const Prepared& prepared_;
+  const PreparedModel& original_;
+  const Pattern& pattern_;
+  std::vector<double> converted_;
+  std::vector<double> originals_;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,82 @@
+"""Every classifier and regressor of scikit-learn is explained as its own `predict` says, or refused with a cause.
+
+CI takes every fourth. `ELSEWISE_SWEEP=1 scripts/test -k all_estimators -rP` takes all, and prints what became of each.
+"""
+
+import inspect
+import os
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import all_estimators
+from verdicts import LABELS, SIGNAL, WHOLE, assert_nearest_on_grid
+
+import elsewise
+
+ESTIMATORS = dict(all_estimators(["classifier", "regressor"]))
+THREE = np.array(["low", "middle", "high"])[np.digitize(SIGNAL, [11, 19])]
+VALUES = SIGNAL.clip(1).to_numpy()
+CAUSES = "several outputs or labels|at random"
+ROWS = WHOLE.head(6)
+
+
+def make(name):
+    """With a seed, small sizes, and the estimators that a wrapper needs."""
+    kind = ESTIMATORS[name]
+    classifies = name in dict(all_estimators("classifier"))
+    linear, tree = (LogisticRegression, DecisionTreeClassifier) if classifies else (Ridge, DecisionTreeRegressor)
+    parameters = inspect.signature(kind).parameters
+    settings = {"random_state": 0, "n_estimators": 8, "estimators": [("a", linear()), ("b", tree(max_depth=3))]}
+    if "estimator" in parameters and (
+        parameters["estimator"].default is inspect.Parameter.empty or "Training" in name or "Chain" in name
+    ):
+        settings["estimator"] = linear()
+    settings |= {"n_components": 1} if name in ("CCA", "PLSCanonical") else {}
+    settings |= {"max_iter": 20} if name.startswith("Hist") else {}
+    settings |= {"radius": 3} if name.startswith("Radius") else {}
+    return kind(**{key: value for key, value in settings.items() if key in parameters})
+
+
+def fitted(name, labels):
+    """On both columns and one output or, if it takes nothing else, on two outputs or one column."""
+    for data, outputs in [(WHOLE, labels), (WHOLE, np.c_[labels, labels]), (WHOLE[["b"]], labels)]:
+        try:
+            return make(name).fit(data, outputs), data
+        except (ValueError, IndexError):
+            continue
+    return None, None
+
+
+@pytest.mark.parametrize("name", list(ESTIMATORS)[:: 1 if os.environ.get("ELSEWISE_SWEEP") else 4])
+def test_predict_agrees_with_every_status(name):
+    warnings.simplefilter("ignore")
+    classifies = is_classifier(make(name))
+    tasks = [(LABELS, 1), (LABELS, 0), (THREE, "high")] if classifies else [(VALUES, (17, None))]
+    for labels, target in tasks:
+        model, data = fitted(name, labels)
+        if model is None:
+            assert target == "high"
+            continue
+        try:
+            explainer = elsewise.Explainer(model, data)
+        except elsewise.InputError as error:
+            assert pytest.RaisesExc(match=CAUSES).matches(error), error
+            print("SWEEP", name, target, "refused")
+            continue
+        is_provable = "a callback" not in explainer.inspect()
+        rows = ROWS[data.columns]
+        answers = explainer.explain(rows, target=target, lof_max="off", prove=is_provable, progress=False).to_frame()
+
+        def accepts(frame, model=model, data=data, target=target):
+            predicted = np.ravel(model.predict(frame[data.columns]))
+            return predicted == target if classifies else predicted >= target[0]
+
+        assert list(answers.cf_status == "already") == list(accepts(rows))
+        assert answers.cf_distance.isna().all() or accepts(answers.dropna(subset="cf_distance")).all()
+        assert answers.cf_distance.notna().all() or not accepts(data).any()
+        assert_nearest_on_grid(accepts, ROWS, answers)
+        print("SWEEP", name, target, "proved" if is_provable else "searched")
