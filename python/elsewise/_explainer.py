@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 
 from . import _core, _frames, _levels, _models
 from ._errors import InputTypeError, in_python, opening_files, speaks_python
+from ._estimators import columns_of, framework_of
 from ._inputs import to_data, to_frame, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
 from ._result import ReadColumn, Result
@@ -43,19 +44,19 @@ def first_use(model: Any) -> Iterator[None]:
     except (_core.InputError, Warning):
         raise
     except Exception as error:
-        if callable(model) and not hasattr(model, "predict") and not _models.framework_of(model):
+        if callable(model) and not hasattr(model, "predict") and not framework_of(model):
             raise
         raise _core.InputError(f"the model cannot score the data: {type(error).__name__}: {error}") from error
 
 
 def check_columns(data: pd.DataFrame, features: list[Any], model: Any) -> None:
     """A file's columns are found by the library, which allows for other spellings."""
-    if isinstance(model, str | os.PathLike) or _models.framework_of(model) == "onnx":
+    if isinstance(model, str | os.PathLike) or framework_of(model) == "onnx":
         return
     for name in features:
         if name not in list(data.columns):
             raise _core.InputError(f'features: the data has no column "{name}"')
-    for name in _models.columns_of(model, data) or features or data.columns:
+    for name in columns_of(model, data) or features or data.columns:
         if name in data.columns[data.columns.duplicated()] or features.count(name) > 1:
             raise _core.InputError(f'data: more than one column is named "{name}"')
 

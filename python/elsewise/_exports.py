@@ -79,9 +79,8 @@ def remove_inputs(graph: Any, example: pd.DataFrame, dropped: list[Any], by_colu
             gone = graph.input.pop(place)
             kind = gone.type.tensor_type.elem_type
             if gone.name in used:
-                graph.initializer.append(
-                    helper.make_tensor(gone.name, kind, [1, 1], [b"" if kind == TensorProto.STRING else 0])
-                )
+                blank: list[Any] = [b"" if kind == TensorProto.STRING else 0]
+                graph.initializer.append(helper.make_tensor(gone.name, kind, [1, 1], blank))
 
 
 def name_missing_levels(graph: Any, data: pd.DataFrame) -> None:
