@@ -48,7 +48,7 @@ class SpaceBuilder {
   Space build() {
     if (data_.size() == 0) throw InputError(fmt::format("{}: the data has no rows", data_.source()));
     for (std::size_t row = 0; row < data_.size(); ++row) {
-      if (const auto fault = width_fault(data_, row)) throw InputError(*fault);
+      if (const auto fault = line_fault(data_, row)) throw InputError(*fault);
     }
     for (std::size_t group = 0; group < rules_.one_hot.size(); ++group) add_group(group);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {

@@ -39,7 +39,7 @@ RowCodec::RowCodec(const Space& space, const Table& table)
 
 RowCodec::Reading RowCodec::read(std::size_t row) const {
   Reading reading;
-  if (auto fault = width_fault(table_, row)) {
+  if (auto fault = line_fault(table_, row)) {
     reading.fault = std::move(*fault);
     reading.malformed = true;
     return reading;

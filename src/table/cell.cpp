@@ -65,9 +65,11 @@ std::string spell_like(std::string_view cell, double value) {
                                                                                                          : text;
 }
 
-std::optional<std::string> width_fault(const Table& table, std::size_t row) {
-  if (table.width(row) == table.columns().size()) return std::nullopt;
+std::optional<std::string> line_fault(const Table& table, std::size_t row) {
   const Origin* origin = Origin::of(table).get();
+  if (origin != nullptr && origin->totals_line == table.line(row))
+    return fmt::format("{}: this is a line of totals, not a row; remove it", place(table, row));
+  if (table.width(row) == table.columns().size()) return std::nullopt;
   std::string_view advice;
   if (table.width(row) == 1) advice = "; if the line is a note or a total, remove it";
   if (table.width(row) > table.columns().size())

@@ -29,8 +29,8 @@ std::string spell(double value);
 /// `value` in the style of the cell that it replaces: 3.0 after 2.0, and True after False.
 std::string spell_like(std::string_view cell, double value);
 
-/// What is wrong with a row that is not as wide as the header.
-std::optional<std::string> width_fault(const Table& table, std::size_t row);
+/// What is wrong with a line that is no row: it is not as wide as the header, or it holds totals.
+std::optional<std::string> line_fault(const Table& table, std::size_t row);
 
 /// "file, line 7", or "table, row 5" for a table that no file gave.
 std::string place(const Table& table, std::size_t row);

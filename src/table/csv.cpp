@@ -12,6 +12,7 @@
 #include "table/number_reader.h"
 #include "table/origin.h"
 #include "table/records.h"
+#include "table/totals.h"
 
 namespace elsewise {
 namespace {
@@ -39,8 +40,10 @@ class CsvFile {
     while (head.size() < kHeadBytes && std::cmp_less(std::ranges::count(head, '\n'), kHeadLines) && file_.read(head)) {
     }
     layout_ = find_layout(head, source_, format);
-    *origin_ = {
-        {}, 0, layout_.separator, format, layout_.has_header, std::vector<MarkEvidence>(layout_.columns.size())};
+    origin_->separator = layout_.separator;
+    origin_->format = format;
+    origin_->has_header = layout_.has_header;
+    origin_->marks.resize(layout_.columns.size());
   }
 
   [[nodiscard]] Table empty_table() const { return Origin::table(layout_.columns, source_, origin_); }
@@ -49,13 +52,19 @@ class CsvFile {
   template <class Visit>
   std::size_t survey(const Visit& visit) {
     restart();
+    Record last;
     while (const Record* row = next_row()) {
       ++origin_->rows;
       for (std::size_t c = 0; c < std::min(row->cells.size(), origin_->marks.size()); ++c)
         note_marks(row->cells[c], row->line, origin_->marks[c]);
       visit(*row);
+      last = *row;
     }
     origin_->sha256 = file_.sha256();
+    if (has_word_for_total(last)) {
+      restart();
+      if (sums_a_column(last, [this] { return next_row(); })) origin_->totals_line = last.line;
+    }
     return origin_->rows;
   }
 

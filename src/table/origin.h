@@ -29,6 +29,7 @@ struct Origin {
   CsvFormat format;  ///< As the user gave it.
   bool has_header = true;
   std::vector<MarkEvidence> marks;
+  std::optional<std::size_t> totals_line;  ///< The last line, if it holds totals.
 
   /// Null if no file gave the table.
   static const std::shared_ptr<const Origin>& of(const Table& table) { return table.origin_; }

@@ -85,6 +85,28 @@ def test_a_refusal_names_what_would_serve(bench, data, flags, words):
     assert words in bench.refusal(WITH_JOB, data, "a,b,job\n2,1,A171\n", flags)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,a,b\nP,2,1\nQ,0,0\nR,10,10.5\nTotal,12,11.5\n",
+        "id;a;b\nP;2;1\nQ;0;0\nR;1.000,5;10,5\nSUMME:;1.002,5;\n\n",
+        "a,b,id\n2,1,P\n0,0,Q\n10.33,10.33,R\n12.34,11.34,Grand Total\n",
+    ],
+)
+def test_a_line_of_totals_is_no_row(bench, table):
+    assert "line 5: this is a line of totals" in bench.refusal(M, table, ROW)
+    got = bench.explain(M, SQUARE, table, OFF)
+    assert list(got.cf_status == "bad_row") == [False, False, False, True]
+    assert "a line of totals" in got.cf_note[3]
+    assert passes_check(bench, M, SQUARE, table, OFF)
+
+
+@pytest.mark.parametrize("last", ["total,3,4", "consumer,12,11.5", "total,0,0"])
+def test_a_last_row_that_only_resembles_totals_is_read(bench, last):
+    table = f"loss,a,b\npartial,2,1\nnone,0,0\npartial,10,10.5\n{last}\n"
+    assert "bad_row" not in set(bench.explain(M, table, table, OFF).cf_status)
+
+
 def test_a_first_row_is_not_taken_for_the_header_of_a_matrix(bench):
     matrix, table = linear([1, 2], -10, 2), "2,1\n0,0\n10,10\n"
     assert "--columns" in bench.refusal(matrix, table, table)
