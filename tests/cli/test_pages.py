@@ -23,8 +23,9 @@ def explained(bench, *flags, model=M, data=SQUARE, rows="a,b\n2,1\n", rules=None
 
 
 def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
-    def said(*flags, **more):
-        return explained(bench, "--lof-max", "off", *flags, rules=RULES, **more)["rows"][0]["sentence"]
+    def said(*flags, target=1, **more):
+        named = [] if target is None else ["--target", target]
+        return explained(bench, "--lof-max", "off", *named, *flags, rules=RULES, **more)["rows"][0]["sentence"]
 
     assert said("--max-changes", 1) == "Accepted if the duration is 5 months (now 1)."
     assert said("--max-changes", 1, "--ranges") == "Accepted if the duration is 5 months or more, up to 10 (now 1)."
@@ -33,8 +34,9 @@ def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
     both = said(model=linear([1, 1], -19.5))
     assert both == "Accepted if a is 10 (now 2) and the duration is 10 months (now 1)."
     assert said(rows="a,b\n9,9\n") == "Accepted as it is."
-    assert said("--target", "opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
-    assert said("--target", 0) == 'The outcome is "0" as it is.'
+    assert said(target="opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
+    assert said("--max-changes", 1, target=None) == 'The outcome is "1" if the duration is 5 months (now 1).'
+    assert said(target=0) == 'The outcome is "0" as it is.'
     assert said("--prove", model=linear([1, 1], -99)) == "No change within the rules gives the wanted outcome."
     assert said(model=linear([1, 1], -99)).endswith("one may still exist.")
 
@@ -139,7 +141,8 @@ def test_odd_text_stays_text_in_both_pages(bench, browser):
     run("explain", *odd_files(bench), "--out", bench.folder / "a.html")
     browser.get((bench.folder / "a.html").as_uri())
     assert texts(browser, ".labels") == [f"id {text}" for text in ODD]
-    assert texts(browser, ".sentence")[0] == f'Accepted if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
+    sentence = f'The outcome is "1" if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
+    assert texts(browser, ".sentence")[0] == sentence
     assert texts(browser, "main :is(script, img, b, i)") == []
     search(browser, "zoe")
     assert texts(browser, ".labels") == ["id Zoë"]
