@@ -34,7 +34,7 @@ void evaluate(const Arguments& arguments, Format format) {
   }
   for (const Method method : arguments.methods) {
     options.method = method;
-    validate_options(options, inputs.model().structure());
+    validate_options(options, inputs.model());
   }
   std::vector<Evaluation> evaluations;
   for (const Method method : arguments.methods) {

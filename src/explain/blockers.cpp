@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "methods/search/ascent.h"
+#include "methods/local/ascent.h"
 #include "methods/search/search.h"
 #include "space/removals.h"
 
@@ -44,7 +44,7 @@ std::string advice(const Run& run, const Subject& subject) {
   Explanation unused;
   if (auto problem = subject.pose(run.rulebook(), unused)) {
     if (const auto highest = highest_point(*problem)) {
-      const Target& target = problem->goal().target;
+      const Target& target = problem->decision().target;
       text = fmt::format("the best {} reached within the rules is {:.{}g}; ",
                          target.is_interval() ? "value" : "probability",
                          target.outcome(problem->exact_scores(*highest)), target.is_interval() ? 6 : 3);

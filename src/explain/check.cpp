@@ -78,10 +78,10 @@ class Recheck {
 
   [[nodiscard]] std::string refusal(Problem& problem, const Point& point, const Explanation& result) const {
     std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
-    const Goal& goal = problem.goal();
+    const Decision& decision = problem.decision();
     const auto scores = problem.exact_scores(point);
-    if (!goal.safely_accepts(*problem.workspace().scorer, point, scores))
-      reasons.push_back(rejection(result, goal.target.outcome(scores)));
+    if (!decision.safely_accepts(*problem.workspace().scorer, point, scores))
+      reasons.push_back(rejection(result, decision.target.outcome(scores)));
     if (!problem.plausible(point))
       reasons.push_back(
           fmt::format("its LOF is {:.4g}, above the limit of {:.4g}", problem.lof(point), problem.lof_max()));
@@ -100,8 +100,7 @@ class Recheck {
       is_wide = is_wide || change.range->low != box[*number].low || change.range->high != box[*number].high;
       box[*number] = *change.range;
     }
-    const Structure structure = run_.model().source->structure();
-    const bool has_bounds = structure == Structure::pieces || structure == Structure::trees;
+    const bool has_bounds = run_.model().bound->traits().has_bounds;
     return !is_wide || (has_bounds && is_accepted_box(problem, point, box));
   }
 

@@ -21,6 +21,7 @@ std::vector<double> scores_of(const Prepared& prepared, const PreparedModel& mod
   const BoundModel& bound = own ? *own : *model.bound;
   std::vector<double> all(pattern.points.size() * bound.outputs());
   bound.make_scorer()->score(pattern.points, all);
+  for (double& score : all) score = through(model.outline.last_steps, score);
   return all;
 }
 
@@ -91,7 +92,7 @@ std::vector<std::size_t> Comparison::rounded_numbers(std::size_t point) const {
   for (std::size_t i = 0; i < prepared_.space.numbers.size(); ++i) {
     const double value = pattern_.points[point].numbers[i];
     const double reach = prepared_.space.numbers[i].rounding_reach(value);
-    if (std::ranges::count(pattern_.missing, i) > 0 || !prepared_.model->bound->has_cut_within(i, value, reach))
+    if (std::ranges::count(pattern_.missing, i) > 0 || !prepared_.model->bound->cuts().has_cut_within(i, value, reach))
       continue;
     rounded.push_back(i);
     moved.points[0].numbers[i] -= 2 * reach;

@@ -44,7 +44,7 @@ class RowLoop {
     const std::vector<std::size_t> doubted = rows_where(true);
     if (!doubted.empty()) explain_rows(*prepared_.original->model, for_a_callback(options_), doubted);
     // Nothing is lost, and so nothing said, if the conversion was itself a callback.
-    if (prepared_.model->source->structure() == Structure::opaque) return std::move(results_);
+    if (prepared_.model->bound->traits().is_opaque) return std::move(results_);
     for (const std::size_t row : doubted) {
       Explanation& result = results_[row];
       result.fell_back = !doubts[row].is_rounding;
@@ -81,7 +81,7 @@ class RowLoop {
 
 std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
                                           const ExplainRow& explain) {
-  validate_options(options, prepared.model->source->structure());
+  validate_options(options, *prepared.model->source);
   const int cores = tbb::info::default_concurrency();
   return tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
     return RowLoop(prepared, rows, options, explain).run();

@@ -27,7 +27,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 }
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
-  validate_options(options, prepared_->model->source->structure());
+  validate_options(options, *prepared_->model->source);
   require_structure("--write-mip", prepared_->model->source->structure());
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->model->bound);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/gate.h"
 
 namespace elsewise {

@@ -35,7 +35,7 @@ class Examiner {
 
   /// Why the conversion cannot be used at all; empty if it can.
   std::string run() {
-    const bool is_callback = conversion_.source->structure() == Structure::opaque;
+    const bool is_callback = conversion_.bound->traits().is_opaque;
     std::vector<Pattern> patterns = patterns_of(prepared_, data_);
     const auto complete = std::ranges::find_if(patterns, [](const Pattern& some) { return some.missing.empty(); });
     Pattern rows = complete == patterns.end() ? Pattern{} : std::move(*complete);

@@ -60,9 +60,9 @@ const std::vector<double>& PreparedModel::data_scores() const {
   return data_scores_ = std::move(scores);
 }
 
-const Fimap& PreparedModel::fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const {
+const Fimap& PreparedModel::fimap(const std::string& key, const Decision& decision, const Fimap::Lesson& lesson) const {
   const std::scoped_lock lock(training_mutex_);
-  return trained_.try_emplace(key, goal, lesson).first->second;
+  return trained_.try_emplace(key, decision, lesson).first->second;
 }
 
 const Density& Prepared::density(const LofLimit& limit) const {

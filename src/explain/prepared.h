@@ -29,7 +29,7 @@ class PreparedModel {
   /// The fast scores of every row of the data.
   const std::vector<double>& data_scores() const;
   /// The one for this `key`, which is trained on first use.
-  const Fimap& fimap(const std::string& key, const Goal& goal, const Fimap::Lesson& lesson) const;
+  const Fimap& fimap(const std::string& key, const Decision& decision, const Fimap::Lesson& lesson) const;
 
   std::shared_ptr<const Model> source;
   Outline outline;  ///< The source's, but a conversion has its original's cut-off.

@@ -14,9 +14,9 @@
 #include "methods/gradient/pgd.h"
 #include "methods/live/live.h"
 #include "methods/mip/mip.h"
-#include "methods/observed.h"
 #include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
+#include "methods/search/observed.h"
 #include "methods/search/search.h"
 #include "space/compile.h"
 
@@ -72,8 +72,8 @@ const Fimap& Run::train(const Wish& wish) const {
   const std::string key =
       fmt::format("{} {} {} {}", options_.seed, options_.threshold.value_or(0),
                   options_.model_output ? static_cast<int>(*options_.model_output) : -1, wish.wanted.name);
-  const Goal goal{wish.wanted.target, prepared_.space, *model_.bound, prepared_.data, wish.accepted};
-  return model_.fimap(key, goal, {domain_of, options_.seed, options_.training_progress});
+  const Decision decision{wish.wanted.target, prepared_.space, *model_.bound, prepared_.data, wish.accepted};
+  return model_.fimap(key, decision, {domain_of, options_.seed, options_.training_progress});
 }
 
 const Wish& Run::wish(std::span<const double> scores, std::string_view name) const {

@@ -7,7 +7,7 @@
 
 #include "explain/prepared.h"
 #include "methods/gradient/grace.h"
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/gate.h"
 #include "space/row_codec.h"
 

@@ -50,6 +50,18 @@ std::optional<std::string> link_on_missing(const Rulebook& book, const Space& sp
   return std::nullopt;
 }
 
+/// Rules can reach past the values that a Map is defined for. False if that leaves a number no value.
+bool keep_defined(Domain& domain, const BoundModel& model) {
+  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+    Axis& axis = domain.axes[i];
+    const Range defined = model.defined(i);
+    if (axis.low < defined.low) axis.low = axis.above(defined.low);
+    if (axis.high > defined.high) axis.high = axis.below(defined.high);
+    if (axis.low > axis.high) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
@@ -76,13 +88,13 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
 
   const Wish& wish = *(wish_ = &run.wish(scores, target_name));
   const Target& target = wish.wanted.target;
-  const Goal goal{target,        prepared.space, own_model_ ? *own_model_ : *run.model().bound,
-                  prepared.data, wish.accepted,  wish.density};
+  const Decision decision{target,        prepared.space, own_model_ ? *own_model_ : *run.model().bound,
+                          prepared.data, wish.accepted,  wish.density};
   result.target = wish.wanted.name;
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
   is_rejected_ = !target.accepts(target.margin(scores));
-  if (auto answer = run.gate(row).pass_unchanged(goal, *workspace_->scorer, reading_.point, scores)) {
+  if (auto answer = run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)) {
     result.answers.push_back(std::move(*answer));
     result.status = Status::already;
     is_settled_ = true;
@@ -90,7 +102,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
     return;
   }
-  goal_.emplace(goal);
+  decision_.emplace(decision);
 }
 
 std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) const {
@@ -98,11 +110,16 @@ std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) 
 }
 
 std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Explanation& result) const {
-  if (!goal_) return std::nullopt;
+  if (!decision_) return std::nullopt;
   const Options& options = run_.options();
-  auto domain = compile(book, goal_->space, reading_.point, reading_.missing, options);
+  auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options);
   if (const auto* none = std::get_if<NoRoom>(&domain)) {
     end_with(result, Status::impossible, "the rules leave no room: " + none->reason);
+    return std::nullopt;
+  }
+  if (!keep_defined(std::get<Domain>(domain), decision_->model)) {
+    end_with(result, Status::impossible,
+             "the rules leave no room: the model is not defined for the values that they allow");
     return std::nullopt;
   }
   if (is_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
@@ -116,10 +133,10 @@ std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Expl
                    "the row is accepted as it is, but by less than rounding could undo";
   double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options.lof.enabled && !options.lof.max) {
-    lof_max = std::max(lof_max, kLofAllowance * goal_->density->lof(reading_.point, workspace_->density));
+    lof_max = std::max(lof_max, kLofAllowance * decision_->density->lof(reading_.point, workspace_->density));
   }
-  return Problem(*goal_, std::get<Domain>(std::move(domain)), lof_max,
-                 seed_of(goal_->space, reading_.point, options.seed), *workspace_);
+  return Problem(*decision_, std::get<Domain>(std::move(domain)), lof_max,
+                 seed_of(decision_->space, reading_.point, options.seed), *workspace_);
 }
 
 }  // namespace elsewise

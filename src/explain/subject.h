@@ -35,7 +35,7 @@ class Subject {
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
   const Wish* wish_ = nullptr;
-  std::optional<Goal> goal_;  ///< Nothing for a bad row.
+  std::optional<Decision> decision_;  ///< Nothing for a bad row.
   bool is_settled_ = false;
   bool is_rejected_ = true;
 };

@@ -21,9 +21,11 @@ void require(bool holds, std::string_view flag, double value, std::string_view a
 }
 
 [[noreturn]] void refuse_model(std::string_view flag, std::string_view needs, Structure structure) {
-  constexpr std::array kModels{"a ReLU network", "trees", "a network with smooth activations", "a callback"};
+  constexpr std::array kModels{"a ReLU network", "trees", "a network with smooth activations", "a callback",
+                               "a combination of models or curves"};
   constexpr std::array kServing{"all methods", "search, observed, live, mip and fimap",
-                                "search, observed, cadex, fimap, pgd and grace", "search, observed and fimap"};
+                                "search, observed, cadex, fimap, pgd and grace", "search, observed and fimap",
+                                "search, observed and fimap"};
   const auto kind = static_cast<std::size_t>(structure);
   throw InputError(fmt::format("{} needs {}, but this model is {}, which {} serve", flag, needs, kModels.at(kind),
                                kServing.at(kind)));
@@ -45,15 +47,16 @@ void require_structure(std::string_view flag, Structure structure) {
     refuse_model(flag, "a linear model, a ReLU network or trees", structure);
 }
 
-void validate_options(const Options& options, Structure structure) {
+void validate_options(const Options& options, const Model& model) {
+  const Structure structure = model.structure();
   if (options.method == Method::live) require_structure("--method live", structure);
   if (options.method == Method::mip) require_structure("--method mip", structure);
   const bool needs_gradient =
       options.method == Method::cadex || options.method == Method::pgd || options.method == Method::grace;
   if (needs_gradient && structure != Structure::pieces && structure != Structure::smooth)
     refuse_model(fmt::format("--method {}", name(options.method)), "a gradient", structure);
-  if (options.prove) require_structure("--prove", structure);
-  if (options.ranges) require_structure("--ranges", structure);
+  if (options.prove && !model.traits().has_bounds) require_structure("--prove", structure);
+  if (options.ranges && !model.traits().has_bounds) require_structure("--ranges", structure);
   const double threshold = options.threshold.value_or(0.5);
   require(threshold > 0 && threshold < 1, "--threshold", threshold, "a probability above 0 and below 1");
   const int max_changes = options.max_changes.value_or(1);

@@ -1,32 +1,86 @@
 #include "model/model.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 
 #include "elsewise/error.h"
-#include "elsewise/model.h"
+#include "model/combined_scorer.h"
+#include "numeric/norm.h"
 #include "table/limits.h"
 
 namespace elsewise {
-namespace {
 
-/// Data rows on which float32 is compared with double.
-constexpr std::size_t kRoundingSample = 128;
+Model::Model(Outline outline, const std::shared_ptr<const Part>& part)
+    : Model(std::move(outline), {part}, Head::identity(part->outputs())) {}
 
-}  // namespace
+Model::Model(Outline outline, Parts parts, Head head)
+    : outline_(std::move(outline)), parts_(std::move(parts)), head_(std::move(head)) {
+  const Steps last = head_.take_last_steps();
+  outline_.last_steps.insert(outline_.last_steps.begin(), last.begin(), last.end());
+}
 
-void BoundModel::measure_rounding(Scorer& scorer, std::size_t outputs, const Dataset& data) {
-  std::vector<double> exact(outputs);
-  std::vector<double> errors;
-  Point point;
-  for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kRoundingSample) {
-    data.copy(row, point);
-    scorer.score_exactly(point, exact);
-    errors.push_back(scorer.rounding_error(point, exact));
+Traits Model::traits() const {
+  Traits all{.has_bounds = true};
+  for (const auto& part : parts_) {
+    const Traits own = part->traits();
+    all = {all.has_slopes || own.has_slopes, all.has_steps || own.has_steps, all.has_bounds && own.has_bounds,
+           all.is_opaque || own.is_opaque};
   }
-  std::ranges::sort(errors);
-  if (std::isinf(errors.back())) throw InputError("the model's scores on the data overflow float32");
-  rounding_error_ = errors[(errors.size() - 1) * 3 / 4];
+  for (const Head::Unit& unit : head_.units)
+    all.has_steps = all.has_steps || std::ranges::count(unit.steps, Step::Kind::pieces, &Step::kind) > 0;
+  return all;
+}
+
+Structure Model::structure() const {
+  if (traits().is_opaque) return Structure::opaque;
+  return parts_.size() == 1 && head_.is_identity() ? parts_.front()->structure() : Structure::composite;
+}
+
+std::vector<std::string> Model::describe() const {
+  std::vector<std::string> lines;
+  for (std::size_t p = 0; p < parts_.size(); ++p) {
+    for (const std::string& line : parts_[p]->describe())
+      lines.push_back(parts_.size() == 1 ? line : fmt::format("part {}: {}", p + 1, line));
+  }
+  return lines;
+}
+
+std::unique_ptr<BoundModel> Model::bind(const Space& space, const Dataset& data,
+                                        std::span<const std::size_t> missing) const {
+  return std::make_unique<BoundModel>(*this, Binding(signature(), space, data, missing));
+}
+
+BoundModel::BoundModel(const Model& model, const Binding& binding) : head_(model.head()), traits_(model.traits()) {
+  const std::vector<Number>& numbers = binding.space().numbers;
+  cuts_ = {std::vector<std::vector<double>>(numbers.size()), std::vector<bool>(numbers.size(), true)};
+  defined_.assign(numbers.size(), {-kInfinity, kInfinity});
+  for (const auto& part : model.parts()) {
+    const Cuts* own = parts_.emplace_back(part->bind(binding))->cuts();
+    for (std::size_t i = 0; own != nullptr && i < numbers.size(); ++i) {
+      cuts_.add(i, own->cuts[i]);
+      if (!own->cuts[i].empty() && !own->is_plain_float[i]) cuts_.is_plain_float[i] = false;
+    }
+    for (const Map& map : part->maps()) {
+      const std::size_t i = binding.feature(map);
+      if (i >= numbers.size() || binding.is_missing(map) || std::ranges::all_of(map.steps, &Step::is_affine)) continue;
+      const Range range = defined_around(map.steps, binding.storage(map), numbers[i].median);
+      defined_[i] = {std::max(defined_[i].low, range.low), std::min(defined_[i].high, range.high)};
+    }
+  }
+  rounding_error_ = is_one_part() ? parts_.front()->usual_rounding_error()
+                                  : measure_rounding(*make_scorer(), outputs(), binding.data());
+}
+
+std::unique_ptr<Scorer> BoundModel::make_scorer() const {
+  return is_one_part() ? parts_.front()->make_scorer() : combined_scorer(parts_, head_);
+}
+
+std::vector<Point> BoundModel::beside_cuts(const Space& space, const Dataset& data) const {
+  std::vector<Point> points;
+  for (const auto& part : parts_) std::ranges::move(part->beside_cuts(space, data), std::back_inserter(points));
+  return points;
 }
 
 void Model::rename_classes(std::vector<std::string> classes) {

@@ -1,3 +1,4 @@
+// columns -> a Map for each input -> Parts -> Head -> outputs
 #pragma once
 
 #include <cstddef>
@@ -9,17 +10,12 @@
 #include <vector>
 
 #include "elsewise/model.h"
-#include "space/dataset.h"
-#include "space/point.h"
-#include "space/signature.h"
-#include "space/space.h"
+#include "model/head.h"
+#include "model/part.h"
 
 namespace elsewise {
 
-class BoundNetwork;
-struct Trees;
-
-/// What a model's scores are. A single logit or probability is that of the second of two classes.
+/// What a model's outputs are. A single logit or probability is that of the second of two classes.
 enum class Scores {
   logits,
   probabilities,
@@ -27,58 +23,6 @@ enum class Scores {
   logarithms,  ///< Of a value.
   raw,         ///< A network's last layer: logits, unless the user says otherwise.
   unknown,
-};
-
-/// The most that a method can know of a model.
-enum class Structure { pieces, trees, smooth, opaque };
-
-/// One thread's way to run a model.
-class Scorer {
- public:
-  virtual ~Scorer() = default;
-
-  /// Fast scores, a row for each point. A point's scores do not depend on the rest of its batch.
-  virtual void score(std::span<const Point> points, std::span<double> scores) = 0;
-  /// The slope of weights . scores along each number, at the point that was last scored, alone.
-  virtual void gradient(std::span<const double> weights, std::span<double> slopes) = 0;
-  /// The model's own weights in double precision, on the values as its inputs would receive them.
-  virtual void score_exactly(const Point& point, std::span<double> scores) { score({&point, 1}, scores); }
-  /// An estimate of the error that float32 arithmetic, ours or another runtime's, makes in a point's `exact` scores.
-  virtual double rounding_error(const Point& point, std::span<const double> exact) = 0;
-  /// For a score that is exactly a round number: whether float32 would give it too. Weights of a network all but never
-  /// do that by chance.
-  virtual bool is_exact_in_float(const Point& /*point*/, double /*score*/) { return true; }
-};
-
-/// A model that takes the Points of one Space. Safe to share between threads.
-class BoundModel {
- public:
-  virtual ~BoundModel() = default;
-
-  [[nodiscard]] virtual std::size_t outputs() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Scorer> make_scorer() const = 0;
-  /// The upper quartile of the rounding error on a sample of the data. One point may happen to round well.
-  [[nodiscard]] double usual_rounding_error() const { return rounding_error_; }
-
-  /// Points on either side of each cut of a number, at which that cut matters. Only trees have cuts.
-  [[nodiscard]] virtual std::vector<Point> beside_cuts(const Space& /*space*/, const Dataset& /*data*/) const {
-    return {};
-  }
-  /// The values of a number that lie within `reach` of a cut are those that another runtime may send the other way.
-  [[nodiscard]] virtual bool has_cut_within(std::size_t /*number*/, double /*value*/, double /*reach*/) const {
-    return false;
-  }
-
-  /// Null unless the model is of that kind.
-  [[nodiscard]] virtual const BoundNetwork* network() const { return nullptr; }
-  [[nodiscard]] virtual const Trees* trees() const { return nullptr; }
-
- protected:
-  /// Throws InputError if the scores overflow.
-  void measure_rounding(Scorer& scorer, std::size_t outputs, const Dataset& data);
-
- private:
-  double rounding_error_ = 0;
 };
 
 /// What a model reads and gives.
@@ -93,30 +37,79 @@ struct Outline {
   /// the first.
   bool breaks_ties = false;
   bool ends_with_class = false;  ///< After the scores comes one more output: the place of the predicted class.
+  /// Monotone steps, such as a calibration, that make the only output into what `scores` says. A Scorer leaves them
+  /// out, and a Target moves its threshold back through them.
+  Steps last_steps{};
 };
 
 /// The classes of a model that does not name them, given its number of scores.
 std::vector<std::string> numbered_classes(std::size_t outputs);
 
+class BoundModel;
+
 /// A model as it was read, whatever the format.
 class Model {
  public:
-  explicit Model(Outline outline) : outline_(std::move(outline)) {}
-  virtual ~Model() = default;
+  using Parts = std::vector<std::shared_ptr<const Part>>;
+
+  /// The part's scores are the outputs.
+  Model(Outline outline, const std::shared_ptr<const Part>& part);
+  Model(Outline outline, Parts parts, Head head);
 
   [[nodiscard]] const Outline& outline() const { return outline_; }
   [[nodiscard]] const Signature& signature() const { return outline_.signature; }
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  [[nodiscard]] const Head& head() const { return head_; }
   /// Throws InputError if they are not as many as before.
   void rename_classes(std::vector<std::string> classes);
   void set_sha256(std::string hash) { outline_.sha256 = std::move(hash); }
-  [[nodiscard]] virtual Structure structure() const = 0;
-  [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
-  /// The result refers to the Space. It takes the features in `missing` to be so, whatever a Point holds for them.
-  [[nodiscard]] virtual std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
-                                                         std::span<const std::size_t> missing) const = 0;
+
+  [[nodiscard]] Traits traits() const;
+  [[nodiscard]] Structure structure() const;
+  [[nodiscard]] std::vector<std::string> describe() const;
+  /// The result refers to this Model and to the Space. It takes the features in `missing` to be so, whatever a Point
+  /// holds for them.
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
+                                                 std::span<const std::size_t> missing) const;
 
  private:
   Outline outline_;
+  Parts parts_;
+  Head head_;
+};
+
+/// A model that takes the Points of one Space. Safe to share between threads.
+class BoundModel {
+ public:
+  BoundModel(const Model& model, const Binding& binding);
+
+  [[nodiscard]] std::span<const std::unique_ptr<BoundPart>> parts() const { return parts_; }
+  [[nodiscard]] const Head& head() const { return head_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+  [[nodiscard]] std::size_t outputs() const { return head_.outputs.size(); }
+  [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const;
+  [[nodiscard]] double usual_rounding_error() const { return rounding_error_; }
+  /// Those of all the parts.
+  [[nodiscard]] const Cuts& cuts() const { return cuts_; }
+  [[nodiscard]] std::vector<Point> beside_cuts(const Space& space, const Dataset& data) const;
+  /// The values of a number that its Maps are defined for. A logarithm needs them positive, for one.
+  [[nodiscard]] Range defined(std::size_t number) const { return defined_[number]; }
+
+  /// The part that is the whole model, if it is of this kind.
+  template <class Kind>
+  [[nodiscard]] const Kind* lone() const {
+    return is_one_part() ? dynamic_cast<const Kind*>(parts_.front().get()) : nullptr;
+  }
+
+ private:
+  [[nodiscard]] bool is_one_part() const { return parts_.size() == 1 && head_.is_identity(); }
+
+  std::vector<std::unique_ptr<BoundPart>> parts_;
+  const Head& head_;
+  Traits traits_;
+  Cuts cuts_;
+  std::vector<Range> defined_;
+  double rounding_error_ = 0;
 };
 
 }  // namespace elsewise

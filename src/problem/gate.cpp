@@ -12,15 +12,15 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   domain.tidy(candidate);
   if (!domain.contains(candidate)) return std::nullopt;
 
-  const Goal& goal = problem.goal();
+  const Decision& decision = problem.decision();
   const auto scores = problem.exact_scores(candidate);
   Scorer& scorer = *problem.workspace().scorer;
-  if (!goal.safely_accepts(scorer, candidate, scores)) {
-    problem.allow_for(goal.safe_margin(scorer, candidate, scores));
+  if (!decision.safely_accepts(scorer, candidate, scores)) {
+    problem.allow_for(decision.safe_margin(scorer, candidate, scores));
     return std::nullopt;
   }
   Answer answer;
-  answer.after = goal.target.outcome(scores);
+  answer.after = decision.target.outcome(scores);
   if (problem.has_lof_limit()) {
     answer.lof = problem.lof(candidate);
     if (!problem.within_limit(*answer.lof)) return std::nullopt;
@@ -36,12 +36,12 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   return Passed{std::move(candidate), distance, std::move(answer)};
 }
 
-std::optional<Answer> Gate::pass_unchanged(const Goal& goal, Scorer& scorer, const Point& row,
+std::optional<Answer> Gate::pass_unchanged(const Decision& decision, Scorer& scorer, const Point& row,
                                            std::span<const double> scores) const {
-  if (!goal.safely_accepts(scorer, row, scores)) return std::nullopt;
+  if (!decision.safely_accepts(scorer, row, scores)) return std::nullopt;
   Answer answer;
   answer.status = Status::already;
-  answer.after = goal.target.outcome(scores);
+  answer.after = decision.target.outcome(scores);
   answer.cells = codec_.write(row_, row, row);
   return answer;
 }

@@ -26,7 +26,7 @@ class Gate {
   /// its margin is too small, the problem learns how much is needed there.
   [[nodiscard]] std::optional<Passed> pass(Problem& problem, Point candidate) const;
   /// The row as its own answer, if its exact `scores` are accepted. The rules govern changes, so none applies.
-  [[nodiscard]] std::optional<Answer> pass_unchanged(const Goal& goal, Scorer& scorer, const Point& row,
+  [[nodiscard]] std::optional<Answer> pass_unchanged(const Decision& decision, Scorer& scorer, const Point& row,
                                                      std::span<const double> scores) const;
 
  private:

@@ -16,11 +16,11 @@ constexpr double kLofTolerance = 1e-9;
 void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_margin_, kAimFactor * safe_margin); }
 
 double Problem::clearance_of(const Point& point, double margin) {
-  const Target& target = goal_.target;
+  const Target& target = decision_.target;
   if (target.has_end() && std::abs(margin) < needed_margin_) {
     std::vector<double> exact(workspace_.weights.size());
     workspace_.scorer->score_exactly(point, exact);
-    if (goal_.is_on_end(*workspace_.scorer, point, exact)) return 0;
+    if (decision_.is_on_end(*workspace_.scorer, point, exact)) return 0;
   }
   return margin - needed_margin_;
 }
@@ -31,7 +31,7 @@ void Problem::clearances(std::span<const Point> points, std::span<double> result
   workspace_.scorer->score(points, workspace_.scores);
   for (std::size_t i = 0; i < points.size(); ++i) {
     results[i] =
-        clearance_of(points[i], goal_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)));
+        clearance_of(points[i], decision_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)));
   }
   work_ += points.size();
 }
@@ -45,7 +45,7 @@ double Problem::clearance(const Point& point) {
 double Problem::clearance(const Point& point, std::span<double> slopes) {
   workspace_.scorer->score({&point, 1}, workspace_.scores);
   const double margin =
-      goal_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
+      decision_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
   workspace_.scorer->gradient(workspace_.weights, slopes);
   work_ += 2;
   return clearance_of(point, margin);
@@ -59,7 +59,7 @@ std::span<const double> Problem::exact_scores(const Point& point) {
 
 double Problem::lof(const Point& point, std::span<double> slopes) {
   ++work_;
-  return goal_.density->lof(point, workspace_.density, slopes);
+  return decision_.density->lof(point, workspace_.density, slopes);
 }
 
 double Problem::lof_ceiling() const { return lof_max_ * (1 + kLofTolerance); }

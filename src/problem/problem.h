@@ -29,7 +29,7 @@ struct Workspace {
 };
 
 /// What all the rows with the same wanted class share.
-struct Goal {
+struct Decision {
   Target target;
   const Space& space;
   const BoundModel& model;
@@ -57,12 +57,12 @@ struct Goal {
 /// One row's problem: the nearest point of the Domain that is accepted and plausible.
 class Problem {
  public:
-  Problem(const Goal& goal, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
-      : goal_(goal), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
-    allow_for(goal.target.safe_margin(goal.model.usual_rounding_error()));
+  Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
+      : decision_(decision), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
+    allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
   }
 
-  [[nodiscard]] const Goal& goal() const { return goal_; }
+  [[nodiscard]] const Decision& decision() const { return decision_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
   void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
@@ -76,8 +76,8 @@ class Problem {
   [[nodiscard]] double needed_margin() const { return needed_margin_; }
   /// A proof excludes a point only if its margin is below minus this. Trees often reach the end of an interval exactly,
   /// such as the highest label, and the rounding of their stored leaves must not count against that.
-  [[nodiscard]] double doubt() const {
-    return goal_.target.is_interval() && goal_.model.trees() != nullptr ? needed_margin_ : 0;
+  [[nodiscard]] double end_allowance() const {
+    return decision_.target.is_interval() && !decision_.model.traits().has_slopes ? needed_margin_ : 0;
   }
   /// Raises the needed margin, so that points with a clearance pass a gate that asks for `safe_margin`.
   void allow_for(double safe_margin);
@@ -85,7 +85,7 @@ class Problem {
   /// The scores that the gate judges by. They live until the next use of the model.
   std::span<const double> exact_scores(const Point& point);
 
-  [[nodiscard]] bool has_lof_limit() const { return goal_.density != nullptr; }
+  [[nodiscard]] bool has_lof_limit() const { return decision_.density != nullptr; }
   [[nodiscard]] double lof_max() const { return lof_max_; }
   void lift_lof_limit() { lof_max_ = kInfinity; }
   double lof(const Point& point, std::span<double> slopes = {});
@@ -112,7 +112,7 @@ class Problem {
  private:
   double clearance_of(const Point& point, double margin);
 
-  const Goal& goal_;
+  const Decision& decision_;
   Domain domain_;
   double lof_max_;
   std::uint64_t seed_;

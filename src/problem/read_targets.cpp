@@ -108,9 +108,11 @@ Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std:
 }
 
 std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
-  if (!outline.ends_with_class) return targets_of_scores(outline, outputs, options);
-  std::vector<NamedTarget> targets = targets_of_scores(outline, outputs - 1, options);
-  for (auto& [name, target] : targets) target.expect_class(!options.threshold && !target.is_interval());
+  std::vector<NamedTarget> targets = targets_of_scores(outline, outputs - (outline.ends_with_class ? 1 : 0), options);
+  for (auto& [name, target] : targets) {
+    if (outline.ends_with_class) target.expect_class(!options.threshold && !target.is_interval());
+    target.move_back_through(outline.last_steps);
+  }
   return targets;
 }
 

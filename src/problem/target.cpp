@@ -42,7 +42,7 @@ Target::Target(Scores kind, std::size_t outputs, std::size_t wanted, std::option
   own[wanted] = 1;
   if (!are_logits && threshold) margins_.push_back({own, -cut});
   for (std::size_t rival = 0; rival < outputs && (are_logits || !threshold); ++rival) {
-    if (rival != wanted) margins_.emplace_back(LinearMargin{own, -logit(cut)}).weights[rival] = -1;
+    if (rival != wanted) margins_.emplace_back(LinearForm{own, -logit(cut)}).weights[rival] = -1;
   }
 }
 
@@ -81,6 +81,31 @@ void Target::expect_class(bool obeys_it) {
   obeys_class_ = obeys_it;
 }
 
+void Target::move_back_through(Steps steps) {
+  if (steps.empty()) return;
+  last_steps_ = std::move(steps);
+  const double error = std::max(last_step_error_, is_interval_ ? 0 : kLastStepError);
+  last_step_error_ = 0;
+  for (LinearForm& form : margins_) {
+    const auto clears = [&](double least) {
+      return [&, least](double score) {
+        return accepts(form.weights[0] * through(last_steps_, score) + form.offset - least);
+      };
+    };
+    const bool rises = clears(0)(kAllFloats.high);
+    if (rises == clears(0)(kAllFloats.low)) {
+      form = {{0}, rises ? 1.0 : -1.0};
+      continue;
+    }
+    const double last = last_alike(kAllFloats, clears(0));
+    // Another runtime's error in the last steps is made up for by a higher score, unless they are flat from there on.
+    const double safe = last_alike(kAllFloats, clears(error));
+    if (safe < kAllFloats.high) last_step_error_ = std::max(last_step_error_, std::abs(safe - last));
+    form = rises ? LinearForm{{1}, -last} : LinearForm{{-1}, std::nextafter(last, kInfinity)};
+  }
+  end_ = {1, 0};
+}
+
 double Target::log_odds(std::span<const double> scores, std::span<double> weights) const {
   double highest = -kInfinity;
   for (std::size_t c = 0; c < scores.size(); ++c) highest = c == wanted_ ? highest : std::max(highest, scores[c]);
@@ -105,9 +130,9 @@ double Target::margin_of_scores(std::span<const double> scores, std::span<double
   if (!is_linear_) return log_odds(scores, weights) + margins_.front().offset;
   if (scores.size() == 1 && margins_.size() == 1 && weights.empty())
     return margins_[0].weights[0] * scores[0] + margins_[0].offset;
-  const LinearMargin* tightest = &margins_.front();
+  const LinearForm* tightest = &margins_.front();
   double least = dot(tightest->weights, scores) + tightest->offset;
-  for (const LinearMargin& other : std::span(margins_).subspan(1)) {
+  for (const LinearForm& other : std::span(margins_).subspan(1)) {
     const double value = dot(other.weights, scores) + other.offset;
     if (value < least) std::tie(least, tightest) = std::pair(value, &other);
   }
@@ -116,13 +141,15 @@ double Target::margin_of_scores(std::span<const double> scores, std::span<double
 }
 
 double Target::lead(std::span<const double> scores, std::span<double> weights) const {
-  if (kind_ != Scores::logits || is_interval_ || has_class_) return margin(scores, weights);
+  if (kind_ != Scores::logits || is_interval_ || has_class_ || !last_steps_.empty()) return margin(scores, weights);
   return scores.size() > 1 ? log_odds(scores, weights) : margin(scores, weights) - margins_.front().offset;
 }
 
 double Target::outcome(std::span<const double> scores) const {
   if (has_class_) scores = scores.first(scores.size() - 1);
   const bool is_single = scores.size() == 1;
+  const double only = through(last_steps_, scores[0]);
+  if (is_single) scores = {&only, 1};
   if (kind_ == Scores::logarithms) return std::exp(scores[0]);
   if (kind_ == Scores::values) return scores[0];
   if (kind_ == Scores::probabilities) return !is_single ? scores[wanted_] : (wanted_ == 1 ? scores[0] : 1 - scores[0]);

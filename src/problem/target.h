@@ -27,13 +27,12 @@ class Target {
   /// verdict, and the scores only say how near another one is.
   void expect_class(bool obeys_it);
 
-  /// weights . scores + offset
-  struct LinearMargin {
-    std::vector<double> weights;
-    double offset = 0;
-  };
+  /// From now on the only score is what the model has before these monotone steps. Each margin becomes the distance
+  /// from the score at which it changes sign.
+  void move_back_through(Steps steps);
+
   /// The margin is their least if is_linear(), and otherwise at most that.
-  [[nodiscard]] const std::vector<LinearMargin>& linear_margins() const { return margins_; }
+  [[nodiscard]] const std::vector<LinearForm>& linear_margins() const { return margins_; }
   [[nodiscard]] bool is_linear() const { return is_linear_; }
   /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
   [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
@@ -58,7 +57,8 @@ class Target {
 
   Scores kind_;
   std::size_t wanted_ = 1;
-  std::vector<LinearMargin> margins_;
+  std::vector<LinearForm> margins_;
+  Steps last_steps_;
   bool is_linear_ = true;
   bool is_interval_ = false;
   bool has_class_ = false;

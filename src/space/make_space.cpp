@@ -217,7 +217,7 @@ class SpaceBuilder {
     for (const auto& [value, encoded] : places) {
       category.names.push_back(spell(value));
       const bool is_truncated = inputs_[input].storage == Storage::integer && !is_whole(value);
-      category.levels.push_back({{value}, encoded, (encoded >= 0 && !is_truncated) || known.empty()});
+      category.levels.push_back({{value}, (encoded >= 0 && !is_truncated) || known.empty()});
     }
     space_.categories.push_back(std::move(category));
   }
@@ -226,10 +226,7 @@ class SpaceBuilder {
     const auto& known = inputs_[input].levels;
     Category category{space_.columns[input], {input}, known, {}};
     const LevelIndex encoder(known);
-    if (std::erase(category.names, kMissingLevel) > 0) {
-      category.when_missing = Level{{}, encoder.find(kMissingLevel).value_or(-1)};
-      space_.takes_missing[input] = true;
-    }
+    if (std::erase(category.names, kMissingLevel) > 0) space_.takes_missing[input] = true;
     LevelIndex seen = encoder;
     for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
@@ -242,10 +239,7 @@ class SpaceBuilder {
     }
     if (category.names.empty()) category.names.emplace_back();
     std::ranges::sort(category.names);
-    for (const auto& name : category.names) {
-      const auto encoded = encoder.find(name);
-      category.levels.push_back({{}, encoded.value_or(-1), encoded || known.empty()});
-    }
+    for (const auto& name : category.names) category.levels.push_back({{}, known.empty() || encoder.find(name)});
     space_.categories.push_back(std::move(category));
   }
 

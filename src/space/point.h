@@ -18,6 +18,14 @@ struct Point {
       levels[feature - numbers.size()] = other.levels[feature - numbers.size()];
     }
   }
+  /// Gives a feature a number, or the level at that place.
+  void set(std::size_t feature, double value) {
+    if (feature < numbers.size()) {
+      numbers[feature] = value;
+    } else {
+      levels[feature - numbers.size()] = static_cast<int>(value);
+    }
+  }
   bool operator==(const Point&) const = default;
 };
 

@@ -41,7 +41,6 @@ struct Number {
 
 struct Level {
   std::vector<double> values;  ///< For each of the category's inputs; empty if it is text.
-  int encoded = -1;            ///< Its place in the model's own encoder, if it has one there.
   bool reachable = true;       ///< False if the model's encoder does not know it: a row may have it, but not get it.
 };
 
@@ -51,8 +50,7 @@ struct Category {
   std::vector<std::string> names;   ///< Of the levels, in sorted order.
   std::vector<Level> levels;
   bool is_group = false;
-  LevelIndex index{};                   ///< Of the names.
-  std::optional<Level> when_missing{};  ///< If the model's encoder has a level for a missing cell.
+  LevelIndex index{};  ///< Of the names.
 
   [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
 };

@@ -5,7 +5,7 @@
 #include "methods/gradient/grace.h"
 #include "methods/gradient/pgd.h"
 #include "methods/gradient/relaxed.h"
-#include "model/network_model.h"
+#include "model/network/network_part.h"
 #include "space/compile.h"
 #include "support.h"
 
@@ -35,8 +35,9 @@ std::shared_ptr<const Model> three_classes(Curve curve) {
   }
   const Signature signature{
       {{"a", Storage::float32, {}}, {"b", Storage::float32, {}}, {"c", Storage::text, {"x", "y", "z"}}}};
-  return std::make_shared<NetworkModel>(Outline{signature, numbered_classes(3)},
-                                        std::vector<InputWire>{{0}, {1}, {2, 0}, {2, 1}, {2, 2}}, network);
+  return std::make_shared<Model>(
+      Outline{signature, numbered_classes(3)},
+      std::make_shared<NetworkPart>(std::vector<Map>{{0}, {1}, {2, 0}, {2, 1}, {2, 2}}, network));
 }
 
 Table four_rows() {
@@ -56,10 +57,10 @@ Domain domain_at(const Prepared& prepared) {
 TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
   for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu}) {
     const Prepared prepared(three_classes(curve), four_rows(), {}, {});
-    const Goal goal{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.model->bound, prepared.data,
-                    kNoRows};
+    const Decision decision{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.model->bound,
+                            prepared.data, kNoRows};
     Workspace workspace(*prepared.model->bound);
-    Problem problem(goal, domain_at(prepared), kInfinity, 0, workspace);
+    Problem problem(decision, domain_at(prepared), kInfinity, 0, workspace);
     Relaxed relaxed(problem, 2);
     std::vector points{relaxed.encode({{0, 0}, {0}}), relaxed.encode(problem.domain().row)};
     Relaxed::Wires slopes;

@@ -32,10 +32,10 @@ Table scattered_loans(std::uint64_t seed) {
 bool admits(Problem& problem, const Point& point) {
   const Domain& domain = problem.domain();
   Milp milp;
-  const DomainRows rows(domain, problem.goal().space, milp);
-  LofRows lof(problem, rows, possible_neighbors(domain, *problem.goal().density), milp);
+  const DomainRows rows(domain, problem.decision().space, milp);
+  LofRows lof(problem, rows, possible_neighbors(domain, *problem.decision().density), milp);
   for (std::size_t i = 0; i < point.numbers.size(); ++i) {
-    milp.equal(rows.move(i), (point.numbers[i] - domain.row.numbers[i]) / problem.goal().space.numbers[i].range());
+    milp.equal(rows.move(i), (point.numbers[i] - domain.row.numbers[i]) / problem.decision().space.numbers[i].range());
   }
   for (std::size_t c = 0; c < point.levels.size(); ++c) milp.equal(rows.level(c, point.levels[c]), 1);
   while (true) {
@@ -53,12 +53,12 @@ TEST(LofRows, AdmitAGridPointExactlyWhenTheDefinitionDoes) {
       rules.features["age"].min = rules.features["income"].min = -2;
       rules.features["age"].max = rules.features["income"].max = 6;
       const Prepared prepared(load_model(loan_file("model.onnx")), data, rules, {});
-      const Goal goal{
+      const Decision decision{
           Target(Scores::logits, 1, 0, std::nullopt), prepared.space, *prepared.model->bound, prepared.data, kNoRows,
           &prepared.density({true, {}, k, norm})};
       Workspace workspace(*prepared.model->bound);
       Point point = RowCodec(prepared.space, data).read(1).point;
-      Problem problem(goal, std::get<Domain>(compile(prepared.rulebook, prepared.space, point, {}, {})),
+      Problem problem(decision, std::get<Domain>(compile(prepared.rulebook, prepared.space, point, {}, {})),
                       k == 1 ? 1 : 1.3, 0, workspace);
       int plausible = 0;
       for (int at = 0; at < 36; ++at) {

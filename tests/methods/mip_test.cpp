@@ -2,7 +2,7 @@
 
 #include "explain/prepared.h"
 #include "methods/search/search.h"
-#include "model/network_model.h"
+#include "model/network/network_part.h"
 #include "problem/gate.h"
 #include "space/compile.h"
 #include "support.h"
@@ -24,8 +24,8 @@ std::shared_ptr<const Model> small_network(std::uint64_t seed) {
   for (std::size_t i = 0; i < 6; ++i) last.weights[i * last.stride()] = random.bell();
   last.bias[0] = -1;
   const Signature signature{{{"0", Storage::float64, {}, false}, {"1", Storage::float64, {}, false}}, false};
-  return std::make_shared<NetworkModel>(Outline{signature, {"0", "1"}}, std::vector<InputWire>{{0, -1}, {1, -1}},
-                                        network);
+  return std::make_shared<Model>(Outline{signature, {"0", "1"}},
+                                 std::make_shared<NetworkPart>(std::vector<Map>{{0, -1}, {1, -1}}, network));
 }
 
 // The command starts CBC from the search's answer, which is nearly always the optimum. Here it has none.
@@ -38,17 +38,17 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
     options.norm = static_cast<Norm>(seed % 3);
     options.continuous = seed % 2 == 0;
     const Prepared prepared(small_network(seed), data, {}, {});
-    const Goal goal{Target(Scores::logits, 1, 1, std::nullopt),
-                    prepared.space,
-                    *prepared.model->bound,
-                    prepared.data,
-                    kNoRows,
-                    seed % 4 < 2 ? nullptr : &prepared.density({true, {}, 2, static_cast<Norm>(seed / 12)})};
+    const Decision decision{Target(Scores::logits, 1, 1, std::nullopt),
+                            prepared.space,
+                            *prepared.model->bound,
+                            prepared.data,
+                            kNoRows,
+                            seed % 4 < 2 ? nullptr : &prepared.density({true, {}, 2, static_cast<Norm>(seed / 12)})};
     Workspace workspace(*prepared.model->bound);
     const RowCodec codec(prepared.space, data);
-    Problem problem(goal,
+    Problem problem(decision,
                     std::get<Domain>(compile(prepared.rulebook, prepared.space, codec.read(0).point, {}, options)),
-                    goal.density != nullptr ? 1.05 : kInfinity, 0, workspace);
+                    decision.density != nullptr ? 1.05 : kInfinity, 0, workspace);
     const Proposal known = search(problem);
     if (problem.clearance(problem.domain().row) > 0 || known.candidates.empty()) continue;
 

@@ -1,6 +1,6 @@
 #include <Eigen/Core>
 
-#include "model/network.h"
+#include "model/network/network.h"
 #include "support.h"
 
 namespace elsewise {

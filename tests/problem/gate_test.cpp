@@ -13,19 +13,19 @@ class LoanProblem : public testing::Test {
  protected:
   Problem make_problem(double lof_max) {
     auto domain = compile(prepared.rulebook, prepared.space, codec.read(0).point, {}, {});
-    return {goal, std::get<Domain>(std::move(domain)), lof_max, 0, workspace};
+    return {decision, std::get<Domain>(std::move(domain)), lof_max, 0, workspace};
   }
 
   Prepared prepared{
       load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), read_rules(loan_file("rules.toml")), {}};
   Table rows = read_csv(loan_file("rejected.csv"));
   RowCodec codec{prepared.space, rows};
-  Goal goal{Target(Scores::logits, 1, 0, std::nullopt),
-            prepared.space,
-            *prepared.model->bound,
-            prepared.data,
-            kNoRows,
-            &prepared.density({})};
+  Decision decision{Target(Scores::logits, 1, 0, std::nullopt),
+                    prepared.space,
+                    *prepared.model->bound,
+                    prepared.data,
+                    kNoRows,
+                    &prepared.density({})};
   Workspace workspace{*prepared.model->bound};
   Gate gate{prepared.space, codec, 0};
 };
@@ -52,12 +52,12 @@ TEST_F(LoanProblem, TheGradientAgreesWithFiniteDifferences) {
   const Point row = problem.domain().row;
   std::vector<double> slopes(row.numbers.size());
   problem.clearance(row, slopes);
-  const double margin = goal.target.margin(problem.exact_scores(row));
+  const double margin = decision.target.margin(problem.exact_scores(row));
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     Point moved = row;
     const double step = std::exp2(std::floor(std::log2(prepared.space.numbers[i].range())) - 13);
     moved.numbers[i] += step;
-    EXPECT_NEAR((goal.target.margin(problem.exact_scores(moved)) - margin) / step / slopes[i], 1, 1e-3);
+    EXPECT_NEAR((decision.target.margin(problem.exact_scores(moved)) - margin) / step / slopes[i], 1, 1e-3);
   }
 }
 

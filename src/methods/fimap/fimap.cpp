@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "methods/fit.h"
+#include "methods/shared/fit.h"
 
 namespace elsewise {
 namespace {
@@ -24,12 +24,12 @@ constexpr std::size_t kMostLessonRows = 40'000;
 
 class FimapTrainer {
  public:
-  FimapTrainer(const Goal& goal, const Fimap::Lesson& lesson, const Perturbation& space)
-      : goal_(goal),
+  FimapTrainer(const Decision& decision, const Fimap::Lesson& lesson, const Perturbation& space)
+      : decision_(decision),
         lesson_(lesson),
         space_(space),
         random_(lesson.seed),
-        steps_(std::clamp(goal.data.size() / kRowsForStep, kFewestLessonSteps, kMostLessonSteps)) {}
+        steps_(std::clamp(decision.data.size() / kRowsForStep, kFewestLessonSteps, kMostLessonSteps)) {}
 
   Perceptron run() {
     ask_model();
@@ -43,22 +43,23 @@ class FimapTrainer {
 
  private:
   void ask_model() {
-    const Dataset& data = goal_.data;
+    const Dataset& data = decision_.data;
     for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kMostLessonRows)
       data.copy(row, points_.emplace_back());
     const std::size_t observed = points_.size();
     for (std::size_t n = 0; n < kMixedRows; ++n) {
       Point mixed = points_[random_.below(observed)];
-      for (std::size_t feature = 0; feature < goal_.space.size(); ++feature) {
+      for (std::size_t feature = 0; feature < decision_.space.size(); ++feature) {
         if (random_.chance(kMixedShare)) mixed.take(points_[random_.below(observed)], feature);
       }
       points_.push_back(std::move(mixed));
     }
-    const std::size_t outputs = goal_.model.outputs();
+    const std::size_t outputs = decision_.model.outputs();
     std::vector<double> scores(points_.size() * outputs);
-    goal_.model.make_scorer()->score(points_, scores);
+    decision_.model.make_scorer()->score(points_, scores);
     for (std::size_t p = 0; p < points_.size(); ++p) {
-      accepted_.push_back(goal_.target.accepts(goal_.target.margin(std::span(scores).subspan(p * outputs, outputs))));
+      accepted_.push_back(
+          decision_.target.accepts(decision_.target.margin(std::span(scores).subspan(p * outputs, outputs))));
       if (accepted_[p] || p >= observed) continue;
       if (const auto domain = lesson_.domain_of(points_[p])) starts_.push_back(space_.start_of(*domain));
     }
@@ -106,7 +107,7 @@ class FimapTrainer {
       }
       pass.run();
       for (std::size_t r = 0; r < kLessonBatch; ++r) {
-        for (float& gumbel : std::span(noise).subspan(goal_.space.numbers.size())) {
+        for (float& gumbel : std::span(noise).subspan(decision_.space.numbers.size())) {
           gumbel = -std::log(-std::log(static_cast<float>(random_.uniform(1e-7, 1 - 1e-7))));
         }
         space_.apply(*drawn[r], pass.outputs(r), noise, soft[r], judge.inputs(r));
@@ -122,7 +123,7 @@ class FimapTrainer {
     }
   }
 
-  const Goal& goal_;
+  const Decision& decision_;
   const Fimap::Lesson& lesson_;
   const Perturbation& space_;
   Random random_;
@@ -134,8 +135,8 @@ class FimapTrainer {
 
 }  // namespace
 
-Fimap::Fimap(const Goal& goal, const Lesson& lesson)
-    : space_(goal.space, goal.data), generator_(FimapTrainer(goal, lesson, space_).run()) {}
+Fimap::Fimap(const Decision& decision, const Lesson& lesson)
+    : space_(decision.space, decision.data), generator_(FimapTrainer(decision, lesson, space_).run()) {}
 
 Proposal Fimap::propose(const Problem& problem) const {
   // A float32 output has no more digits than this of a number's range.
@@ -147,7 +148,7 @@ Proposal Fimap::propose(const Problem& problem) const {
   Point point = space_.decode(domain, pass.outputs(0));
   for (std::size_t i = 0; i < point.numbers.size(); ++i) {
     if (domain.axes[i].step > 0 || !domain.changes(point, i)) continue;
-    const double digits = std::ceil(std::log10(problem.goal().space.numbers[i].range()));
+    const double digits = std::ceil(std::log10(problem.decision().space.numbers[i].range()));
     point.numbers[i] = round_to_places(point.numbers[i], kOutputDigits - static_cast<int>(digits));
   }
   Proposal proposal;

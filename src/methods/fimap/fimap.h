@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "methods/fimap/perturbation.h"
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "numeric/perceptron.h"
 #include "problem/problem.h"
 
@@ -24,7 +24,7 @@ class Fimap {
   };
 
   /// Trains both networks.
-  Fimap(const Goal& goal, const Lesson& lesson);
+  Fimap(const Decision& decision, const Lesson& lesson);
 
   /// One pass of the generator. The gate says whether that was enough.
   [[nodiscard]] Proposal propose(const Problem& problem) const;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "model/bound_network.h"
+#include "model/network/bound_network.h"
 
 namespace elsewise {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "methods/gradient/relaxed.h"
-#include "methods/polish.h"
+#include "methods/shared/polish.h"
 #include "numeric/adam.h"
 
 namespace elsewise {

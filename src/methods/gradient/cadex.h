@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {

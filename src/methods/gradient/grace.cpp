@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "methods/gradient/relaxed.h"
-#include "methods/polish.h"
+#include "methods/shared/polish.h"
 
 namespace elsewise {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {

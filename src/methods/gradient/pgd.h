@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "numeric/curve.h"
 #include "problem/problem.h"
 

@@ -4,16 +4,17 @@
 #include <numeric>
 #include <utility>
 
-#include "methods/fit.h"
+#include "methods/shared/fit.h"
+#include "model/network/bound_network.h"
 
 namespace elsewise {
 
 Relaxed::Relaxed(Problem& problem, std::size_t rows)
     : problem_(problem),
-      space_(problem.goal().space),
-      network_(problem.goal().model.network()->fast(), rows),
+      space_(problem.decision().space),
+      network_(problem.decision().model.lone<BoundNetwork>()->fast(), rows),
       first_wire_(space_.numbers.size()),
-      scores_(problem.goal().model.outputs()),
+      scores_(problem.decision().model.outputs()),
       weights_(scores_.size()) {
   const Domain& domain = problem.domain();
   std::iota(first_wire_.begin(), first_wire_.end(), 0);
@@ -82,7 +83,7 @@ void Relaxed::run(std::span<const Wires> points) {
 }
 
 Relaxed::Score Relaxed::score(std::size_t index, Wires& slopes) {
-  const Target& target = problem_.goal().target;
+  const Target& target = problem_.decision().target;
   std::copy_n(network_.scores(index), scores_.size(), scores_.begin());
   const double lead = target.lead(scores_, weights_);
   const float* gradient = network_.gradient(index, weights_, own_.size());

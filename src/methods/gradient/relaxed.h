@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/bound_network.h"
+#include "model/network/bound_network.h"
 #include "problem/problem.h"
 
 namespace elsewise {

@@ -7,8 +7,8 @@
 
 #include "methods/live/polytope_solver.h"
 #include "methods/live/polytopes.h"
-#include "methods/nearest_rows.h"
-#include "methods/polish.h"
+#include "methods/shared/nearest_rows.h"
+#include "methods/shared/polish.h"
 
 namespace elsewise {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::size_t kEmptyPolytopes = 20;
 
 Proposal live(Problem& problem, std::optional<int> polytopes) {
   const Domain& domain = problem.domain();
-  NearestRows rows(problem.goal(), domain.with_every_level());
+  NearestRows rows(problem.decision(), domain.with_every_level());
   std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.left();
   std::size_t spare = kEmptyPolytopes * wanted;
   const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kPolytopeNodes;

@@ -17,7 +17,7 @@ constexpr double kInsideLimit = 1e-6;
 
 NeighborCells::NeighborCells(Problem& problem)
     : problem_(problem),
-      density_(*problem.goal().density),
+      density_(*problem.decision().density),
       index_(density_.index()),
       workspace_(problem.workspace().density),
       k_(density_.neighbors()),

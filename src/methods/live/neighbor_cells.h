@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "methods/relaxation.h"
+#include "methods/shared/relaxation.h"
 #include "problem/problem.h"
 
 namespace elsewise {

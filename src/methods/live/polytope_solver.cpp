@@ -17,7 +17,7 @@ constexpr double kMarginRoom = 0.25;
 }  // namespace
 
 PolytopeSolver::PolytopeSolver(Problem& problem, const Domain& domain)
-    : Brancher(domain), problem_(problem), weights_(problem.goal().model.outputs()) {
+    : Brancher(domain), problem_(problem), weights_(problem.decision().model.outputs()) {
   if (problem.has_lof_limit()) cells_.emplace(problem);
 }
 
@@ -41,7 +41,7 @@ bool PolytopeSolver::separate_piece(std::span<const double> z) {
   const auto inputs = std::span(wires_).first(piece_->inputs);
 
   // The margin is concave in the scores, so its tangent is a valid cut.
-  const double margin = problem_.goal().target.margin(values.first(weights_.size()), weights_);
+  const double margin = problem_.decision().target.margin(values.first(weights_.size()), weights_);
   const bool is_rejected = margin < problem_.needed_margin() * (1 + kMarginRoom / 2);
   if (is_rejected) {
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
@@ -103,7 +103,7 @@ void PolytopeSolver::branch_on_neighbors(std::size_t depth, NeighborCells& cells
 
 double PolytopeSolver::lof_radius() const {
   const double farthest = root(domain_.norm, cutoff_);
-  const auto& numbers = problem_.goal().space.numbers;
+  const auto& numbers = problem_.decision().space.numbers;
   double box = 0;
   double cheapest = kInfinity;
   for (const auto& mover : relaxation_.movers()) {

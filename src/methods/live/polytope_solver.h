@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "methods/brancher.h"
 #include "methods/live/neighbor_cells.h"
+#include "methods/shared/brancher.h"
 #include "numeric/dense.h"
 #include "problem/problem.h"
 

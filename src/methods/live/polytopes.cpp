@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "methods/trees/cells.h"
-#include "model/bound_network.h"
-#include "model/pieces.h"
+#include "methods/shared/cells.h"
+#include "model/network/bound_network.h"
+#include "model/network/pieces.h"
+#include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 
 namespace elsewise {
@@ -13,7 +14,8 @@ namespace {
 
 class NetworkPolytopes final : public Polytopes {
  public:
-  explicit NetworkPolytopes(const Goal& goal) : pieces_(goal.model.network()->exact(), goal.space) {}
+  explicit NetworkPolytopes(const Decision& decision)
+      : pieces_(decision.model.lone<BoundNetwork>()->exact(), decision.space) {}
 
   const std::vector<bool>& pattern(const Point& point) override { return pieces_.pattern(point); }
   const DenseLayer<double>& piece() override { return pieces_.piece(); }
@@ -25,8 +27,8 @@ class NetworkPolytopes final : public Polytopes {
 class LeafCells final : public Polytopes {
  public:
   explicit LeafCells(const Problem& problem)
-      : trees_(*problem.goal().model.trees()),
-        space_(problem.goal().space),
+      : trees_(problem.decision().model.lone<BoundTrees>()->trees()),
+        space_(problem.decision().space),
         cells_(trees_, space_, problem.domain()),
         first_level_(level_wires(space_)) {}
 
@@ -98,8 +100,8 @@ class LeafCells final : public Polytopes {
 }  // namespace
 
 std::unique_ptr<Polytopes> polytopes_of(const Problem& problem) {
-  if (problem.goal().model.trees() != nullptr) return std::make_unique<LeafCells>(problem);
-  return std::make_unique<NetworkPolytopes>(problem.goal());
+  if (problem.decision().model.lone<BoundTrees>() != nullptr) return std::make_unique<LeafCells>(problem);
+  return std::make_unique<NetworkPolytopes>(problem.decision());
 }
 
 }  // namespace elsewise

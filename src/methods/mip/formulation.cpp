@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "methods/mip/network_rows.h"
-#include "model/bound_network.h"
+#include "model/network/bound_network.h"
+#include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 
 namespace elsewise {
@@ -17,17 +18,17 @@ constexpr double kMarginNoise = 1e-7;
 Formulation::Formulation(Problem& problem, const Point* answer)
     : problem_(problem),
       domain_(problem.domain().within(answer != nullptr ? problem.domain().distance(*answer).value : kInfinity)),
-      rows_(domain_, problem.goal().space, milp_),
-      margin_(milp_.add_variable("margin", {-problem.doubt(), 0})) {
+      rows_(domain_, problem.decision().space, milp_),
+      margin_(milp_.add_variable("margin", {-problem.end_allowance(), 0})) {
   if (answer != nullptr) rows_.stay_within(*answer);
-  const Goal& goal = problem.goal();
-  if (const Trees* trees = goal.model.trees()) {
+  const Decision& decision = problem.decision();
+  if (const auto* part = decision.model.lone<BoundTrees>()) {
     strict_ = milp_.add_variable("strict", {0, 0});
-    scores_ = trees_.emplace(*trees, goal.space, rows_, strict_, milp_).scores();
+    scores_ = trees_.emplace(part->trees(), decision.space, rows_, strict_, milp_).scores();
   } else {
-    scores_ = add_network(goal.model.network()->exact(), goal.space, rows_, milp_);
+    scores_ = add_network(decision.model.lone<BoundNetwork>()->exact(), decision.space, rows_, milp_);
   }
-  for (const auto& piece : problem.goal().target.linear_margins()) {
+  for (const auto& piece : problem.decision().target.linear_margins()) {
     add_margin_row(piece.weights, piece.offset);
   }
 }
@@ -53,12 +54,12 @@ bool Formulation::refine(std::span<const double> values, double share) {
   std::vector<double> scores(scores_.size());
   std::ranges::transform(scores_, scores.begin(), [&](const Sum& score) { return score.at(values); });
   std::vector<double> weights(scores.size());
-  const Target& target = problem_.goal().target;
+  const Target& target = problem_.decision().target;
   const double margin = target.margin(scores, weights);
   bool added = !target.is_linear() && margin < margin_.at(values) - kMarginNoise;
   if (added) add_margin_row(weights, margin - dot(weights, scores));
   // Leaves that tie meet a margin of 0, but are no answer.
-  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)) + problem_.doubt())) {
+  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)) + problem_.end_allowance())) {
     trees_->exclude(values);
     added = true;
   }

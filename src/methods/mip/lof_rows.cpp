@@ -55,7 +55,7 @@ std::vector<std::uint32_t> possible_neighbors(const Domain& domain, const Densit
 }
 
 LofRows::LofRows(Problem& problem, const DomainRows& domain, std::span<const std::uint32_t> candidates, Milp& milp)
-    : problem_(problem), density_(*problem.goal().density), domain_(domain), milp_(milp) {
+    : problem_(problem), density_(*problem.decision().density), domain_(domain), milp_(milp) {
   Density::Workspace& workspace = problem.workspace().density;
   const auto k = static_cast<double>(density_.neighbors());
   Interval keys{kInfinity, -kInfinity};

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "elsewise/error.h"
+#include "methods/local/descent.h"
 #include "methods/mip/formulation.h"
-#include "methods/polish.h"
-#include "methods/search/descent.h"
+#include "methods/shared/polish.h"
 #include "numeric/cbc.h"
 
 namespace elsewise {
@@ -57,7 +57,7 @@ class MipSolver {
     // An answer narrows the Domain, and so the big-M bounds and the rows that can be neighbours.
     Formulation formulation(problem_, proposal_.candidates.empty() ? nullptr : &proposal_.candidates.front());
     if (with_lof) {
-      const auto neighbors = possible_neighbors(formulation.domain(), *problem_.goal().density);
+      const auto neighbors = possible_neighbors(formulation.domain(), *problem_.decision().density);
       if (neighbors.size() > kMostNeighbors) {
         proposal_.note = fmt::format("{} rows could be neighbours, too many for the program", neighbors.size());
         return;
@@ -119,19 +119,19 @@ Proposal mip(Problem& problem, double gap, const std::vector<Point>& start) {
 }
 
 Milp linear_model(Problem& problem) {
-  const Goal& goal = problem.goal();
+  const Decision& decision = problem.decision();
   std::vector<std::string> changes;
   if (problem.domain().norm == Norm::two) changes.emplace_back("--norm 1 or inf");
-  if (goal.density != nullptr && goal.density->norm() == Norm::two) {
+  if (decision.density != nullptr && decision.density->norm() == Norm::two) {
     changes.emplace_back("--lof-norm 1 or inf (or --lof-max off)");
   }
-  if (!goal.target.is_linear()) changes.emplace_back("no --threshold, with three or more classes");
+  if (!decision.target.is_linear()) changes.emplace_back("no --threshold, with three or more classes");
   if (!changes.empty()) {
     throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
   }
   Formulation formulation(problem, nullptr);
   formulation.require_margin(problem.needed_margin());
-  if (goal.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *goal.density));
+  if (decision.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *decision.density));
   return formulation.milp();
 }
 

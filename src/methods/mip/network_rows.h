@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "methods/mip/domain_rows.h"
-#include "model/network.h"
+#include "model/network/network.h"
 
 namespace elsewise {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "methods/mip/domain_rows.h"
-#include "methods/trees/cells.h"
+#include "methods/shared/cells.h"
 
 namespace elsewise {
 

@@ -1,4 +1,5 @@
 #include "methods/prove/box_bounder.h"
+#include "model/network/bound_network.h"
 #include "numeric/vectors.h"
 
 #include <algorithm>
@@ -25,11 +26,11 @@ BoxBounder::BoxBounder(Problem& problem)
     : problem_(problem),
       limits_(problem.domain()),
       geometry_(problem),
-      enclosure_(*problem.goal().model.network(), problem.goal().space),
-      margins_(problem.goal().target.linear_margins()),
+      enclosure_(*problem.decision().model.lone<BoundNetwork>(), problem.decision().space),
+      margins_(problem.decision().target.linear_margins()),
       looseness_(problem.domain().axes.size()) {
   // A margin that is only concave gets one more cut: its tangent near the middle of each box.
-  if (!problem.goal().target.is_linear()) margins_.push_back(margins_.back());
+  if (!problem.decision().target.is_linear()) margins_.push_back(margins_.back());
   cuts_.resize(margins_.size());
 }
 
@@ -51,9 +52,9 @@ void BoxBounder::enclose(const Box& box, double radius, Effort effort) {
 bool BoxBounder::bound_margin(Box& box, double radius, Effort effort) {
   if (effort == Effort::tight) box.network.reset();
   enclose(box, radius, effort);
-  const Target& target = problem_.goal().target;
+  const Target& target = problem_.decision().target;
   if (!target.is_linear()) {
-    std::vector<double> scores(problem_.goal().model.outputs());
+    std::vector<double> scores(problem_.decision().model.outputs());
     enclosure_.centre_scores(scores);
     const double margin = target.margin(scores, margins_.back().weights);
     margins_.back().offset = margin - dot(margins_.back().weights, scores);
@@ -79,7 +80,7 @@ bool BoxBounder::bound_margin(Box& box, double radius, Effort effort) {
 }
 
 void BoxBounder::drop_dead_units(Box& box) {
-  const Network<float>& network = box.network ? *box.network : problem_.goal().model.network()->fast();
+  const Network<float>& network = box.network ? *box.network : problem_.decision().model.lone<BoundNetwork>()->fast();
   const std::vector<bool> live = enclosure_.live_wires();
   std::size_t wires = network.inputs;
   for (const auto& layer : network.layers) wires += layer.outputs;

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "methods/prove/box.h"
-#include "methods/prove/box_geometry.h"
+#include "methods/boxes/box.h"
+#include "methods/boxes/box_geometry.h"
 #include "problem/problem.h"
 
 namespace elsewise {
@@ -37,7 +37,7 @@ class BoxBounder {
   BoxLimits limits_;
   BoxGeometry geometry_;
   Enclosure<float> enclosure_;
-  std::vector<Target::LinearMargin> margins_;
+  std::vector<LinearForm> margins_;
   std::vector<LinearBound> cuts_;
   std::vector<Ball> balls_;
   std::vector<std::weak_ptr<const Network<float>>> parts_;

@@ -5,11 +5,12 @@
 #include <limits>
 #include <utility>
 
-#include "methods/polish.h"
+#include "methods/local/slice_search.h"
 #include "methods/prove/box_bounder.h"
 #include "methods/prove/open_boxes.h"
-#include "methods/search/slice_search.h"
+#include "methods/shared/polish.h"
 #include "methods/trees/tree_prover.h"
+#include "model/trees/bound_trees.h"
 
 namespace elsewise {
 namespace {
@@ -191,7 +192,7 @@ class Prover {
   void give_up_on(const Box& box) { unresolved_ = std::min(unresolved_, box.bound); }
 
   [[nodiscard]] double width(const Box& box, std::size_t i) const {
-    return box.sides[i].width() / problem_.goal().space.numbers[i].range();
+    return box.sides[i].width() / problem_.decision().space.numbers[i].range();
   }
 
   [[nodiscard]] double size_of(const Box& box) const {
@@ -207,7 +208,7 @@ class Prover {
     if (!domain_.contains(probe_) || !problem_.plausible(probe_)) return;
     if (clearance >= 0) return within_.offer_accepted(probe_);
     // Accepted in exact arithmetic, but by too little for the gate: neither an answer nor excluded.
-    const Target& target = problem_.goal().target;
+    const Target& target = problem_.decision().target;
     if (target.accepts(target.margin(problem_.exact_scores(probe_)))) give_up_on(box);
   }
 
@@ -262,7 +263,7 @@ class Prover {
 }  // namespace
 
 Proposal prove(Problem& problem, Proposal start, double gap, double reserve) {
-  if (problem.goal().model.trees() != nullptr)
+  if (problem.decision().model.lone<BoundTrees>() != nullptr)
     return polished(problem, prove_trees(problem, std::move(start), {gap, reserve}));
   return Prover(problem, gap, reserve).run(std::move(start));
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "methods/prove/margin_floor.h"
+#include "methods/bounds/margin_floor.h"
 
 namespace elsewise {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "methods/polish.h"
-#include "methods/search/slice_search.h"
-#include "methods/search/slice_waves.h"
+#include "methods/local/slice_search.h"
+#include "methods/local/slice_waves.h"
+#include "methods/shared/polish.h"
 
 namespace elsewise {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {

@@ -2,9 +2,11 @@
 
 #include <functional>
 
+#include "methods/local/stepwise.h"
 #include "methods/search/runs.h"
-#include "methods/search/stepwise.h"
 #include "methods/trees/tree_search.h"
+#include "model/network/bound_network.h"
+#include "model/trees/bound_trees.h"
 
 namespace elsewise {
 namespace {
@@ -29,10 +31,10 @@ std::optional<Point> search_callback(Problem& problem, const std::optional<Point
 }  // namespace
 
 Proposal search(Problem& problem) {
-  const BoundModel& model = problem.goal().model;
-  if (model.trees() != nullptr) return search_trees(problem);
-  return search_twice(problem,
-                      std::bind_front(model.network() != nullptr ? search_slices : search_callback, std::ref(problem)));
+  const BoundModel& model = problem.decision().model;
+  if (model.lone<BoundTrees>() != nullptr) return search_trees(problem);
+  return search_twice(problem, std::bind_front(model.lone<BoundNetwork>() != nullptr ? search_slices : search_callback,
+                                               std::ref(problem)));
 }
 
 }  // namespace elsewise

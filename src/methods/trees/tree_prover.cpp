@@ -4,12 +4,13 @@
 #include <memory>
 #include <utility>
 
-#include "methods/projector.h"
-#include "methods/prove/box_geometry.h"
+#include "methods/bounds/tree_bound.h"
+#include "methods/boxes/box_geometry.h"
+#include "methods/local/stepwise.h"
 #include "methods/prove/open_boxes.h"
-#include "methods/search/stepwise.h"
-#include "methods/trees/tree_bound.h"
+#include "methods/shared/projector.h"
 #include "methods/trees/tree_stops.h"
+#include "model/trees/bound_trees.h"
 
 namespace elsewise {
 namespace {
@@ -29,12 +30,12 @@ class TreeProver {
   TreeProver(Problem& problem, const TreeProofLimits& limits)
       : problem_(problem),
         domain_(problem.domain()),
-        trees_(*problem.goal().model.trees()),
+        trees_(problem.decision().model.lone<BoundTrees>()->trees()),
         budget_(limits),
         with_lof_(limits.with_lof && problem.has_lof_limit()),
         limits_(domain_),
         geometry_(problem),
-        cells_(trees_, problem.goal().space, domain_),
+        cells_(trees_, problem.decision().space, domain_),
         stops_(problem, cells_),
         search_(problem, stops_, with_lof_),
         leanings_(domain_.features()) {
@@ -145,8 +146,8 @@ class TreeProver {
   /// Bounds each margin, and narrows the box. False if it is excluded.
   bool bound_margins(TreeBox& box) {
     const double budget = price(box);
-    auto margins = problem_.goal().target.linear_margins();
-    for (auto& margin : margins) margin.offset += problem_.doubt();
+    auto margins = problem_.decision().target.linear_margins();
+    for (auto& margin : margins) margin.offset += problem_.end_allowance();
     auto bounds = std::make_shared<std::vector<TreeBound>>();
     std::vector<TreeBound::Leaning> leanings(leanings_.size());
     double tightest = -1;
@@ -180,8 +181,8 @@ class TreeProver {
       if (!geometry_.project(box, {}, radius())) return;
       point_ = geometry_.point();
     }
-    const Target& target = problem_.goal().target;
-    const bool is_accepted = target.accepts(target.margin(problem_.exact_scores(point_)) + problem_.doubt());
+    const Target& target = problem_.decision().target;
+    const bool is_accepted = target.accepts(target.margin(problem_.exact_scores(point_)) + problem_.end_allowance());
     const bool is_outlier = is_accepted && with_lof_ && !problem_.plausible(on_grids(point_));
     if (is_accepted && !is_outlier) try_cell(box);
     if (box.bound >= radius()) return;
@@ -316,7 +317,7 @@ class TreeProver {
     double best = 0;
     for (std::size_t i = 0; i < box.sides.size(); ++i) {
       const Axis& axis = domain_.axes[i];
-      const double width = box.sides[i].width() / problem_.goal().space.numbers[i].range();
+      const double width = box.sides[i].width() / problem_.decision().space.numbers[i].range();
       double score = width > (axis.step > 0 ? 0 : kNarrowest) ? width + (axis.allows(point_.numbers[i]) ? 0 : 1e6) : 0;
       if (cap != nullptr)
         score = limits_.is_undecided(box, i) && std::ranges::binary_search(cap->features, i)

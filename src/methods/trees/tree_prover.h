@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <limits>
 
-#include "methods/proposal.h"
+#include "methods/shared/proposal.h"
 #include "problem/problem.h"
 
 namespace elsewise {

@@ -2,10 +2,11 @@
 
 #include <utility>
 
+#include "methods/local/stepwise.h"
 #include "methods/search/runs.h"
-#include "methods/search/stepwise.h"
 #include "methods/trees/tree_prover.h"
 #include "methods/trees/tree_stops.h"
+#include "model/trees/bound_trees.h"
 
 namespace elsewise {
 namespace {
@@ -45,7 +46,7 @@ std::optional<Point> climb_trees(Problem& problem, const Cells& cells, const std
 }  // namespace
 
 Proposal search_trees(Problem& problem) {
-  const Cells cells(*problem.goal().model.trees(), problem.goal().space, problem.domain());
+  const Cells cells(problem.decision().model.lone<BoundTrees>()->trees(), problem.decision().space, problem.domain());
   return search_twice(problem, [&](const std::optional<Point>& hint) { return climb_trees(problem, cells, hint); });
 }
 

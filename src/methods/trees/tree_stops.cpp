@@ -96,7 +96,7 @@ double TreeStops::scan(const Point& point, double spare) {
     walk(root);
   }
 
-  const Target& target = problem_.goal().target;
+  const Target& target = problem_.decision().target;
   const auto clearance = [&](std::span<const double> scores) {
     const double margin = target.margin(scores);
     return target.is_on_end(margin) ? 0 : margin - problem_.needed_margin();

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "methods/search/stops.h"
-#include "methods/trees/cells.h"
+#include "methods/local/stops.h"
+#include "methods/shared/cells.h"
 
 namespace elsewise {
 

@@ -1,29 +1,18 @@
 #include "model/trees/bind_trees.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 namespace elsewise {
 namespace {
 
-/// Doubles and integers in the same order; it is its own inverse.
-std::int64_t mirror(std::int64_t bits) { return bits < 0 ? std::numeric_limits<std::int64_t>::min() - bits : bits; }
-
 class TreeBinder {
  public:
-  TreeBinder(const SourceTrees& source, const Signature& signature, const Space& space,
-             std::span<const std::size_t> missing)
-      : source_(source),
-        signature_(signature),
-        space_(space),
-        missing_(missing),
-        features_(space.features_by_input()) {}
+  TreeBinder(const SourceTrees& source, const Binding& binding)
+      : source_(source), binding_(binding), space_(binding.space()), by_level_(source.inputs.size()) {}
 
   Trees run() {
     trees_.base = source_.base;
@@ -45,50 +34,45 @@ class TreeBinder {
  private:
   using Test = SourceTrees::Test;
 
-  [[nodiscard]] bool passes(const SourceTrees::Node& node, double value) const {
-    for (const Step& step : source_.inputs[node.input].steps) value = step.apply(value);
+  /// `value` is what the node's Map gives.
+  static bool passes(const SourceTrees::Node& node, double value) {
     if (std::isnan(value)) return node.missing_goes_left;
     if (node.test == Test::among) return std::ranges::count(node.members, value) > 0;
     return node.test == Test::below ? value < node.threshold : value <= node.threshold;
   }
 
-  /// Every step is monotone, so bisection finds the last double that the test treats like the lowest.
-  double cut_of(const SourceTrees::Node& node, Storage storage) {
+  /// The last value of a number that a test treats like the lowest, and whether that passes.
+  std::pair<double, bool> cut_of(const SourceTrees::Node& node) {
     const auto [known, is_new] = cuts_.try_emplace({node.input, node.test, node.threshold});
     if (!is_new) return known->second;
-    const auto at = [](std::int64_t place) { return std::bit_cast<double>(mirror(place)); };
-    std::int64_t high = mirror(std::bit_cast<std::int64_t>(kLargest));
-    std::int64_t low = -high;
-    const bool lowest_passes = passes(node, -kLargest);
-    while (low + 1 < high) {
-      const std::int64_t middle = std::midpoint(low, high);
-      (passes(node, as_stored(at(middle), storage)) == lowest_passes ? low : high) = middle;
+    const Map& map = source_.inputs[node.input];
+    const Storage storage = binding_.storage(map);
+    const auto test = [&](double value) { return passes(node, through(map.steps, as_stored(value, storage))); };
+    const double cut = last_alike(kAllFloats, test);
+    if (cut < kAllFloats.high) {
+      trees_.cuts[binding_.feature(map)].push_back(cut);
+      const auto is_rounding = [](const Step& step) { return step.kind == Step::Kind::to_float; };
+      if (!std::ranges::all_of(map.steps, is_rounding)) trees_.is_plain_float[binding_.feature(map)] = false;
     }
-    return known->second = at(low);
+    return known->second = {cut, test(kAllFloats.low)};
   }
 
   int add(std::size_t from) {
     const SourceTrees::Node& node = source_.nodes[from];
     if (node.test == Test::leaf) return add_leaf(node);
-    const SourceTrees::Input& input = source_.inputs[node.input];
-    const std::size_t feature = features_[input.wire.input];
-    const Storage storage = signature_.inputs[input.wire.input].storage;
+    const Map& map = source_.inputs[node.input];
+    const std::size_t feature = binding_.feature(map);
     const auto only = [&](bool left) { return add(left ? node.left : node.right); };
-    if (std::ranges::count(missing_, feature) > 0) return only(passes(node, input.wire.without(space_, feature)));
+    if (binding_.is_missing(map)) return only(passes(node, binding_.when_missing(map)));
 
     Trees::Node made{static_cast<int>(feature), static_cast<int>(trees_.goes_left.size())};
     bool keeps_sides = true;
     if (feature < space_.numbers.size()) {
-      keeps_sides = passes(node, -kLargest);
-      if (keeps_sides == passes(node, kLargest)) return only(keeps_sides);
-      trees_.cuts[feature].push_back(made.cut = cut_of(node, storage));
-      const auto is_rounding = [](const Step& step) { return step.kind == Step::Kind::to_float; };
-      if (!std::ranges::all_of(input.steps, is_rounding)) trees_.is_plain_float[feature] = false;
+      std::tie(made.cut, keeps_sides) = cut_of(node);
+      if (made.cut == kAllFloats.high) return only(keeps_sides);
     } else {
-      const Category& category = space_.categories[feature - space_.numbers.size()];
-      for (const Level& level : category.levels) {
-        trees_.goes_left.push_back(passes(node, input.wire.at(category, level, storage)) ? 1 : 0);
-      }
+      if (by_level_[node.input].empty()) by_level_[node.input] = binding_.by_level(map);
+      for (const double value : by_level_[node.input]) trees_.goes_left.push_back(passes(node, value) ? 1 : 0);
     }
     const auto place = static_cast<int>(trees_.nodes.size());
     trees_.nodes.emplace_back();
@@ -106,22 +90,16 @@ class TreeBinder {
     return static_cast<int>(trees_.nodes.size() - 1);
   }
 
-  static constexpr double kLargest = std::numeric_limits<float>::max();
-
   const SourceTrees& source_;
-  const Signature& signature_;
+  const Binding& binding_;
   const Space& space_;
-  std::span<const std::size_t> missing_;
-  std::vector<std::size_t> features_;
-  std::map<std::tuple<std::size_t, Test, double>, double> cuts_;
+  std::vector<std::vector<double>> by_level_;  ///< By input of the trees, once it is needed.
+  std::map<std::tuple<std::size_t, Test, double>, std::pair<double, bool>> cuts_;
   Trees trees_;
 };
 
 }  // namespace
 
-Trees bind_trees(const SourceTrees& source, const Signature& signature, const Space& space,
-                 std::span<const std::size_t> missing) {
-  return TreeBinder(source, signature, space, missing).run();
-}
+Trees bind_trees(const SourceTrees& source, const Binding& binding) { return TreeBinder(source, binding).run(); }
 
 }  // namespace elsewise

@@ -5,13 +5,14 @@
 #include <span>
 #include <vector>
 
+#include "model/cuts.h"
 #include "space/point.h"
 
 namespace elsewise {
 
 /// A sum of trees over the features of one Space, in raw units. Scaling, encoding and rounding are folded into the
-/// tests.
-struct Trees {
+/// tests. No tree tells the values of one cell apart.
+struct Trees : Cuts {
   struct Node {
     int feature = -1;  ///< -1 for a leaf.
     /// For a number, the place of `cut` among its cuts. For a category, where its levels start in `goes_left`. For a
@@ -29,10 +30,6 @@ struct Trees {
   std::vector<double> base;  ///< By score.
   std::vector<double> values;
   std::vector<std::uint8_t> goes_left;
-  /// By number, ascending. Cell k is above cut k - 1 and at most cut k, and no tree tells its values apart.
-  std::vector<std::vector<double>> cuts;
-  /// By number: the trees see its float32 value as it is, so every runtime agrees on a value next to a cut.
-  std::vector<bool> is_plain_float;
 
   [[nodiscard]] std::size_t outputs() const { return base.size(); }
   [[nodiscard]] bool is_number(const Node& node) const { return node.feature < std::ssize(cuts); }

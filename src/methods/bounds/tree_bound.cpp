@@ -1,0 +1,189 @@
+#include "methods/bounds/tree_bound.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "numeric/norm.h"
+
+namespace elsewise {
+namespace {
+
+constexpr int kMostSweeps = 16;
+/// Sweeps go on while two of them close this share of what is left.
+constexpr double kUsefulFall = 0.2;
+/// The first bound starts with no tolls, and gets this many times the sweeps and the patience.
+constexpr int kFirstEffort = 4;
+/// A feature leans to its positions by weights that fall by e over a scale: this share of what its equal part of the
+/// budget is worth or, without costs, of the gap. Past kFarthestRival scales a position has no weight.
+constexpr double kRivalShare = 0.5;
+constexpr double kFreeRivalShare = 0.1;
+constexpr double kFarthestRival = 6;
+/// The price changes by this power of how far the features' leanings overspend.
+constexpr double kPriceStep = 0.3;
+/// With a generous budget, the price is set for a cost this many times the least that is proved.
+constexpr double kAimBeyond = 1.5;
+
+}  // namespace
+
+double TreeBound::total(double Leaf::*field) const {
+  double sum = constant_ + slack_;
+  for (std::size_t tree = 0; tree + 1 < first_leaf_.size(); ++tree) {
+    double best = -kInfinity;
+    for (std::size_t leaf = first_leaf_[tree]; leaf < first_leaf_[tree + 1]; ++leaf)
+      best = std::max(best, leaves_[leaf].*field);
+    sum += best;
+  }
+  return sum;
+}
+
+void TreeBound::gather(std::size_t factor, double* costs, Positions::Feature span) {
+  const Factor& own = factors_[factor];
+  const Factor& next = factors_[factor + 1];
+  const Leaf* leaves = &leaves_[first_leaf_[own.tree]];
+  const std::uint32_t* group_of = &group_of_[own.first_leaf];
+  double* by_group = &by_group_[own.first_group];
+  double* reach = &reach_[own.first_segment];
+  std::fill_n(by_group, next.first_group - own.first_group, -kInfinity);
+  std::fill_n(reach, next.first_segment - own.first_segment, -kInfinity);
+  for (std::size_t l = 0; l < next.first_leaf - own.first_leaf; ++l) {
+    by_group[group_of[l]] = std::max(by_group[group_of[l]], leaves[l].score);
+  }
+  for (std::size_t g = own.first_group; g < next.first_group; ++g) {
+    const double best = by_group_[g] + groups_[g].toll;
+    for (const std::uint32_t member : members(groups_[g])) reach[member] = std::max(reach[member], best);
+  }
+  // A position that no segment holds was excluded by an ancestor.
+  int covered = span.first;
+  for (std::size_t s = own.first_segment; s < next.first_segment; ++s) {
+    const auto [first, last] = segments_[s];
+    std::fill(costs + std::exchange(covered, last + 1), costs + first, kInfinity);
+    if (reach_[s] == -kInfinity) {
+      std::fill(costs + first, costs + last + 1, kInfinity);
+    } else {
+      sums_[first - span.first] += reach_[s];
+      sums_[last + 1 - span.first] -= reach_[s];
+    }
+  }
+  std::fill(costs + covered, costs + span.last + 1, kInfinity);
+}
+
+void TreeBound::scatter(std::size_t factor, double share, Positions::Feature span) {
+  const Factor& own = factors_[factor];
+  const Factor& next = factors_[factor + 1];
+  for (std::size_t s = own.first_segment; s < next.first_segment; ++s) {
+    const int first = segments_[s].first - span.first;
+    const int last = segments_[s].last - span.first;
+    double best = first == 0 ? best_below_[last] : best_above_[first];
+    if (first > 0 && segments_[s].last < span.last) best = *std::max_element(&sums_[first], &sums_[last] + 1);
+    reach_[s] = best == -kInfinity ? kInfinity : reach_[s] - share * best;
+  }
+  for (std::size_t g = own.first_group; g < next.first_group; ++g) {
+    double toll = kInfinity;
+    for (const std::uint32_t member : members(groups_[g])) toll = std::min(toll, reach_[own.first_segment + member]);
+    // A group with no position left is lost for good.
+    by_group_[g] = groups_[g].toll - toll;
+    groups_[g].toll = toll < kInfinity ? toll : 0;
+  }
+  Leaf* leaves = &leaves_[first_leaf_[own.tree]];
+  const std::uint32_t* group_of = &group_of_[own.first_leaf];
+  for (std::size_t l = 0; l < next.first_leaf - own.first_leaf; ++l)
+    leaves[l].score += by_group_[own.first_group + group_of[l]];
+}
+
+TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span, double scale) {
+  const int count = span.last - span.first + 1;
+  const double best = best_above_.front();
+  weights_.resize(count);
+  double total_weight = 0;
+  for (int p = 0; p < count; ++p) {
+    const double lack = (best - sums_[p]) / scale;
+    total_weight += weights_[p] = lack <= kFarthestRival ? std::exp(-lack) : 0;
+  }
+  const auto mean_of = [&](const auto& value) {
+    double sum = 0;
+    for (int p = 0; p < count; ++p) sum += weights_[p] > 0 ? weights_[p] * value(p) : 0;
+    return sum / total_weight;
+  };
+  Leaning leaning{span.first + static_cast<int>(std::ranges::find(sums_, best) - sums_.begin())};
+  leaning.cost = mean_of([&](int p) { return costs[p]; });
+  // The split is at the middle of the rivals, and worth as much as their costs differ, or without costs their weights.
+  int split = std::min(static_cast<int>(mean_of([](int p) { return p; })), count - 2);
+  while (split >= 0 && best_above_[split + 1] == -kInfinity) --split;
+  if (split < 0 || best_below_[split] == -kInfinity) return leaning;
+  leaning.split = span.first + split;
+  leaning.doubt = mean_of([&](int p) { return std::abs(costs[p] - leaning.cost); }) + 1e-12 * total_weight;
+  return leaning;
+}
+
+std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positions& positions, double gap,
+                                                    double scale) {
+  const Positions::Feature span = positions.features[feature];
+  const std::size_t first = first_factor_[feature];
+  const std::size_t end = first_factor_[feature + 1];
+  if (first == end) return Leaning{};
+  const int count = span.last - span.first + 1;
+  sums_.assign(count + 1, 0);
+  for (std::size_t f = first; f < end; ++f) gather(f, positions.of(feature), span);
+
+  // The most that the feature and its trees can give with it at each position.
+  double* costs = positions.of(feature) + span.first;
+  double running = 0;
+  double best = -kInfinity;
+  for (int p = 0; p < count; ++p) {
+    running += sums_[p];
+    best = std::max(best, sums_[p] = costs[p] < kInfinity ? running - price_ * costs[p] : -kInfinity);
+  }
+  if (best == -kInfinity) return std::nullopt;
+  best_below_.resize(count);
+  best_above_.resize(count);
+  for (int p = 0; p < count; ++p) {
+    if (best - sums_[p] > gap) std::tie(costs[p], sums_[p]) = std::pair(kInfinity, -kInfinity);
+    best_below_[p] = p > 0 ? std::max(best_below_[p - 1], sums_[p]) : sums_[p];
+  }
+  for (int p = count; p-- > 0;) best_above_[p] = p + 1 < count ? std::max(best_above_[p + 1], sums_[p]) : sums_[p];
+
+  for (std::size_t f = first; f < end; ++f) scatter(f, 1 / static_cast<double>(end - first), span);
+  work_ += 2 * (factors_[end].first_leaf - factors_[first].first_leaf) + 20 * (end - first) + 4 * count;
+  return lean(costs, span, scale);
+}
+
+double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning> leanings) {
+  const double plain = total(&Leaf::value);
+  if (plain < 0) return kInfinity;
+  reach_.resize(segments_.size());
+  by_group_.resize(groups_.size());
+  const int effort = price_ < 0 ? kFirstEffort : 1;
+  if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : plain / budget;
+  double features = 1;
+  for (std::size_t f = 0; f < leanings.size(); ++f) features += first_factor_[f] < first_factor_[f + 1] ? 1 : 0;
+
+  double least = 0;
+  double aim = budget;
+  double unspent = plain;  // The bound without the budget's worth.
+  double gap = kInfinity;
+  double earlier_gap = kInfinity;
+  for (int sweep = 0; sweep < effort * kMostSweeps; ++sweep) {
+    const double scale =
+        std::max({price_ > 0 ? kRivalShare * price_ * aim / features : kFreeRivalShare * unspent, slack_, kNoCosts});
+    double spent = 0;
+    for (std::size_t feature = 0; feature < leanings.size(); ++feature) {
+      const auto leaning = update(feature, positions, gap, scale);
+      if (!leaning) return kInfinity;
+      spent += (leanings[feature] = *leaning).cost;
+    }
+    unspent = total(&Leaf::score) + kTollSlack * price_ * budget;
+    gap = unspent + price_ * budget;
+    if (gap < 0) return kInfinity;
+    if (price_ > 0) least = std::max(least, -unspent / price_);
+    if (least > 0) aim = std::min(budget, kAimBeyond * least);
+    if (sweep % 2 == 0) continue;
+    if (gap > (1 - kUsefulFall / effort) * earlier_gap) break;
+    // The tolls do not fit the new price until the next sweep ends, so that one excludes nothing.
+    earlier_gap = std::exchange(gap, kInfinity);
+    price_ *= std::pow(std::clamp(spent / aim, 0.5, 2.0), kPriceStep);
+  }
+  return least;
+}
+
+}  // namespace elsewise

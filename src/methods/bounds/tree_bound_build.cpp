@@ -1,0 +1,271 @@
+// Making a TreeBound: from the trees, and from a wider one.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "methods/bounds/tree_bound.h"
+#include "numeric/norm.h"
+#include "numeric/vectors.h"
+
+namespace elsewise {
+namespace {
+
+constexpr std::uint32_t kDropped = std::numeric_limits<std::uint32_t>::max();
+
+double least_cost(const double* costs, int first, int last) {
+  double least = kInfinity;
+  for (int position = first; position <= last; ++position) least = std::min(least, costs[position]);
+  return least;
+}
+
+}  // namespace
+
+class TreeBoundBuilder {
+ public:
+  TreeBoundBuilder(const Trees& trees, const LinearForm& margin, const Positions& positions, double budget)
+      : trees_(trees),
+        margin_(margin),
+        positions_(positions),
+        budget_(budget),
+        uses_(positions.features.size()),
+        path_(positions.features.size()) {}
+
+  std::optional<TreeBound> run(std::size_t most_leaves) {
+    made_.constant_ = margin_.offset + dot(margin_.weights, trees_.base);
+    double size = std::abs(made_.constant_);
+    for (const int root : trees_.roots) {
+      largest_ = 0;
+      visit(root, 0);
+      size += largest_;
+      if (made_.leaves_.size() > most_leaves) return std::nullopt;
+      made_.first_leaf_.push_back(static_cast<std::uint32_t>(made_.leaves_.size()));
+    }
+    made_.slack_ = TreeBound::kTollSlack * size;
+    for (std::size_t feature = 0; feature < uses_.size(); ++feature) {
+      for (Use& use : uses_[feature]) add_factor(feature, use);
+      made_.first_factor_.push_back(made_.factors_.size());
+    }
+    made_.mark(0);
+    return std::move(made_);
+  }
+
+ private:
+  /// The positions that a path allows: a span of them and, for a category, some levels within it.
+  struct Allowed {
+    int first = 0;
+    int last = 0;
+    std::vector<bool> levels{};
+    double cost = 0;
+  };
+  struct Use {
+    std::uint32_t tree;
+    std::vector<Allowed> groups;
+    std::vector<std::uint32_t> group_of;
+  };
+
+  [[nodiscard]] std::uint32_t tree() const { return static_cast<std::uint32_t>(made_.first_leaf_.size() - 1); }
+
+  Use& use_of(int feature) {
+    auto& uses = uses_[feature];
+    if (uses.empty() || uses.back().tree != tree()) {
+      const auto [offset, first, last] = positions_.features[feature];
+      uses.push_back(
+          {tree(), {{first, last, std::vector<bool>(feature < std::ssize(trees_.cuts) ? 0 : last + 1, true)}}, {}});
+    }
+    return uses.back();
+  }
+
+  [[nodiscard]] Allowed narrowed(Allowed allowed, const Trees::Node& node, bool left) const {
+    const double* costs = positions_.of(node.feature);
+    if (trees_.is_number(node)) {
+      (left ? allowed.last : allowed.first) =
+          left ? std::min(allowed.last, node.index) : std::max(allowed.first, node.index + 1);
+      allowed.cost = least_cost(costs, allowed.first, allowed.last);
+      return allowed;
+    }
+    allowed.cost = kInfinity;
+    for (int level = allowed.first; level <= allowed.last; ++level) {
+      allowed.levels[level] = allowed.levels[level] && (trees_.goes_left[node.index + level] != 0) == left;
+      if (allowed.levels[level]) allowed.cost = std::min(allowed.cost, costs[level]);
+    }
+    return allowed;
+  }
+
+  void visit(int at, double cost) {
+    const Trees::Node& node = trees_.nodes[at];
+    if (node.is_leaf()) {
+      const double value = dot(margin_.weights, trees_.scores(at));
+      largest_ = std::max(largest_, std::abs(value));
+      for (const int feature : on_path_) {
+        auto& group_of = uses_[feature].back().group_of;
+        group_of.resize(made_.leaves_.size() - made_.first_leaf_.back() + 1);
+        group_of.back() = path_[feature];
+      }
+      made_.leaves_.push_back({value, value});
+      return;
+    }
+    const std::uint32_t parent = path_[node.feature];
+    on_path_.push_back(node.feature);
+    for (const bool left : {true, false}) {
+      auto& groups = use_of(node.feature).groups;
+      Allowed side = narrowed(groups[parent], node, left);
+      const double more = cost + side.cost - groups[parent].cost;
+      if (!(more < budget_)) continue;
+      path_[node.feature] = static_cast<std::uint32_t>(groups.size());
+      groups.push_back(std::move(side));
+      visit(left ? node.left : node.right, more);
+    }
+    on_path_.pop_back();
+    path_[node.feature] = parent;
+  }
+
+  void add_factor(std::size_t feature, Use& use) {
+    made_.mark(use.tree);
+    std::vector<int> starts;
+    for (const Allowed& group : use.groups) starts.insert(starts.end(), {group.first, group.last + 1});
+    for (int level = use.groups[0].first; feature >= trees_.cuts.size() && level <= use.groups[0].last; ++level)
+      starts.push_back(level);
+    std::ranges::sort(starts);
+    starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+    for (std::size_t s = 0; s + 1 < starts.size(); ++s) made_.segments_.push_back({starts[s], starts[s + 1] - 1});
+    for (const Allowed& group : use.groups) {
+      const auto first = static_cast<std::uint32_t>(made_.members_.size());
+      for (auto s = std::ranges::lower_bound(starts, group.first); *s <= group.last; ++s) {
+        if (group.levels.empty() || group.levels[*s])
+          made_.members_.push_back(static_cast<std::uint32_t>(s - starts.begin()));
+      }
+      made_.groups_.push_back({first, static_cast<std::uint32_t>(made_.members_.size()), 0});
+    }
+    use.group_of.resize(made_.leaves_of(use.tree));
+    made_.group_of_.insert(made_.group_of_.end(), use.group_of.begin(), use.group_of.end());
+  }
+
+  const Trees& trees_;
+  const LinearForm& margin_;
+  const Positions& positions_;
+  double budget_;
+  TreeBound made_;
+  std::vector<std::vector<Use>> uses_;  ///< By feature.
+  std::vector<std::uint32_t> path_;     ///< By feature: the group of the node at hand.
+  std::vector<int> on_path_;
+  double largest_ = 0;
+};
+
+std::optional<TreeBound> TreeBound::build(const Trees& trees, const LinearForm& margin, const Positions& positions,
+                                          double budget, std::size_t most_leaves) {
+  return TreeBoundBuilder(trees, margin, positions, budget).run(most_leaves);
+}
+
+void TreeBound::mark(std::uint32_t tree) {
+  factors_.push_back({tree, static_cast<std::uint32_t>(segments_.size()), static_cast<std::uint32_t>(groups_.size()),
+                      group_of_.size()});
+}
+
+std::vector<double> TreeBound::leaf_costs(const Positions& positions) const {
+  std::vector<double> totals(leaves_.size());
+  std::vector<double> by_segment;
+  std::vector<double> by_group;
+  for (std::size_t feature = 0; feature < positions.features.size(); ++feature) {
+    const Positions::Feature span = positions.features[feature];
+    for (std::size_t f = first_factor_[feature]; f < first_factor_[feature + 1]; ++f) {
+      const Factor& factor = factors_[f];
+      by_segment.clear();
+      for (std::size_t s = factor.first_segment; s < factors_[f + 1].first_segment; ++s) {
+        by_segment.push_back(least_cost(positions.of(feature), std::max(span.first, segments_[s].first),
+                                        std::min(span.last, segments_[s].last)));
+      }
+      by_group.clear();
+      for (std::size_t g = factor.first_group; g < factors_[f + 1].first_group; ++g) {
+        double least = kInfinity;
+        for (const std::uint32_t member : members(groups_[g])) least = std::min(least, by_segment[member]);
+        by_group.push_back(least);
+      }
+      double* total = totals.data() + first_leaf_[factor.tree];
+      for (std::size_t l = 0, count = leaves_of(factor.tree); l < count; ++l)
+        total[l] += by_group[group_of_[factor.first_leaf + l]];
+    }
+  }
+  return totals;
+}
+
+void TreeBound::copy_factor(const TreeBound& from, std::size_t factor, std::uint32_t tree,
+                            std::span<const std::uint32_t> kept, const double* costs, Positions::Feature span) {
+  const Factor& old = from.factors_[factor];
+  const std::size_t segment_count = from.factors_[factor + 1].first_segment - old.first_segment;
+  const std::size_t first_member = members_.size();
+  mark(tree);
+  const Factor made = factors_.back();
+  renumbered_.assign(segment_count + from.factors_[factor + 1].first_group - old.first_group, kDropped);
+  for (std::size_t s = 0; s < segment_count; ++s) {
+    const Segment segment{std::max(span.first, from.segments_[old.first_segment + s].first),
+                          std::min(span.last, from.segments_[old.first_segment + s].last)};
+    if (std::all_of(costs + segment.first, costs + std::max(segment.first, segment.last + 1),
+                    [](double cost) { return cost == kInfinity; }))
+      continue;
+    renumbered_[s] = static_cast<std::uint32_t>(segments_.size() - made.first_segment);
+    segments_.push_back(segment);
+  }
+  for (const std::uint32_t leaf : kept) {
+    const std::uint32_t group = from.group_of_[old.first_leaf + leaf];
+    std::uint32_t& number = renumbered_[segment_count + group];
+    if (number == kDropped) {
+      number = static_cast<std::uint32_t>(groups_.size() - made.first_group);
+      const auto first = static_cast<std::uint32_t>(members_.size());
+      for (const std::uint32_t member : from.members(from.groups_[old.first_group + group])) {
+        if (renumbered_[member] != kDropped) members_.push_back(renumbered_[member]);
+      }
+      groups_.push_back(
+          {first, static_cast<std::uint32_t>(members_.size()), from.groups_[old.first_group + group].toll});
+    }
+    group_of_.push_back(number);
+  }
+  if (members_.size() - first_member < (groups_.size() - made.first_group) * (segments_.size() - made.first_segment))
+    return;
+
+  // Every leaf allows every position, so the tree no longer cares, and its tolls are paid back.
+  for (std::size_t l = 0; l < kept.size(); ++l) {
+    leaves_[first_leaf_[tree] + l].score += groups_[made.first_group + group_of_[made.first_leaf + l]].toll;
+  }
+  factors_.pop_back();
+  segments_.resize(made.first_segment);
+  groups_.resize(made.first_group);
+  group_of_.resize(made.first_leaf);
+  members_.resize(first_member);
+}
+
+TreeBound TreeBound::within(const Positions& positions, double budget) const {
+  TreeBound made;
+  made.constant_ = constant_;
+  made.slack_ = slack_;
+  made.price_ = price_;
+  made.work_ = 2 * group_of_.size() + leaves_.size();
+  made.factors_.reserve(factors_.size());
+  made.segments_.reserve(segments_.size());
+  made.groups_.reserve(groups_.size());
+  made.members_.reserve(members_.size());
+  made.group_of_.reserve(group_of_.size());
+  const std::vector<double> costs = leaf_costs(positions);
+  std::vector<std::uint32_t> kept;  // Counted within their trees.
+  for (std::uint32_t tree = 0; tree + 1 < first_leaf_.size(); ++tree) {
+    for (std::uint32_t leaf = first_leaf_[tree]; leaf < first_leaf_[tree + 1]; ++leaf) {
+      if (!(costs[leaf] < budget)) continue;
+      kept.push_back(leaf - first_leaf_[tree]);
+      made.leaves_.push_back(leaves_[leaf]);
+    }
+    made.first_leaf_.push_back(static_cast<std::uint32_t>(kept.size()));
+  }
+  for (std::size_t feature = 0; feature < positions.features.size(); ++feature) {
+    for (std::size_t f = first_factor_[feature]; f < first_factor_[feature + 1]; ++f) {
+      const std::uint32_t tree = factors_[f].tree;
+      made.copy_factor(*this, f, tree, std::span(kept).subspan(made.first_leaf_[tree], made.leaves_of(tree)),
+                       positions.of(feature), positions.features[feature]);
+    }
+    made.first_factor_.push_back(made.factors_.size());
+  }
+  made.mark(0);
+  return made;
+}
+
+}  // namespace elsewise

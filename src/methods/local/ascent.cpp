@@ -1,0 +1,59 @@
+#include "methods/local/ascent.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "methods/local/probes.h"
+
+namespace elsewise {
+namespace {
+
+constexpr int kAscentRounds = 30;
+constexpr int kValuesOnAxis = 8;
+constexpr std::size_t kRandomPoints = 200;
+
+/// The point with one feature set otherwise, in every way.
+std::vector<Point> single_moves(const Domain& domain, const Point& from) {
+  std::vector<Point> moves;
+  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+    const Axis& axis = domain.axes[i];
+    for (int at = 0; at <= kValuesOnAxis && !axis.is_fixed(); ++at) {
+      moves.emplace_back(from).numbers[i] = axis.low + (axis.high - axis.low) * at / kValuesOnAxis;
+    }
+  }
+  for (std::size_t c = 0; c < domain.choices.size(); ++c) {
+    for (int level = 0; level < std::ssize(domain.choices[c].length); ++level) {
+      if (domain.choices[c].allows(level)) moves.emplace_back(from).levels[c] = level;
+    }
+  }
+  return moves;
+}
+
+}  // namespace
+
+std::optional<Point> highest_point(Problem& problem) {
+  const Domain& domain = problem.domain();
+  Projector projector(domain);
+  Probes probes(problem, projector);
+  probes.begin(domain.row, kNoDistance);
+  probes.add_random(kRandomPoints, true);
+  std::vector<Point> points(probes.points().begin(), probes.points().end());
+  points.push_back(domain.row);
+
+  std::optional<Point> best;
+  double highest = -kInfinity;
+  for (int round = 0; round < kAscentRounds; ++round) {
+    for (Point& point : points) probes.fit(point);
+    std::erase_if(points, [&](const Point& point) { return !domain.contains(point); });
+    std::vector<double> clearances(points.size());
+    problem.clearances(points, clearances);
+    const auto top = std::ranges::max_element(clearances);
+    if (top == clearances.end() || *top <= highest) break;
+    highest = *top;
+    best = points[top - clearances.begin()];
+    points = single_moves(domain, *best);
+  }
+  return best;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,78 @@
+#include "methods/shared/cells.h"
+
+#include <cmath>
+#include <limits>
+
+namespace elsewise {
+namespace {
+
+/// A few float32 roundings of a value and of its column's usual size, which is what a scaler or an export can shift a
+/// cut by.
+constexpr double kGuardShare = 5e-7;
+/// Where the row's own value is on a split, the guard is this share of the move, or it would be all of the distance.
+constexpr double kTinyGuardShare = 1e-3;
+/// In ranges. A model that reads doubles tells values apart however far from zero they are, so its guard stops growing.
+constexpr double kFarthestCut = 100;
+
+}  // namespace
+
+Range Cells::exact(std::size_t number, int first, int last) const {
+  const Axis& axis = domain_.axes[number];
+  const auto& cuts = trees_.cuts[number];
+  Range range{axis.low, axis.high};
+  if (first > 0 && cuts[first - 1] >= axis.low) {
+    const double cut = cuts[first - 1];
+    const double near = axis.step > 0 ? axis.tidy(axis.above(cut)) : std::nextafter(cut, kInfinity);
+    range.low = near > cut ? near : axis.tidy(axis.after(near));
+  }
+  if (last < std::ssize(cuts) && cuts[last] < axis.high) {
+    const double cut = cuts[last];
+    const double near = axis.step > 0 ? axis.tidy(axis.below(cut)) : cut;
+    range.high = near <= cut ? near : axis.tidy(axis.before(near));
+  }
+  return range;
+}
+
+double Cells::clear_of(std::size_t number, double cut, double sign) const {
+  const double own = domain_.axes[number].own;
+  const double move = std::abs(own - cut);
+  if (trees_.is_plain_float[number]) {
+    // A threshold such as 5 in "x < 5" is exact in every runtime, and is the natural value to ask for.
+    const double next = static_cast<float>(std::nextafter(cut, kInfinity));
+    if (sign > 0 && next > cut && next == round_to_places(next, 3)) return next;
+    if (move <= std::numeric_limits<float>::epsilon() * std::abs(own)) return cut + sign * kTinyGuardShare * move;
+  }
+  // Outliers and codes can stretch the range, so it counts only as far as the move is long.
+  const Number& column = space_.numbers[number];
+  const double range = column.ordinary_high - column.ordinary_low;
+  const double size = std::clamp(move / kTinyGuardShare, kTinyGuardShare * std::min(range, 1.0), range) + column.mad;
+  const bool is_float32 = column.storage == Storage::float32;
+  return cut + sign * kGuardShare * (std::min(std::abs(cut), is_float32 ? kInfinity : kFarthestCut * range) + size);
+}
+
+Range Cells::safe(std::size_t number, int first, int last) const {
+  const Axis& axis = domain_.axes[number];
+  const Range all = exact(number, first, last);
+  if (axis.step > 0 || all.low >= all.high) return all;
+  const auto& cuts = trees_.cuts[number];
+  Range range = all;
+  if (all.low > axis.low) range.low = axis.above(std::max(all.low, clear_of(number, cuts[first - 1], 1)));
+  if (all.high < axis.high) range.high = axis.below(std::min(all.high, clear_of(number, cuts[last], -1)));
+  if (range.low > range.high) {
+    range.low = range.high =
+        all.high == axis.high ? all.high : (all.low == axis.low ? all.low : (all.low + all.high) / 2);
+  }
+  if (axis.own >= all.low && axis.own <= all.high)
+    range = {std::min(range.low, axis.own), std::max(range.high, axis.own)};
+  return range;
+}
+
+void Cells::settle(Point& point) const {
+  for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+    const int cell = cell_of(i, point.numbers[i]);
+    const Range range = safe(i, cell, cell);
+    if (range.low <= range.high) point.numbers[i] = std::clamp(point.numbers[i], range.low, range.high);
+  }
+}
+
+}  // namespace elsewise

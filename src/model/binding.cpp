@@ -1,0 +1,89 @@
+#include "model/binding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <string_view>
+
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+template <class Key>
+int place_under(const std::map<Key, int>& places, const Key& key) {
+  const auto found = places.find(key);
+  return found == places.end() ? -1 : found->second;
+}
+
+std::vector<int> places_of_texts(const ModelInput& column, const Category& category) {
+  std::map<std::string_view, int> known;
+  for (int place = 0; place < std::ssize(column.levels); ++place) known.emplace(column.levels[place], place);
+  std::vector<int> places;
+  for (const std::string_view name : category.names) places.push_back(place_under(known, name));
+  return places;
+}
+
+std::vector<int> places_of_numbers(const ModelInput& column, const Category& category) {
+  std::map<double, int> known;
+  std::map<double, int> stored;
+  for (int place = 0; place < std::ssize(column.levels); ++place) {
+    const double key = parse_number(column.levels[place]).value_or(0);
+    known.emplace(key, place);
+    if (column.casts_cells) stored.emplace(as_stored(key, column.storage), place);
+  }
+  std::vector<int> places;
+  for (const Level& level : category.levels) {
+    const double value = level.values.front();
+    const double cast = column.storage == Storage::integer ? std::trunc(value) : as_stored(value, column.storage);
+    places.push_back(known.contains(value) ? known.at(value) : place_under(stored, cast));
+  }
+  return places;
+}
+
+/// For a Map that has a `level` or `codes`.
+double code_at(const Map& map, int place) {
+  if (map.level >= 0) return place == map.level ? 1 : 0;
+  return place >= 0 ? map.codes[place] : map.codes.back();
+}
+
+bool has_codes(const Map& map) { return map.level >= 0 || !map.codes.empty(); }
+
+}  // namespace
+
+Binding::Binding(const Signature& signature, const Space& space, const Dataset& data,
+                 std::span<const std::size_t> missing)
+    : signature_(signature),
+      space_(space),
+      data_(data),
+      missing_(missing),
+      features_(space.features_by_input()),
+      places_(signature.inputs.size()) {
+  for (std::size_t input = 0; input < places_.size(); ++input) {
+    if (features_[input] < space.numbers.size()) continue;
+    const Category& category = space.categories[features_[input] - space.numbers.size()];
+    places_[input] = (category.is_text() ? places_of_texts : places_of_numbers)(signature.inputs[input], category);
+  }
+}
+
+bool Binding::is_missing(const Map& map) const { return std::ranges::count(missing_, feature(map)) > 0; }
+
+double Binding::when_missing(const Map& map) const {
+  const auto& levels = signature_.inputs[map.input].levels;
+  const auto level = std::ranges::find(levels, kMissingLevel);
+  const bool is_level = level != levels.end() && has_codes(map);
+  return through(map.steps, is_level ? code_at(map, static_cast<int>(level - levels.begin())) : map.when_missing);
+}
+
+std::vector<double> Binding::by_level(const Map& map) const {
+  const Category& category = space_.categories[feature(map) - space_.numbers.size()];
+  const auto member = std::ranges::find(category.inputs, map.input) - category.inputs.begin();
+  std::vector<double> values;
+  for (std::size_t l = 0; l < category.levels.size(); ++l) {
+    const double plain = category.is_text() ? 0 : as_stored(category.levels[l].values[member], storage(map));
+    values.push_back(through(map.steps, has_codes(map) ? code_at(map, places_[map.input][l]) : plain));
+  }
+  return values;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/map.h"
+#include "space/dataset.h"
+#include "space/space.h"
+
+namespace elsewise {
+
+/// Joins a model's columns to the features of a Space, so that a Part can tell what its Maps give for a Point.
+class Binding {
+ public:
+  /// The features in `missing` are taken to be so, whatever a Point holds for them.
+  Binding(const Signature& signature, const Space& space, const Dataset& data, std::span<const std::size_t> missing);
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const Dataset& data() const { return data_; }
+  [[nodiscard]] std::span<const std::size_t> missing() const { return missing_; }
+
+  [[nodiscard]] std::size_t feature(const Map& map) const { return features_[map.input]; }
+  [[nodiscard]] Storage storage(const Map& map) const { return signature_.inputs[map.input].storage; }
+  [[nodiscard]] bool is_missing(const Map& map) const;
+  /// What a Map gives when its cell is missing.
+  [[nodiscard]] double when_missing(const Map& map) const;
+  /// What a Map of a category gives for each of the Space's levels.
+  [[nodiscard]] std::vector<double> by_level(const Map& map) const;
+
+ private:
+  const Signature& signature_;
+  const Space& space_;
+  const Dataset& data_;
+  std::span<const std::size_t> missing_;
+  std::vector<std::size_t> features_;
+  std::vector<std::vector<int>> places_;  ///< By column and level of the Space: its place among the model's, or -1.
+};
+
+}  // namespace elsewise

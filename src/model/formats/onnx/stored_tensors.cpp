@@ -1,0 +1,107 @@
+#include "model/formats/onnx/stored_tensors.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstring>
+
+#include "elsewise/error.h"
+#include "table/cell.h"
+#include "table/file.h"
+
+namespace elsewise::onnx_import {
+namespace {
+
+using onnx::TensorProto;
+
+template <class T, class Field>
+std::vector<double> numbers_of(std::string_view raw, const Field& typed) {
+  static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
+  if (raw.empty()) return {typed.begin(), typed.end()};
+  std::vector<T> values(raw.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), raw.data(), values.size() * sizeof(T));
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
+
+std::string_view WeightFiles::raw_data(const TensorProto& proto) {
+  if (proto.data_location() != TensorProto::EXTERNAL) return proto.raw_data();
+  std::map<std::string, std::string> entries;
+  for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+  const std::string_view bytes = file(entries["location"]);
+  const auto size = static_cast<double>(bytes.size());
+  const double offset = parse_number(entries["offset"]).value_or(0);
+  const double length = parse_number(entries["length"]).value_or(size - offset);
+  if (offset < 0 || length < 0 || offset + length > size) {
+    throw InputError(
+        fmt::format(R"("{}" lies past the end of the weight file "{}")", proto.name(), entries["location"]));
+  }
+  return bytes.substr(static_cast<std::size_t>(offset), static_cast<std::size_t>(length));
+}
+
+const std::string& WeightFiles::file(const std::string& location) {
+  if (const auto known = files_.find(location); known != files_.end()) return known->second;
+  // Links are followed first, so that a model cannot name, or lead to, any other file of the user's.
+  std::error_code error;
+  const auto inside = std::filesystem::relative(folder_ / location, folder_, error);
+  if (error || inside.empty() || *inside.begin() == "..") {
+    throw InputError(fmt::format("the weight file \"{}\" is outside the model's own folder", location));
+  }
+  if (!std::filesystem::is_regular_file(folder_ / inside, error)) {
+    throw InputError(fmt::format("the weight file \"{}\" must be beside the model, but is not", location));
+  }
+  digest_.add(files_[location] = read_bytes(folder_ / inside, limits::kModelBytes));
+  return files_[location];
+}
+
+Tensor read_tensor(const TensorProto& proto, WeightFiles& files) {
+  Tensor tensor{{proto.dims().begin(), proto.dims().end()}, {}, {}, {}};
+  const std::size_t size = at_place(fmt::format("\"{}\"", proto.name()), [&] { return tensor.size(); });
+  // One more than fits, so that too many are noticed, but not converted.
+  const std::string_view raw = files.raw_data(proto).substr(0, (size + 1) * sizeof(double));
+  switch (proto.data_type()) {
+    case TensorProto::FLOAT:
+      tensor.numbers = numbers_of<float>(raw, proto.float_data());
+      break;
+    case TensorProto::DOUBLE:
+      tensor.numbers = numbers_of<double>(raw, proto.double_data());
+      tensor.type = Storage::float64;
+      break;
+    case TensorProto::INT64:
+      tensor.numbers = numbers_of<std::int64_t>(raw, proto.int64_data());
+      tensor.type = Storage::integer;
+      break;
+    case TensorProto::INT32:
+      tensor.numbers = numbers_of<std::int32_t>(raw, proto.int32_data());
+      tensor.type = Storage::integer;
+      break;
+    case TensorProto::UINT8:
+    case TensorProto::BOOL:
+      tensor.numbers = numbers_of<std::uint8_t>(raw, proto.int32_data());
+      tensor.type = Storage::integer;
+      break;
+    case TensorProto::STRING:
+      tensor.strings.assign(proto.string_data().begin(), proto.string_data().end());
+      break;
+    default:
+      throw InputError(fmt::format("\"{}\" has data type {}, which is not supported", proto.name(), proto.data_type()));
+  }
+  if (tensor.numbers.size() + tensor.strings.size() != size) {
+    throw InputError(fmt::format("\"{}\" does not have as many values as its shape says", proto.name()));
+  }
+  return tensor;
+}
+
+Tensor read_attribute(const onnx::AttributeProto& proto, WeightFiles& files) {
+  if (proto.has_t()) return read_tensor(proto.t(), files);
+  if (proto.has_s()) return {{}, {}, {proto.s()}, {}};
+  if (proto.has_f() || proto.type() == onnx::AttributeProto::FLOAT) return {{}, {proto.f()}, {}, {}};
+  if (proto.has_i() || proto.type() == onnx::AttributeProto::INT) return reshape(list_of({proto.i()}), {});
+  if (proto.strings_size() > 0)
+    return {{proto.strings_size()}, {}, {proto.strings().begin(), proto.strings().end()}, {}};
+  if (proto.ints_size() > 0) return list_of(Shape(proto.ints().begin(), proto.ints().end()));
+  return {{proto.floats_size()}, {proto.floats().begin(), proto.floats().end()}, {}, {}};
+}
+
+}  // namespace elsewise::onnx_import

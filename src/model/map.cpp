@@ -1,0 +1,66 @@
+#include "model/map.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+
+namespace elsewise {
+namespace {
+
+/// Doubles and integers in the same order; it is its own inverse.
+std::int64_t mirror(std::int64_t bits) { return bits < 0 ? std::numeric_limits<std::int64_t>::min() - bits : bits; }
+
+bool is_defined(std::span<const Step> steps, double x) {
+  for (const Step& step : steps) {
+    if (x < 0 && step.kind == Step::Kind::power) return false;
+    if (x <= 0 && step.kind == Step::Kind::box_cox) return false;
+    x = step.apply(x);
+    if (!std::isfinite(x)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+double last_alike(Range within, const std::function<bool(double)>& test) {
+  const auto at = [](std::int64_t place) { return std::bit_cast<double>(mirror(place)); };
+  std::int64_t low = mirror(std::bit_cast<std::int64_t>(within.low));
+  std::int64_t high = mirror(std::bit_cast<std::int64_t>(within.high));
+  const bool first = test(within.low);
+  if (test(within.high) == first) return within.high;
+  while (low + 1 < high) {
+    const std::int64_t middle = std::midpoint(low, high);
+    (test(at(middle)) == first ? low : high) = middle;
+  }
+  return at(low);
+}
+
+std::vector<double> jumps(std::span<const Step> steps, Storage storage) {
+  std::vector<double> found;
+  for (std::size_t s = 0; s < steps.size() && direction(steps.first(s)) != 0; ++s) {
+    if (steps[s].kind != Step::Kind::pieces) continue;
+    const Piecewise& pieces = *steps[s].pieces;
+    for (std::size_t k = 0; k < pieces.breaks.size(); ++k) {
+      if (!pieces.jumps_at(k)) continue;
+      const double last = last_alike(
+          kAllFloats, [&](double x) { return through(steps.first(s), as_stored(x, storage)) <= pieces.breaks[k]; });
+      if (last < kAllFloats.high) found.push_back(last);
+    }
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+Range defined_around(std::span<const Step> steps, Storage storage, double usual) {
+  if (!is_defined(steps, as_stored(usual, storage))) return kAllFloats;
+  const auto farthest = [&](double sign) {
+    return sign * last_alike({sign * usual, kAllFloats.high},
+                             [&](double x) { return is_defined(steps, as_stored(sign * x, storage)); });
+  };
+  return {farthest(-1), farthest(1)};
+}
+
+}  // namespace elsewise

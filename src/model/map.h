@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "model/step.h"
+#include "space/signature.h"
+
+namespace elsewise {
+
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+/// The value that an input of this type receives.
+inline double as_stored(double value, Storage storage) {
+  return storage == Storage::float32 ? static_cast<float>(value) : value;
+}
+
+/// From one column to one input of a Part. It starts from the column's number, from whether it has a level, or from its
+/// level's code, and then applies its steps.
+struct Map {
+  std::size_t input = 0;        ///< The column's place in the Signature.
+  int level = -1;               ///< A place among the column's levels, or -1.
+  std::vector<double> codes{};  ///< If not empty: for each of those levels, and then for any other.
+  double when_missing = kMissing;
+  Steps steps{};
+};
+
+/// The last double of `within` at which `test` says what it says at the lower end. The test must change only once.
+double last_alike(Range within, const std::function<bool(double)>& test);
+
+/// The values of a number above which its steps jump, in order: each is the last one before its jump. Only the jumps
+/// of `pieces` behind monotone steps are found.
+std::vector<double> jumps(std::span<const Step> steps, Storage storage);
+
+/// The values of a number around `usual` that are within the domain of each step.
+Range defined_around(std::span<const Step> steps, Storage storage, double usual);
+
+/// The values that a number can have at all.
+inline constexpr Range kAllFloats{-std::numeric_limits<float>::max(), std::numeric_limits<float>::max()};
+
+}  // namespace elsewise

@@ -1,0 +1,134 @@
+#include "model/network/bound_network.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "model/band.h"
+
+namespace elsewise {
+namespace {
+
+/// Points that go through the layers together.
+constexpr std::size_t kBatch = 48;
+
+Network<double> on_encoded_numbers(const Network<double>& network, const Space& space,
+                                   std::span<const CurvedWire> curves) {
+  std::vector<InputForm> forms;
+  for (const Number& number : space.numbers) forms.push_back({{{forms.size(), number.range()}}, number.median});
+  while (forms.size() + curves.size() < network.inputs) forms.push_back({{{forms.size(), 1}}, 0});
+  for (const CurvedWire& curve : curves) forms.push_back({{{forms.size(), 1 / curve.scale}}, curve.origin});
+  return change_inputs(network, forms, network.inputs);
+}
+
+}  // namespace
+
+std::vector<std::size_t> level_wires(const Space& space) {
+  std::vector<std::size_t> first{space.numbers.size()};
+  for (const Category& category : space.categories) first.push_back(first.back() + category.levels.size());
+  return first;
+}
+
+CurvedWire::CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps)
+    : number(of_number),
+      steps(through_steps.begin(), through_steps.end()),
+      origin(through(steps, space.numbers[number].median)) {
+  const Range range = image(steps, {space.numbers[number].low, space.numbers[number].high});
+  scale = range.high > range.low && std::isfinite(range.high - range.low) ? 1 / (range.high - range.low) : 1;
+}
+
+class BoundNetwork::NetworkScorer final : public Scorer {
+ public:
+  explicit NetworkScorer(const BoundNetwork& model)
+      : model_(model), fast_(model.fast_, kBatch), exact_(model.exact_, 1) {
+    for (const Number& number : model.space_.numbers) scales_.push_back(1 / number.range());
+  }
+
+  void score(std::span<const Point> points, std::span<double> scores) override {
+    for (; points.size() > kBatch;
+         points = points.subspan(kBatch), scores = scores.subspan(kBatch * model_.outputs())) {
+      score(points.first(kBatch), scores);
+    }
+    for (std::size_t p = 0; p < points.size(); ++p) {
+      for (std::size_t i = 0; i < scales_.size(); ++i) {
+        fast_.inputs(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
+      }
+      set_levels(points[p].levels, model_.first_level_, fast_.inputs(p));
+      float* wire = fast_.inputs(p) + model_.first_level_.back();
+      for (const CurvedWire& curve : model_.curves_)
+        *wire++ =
+            static_cast<float>((through(curve.steps, stored(points[p], curve.number)) - curve.origin) * curve.scale);
+    }
+    if (!points.empty() && !model_.curves_.empty()) first_ = points.front();
+    fast_.run(points.size());
+    const std::size_t outputs = model_.outputs();
+    for (std::size_t p = 0; p < points.size(); ++p) std::copy_n(fast_.scores(p), outputs, &scores[p * outputs]);
+  }
+
+  void gradient(std::span<const double> weights, std::span<double> slopes) override {
+    const float* gradient = fast_.gradient(0, weights, model_.curves_.empty() ? scales_.size() : model_.fast_.inputs);
+    for (std::size_t i = 0; i < scales_.size(); ++i) slopes[i] = gradient[i] * scales_[i];
+    gradient += model_.first_level_.back();
+    for (const CurvedWire& curve : model_.curves_)
+      slopes[curve.number] += *gradient++ * curve.scale * follow(curve.steps, first_.numbers[curve.number]).slope;
+  }
+
+  void score_exactly(const Point& point, std::span<double> scores) override {
+    for (std::size_t i = 0; i < scales_.size(); ++i) exact_.row(0)[i] = stored(point, i);
+    double* wire = exact_.row(0) + model_.first_level_.back();
+    for (const CurvedWire& curve : model_.curves_) *wire++ = through(curve.steps, stored(point, curve.number));
+    set_levels(point.levels, model_.first_level_, exact_.row(0));
+    exact_.run(1);
+    std::copy_n(exact_.scores(0), scores.size(), scores.begin());
+  }
+
+  double rounding_error(const Point& point, std::span<const double> exact) override {
+    std::vector<double> fast(exact.size());
+    std::vector<double> slopes(scales_.size());
+    score({&point, 1}, fast);
+    double worst = 0;
+    for (std::size_t o = 0; o < exact.size(); ++o) {
+      // Another runtime works on raw values, where a column far from zero loses digits.
+      std::vector<double> weights(exact.size());
+      weights[o] = 1;
+      gradient(weights, slopes);
+      double sensitivity = 0;
+      for (std::size_t i = 0; i < slopes.size(); ++i) {
+        if (model_.space_.numbers[i].storage != Storage::float64) sensitivity += std::abs(slopes[i] * point.numbers[i]);
+      }
+      if (!std::isfinite(fast[o] + sensitivity)) return std::numeric_limits<double>::infinity();
+      worst = std::max({worst, std::abs(fast[o] - exact[o]), sensitivity * std::numeric_limits<float>::epsilon() / 2});
+    }
+    return worst;
+  }
+
+ private:
+  [[nodiscard]] double stored(const Point& point, std::size_t number) const {
+    return as_stored(point.numbers[number], model_.space_.numbers[number].storage);
+  }
+
+  const BoundNetwork& model_;
+  Backprop fast_;
+  Activations<double> exact_;
+  std::vector<double> scales_;
+  Point first_;  ///< Of the last batch, for the curves' slopes.
+};
+
+BoundNetwork::BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Space& space,
+                           const Dataset& data)
+    : space_(space),
+      first_level_(level_wires(space)),
+      curves_(std::move(curves)),
+      jumps_{std::vector<std::vector<double>>(space.numbers.size()), std::vector<bool>(space.numbers.size())},
+      exact_(std::move(network)),
+      fast_(compact(on_encoded_numbers(exact_, space, curves_))) {
+  for (const CurvedWire& curve : curves_)
+    jumps_.add(curve.number, jumps(curve.steps, space.numbers[curve.number].storage));
+  NetworkScorer scorer(*this);
+  rounding_error_ = measure_rounding(scorer, exact_.outputs(), data);
+}
+
+std::unique_ptr<Scorer> BoundNetwork::make_scorer() const { return std::make_unique<NetworkScorer>(*this); }
+
+}  // namespace elsewise

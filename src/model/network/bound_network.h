@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "model/network/network.h"
+#include "model/part.h"
+
+namespace elsewise {
+
+/// A bound network's input wires are the numbers, then a wire for each level, and then the curved wires. This gives
+/// each category's first wire, and then the first curved wire.
+std::vector<std::size_t> level_wires(const Space& space);
+
+template <class T>
+void set_levels(std::span<const int> levels, std::span<const std::size_t> first_level, T* wires) {
+  std::fill(wires + first_level.front(), wires + first_level.back(), T{0});
+  for (std::size_t c = 0; c < levels.size(); ++c) wires[first_level[c] + levels[c]] = 1;
+}
+
+/// An input wire that carries a number through steps that are not affine, such as a logarithm.
+struct CurvedWire {
+  CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps);
+
+  std::size_t number;
+  Steps steps;
+  double origin;  ///< The fast network reads (value - origin) * scale.
+  double scale;
+
+  bool operator==(const CurvedWire&) const = default;
+};
+
+class BoundNetwork final : public BoundPart {
+ public:
+  /// `network` takes the numbers in raw units.
+  BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Space& space, const Dataset& data);
+
+  [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
+  [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
+  [[nodiscard]] double usual_rounding_error() const override { return rounding_error_; }
+  [[nodiscard]] const Cuts* cuts() const override { return &jumps_; }
+
+  [[nodiscard]] const Network<double>& exact() const { return exact_; }
+  /// The same in float32, with each number less its median and over its range, which keeps float32 accurate.
+  [[nodiscard]] const Network<float>& fast() const { return fast_; }
+  [[nodiscard]] std::span<const CurvedWire> curves() const { return curves_; }
+
+ private:
+  class NetworkScorer;
+
+  const Space& space_;
+  std::vector<std::size_t> first_level_;
+  std::vector<CurvedWire> curves_;
+  Cuts jumps_;
+  Network<double> exact_;
+  Network<float> fast_;
+  double rounding_error_ = 0;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,133 @@
+#include "model/network/network.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace elsewise {
+namespace {
+
+/// A unit whose greatest possible effect on a score is below this is dropped. float32 loses far more in every sum.
+constexpr double kNegligibleEffect = 1e-12;
+/// Weights below this become zero, so that no product of two is denormal.
+constexpr double kTinyWeight = 1e-19;
+/// The size of an input that the bound on effects allows for. Encoded inputs are near 1.
+constexpr double kLargestInput = 1e3;
+
+float narrow(double weight) { return std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight); }
+
+float narrow(float weight) { return weight; }
+
+/// Whether each wire can affect a score: its greatest size times its greatest gain is not negligible.
+std::vector<bool> useful_wires(const Network<double>& network) {
+  std::vector<double> size(network.wires());
+  std::fill_n(size.begin(), network.inputs, kLargestInput);
+  for (const auto& layer : network.layers) {
+    const auto sums = std::span(size).subspan(layer.first_output, layer.outputs);
+    std::copy_n(layer.bias.begin(), layer.outputs, sums.begin());
+    for (std::size_t i = 0; i < layer.inputs; ++i) {
+      for (std::size_t o = 0; o < layer.outputs; ++o) {
+        sums[o] += std::abs(layer.weight(i, o)) * size[layer.first_input + i];
+      }
+    }
+    for (double& sum : sums) sum = layer.curve == Curve::none ? std::max(sum, 0.0) : kLargestInput + std::abs(sum);
+  }
+  std::vector<double> gain(network.wires());
+  std::fill(gain.begin() + static_cast<std::ptrdiff_t>(network.layers.back().first_output), gain.end(), 1);
+  for (std::size_t l = network.layers.size(); l-- > 0;) {
+    const auto& layer = network.layers[l];
+    for (std::size_t i = 0; i < layer.inputs; ++i) {
+      for (std::size_t o = 0; o < layer.outputs; ++o) {
+        gain[layer.first_input + i] += std::abs(layer.weight(i, o)) * gain[layer.first_output + o];
+      }
+    }
+  }
+  std::vector<bool> useful(network.wires());
+  for (std::size_t wire = 0; wire < useful.size(); ++wire) {
+    const std::size_t first_score = network.layers.back().first_output;
+    useful[wire] = wire < network.inputs || (wire >= first_score ? wire < first_score + network.outputs()
+                                                                 : size[wire] * gain[wire] > kNegligibleEffect);
+  }
+  return useful;
+}
+
+}  // namespace
+
+const float* Backprop::gradient(std::size_t row, std::span<const double> weights, std::size_t wires) {
+  // A curve can have a slope where its value is zero.
+  const std::size_t first_sparse = curve_slopes_.empty() ? wires : gradient_.size();
+  std::ranges::fill(gradient_, 0);
+  std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
+  for (std::size_t l = network_.layers.size(); l-- > 0;) {
+    const auto& layer = network_.layers[l];
+    for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
+      gradient_[layer.first_output + o] *= curve_slopes_[row * gradient_.size() + layer.first_output + o];
+    }
+    backward(layer, values_.row(row), gradient_.data(), first_sparse);
+  }
+  return gradient_.data();
+}
+
+Network<double> change_inputs(const Network<double>& network, const std::vector<InputForm>& forms, std::size_t inputs) {
+  Network<double> result{inputs, {}};
+  const std::size_t old_units = padded(network.inputs);
+  const auto moved = [&](std::size_t wire) { return wire - old_units + padded(inputs); };
+  for (const auto& old : network.layers) {
+    const std::size_t end = old.first_input + old.inputs;
+    auto& layer = result.add_layer(old.first_input < old_units ? 0 : moved(old.first_input),
+                                   end <= old_units ? inputs : moved(end), old.outputs, old.relu);
+    layer.bias = old.bias;
+    layer.curve = old.curve;
+    const auto add = [&](double* to, double factor, std::size_t input) {
+      for (std::size_t o = 0; o < old.outputs; ++o) to[o] += factor * old.weight(input, o);
+    };
+    const auto row = [&](std::size_t wire) { return &layer.weights[(wire - layer.first_input) * layer.stride()]; };
+    for (std::size_t i = 0; i < old.inputs; ++i) {
+      const std::size_t wire = old.first_input + i;
+      if (wire >= old_units) add(row(moved(wire)), 1, i);
+      if (wire >= network.inputs) continue;
+      add(layer.bias.data(), forms[wire].constant, i);
+      for (const auto& term : forms[wire].terms) add(row(term.wire), term.factor, i);
+    }
+  }
+  return result;
+}
+
+template <class T>
+Network<float> keep_wires(const Network<T>& network, const std::vector<bool>& useful) {
+  const auto kept = [&](std::size_t first, std::size_t count) {
+    std::vector<std::size_t> wires;
+    for (std::size_t wire = first; wire < first + count; ++wire) {
+      if (useful[wire]) wires.push_back(wire);
+    }
+    return wires;
+  };
+
+  Network<float> result{network.inputs, {}};
+  std::vector<std::size_t> moved(network.wires());
+  for (std::size_t wire = 0; wire < network.inputs; ++wire) moved[wire] = wire;
+  for (const auto& old : network.layers) {
+    const auto inputs = kept(old.first_input, old.inputs);
+    const auto outputs = kept(old.first_output, old.outputs);
+    if (outputs.empty()) continue;
+    auto& layer = result.add_layer(inputs.empty() ? 0 : moved[inputs.front()],
+                                   inputs.empty() ? 0 : moved[inputs.back()] + 1, outputs.size(), old.relu);
+    layer.curve = old.curve;
+    const auto copy_row = [&](const T* from, float* to) {
+      for (const std::size_t wire : outputs) *to++ = narrow(from[wire - old.first_output]);
+    };
+    copy_row(old.bias.data(), layer.bias.data());
+    for (const std::size_t wire : inputs) {
+      copy_row(&old.weights[(wire - old.first_input) * old.stride()],
+               &layer.weights[(moved[wire] - layer.first_input) * layer.stride()]);
+    }
+    for (std::size_t o = 0; o < outputs.size(); ++o) moved[outputs[o]] = layer.first_output + o;
+  }
+  return result;
+}
+
+template Network<float> keep_wires(const Network<float>& network, const std::vector<bool>& useful);
+
+Network<float> compact(const Network<double>& network) { return keep_wires(network, useful_wires(network)); }
+
+}  // namespace elsewise

@@ -1,0 +1,100 @@
+#include "model/trees/move_walk.h"
+
+#include <algorithm>
+
+namespace elsewise {
+
+void MoveWalk::note(int feature, Span span, int leaf) {
+  const std::size_t outputs = trees_.outputs();
+  for (std::size_t o = 0; o < outputs; ++o) {
+    const double rise = trees_.scores(leaf)[o] - trees_.scores(own_leaf_)[o];
+    rises_[(cell_zero_[feature] + span.first) * outputs + o] += rise;
+    rises_[(cell_zero_[feature] + span.last + 1) * outputs + o] -= rise;
+  }
+}
+
+void MoveWalk::branch_off(int at, int feature, Span span) {
+  while (!trees_.nodes[at].is_leaf()) {
+    const Trees::Node& node = trees_.nodes[at];
+    if (node.feature != feature) {
+      at = trees_.sends_left(node, point_) ? node.left : node.right;
+    } else if (span.last <= node.index) {
+      at = node.left;
+    } else {
+      if (span.first <= node.index) branch_off(node.left, feature, {span.first, node.index});
+      span.first = std::max(span.first, node.index + 1);
+      at = node.right;
+    }
+  }
+  note(feature, span, at);
+}
+
+void MoveWalk::walk(int at) {
+  const Trees::Node& node = trees_.nodes[at];
+  if (node.is_leaf()) return;
+  Span& open = open_[node.feature];
+  const Span before = open;
+  const bool goes_left = trees_.sends_left(node, point_);
+  if (trees_.is_number(node)) {
+    const Span left{open.first, std::min(open.last, node.index)};
+    const Span right{std::max(open.first, node.index + 1), open.last};
+    const Span other = goes_left ? right : left;
+    if (other.first <= other.last) branch_off(goes_left ? node.right : node.left, node.feature, other);
+    open = goes_left ? left : right;
+  } else if (open.first <= open.last) {
+    int& level = point_.levels[node.feature - point_.numbers.size()];
+    const int own = level;
+    for (const double value : moves_->of(node.feature)) {
+      level = static_cast<int>(value);
+      if (level != own) note(node.feature, {level, level}, trees_.leaf(at, point_));
+    }
+    level = own;
+    open = {0, -1};
+  }
+  walk(goes_left ? node.left : node.right);
+  open = before;
+}
+
+void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> scores) {
+  const std::size_t outputs = trees_.outputs();
+  const std::size_t numbers = point.numbers.size();
+  point_ = point;
+  moves_ = &moves;
+  open_.clear();
+  cell_zero_.clear();
+  std::ptrdiff_t rows = 0;
+  for (std::size_t feature = 0; feature + 1 < moves.first.size(); ++feature) {
+    const auto values = moves.of(feature);
+    const auto cell = [&](double value) {
+      return feature < numbers ? trees_.cell_of(feature, value) : static_cast<int>(value);
+    };
+    const Span span =
+        open_.emplace_back(values.empty() ? Span{0, -1} : Span{cell(values.front()), cell(values.back())});
+    cell_zero_.push_back(rows - span.first);
+    rows += span.last - span.first + 2;
+  }
+  rises_.assign(rows * outputs, 0);
+  std::ranges::copy(trees_.base, scores.begin());
+  for (const int root : trees_.roots) {
+    own_leaf_ = trees_.leaf(root, point_);
+    for (std::size_t o = 0; o < outputs; ++o) scores[o] += trees_.scores(own_leaf_)[o];
+    walk(root);
+  }
+
+  for (std::size_t o = 0; o < outputs; ++o) {
+    for (std::size_t feature = 0, row = 1; feature < open_.size(); ++feature) {
+      const auto rise = [&](int cell) { return rises_[(cell_zero_[feature] + cell) * outputs + o]; };
+      int cell = open_[feature].first;
+      const auto is_beyond = [&](double value) {
+        return cell < open_[feature].last && value > (feature < numbers ? trees_.cuts[feature][cell] : cell);
+      };
+      double score = scores[o] + rise(cell);
+      for (const double value : moves.of(feature)) {
+        while (is_beyond(value)) score += rise(++cell);
+        scores[row++ * outputs + o] = score;
+      }
+    }
+  }
+}
+
+}  // namespace elsewise

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/scorer.h"
+#include "model/trees/trees.h"
+
+namespace elsewise {
+
+/// Scores all the moves from a point at once, by one walk down each tree with a look down every branch that it passes.
+class MoveWalk {
+ public:
+  explicit MoveWalk(const Trees& trees) : trees_(trees) {}
+
+  /// As Scorer::score_moves.
+  void score(const Point& point, const Moves& moves, std::span<double> scores);
+
+ private:
+  /// Cells of a number, or levels of a category.
+  struct Span {
+    int first;
+    int last;
+  };
+
+  void walk(int at);
+  /// Notes what the leaves below a node give the cells of `span`, with the other features as they are.
+  void branch_off(int at, int feature, Span span);
+  void note(int feature, Span span, int leaf);
+
+  const Trees& trees_;
+  const Moves* moves_ = nullptr;
+  Point point_;
+  std::vector<Span> open_;  ///< By feature: the cells that follow the walk so far. None, once a category was tried.
+  std::vector<std::ptrdiff_t> cell_zero_;  ///< By feature: the row of rises_ that its cell 0 would have.
+  std::vector<double> rises_;              ///< By cell and score: the change from the cell before.
+  int own_leaf_ = 0;
+};
+
+}  // namespace elsewise
