@@ -183,14 +183,14 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   CLI::App app("Finds the smallest realistic change that a model accepts.", "elsewise");
   app.set_version_flag("--version", fmt::format("elsewise {}", version()));
   app.require_subcommand(1);
-  constexpr std::string_view kMethods = "search, live, mip, cadex, fimap, observed, pgd or grace";
+  const std::string methods = fmt::format("{}", fmt::join(method_names(), ", "));
   CLI::App& explain = add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments);
   CLI::App& audit = add_command(app, "audit", "Sum up who has a way out, and at what cost", Command::audit, arguments);
   audit.add_option("--by", arguments.by, "The column of the rows whose values are the groups")
       ->check([](const std::string& name) { return std::string(name.empty() ? "it needs the name of a column" : ""); });
   for (CLI::App* command : {&explain, &audit}) {
     const auto take_method = [&](const std::string& word) { arguments.options.method = method_named(word); };
-    command->add_option_function<std::string>("--method", take_method, std::string(kMethods))->default_str("search");
+    command->add_option_function<std::string>("--method", take_method, methods)->default_str("search");
     add_options(*command, arguments.options);
   }
   add_problem_options(add_command(app, "check", "Pass saved answers through the gate again", Command::check, arguments),
@@ -203,7 +203,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   };
   evaluate
       .add_option_function<std::vector<std::string>>("--methods,--method", take_methods,
-                                                     fmt::format("A list a,b,c of {}", kMethods))
+                                                     fmt::format("A list a,b,c of {}", methods))
       ->delimiter(',')
       ->default_str("search");
   const auto take_rules = [&](const std::vector<std::string>& paths) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <variant>
@@ -14,6 +15,28 @@ enum class Status {
   impossible,  ///< Proved: nothing that obeys the rules and the LOF limit is accepted.
   not_found,   ///< The method gave up or ran out of time. This proves nothing.
   bad_row,     ///< The row cannot be read or scored.
+};
+
+/// Why the work on a row ended.
+enum class StopReason {
+  settled,        ///< No method ran: the row is accepted as it is, or bad, or its rules leave no room.
+  finished,       ///< The method came to its own end. Something closer may exist.
+  proved,         ///< Each option that was asked for is optimal, or does not exist.
+  time_limit,     ///< The search, the proof or the ranges ran out of time.
+  rounding,       ///< Points within rounding of the decision boundary keep the gap open.
+  conversion,     ///< The proof reached a value that the model and its conversion round differently.
+  node_limit,     ///< `live` used up its budget of nodes in a polytope.
+  too_large,      ///< Too many rows could be neighbours for the program of `mip`.
+  solver_failed,  ///< The solver of `mip` gave up on the program's numbers.
+};
+
+/// What a row cost. The counts do not depend on the number of threads.
+struct Work {
+  std::size_t passes = 0;  ///< Through the model. A gradient counts as two, and a bound as what it costs in passes.
+  std::size_t nodes = 0;   ///< Of branch and bound.
+  std::size_t lof_queries = 0;  ///< Searches of the data for neighbours.
+
+  bool operator==(const Work&) const = default;
 };
 
 /// A number in raw units, or a level's name.
@@ -63,6 +86,8 @@ struct Explanation {
   std::string note;  ///< For a person: why there is no answer, or fewer than were asked for.
   /// The model's conversion is wrong about this row, by more than rounding, so the original model was searched.
   bool fell_back = false;
+  StopReason stop_reason = StopReason::settled;
+  Work work{};
 };
 
 }  // namespace elsewise

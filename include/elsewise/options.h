@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace elsewise {
 
@@ -23,6 +25,7 @@ enum class Method {
 /// The method's name on the command line, and the reverse, which throws InputError.
 std::string_view name(Method method);
 Method method_named(std::string_view word);
+std::vector<std::string_view> method_names();
 
 enum class ModelOutput { probability, logit, value };
 
@@ -76,6 +79,8 @@ struct Options {
   std::function<void(double)> training_progress;
   /// Seconds since any fixed moment, for `time_limit`; called from any thread. Empty means the steady clock.
   std::function<double()> clock;
+  /// A stop that is requested on its source, from any thread, makes the call throw Interrupted soon after.
+  std::stop_token interrupt{};
 };
 
 }  // namespace elsewise

@@ -68,5 +68,6 @@ void write_starter_rules(std::ostream& out, const Description& description);
 
 /// The name that the files use.
 std::string_view name(Status status);
+std::string_view name(StopReason reason);
 
 }  // namespace elsewise

@@ -153,6 +153,10 @@ void bind_results(py::module_& module) {
       .def_readonly("lower_bound", &Explanation::lower_bound)
       .def_readonly("answers", &Explanation::answers)
       .def_readonly("fell_back", &Explanation::fell_back)
+      .def_property_readonly("stop_reason", [](const Explanation& result) { return name(result.stop_reason); })
+      .def_property_readonly("passes", [](const Explanation& result) { return result.work.passes; })
+      .def_property_readonly("nodes", [](const Explanation& result) { return result.work.nodes; })
+      .def_property_readonly("lof_queries", [](const Explanation& result) { return result.work.lof_queries; })
       .def_readonly("note", &Explanation::note);
   py::class_<Answers>(module, "Answers")
       .def_readonly("results", &Answers::results)
@@ -269,6 +273,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception<std::system_error>(module, "OutputError",
                                                   py::make_tuple(input_error, py::handle(PyExc_RuntimeError)));
   module.attr("version") = version();
+  module.attr("methods") = method_names();
   py::class_<Table>(module, "Table").def(py::init(&make_table));
   py::class_<HeldModel>(module, "Model")
       .def_static("load", [](const std::filesystem::path& path,

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <future>
-#include <stdexcept>
+#include <stop_token>
 #include <utility>
 
 #include "elsewise/options.h"
@@ -16,18 +16,12 @@ namespace elsewise::python {
 /// finished rows and the share of training, and on a signal or an exception there it stops the work.
 template <class Work>
 auto run_interruptibly(Options options, const pybind11::object& report, const Work& work) {
-  std::atomic<bool> stop = false;
+  std::stop_source stop;
   std::atomic<std::size_t> done = 0;
   std::atomic<double> trained = 1;
-  const auto check = [&] {
-    if (stop) throw std::runtime_error("stopped");
-  };
-  options.progress = [&](std::size_t rows) { check(), done = rows; };
-  options.training_progress = [&](double share) { check(), trained = share; };
-  options.clock = [&] {
-    check();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-  };
+  options.interrupt = stop.get_token();
+  options.progress = [&](std::size_t rows) { done = rows; };
+  options.training_progress = [&](double share) { trained = share; };
   auto result = std::async(std::launch::async, [&] { return work(options); });
   const auto is_ready = [&] {
     const pybind11::gil_scoped_release released;
@@ -39,7 +33,7 @@ auto run_interruptibly(Options options, const pybind11::object& report, const Wo
       report(done.load(), trained.load());
     }
   } catch (...) {
-    stop = true;
+    stop.request_stop();
     while (!is_ready()) {
     }
     throw;

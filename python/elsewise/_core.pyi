@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 version: str
+methods: list[str]
 
 class InputError(ValueError): ...
 class OutputError(InputError, RuntimeError): ...
@@ -100,6 +101,10 @@ class Explanation:
     lower_bound: float
     answers: list[Answer]
     fell_back: bool
+    stop_reason: str
+    passes: int
+    nodes: int
+    lof_queries: int
     note: str
 
 class Answers:

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
-from ._core import InputError
+from ._core import InputError, methods
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -39,7 +39,7 @@ def opening_files() -> Iterator[None]:
 
 NUMBER = r"\d+(?:\.\d+)?"
 VALUES = {
-    "method": "search|observed|live|mip|cadex|fimap|pgd|grace",
+    "method": "|".join(methods),
     "model_output": "probability|logit|value",
     "target": "opposite",
     "norm": f"inf|{NUMBER}",

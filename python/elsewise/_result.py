@@ -23,6 +23,7 @@ FIGURES: dict[str, Any] = {
     "cf_changes": "Int64",
     "cf_note": str,
 }
+WORK: dict[str, Any] = {"stop_reason": str, "passes": "int64", "nodes": "int64", "lof_queries": "int64"}
 
 
 def copied(value: Any) -> Any:
@@ -166,6 +167,11 @@ class Result:
         """A plain sentence for each line of `to_frame`."""
         labels = self._rows.index[[row for row, *_ in self._lines]]
         return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
+
+    def work(self) -> pd.DataFrame:
+        """Why the work on each row ended, and what it cost, under the row's label."""
+        lines = [[getattr(result, name) for name in WORK] for result in self._answers.results]
+        return pd.DataFrame(lines, columns=list(WORK)).astype(WORK).set_axis(self._rows.index)
 
     @speaks_python
     def write(self, path: str | os.PathLike[str]) -> None:

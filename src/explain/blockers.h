@@ -13,9 +13,12 @@ struct Blocker {
   std::string rule;
   Distance distance;
 };
-std::vector<Blocker> blockers(const Run& run, const Subject& subject);
 
-/// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer.
+/// Those that are found before `stop`.
+std::vector<Blocker> blockers(const Run& run, const Subject& subject, const StopToken& stop);
+
+/// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer. It has a
+/// time limit of its own, as long as the row's.
 std::string advice(const Run& run, const Subject& subject);
 
 }  // namespace elsewise

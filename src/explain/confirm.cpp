@@ -20,8 +20,8 @@ struct Line {
   std::size_t option;  ///< 0 for the row itself.
 };
 
-Doubt doubt_of(const Comparison& comparison, std::size_t point, const Target& target, const Explanation& result,
-               std::size_t option) {
+Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Target& target, const Explanation& result,
+                     std::size_t option) {
   const std::string what = option == 0 ? "this row" : fmt::format("option {}", option);
   if (comparison.differs(point)) {
     if (comparison.rounded_numbers(point).empty())
@@ -39,31 +39,32 @@ Doubt doubt_of(const Comparison& comparison, std::size_t point, const Target& ta
 
 }  // namespace
 
-std::vector<Doubt> known_doubts(const Prepared& prepared, const Table& rows, const Options& options) {
+std::vector<Mismatch> known_mismatches(const Prepared& prepared, const Table& rows, const Options& options) {
   const Original& original = prepared.original.value();
   if (!original.verdict_fault.empty() &&
-      read_targets(original.model->outline, original.model->bound->outputs(), options).front().target.obeys_class())
-    return std::vector(rows.size(), Doubt{original.verdict_fault});
-  std::vector<Doubt> doubts(rows.size());
-  if (std::ranges::all_of(original.missing_faults, &std::string::empty)) return doubts;
+      read_targets(original.model->outline, original.model->bound->outputs(), options).front().obeys_class())
+    return std::vector(rows.size(), Mismatch{original.verdict_fault});
+  std::vector<Mismatch> mismatches(rows.size());
+  if (std::ranges::all_of(original.missing_faults, &std::string::empty)) return mismatches;
   const RowCodec codec(prepared.space, rows);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const auto reading = codec.read(row);
     for (const std::size_t feature : reading.missing) {
-      if (reading.fault.empty() && doubts[row].reason.empty()) doubts[row].reason = original.missing_faults[feature];
+      if (reading.fault.empty() && mismatches[row].reason.empty())
+        mismatches[row].reason = original.missing_faults[feature];
     }
   }
-  return doubts;
+  return mismatches;
 }
 
 void confirm(const Prepared& prepared, const Table& rows, const Options& options, std::span<const Explanation> results,
-             std::span<Doubt> doubts) {
+             std::span<Mismatch> mismatches) {
   // The answers' cells are spelt plainly, and so is a row's once it has been written.
   const RowCodec codec(prepared.space, rows);
   Table table(rows.columns());
   std::vector<Line> lines;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (!doubts[row].reason.empty() || results[row].target.empty()) continue;
+    if (!mismatches[row].reason.empty() || results[row].target.empty()) continue;
     auto reading = codec.read(row);
     prepared.data.fill(reading.point, reading.missing);
     table.add_row(codec.write(row, reading.point, reading.point));
@@ -77,12 +78,13 @@ void confirm(const Prepared& prepared, const Table& rows, const Options& options
 
   const PreparedModel& original = *prepared.original.value().model;
   for (const Pattern& pattern : patterns_of(prepared, table)) {
-    const std::vector<NamedTarget> targets = read_targets(original.outline, original.bound->outputs(), options);
+    const std::vector<Target> targets = read_targets(original.outline, original.bound->outputs(), options);
     const Comparison comparison(prepared, original, pattern);
     for (std::size_t point = 0; point < pattern.points.size(); ++point) {
       const auto [row, option] = lines[pattern.tags[point]];
-      const Target& target = std::ranges::find(targets, results[row].target, &NamedTarget::name)->target;
-      if (doubts[row].reason.empty()) doubts[row] = doubt_of(comparison, point, target, results[row], option);
+      const Target& target = *std::ranges::find(targets, results[row].target, &Target::name);
+      if (mismatches[row].reason.empty())
+        mismatches[row] = mismatch_of(comparison, point, target, results[row], option);
     }
   }
 }

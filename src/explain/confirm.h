@@ -10,18 +10,18 @@
 namespace elsewise {
 
 /// Why the conversion cannot stand for the original on one row.
-struct Doubt {
+struct Mismatch {
   std::string reason;  ///< Empty if it can.
   bool is_rounding = false;
 };
 
 /// For each row, what was known against the conversion when it was adopted.
-std::vector<Doubt> known_doubts(const Prepared& prepared, const Table& rows, const Options& options);
+std::vector<Mismatch> known_mismatches(const Prepared& prepared, const Table& rows, const Options& options);
 
-/// Asks the original about the rows that have no doubt yet, and about their answers, once for each pattern of missing
-/// cells. A row gets a doubt if a score differs, if the original accepts it as it is and the conversion does not, or if
-/// the original rejects an answer.
+/// Asks the original about the rows that have no mismatch yet, and about their answers, once for each pattern of
+/// missing cells. A row gets a mismatch if a score differs, if the original accepts it as it is and the conversion does
+/// not, or if the original rejects an answer.
 void confirm(const Prepared& prepared, const Table& rows, const Options& options, std::span<const Explanation> results,
-             std::span<Doubt> doubts);
+             std::span<Mismatch> mismatches);
 
 }  // namespace elsewise

@@ -15,10 +15,10 @@
 namespace elsewise {
 namespace {
 
-/// The options as far as a model that can only be asked serves them.
-Options for_a_callback(Options options) {
+/// The options as far as the model that a conversion stands for serves them.
+Options for_the_original(Options options, const Model& original) {
   options.prove = options.ranges = false;
-  if (options.method != Method::observed && options.method != Method::fimap) options.method = Method::search;
+  if (!serves(options.method, original)) options.method = Method::search;
   return options;
 }
 
@@ -28,39 +28,43 @@ class RowLoop {
       : prepared_(prepared), rows_(rows), options_(options), explain_(explain), results_(rows.size()) {}
 
   std::vector<Explanation> run() {
-    std::vector<Doubt> doubts(rows_.size());
-    if (prepared_.original) doubts = known_doubts(prepared_, rows_, options_);
-    const auto rows_where = [&](bool is_doubted) {
+    std::vector<Mismatch> mismatches(rows_.size());
+    if (prepared_.original) mismatches = known_mismatches(prepared_, rows_, options_);
+    const auto rows_where = [&](bool has_mismatch) {
       std::vector<std::size_t> chosen;
-      for (std::size_t row = 0; row < doubts.size(); ++row) {
-        if (doubts[row].reason.empty() != is_doubted) chosen.push_back(row);
+      for (std::size_t row = 0; row < mismatches.size(); ++row) {
+        if (mismatches[row].reason.empty() != has_mismatch) chosen.push_back(row);
       }
       return chosen;
     };
     explain_rows(*prepared_.model, options_, rows_where(false));
     if (!prepared_.original) return std::move(results_);
 
-    confirm(prepared_, rows_, options_, results_, doubts);
-    const std::vector<std::size_t> doubted = rows_where(true);
-    if (!doubted.empty()) explain_rows(*prepared_.original->model, for_a_callback(options_), doubted);
+    confirm(prepared_, rows_, options_, results_, mismatches);
+    const std::vector<std::size_t> mismatched = rows_where(true);
+    const PreparedModel& original = *prepared_.original->model;
+    if (!mismatched.empty()) explain_rows(original, for_the_original(options_, *original.source), mismatched);
     // Nothing is lost, and so nothing said, if the conversion was itself a callback.
     if (prepared_.model->bound->traits().is_opaque) return std::move(results_);
-    for (const std::size_t row : doubted) {
+    for (const std::size_t row : mismatched) {
       Explanation& result = results_[row];
-      result.fell_back = !doubts[row].is_rounding;
-      if (result.status == Status::already && doubts[row].is_rounding) continue;
+      result.fell_back = !mismatches[row].is_rounding;
+      if (result.status == Status::already && mismatches[row].is_rounding) continue;
       result.note += fmt::format("{}{}, so the model itself was searched, and nothing is proved",
-                                 result.note.empty() ? "" : "; ", doubts[row].reason);
+                                 result.note.empty() ? "" : "; ", mismatches[row].reason);
     }
     return std::move(results_);
   }
 
  private:
   void explain_rows(const PreparedModel& model, const Options& options, const std::vector<std::size_t>& chosen) {
+    const StopToken stop(options.interrupt);
     const Run run(prepared_, model, rows_, options);
     tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*model.bound); });
     const auto explain_row = [&](std::size_t at) {
+      stop.throw_if_interrupted();
       results_[chosen[at]] = explain_(run, chosen[at], workspaces.local());
+      stop.throw_if_interrupted();
       const std::scoped_lock lock(progress_mutex_);
       if (options.progress) options.progress(done_ = std::min(done_ + 1, rows_.size()));
     };

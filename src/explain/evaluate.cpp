@@ -87,11 +87,13 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
   Mean gap;
   Mean alpha;
   Mean gamma;
+  const StopToken stop(options.interrupt);
   Density::Workspace workspace;
   const RowCodec codec(space, rows);
   Table neighbors(rows.columns());
   std::vector<Point> ends;  // The answers of the rows that have a neighbour.
   for (std::size_t row = 0; row < rows.size(); ++row) {
+    stop.throw_if_interrupted();
     if (results[row].status == Status::already) continue;
     ++evaluation.rows;
     answered.add(results[row].answers.empty() ? 0 : 1);
@@ -102,7 +104,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
     distance.add(answer.distance);
     changes.add(static_cast<double>(answer.changes.size()));
     if (prepared.data.size() > 1) outliers.add(prepared.density({}).lof(to, workspace) > kOutlierFactor ? 1 : 0);
-    if (options.prove || options.method == Method::mip) gap.add(1 - answer.lower_bound / answer.distance);
+    if (gives_proofs(options)) gap.add(1 - answer.lower_bound / answer.distance);
     alpha.add(heom(space, from, to));
     for (std::size_t feature = 0; feature < space.size(); ++feature)
       gamma.add(difference(space, from, to, feature) > kDiscernible ? 1 : 0);

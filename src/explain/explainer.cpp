@@ -8,7 +8,7 @@
 #include "explain/original.h"
 #include "explain/subject.h"
 #include "explain/validate_options.h"
-#include "methods/mip/mip.h"
+#include "methods/methods.h"
 
 namespace elsewise {
 
@@ -28,7 +28,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
   validate_options(options, *prepared_->model->source);
-  require_structure("--write-mip", prepared_->model->source->structure());
+  require_program(*prepared_->model->source);
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->model->bound);
   const Run run(*prepared_, *prepared_->model, rows, options);
@@ -39,7 +39,7 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
     throw InputError("--write-mip: the first row has no program: " +
                      (result.note.empty() ? "it is accepted as it is" : result.note));
   }
-  (format == MipFormat::lp ? write_lp : write_mps)(out, linear_model(*problem));
+  (format == MipFormat::lp ? write_lp : write_mps)(out, program_of(*problem));
 }
 
 Description Explainer::describe() const {

@@ -68,8 +68,7 @@ FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& pro
     const double margin = problem.needed_margin();
     Proposal proposal = propose(problem);
     proofs.push_back({problem.domain().caps, proposal.lower_bound});
-    if (!proposal.note.empty())
-      std::tie(found.note, found.is_cut_short) = std::pair(proposal.note, proposal.is_cut_short);
+    if (proposal.ending.reason != StopReason::finished) found.ending = proposal.ending;
     const std::size_t known = pool.size();
     for (Point& candidate : proposal.candidates) {
       auto passed = gate.pass(problem, std::move(candidate));

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "methods/shared/proposal.h"
@@ -17,8 +16,7 @@ struct FoundOptions {
   /// among the points that do.
   std::vector<Passed> answers;
   double next_bound = 0;  ///< The same bound for one more option; infinite if none exists.
-  std::string note;
-  bool is_cut_short = false;  ///< The note says that the time ran out.
+  Ending ending;          ///< That of the last run which did not simply finish.
 };
 
 /// Runs a method once for each wanted option. An answer within `gap` of its bound is optimal.

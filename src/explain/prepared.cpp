@@ -60,11 +60,6 @@ const std::vector<double>& PreparedModel::data_scores() const {
   return data_scores_ = std::move(scores);
 }
 
-const Fimap& PreparedModel::fimap(const std::string& key, const Decision& decision, const Fimap::Lesson& lesson) const {
-  const std::scoped_lock lock(training_mutex_);
-  return trained_.try_emplace(key, decision, lesson).first->second;
-}
-
 const Density& Prepared::density(const LofLimit& limit) const {
   if (data.size() < 2) throw InputError("the LOF needs at least two distinct rows of data; or use --lof-max off");
   const std::scoped_lock lock(mutex_);

@@ -12,7 +12,7 @@
 
 #include "density/density.h"
 #include "elsewise/explainer.h"
-#include "methods/fimap/fimap.h"
+#include "methods/methods.h"
 #include "model/model.h"
 #include "space/rulebook.h"
 
@@ -28,8 +28,7 @@ class PreparedModel {
 
   /// The fast scores of every row of the data.
   const std::vector<double>& data_scores() const;
-  /// The one for this `key`, which is trained on first use.
-  const Fimap& fimap(const std::string& key, const Decision& decision, const Fimap::Lesson& lesson) const;
+  MethodCache& method_cache() const { return method_cache_; }
 
   std::shared_ptr<const Model> source;
   Outline outline;  ///< The source's, but a conversion has its original's cut-off.
@@ -49,8 +48,7 @@ class PreparedModel {
   const Dataset& data_;
   mutable std::mutex scores_mutex_;
   mutable std::vector<double> data_scores_;
-  mutable std::mutex training_mutex_;
-  mutable std::map<std::string, Fimap> trained_;
+  mutable MethodCache method_cache_;
 };
 
 /// The model that an Explainer's own was converted from, and where the conversion cannot stand for it.

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "explain/options_search.h"
 #include "explain/prepared.h"
-#include "methods/gradient/grace.h"
-#include "methods/shared/proposal.h"
+#include "methods/methods.h"
 #include "problem/gate.h"
 #include "space/row_codec.h"
 
@@ -15,19 +16,13 @@ namespace elsewise {
 
 class Subject;
 
-/// A target, and what its rows share.
-struct Wish {
-  NamedTarget wanted;
-  AcceptedRows accepted;
-  const Density* density = nullptr;
-  const Fimap* fimap = nullptr;
-};
-
 /// One call of an Explainer on some rows. They may be explained from several threads, each with its own Workspace.
 class Run {
  public:
   /// Throws InputError for options or columns that do not fit.
   Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
   /// The same for a row that has been read, and without asking why it has no answer.
@@ -39,20 +34,21 @@ class Run {
   [[nodiscard]] const RowCodec& codec() const { return codec_; }
   [[nodiscard]] const Table& rows() const { return rows_; }
   /// What is wanted of a row with these scores, unless one of the targets is named.
-  [[nodiscard]] const Wish& wish(std::span<const double> scores, std::string_view name) const;
+  [[nodiscard]] const Decision& decision(std::span<const double> scores, std::string_view name) const;
   /// The prepared rules, with the options' cap on changes.
   [[nodiscard]] const Rulebook& rulebook() const { return rulebook_; }
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
+  /// A token with the whole of a row's time limit, from now.
+  [[nodiscard]] StopToken start_clock() const;
 
  private:
-  [[nodiscard]] const Fimap& train(const Wish& wish) const;
-  /// `earlier` counts the options that were found before.
-  Proposal propose(Problem& problem, const Wish& wish, std::size_t earlier) const;
+  [[nodiscard]] std::optional<double> time_limit() const;
+  [[nodiscard]] const Proposer& method_for(const Target& target) const;
   /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
   void stop_at_disputes(const Domain& domain, Proposal& proposal) const;
-  void add_ranges(const Problem& problem, Passed& passed) const;
-  [[nodiscard]] bool proves() const { return options_.prove || options_.method == Method::mip; }
-  void find_answers(Problem& problem, const Subject& subject, Explanation& result) const;
+  [[nodiscard]] FoundOptions find_answers(Problem& problem, std::size_t row) const;
+  /// Gives the answers equal shares of the time that is left, but at least of `seconds`. False if that was too little.
+  bool add_ranges(Problem& problem, const StopToken& stop, double seconds, std::span<Passed> answers) const;
 
   const Prepared& prepared_;
   const PreparedModel& model_;
@@ -60,8 +56,10 @@ class Run {
   const Options& options_;
   Rulebook rulebook_;
   RowCodec codec_;
-  std::optional<Redundancy> redundancy_;
-  std::vector<Wish> wishes_;  ///< One, or for "opposite" one for each class.
+  // One of each, or for "opposite" one for each class.
+  std::deque<AcceptedRows> accepted_;
+  std::deque<Decision> decisions_;
+  std::vector<Proposer> methods_;
 };
 
 }  // namespace elsewise

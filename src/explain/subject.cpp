@@ -86,11 +86,11 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     return;
   }
 
-  const Wish& wish = *(wish_ = &run.wish(scores, target_name));
-  const Target& target = wish.wanted.target;
-  const Decision decision{target,        prepared.space, own_model_ ? *own_model_ : *run.model().bound,
-                          prepared.data, wish.accepted,  wish.density};
-  result.target = wish.wanted.name;
+  const Decision& shared = run.decision(scores, target_name);
+  const Target& target = shared.target;
+  const Decision decision{target,      shared.space,    own_model_ ? *own_model_ : shared.model,
+                          shared.data, shared.accepted, shared.density};
+  result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
   is_rejected_ = !target.accepts(target.margin(scores));
@@ -135,8 +135,10 @@ std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Expl
   if (options.lof.enabled && !options.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * decision_->density->lof(reading_.point, workspace_->density));
   }
-  return Problem(*decision_, std::get<Domain>(std::move(domain)), lof_max,
-                 seed_of(decision_->space, reading_.point, options.seed), *workspace_);
+  Problem problem(*decision_, std::get<Domain>(std::move(domain)), lof_max,
+                  seed_of(decision_->space, reading_.point, options.seed), *workspace_);
+  problem.set_stop(StopToken(options.interrupt));
+  return problem;
 }
 
 }  // namespace elsewise

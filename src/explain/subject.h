@@ -20,9 +20,8 @@ class Subject {
 
   [[nodiscard]] std::size_t row() const { return row_; }
   [[nodiscard]] const RowCodec::Reading& reading() const { return reading_; }
-  /// For a row that has a problem.
-  [[nodiscard]] const Wish& wish() const { return *wish_; }
   /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
+  /// It has no deadline yet, but heeds an interrupt.
   std::optional<Problem> pose(const Rulebook& book, Explanation& result) const;
   std::optional<Problem> pose_even_if_accepted(const Rulebook& book, Explanation& result) const;
 
@@ -34,7 +33,6 @@ class Subject {
   std::unique_ptr<BoundModel> own_model_;
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
-  const Wish* wish_ = nullptr;
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
   bool is_settled_ = false;
   bool is_rejected_ = true;

@@ -1,6 +1,8 @@
 #include "numeric/cbc.h"
 
+#include <CbcEventHandler.hpp>
 #include <CbcModel.hpp>
+#include <ClpEventHandler.hpp>
 #include <CoinPackedMatrix.hpp>
 #include <OsiClpSolverInterface.hpp>
 #include <algorithm>
@@ -9,11 +11,55 @@
 namespace elsewise {
 namespace {
 
-/// Tighter than the defaults, because big-M rows multiply them, and margins are near 1e-5.
-constexpr double kSolverTolerance = 1e-9;
-/// Taken off every bound that the solver reports, and added to every range.
-constexpr double kBoundSlack = 1e-8;
-constexpr double kRangeSlack = 1e-6;
+/// What keeps CBC's bounds true.
+struct CbcSlack {
+  /// Tighter than the defaults, because big-M rows multiply them, and margins are near 1e-5.
+  double tolerance = 1e-9;
+  /// Taken off every bound that the solver reports: ten times its tolerance.
+  double bound = 1e-8;
+  /// Added to every range, as a share. A range becomes a big-M, and one that is too small cuts off solutions.
+  double range = 1e-6;
+};
+constexpr CbcSlack kCbcSlack;
+
+// The solvers keep the deadline themselves, and these handlers watch only for an interrupt. So no exception from a
+// caller's clock passes through COIN-OR.
+class RelaxationWatch final : public ClpEventHandler {
+ public:
+  explicit RelaxationWatch(const StopToken& token) : token_(token) {}
+
+  /// 0 stops the solver, and -1 lets it go on.
+  int event(Event which) override { return which == endOfIteration && token_.is_interrupted() ? 0 : -1; }
+  [[nodiscard]] ClpEventHandler* clone() const override { return new RelaxationWatch(*this); }
+
+ private:
+  const StopToken& token_;
+};
+
+class NodeWatch final : public CbcEventHandler {
+ public:
+  explicit NodeWatch(const StopToken& token) : token_(token) {}
+
+  using CbcEventHandler::event;
+  CbcAction event(CbcEvent which) override { return which == node && token_.is_interrupted() ? stop : noAction; }
+  [[nodiscard]] CbcEventHandler* clone() const override { return new NodeWatch(*this); }
+
+ private:
+  const StopToken& token_;
+};
+
+/// Solves the first relaxation under a watch of its own, since CBC looks up only between nodes.
+void solve_relaxation(OsiClpSolverInterface& solver, const StopToken& stop) {
+  ClpSimplex& simplex = *solver.getModelPtr();
+  const RelaxationWatch watch(stop);
+  simplex.passInEventHandler(&watch);
+  if (const double seconds = stop.seconds_left(); seconds < kInfinity)
+    simplex.setMaximumWallSeconds(std::max(0.0, seconds));
+  solver.resolve();
+  stop.throw_if_interrupted();
+  const ClpEventHandler idle;
+  simplex.passInEventHandler(&idle);
+}
 
 void load(const Milp& milp, OsiClpSolverInterface& solver) {
   std::vector<int> starts{0};
@@ -40,8 +86,8 @@ void load(const Milp& milp, OsiClpSolverInterface& solver) {
                                 factors.data(), columns.data(), starts.data(), nullptr);
   solver.messageHandler()->setLogLevel(0);
   solver.loadProblem(matrix, lows.data(), highs.data(), milp.costs().data(), floors.data(), ceilings.data());
-  solver.setDblParam(OsiPrimalTolerance, kSolverTolerance);
-  solver.setDblParam(OsiDualTolerance, kSolverTolerance);
+  solver.setDblParam(OsiPrimalTolerance, kCbcSlack.tolerance);
+  solver.setDblParam(OsiDualTolerance, kCbcSlack.tolerance);
 }
 
 }  // namespace
@@ -52,28 +98,31 @@ MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
   for (std::size_t j = 0; j < milp.variables.size(); ++j) {
     if (milp.variables[j].is_integer) solver.setInteger(static_cast<int>(j));
   }
-  // The first relaxation gets a clock of its own, since CBC looks at the time only between nodes.
-  if (limits.seconds < kInfinity) solver.getModelPtr()->setMaximumWallSeconds(limits.seconds);
-  solver.resolve();
-  if (solver.isProvenPrimalInfeasible()) return {{}, kInfinity, true};
-  if (!solver.isProvenOptimal()) return {{}, 0, false, !solver.getModelPtr()->isIterationLimitReached()};
+  solve_relaxation(solver, limits.stop);
+  if (solver.isProvenPrimalInfeasible()) return {.values = {}, .bound = kInfinity, .finished = true, .nodes = 1};
+  if (!solver.isProvenOptimal()) return {.values = {}, .failed = !solver.getModelPtr()->isIterationLimitReached()};
   solver.getModelPtr()->setMaximumWallSeconds(-1);
 
   // CbcMain1 keeps global state, and its cut generators and heuristics share a random generator: none is used.
   CbcModel model(solver);
   model.setLogLevel(0);
   model.solver()->messageHandler()->setLogLevel(0);
-  model.setIntegerTolerance(kSolverTolerance);
-  model.setCutoffIncrement(kSolverTolerance);
+  model.setIntegerTolerance(kCbcSlack.tolerance);
+  model.setCutoffIncrement(kCbcSlack.tolerance);
   model.setAllowableFractionGap(limits.gap);
   model.setUseElapsedTime(true);
-  if (limits.seconds < kInfinity) model.setMaximumSeconds(limits.seconds);
+  if (const double seconds = limits.stop.seconds_left(); seconds < kInfinity)
+    model.setMaximumSeconds(std::max(0.0, seconds));
   if (limits.cutoff < kInfinity) model.setCutoff(limits.cutoff);
+  const NodeWatch watch(limits.stop);
+  model.passInEventHandler(&watch);
   model.branchAndBound();
+  limits.stop.throw_if_interrupted();
 
   MilpResult result;
   result.finished = model.status() == 0;
   result.failed = model.isAbandoned();
+  result.nodes = 1 + static_cast<std::size_t>(model.getNodeCount());
   if (model.bestSolution() != nullptr) {
     result.values.assign(model.bestSolution(), model.bestSolution() + milp.variables.size());
     result.bound = std::min(model.getBestPossibleObjValue(), model.getObjValue() * (1 - limits.gap));
@@ -81,23 +130,24 @@ MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
     result.bound = result.finished ? limits.cutoff : std::min(limits.cutoff, model.getBestPossibleObjValue());
   }
   if (model.isAbandoned() || (!result.finished && result.bound > 1e40)) result.bound = 0;
-  result.bound = std::max(0.0, result.bound - kBoundSlack);
+  result.bound = std::max(0.0, result.bound - kCbcSlack.bound);
   return result;
 }
 
-std::vector<Interval> relaxed_ranges(const Milp& milp, std::span<const Sum> sums) {
+std::vector<Interval> relaxed_ranges(const Milp& milp, std::span<const Sum> sums, const StopToken& stop) {
   OsiClpSolverInterface solver;
   load(milp, solver);
   solver.setHintParam(OsiDoDualInResolve, false, OsiHintTry);
   std::vector<Interval> ranges;
   for (const Sum& sum : sums) {
     const auto least = [&](double sign) {
+      if (stop.must_stop()) return -kInfinity;
       std::vector<double> costs(milp.variables.size());
       for (const auto& [variable, factor] : sum.terms) costs[variable] += sign * factor;
       solver.setObjective(costs.data());
       solver.resolve();
       if (!solver.isProvenOptimal()) return -kInfinity;
-      return sign * sum.constant + solver.getObjValue() - kRangeSlack * (1 + std::abs(solver.getObjValue()));
+      return sign * sum.constant + solver.getObjValue() - kCbcSlack.range * (1 + std::abs(solver.getObjValue()));
     };
     const Interval plain = milp.range(sum);
     ranges.push_back({std::max(plain.low, least(1)), std::min(plain.high, -least(-1))});

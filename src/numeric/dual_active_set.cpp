@@ -7,12 +7,6 @@
 #include "numeric/vectors.h"
 
 namespace elsewise {
-namespace {
-
-/// A normal with a smaller share of its length outside the active normals' span depends on them.
-constexpr double kDependenceTolerance = 1e-11;
-
-}  // namespace
 
 void DualActiveSet::start(const Program& program) {
   load_bounds(program);
@@ -51,7 +45,7 @@ bool DualActiveSet::enforce(const Program& program, const Violation& violated) {
     normal_[k] =
         violated.is_row ? dot(j_column(k), program.row(violated.index)) : violated.sign * j_column(k)[violated.index];
   }
-  const double noise = kDependenceTolerance * std::sqrt(dot(normal_, normal_));
+  const double noise = kDualSlack.dependence * std::sqrt(dot(normal_, normal_));
   double remaining = violated.amount;
   double multiplier = 0;
   while (true) {

@@ -1,3 +1,10 @@
+// Goldfarb and Idnani's dual active-set method (1983), in their notation.
+//
+// Problem: minimise sum(curvature * z^2 + cost * z) so that low <= z <= high and row . z >= floor for every row.
+// Assumes: every curvature is positive, so that the unconstrained minimum is the start.
+// Guarantees: each iterate is optimal for its active constraints, so its objective is a lower bound and never falls.
+// That is why a solve may stop at a cutoff, and resume after rows are added. At `solved` no constraint is broken by
+// more than kFeasibilityTolerance. The constants are in program.h.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +15,8 @@
 
 namespace elsewise {
 
-/// Solves a strictly convex Program by Goldfarb and Idnani's dual method. With G the Hessian and N the normals of the
-/// active constraints, it keeps J and an upper triangle R with J J' = inverse(G) and J' N = [R; 0].
+/// With G the Hessian and N the normals of the active constraints, it keeps J and an upper triangle R with
+/// J J' = inverse(G) and J' N = [R; 0].
 class DualActiveSet : public DualIterate {
  public:
   void start(const Program& program);

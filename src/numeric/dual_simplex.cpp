@@ -7,14 +7,6 @@
 #include "numeric/vectors.h"
 
 namespace elsewise {
-namespace {
-
-/// A smaller slope is taken for rounding noise: to pivot on it would make the basis singular.
-constexpr double kPivotTolerance = 1e-11;
-/// The wrong sign that a reduced cost may take so that a larger pivot can be chosen (Harris's ratio test).
-constexpr double kDualTolerance = 1e-11;
-
-}  // namespace
 
 void DualSimplex::start(const Program& program) {
   load_bounds(program);
@@ -45,7 +37,7 @@ Outcome DualSimplex::solve(const Program& program, double cutoff) {
   const std::size_t limit = iteration_limit(program);
   for (std::size_t iteration = 0; iteration < limit; ++iteration) {
     if (program.objective(z_) >= cutoff) return Outcome::cut_off;
-    const bool may_be_cycling = iteration > limit / 4;
+    const bool may_be_cycling = iteration > limit / kDual.parts_before_bland;
     const auto violated = violation(program, may_be_cycling);
     if (!violated) return Outcome::solved;
     express(program, *violated);
@@ -79,11 +71,11 @@ std::optional<std::size_t> DualSimplex::entering(double sign, bool first) const 
   const auto price = [&](std::size_t c) { return std::max(0.0, columns_[c].side * reduced_[c]); };
   double ratio = kInfinity;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
-    if (gain(c) > kPivotTolerance) ratio = std::min(ratio, (price(c) + kDualTolerance) / gain(c));
+    if (gain(c) > kDualSlack.pivot) ratio = std::min(ratio, (price(c) + kDualSlack.reduced_cost) / gain(c));
   }
   std::optional<std::size_t> best;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
-    if (gain(c) <= kPivotTolerance || price(c) > ratio * gain(c)) continue;
+    if (gain(c) <= kDualSlack.pivot || price(c) > ratio * gain(c)) continue;
     if (!best || (first ? columns_[c].rank < columns_[*best].rank : gain(c) > gain(*best))) best = c;
   }
   return best;

@@ -1,3 +1,10 @@
+// The dual simplex method, on a condensed tableau.
+//
+// Problem: minimise cost . z so that low <= z <= high and row . z >= floor for every row.
+// Assumes: finite bounds, so that the cheapest corner of their box is a start that needs no first phase.
+// Guarantees: each iterate is optimal for some of the constraints, so its objective is a lower bound and never falls.
+// That is why a solve may stop at a cutoff, and resume after rows are added. At `solved` no constraint is broken by
+// more than kFeasibilityTolerance. The constants are in program.h.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +16,7 @@
 
 namespace elsewise {
 
-/// Solves a linear Program by the dual simplex method on a condensed tableau. A row enters the tableau only while it
-/// is active, so the work grows with the variables and hardly with the rows.
+/// A row enters the tableau only while it is active, so the work grows with the variables and hardly with the rows.
 class DualSimplex : public DualIterate {
  public:
   void start(const Program& program);

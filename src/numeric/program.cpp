@@ -1,8 +1,9 @@
 #include "numeric/program.h"
-#include "numeric/vectors.h"
 
 #include <cassert>
 #include <cmath>
+
+#include "numeric/vectors.h"
 
 namespace elsewise {
 
@@ -72,8 +73,8 @@ std::optional<DualIterate::Violation> DualIterate::violation(const Program& prog
 }
 
 std::size_t DualIterate::iteration_limit(const Program& program) {
-  // Solves take a small multiple of the number of variables; this is far beyond any that makes progress.
-  return 200 + 40 * program.variables().size() + 4 * program.rows();
+  return kDual.base_iterations + kDual.iterations_for_variable * program.variables().size() +
+         kDual.iterations_for_row * program.rows();
 }
 
 }  // namespace elsewise

@@ -10,6 +10,29 @@ namespace elsewise {
 /// How far a solution may be outside a bound, or outside a row scaled to unit length.
 inline constexpr double kFeasibilityTolerance = 1e-10;
 
+/// What the dual solvers take for rounding noise: a tenth of what they let a solution be infeasible by.
+struct DualSlack {
+  /// To pivot on a smaller slope would make the simplex's basis singular.
+  double pivot = 1e-11;
+  /// The wrong sign that a reduced cost may take so that a larger pivot can be chosen (Harris's ratio test).
+  double reduced_cost = 1e-11;
+  /// A normal with a smaller share of its length outside the active normals' span depends on them.
+  double dependence = 1e-11;
+};
+inline constexpr DualSlack kDualSlack;
+
+/// When they give up. Any value is sound, since `stalled` claims nothing.
+struct DualTuning {
+  /// The limit on iterations is the sum of these. Solves take a small multiple of the number of variables, so it is far
+  /// beyond any that makes progress.
+  std::size_t base_iterations = 200;
+  std::size_t iterations_for_variable = 40;
+  std::size_t iterations_for_row = 4;
+  /// After one part in this many of the limit, the simplex turns to Bland's rule, which is slower but cannot cycle.
+  std::size_t parts_before_bland = 4;
+};
+inline constexpr DualTuning kDual;
+
 /// minimise sum(curvature * z^2 + cost * z) so that low <= z <= high and row . z >= floor for every row.
 /// All bounds are finite. Curvatures are all zero (DualSimplex) or all positive (DualActiveSet).
 class Program {

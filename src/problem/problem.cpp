@@ -33,7 +33,7 @@ void Problem::clearances(std::span<const Point> points, std::span<double> result
     results[i] =
         clearance_of(points[i], decision_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)));
   }
-  work_ += points.size();
+  add_work(points.size());
 }
 
 double Problem::clearance(const Point& point) {
@@ -47,7 +47,7 @@ double Problem::clearance(const Point& point, std::span<double> slopes) {
   const double margin =
       decision_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
   workspace_.scorer->gradient(workspace_.weights, slopes);
-  work_ += 2;
+  add_work(2);
   return clearance_of(point, margin);
 }
 
@@ -58,7 +58,7 @@ std::span<const double> Problem::exact_scores(const Point& point) {
 }
 
 double Problem::lof(const Point& point, std::span<double> slopes) {
-  ++work_;
+  count_lof_query();
   return decision_.density->lof(point, workspace_.density, slopes);
 }
 

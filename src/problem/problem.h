@@ -1,18 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "density/density.h"
-#include "model/model.h"
-#include "problem/accepted_rows.h"
-#include "problem/target.h"
-#include "space/dataset.h"
+#include "elsewise/answer.h"
+#include "numeric/stop_token.h"
+#include "problem/decision.h"
 #include "space/domain.h"
 
 namespace elsewise {
@@ -26,32 +22,6 @@ struct Workspace {
   std::vector<double> scores;
   std::vector<double> weights;
   Density::Workspace density;
-};
-
-/// What all the rows with the same wanted class share.
-struct Decision {
-  Target target;
-  const Space& space;
-  const BoundModel& model;
-  const Dataset& data;
-  const AcceptedRows& accepted;
-  const Density* density = nullptr;  ///< Null when the LOF limit is off.
-
-  /// Whether a point's exact scores are a tie that is won, or the end of an interval in every runtime.
-  [[nodiscard]] bool is_on_end(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    return target.is_on_end(target.margin(scores)) &&
-           (!target.is_interval() || scorer.is_exact_in_float(point, scores[0]));
-  }
-  /// The margin that the gate asks of a point with these exact scores.
-  [[nodiscard]] double safe_margin(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    if (is_on_end(scorer, point, scores)) return 0;
-    return target.safe_margin(std::max(model.usual_rounding_error(), scorer.rounding_error(point, scores)));
-  }
-  /// Whether these exact scores have that margin.
-  [[nodiscard]] bool safely_accepts(Scorer& scorer, const Point& point, std::span<const double> scores) const {
-    const double margin = target.margin(scores);
-    return margin >= 0 && margin >= safe_margin(scorer, point, scores);
-  }
 };
 
 /// One row's problem: the nearest point of the Domain that is accepted and plausible.
@@ -97,17 +67,27 @@ class Problem {
   /// Whether the gate will pass a point, as far as the fast scores tell.
   bool is_valid(const Point& point) { return domain_.contains(point) && clearance(point) >= 0 && plausible(point); }
 
-  void set_deadline(std::function<double()> seconds_left) { seconds_left_ = std::move(seconds_left); }
-  [[nodiscard]] bool has_deadline() const { return static_cast<bool>(seconds_left_); }
-  [[nodiscard]] double seconds_left() const { return seconds_left_ ? seconds_left_() : kInfinity; }
-  bool out_of_time() { return cut_short_ = cut_short_ || seconds_left() <= 0; }
+  /// Starts a stage, which has not been cut short.
+  void set_stop(StopToken stop) {
+    stop_ = std::move(stop);
+    cut_short_ = false;
+  }
+  [[nodiscard]] const StopToken& stop() const { return stop_; }
+  [[nodiscard]] double seconds_left() const { return stop_.seconds_left(); }
+  /// Whether the time is up or the run is interrupted. Ask only if work is left: a yes marks the stage as cut short.
+  bool out_of_time() const { return cut_short_ = cut_short_ || stop_.must_stop(); }
   /// For a solver that kept the time itself.
   void give_up() { cut_short_ = true; }
   [[nodiscard]] bool was_cut_short() const { return cut_short_; }
 
-  /// Passes through the model and LOF queries so far. Tests watch this count for regressions.
-  [[nodiscard]] std::size_t work() const { return work_; }
-  void add_work(std::size_t passes) { work_ += passes; }
+  [[nodiscard]] const Work& counts() const { return counts_; }
+  /// Passes through the model and LOF queries so far. Tests watch this sum for regressions.
+  [[nodiscard]] std::size_t work() const { return counts_.passes + counts_.lof_queries; }
+  void add_work(std::size_t passes) { counts_.passes += passes; }
+  void add_nodes(std::size_t nodes) { counts_.nodes += nodes; }
+  void count_node() { ++counts_.nodes; }
+  /// For a query that does not go through lof().
+  void count_lof_query() { ++counts_.lof_queries; }
 
  private:
   double clearance_of(const Point& point, double margin);
@@ -117,10 +97,10 @@ class Problem {
   double lof_max_;
   std::uint64_t seed_;
   Workspace& workspace_;
-  std::function<double()> seconds_left_;
+  StopToken stop_;
   double needed_margin_ = 0;
-  bool cut_short_ = false;
-  std::size_t work_ = 0;
+  mutable bool cut_short_ = false;
+  Work counts_;
 };
 
 }  // namespace elsewise

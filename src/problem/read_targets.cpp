@@ -64,22 +64,23 @@ std::optional<std::size_t> wanted_class(const std::string& target, std::span<con
       fmt::format("--target: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes)));
 }
 
-NamedTarget interval_target(Scores kind, std::size_t outputs, const Options& options) {
+Target interval_target(Scores kind, std::size_t outputs, const Options& options) {
   if (outputs > 1)
     throw InputError(fmt::format("--target: an interval needs one output, but the model has {}", outputs));
   if (options.threshold) throw InputError("--threshold is for a class; an interval sets its own ends");
   const Range interval = interval_in(options.target);
-  const Target target(kind, interval);
+  Target target(kind, interval);
+  target.set_name(options.target);
   const bool is_beyond = (kind != Scores::values && kind != Scores::probabilities && interval.high <= 0) ||
                          (kind == Scores::logits && interval.low >= 1);
   if (is_beyond || target.linear_margins().empty()) {
     throw InputError(fmt::format("--target: the interval \"{}\" holds {} output that the model can give",
                                  options.target, is_beyond ? "no" : "every"));
   }
-  return {options.target, target};
+  return target;
 }
 
-std::vector<NamedTarget> targets_of_scores(const Outline& outline, std::size_t outputs, const Options& options) {
+std::vector<Target> targets_of_scores(const Outline& outline, std::size_t outputs, const Options& options) {
   const bool is_interval =
       options.target.find("..") != std::string::npos && !find_name(options.target, outline.classes);
   const Scores kind = kind_of(outline.scores, options.model_output, is_interval);
@@ -88,10 +89,11 @@ std::vector<NamedTarget> targets_of_scores(const Outline& outline, std::size_t o
     throw InputError("the model gives a value, so --target must be an interval: LOW..HIGH, LOW.. or ..HIGH");
   }
   const auto wanted = wanted_class(options.target, outline.classes);
-  std::vector<NamedTarget> targets;
+  std::vector<Target> targets;
   for (std::size_t c = wanted.value_or(0); c <= wanted.value_or(1); ++c) {
-    targets.push_back({outline.classes[c], options.threshold ? Target(kind, outputs, c, options.threshold)
-                                                             : own_target(outline, kind, outputs, c)});
+    targets.push_back(options.threshold ? Target(kind, outputs, c, options.threshold)
+                                        : own_target(outline, kind, outputs, c));
+    targets.back().set_name(outline.classes[c]);
   }
   return targets;
 }
@@ -107,9 +109,9 @@ Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std:
   return target;
 }
 
-std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
-  std::vector<NamedTarget> targets = targets_of_scores(outline, outputs - (outline.ends_with_class ? 1 : 0), options);
-  for (auto& [name, target] : targets) {
+std::vector<Target> read_targets(const Outline& outline, std::size_t outputs, const Options& options) {
+  std::vector<Target> targets = targets_of_scores(outline, outputs - (outline.ends_with_class ? 1 : 0), options);
+  for (Target& target : targets) {
     if (outline.ends_with_class) target.expect_class(!options.threshold && !target.is_interval());
     target.move_back_through(outline.last_steps);
   }

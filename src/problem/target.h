@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "elsewise/answer.h"
@@ -20,6 +21,10 @@ class Target {
   Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold);
   /// An interval of a single output's value, or of its probability. An end may be infinite.
   Target(Scores kind, Range interval);
+
+  /// The class or the interval, as the user writes it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
 
   /// Accepts a tie with each class from `first_rival` on. A model's own `predict` must confirm such an answer.
   void win_ties(std::size_t first_rival);
@@ -55,6 +60,7 @@ class Target {
   /// The log of the wanted class's odds against all others together.
   [[nodiscard]] double log_odds(std::span<const double> scores, std::span<double> weights) const;
 
+  std::string name_;
   Scores kind_;
   std::size_t wanted_ = 1;
   std::vector<LinearForm> margins_;
@@ -71,12 +77,7 @@ class Target {
 /// A class as the model's own cut-off decides it, going by `outputs` scores of some `kind`.
 Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std::size_t wanted);
 
-struct NamedTarget {
-  std::string name;
-  Target target;
-};
-
 /// What the options ask for: one target, or for "opposite" each of the two classes. Throws InputError.
-std::vector<NamedTarget> read_targets(const Outline& outline, std::size_t outputs, const Options& options);
+std::vector<Target> read_targets(const Outline& outline, std::size_t outputs, const Options& options);
 
 }  // namespace elsewise

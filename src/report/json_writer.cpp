@@ -16,6 +16,10 @@ Json to_json(const Value& value) {
   return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
 }
 
+Json to_json(const Work& work) {
+  return {{"passes", work.passes}, {"nodes", work.nodes}, {"lof_queries", work.lof_queries}};
+}
+
 Json to_json(const Answer& answer, std::size_t option, const std::string& sentence) {
   Json changes = Json::array();
   for (const Change& change : answer.changes) {
@@ -88,6 +92,8 @@ class JsonWriter : public AnswerWriter {
               {"before", or_null(result.before)},
               {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
               {"note", result.note},
+              {"stop_reason", name(result.stop_reason)},
+              {"work", to_json(result.work)},
               {"cells", cells},
               {"answers", answers}};
     if (in_page_) line.update({{"is_interval", result.is_interval}, {"other_cells", result.other_cells}});

@@ -43,4 +43,10 @@ std::string_view name(Status status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
+std::string_view name(StopReason reason) {
+  constexpr std::array kNames{"settled",    "finished",   "proved",    "time_limit",   "rounding",
+                              "conversion", "node_limit", "too_large", "solver_failed"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
 }  // namespace elsewise

@@ -111,7 +111,7 @@ def test_highs_solves_a_written_model_to_the_same_optimum(bench, suffix):
         (ROW, "--lof-max off --norm 2", "--norm 1 or inf"),
         (ROW, "", "--lof-norm 1 or inf"),
         ("a,b\n8,4\n", "--lof-max off", "accepted as it is"),
-        (ROW, "--method live --lof-norm 1", "search, mip and observed"),
+        (ROW, "--method live --lof-norm 1", "search, observed, mip, cadex, fimap, pgd and grace take"),
     ],
 )
 def test_what_cannot_be_done_is_refused(bench, rows, flags, words):

@@ -61,7 +61,7 @@ TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
                             prepared.data, kNoRows};
     Workspace workspace(*prepared.model->bound);
     Problem problem(decision, domain_at(prepared), kInfinity, 0, workspace);
-    Relaxed relaxed(problem, 2);
+    Relaxed relaxed(problem, *decision.model.lone<BoundNetwork>(), 2);
     std::vector points{relaxed.encode({{0, 0}, {0}}), relaxed.encode(problem.domain().row)};
     Relaxed::Wires slopes;
     Relaxed::Wires unused;

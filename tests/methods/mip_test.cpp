@@ -52,7 +52,7 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
     const Proposal known = search(problem);
     if (problem.clearance(problem.domain().row) > 0 || known.candidates.empty()) continue;
 
-    const Proposal proposal = mip(problem, 0.01, {});
+    const Proposal proposal = mip(problem, decision.model.lone<BoundNetwork>(), 0.01, {});
     ASSERT_FALSE(proposal.candidates.empty());
     const auto passed = Gate(prepared.space, codec, 0).pass(problem, proposal.candidates.front());
     ASSERT_TRUE(passed);

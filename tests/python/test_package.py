@@ -1,6 +1,7 @@
 """The Python package: frames, models, callbacks and pickles."""
 
 import io
+import json
 import os
 import pickle
 import re
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import typing
 
 import lightgbm
 import numpy as np
@@ -232,6 +234,22 @@ def test_a_long_run_releases_the_gil_shows_a_bar_and_stops_on_ctrl_c(monkeypatch
     rows = pd.concat([read(LOAN / "rejected.csv")] * 2000)
     with pytest.raises(KeyboardInterrupt):
         loan().explain(rows, target="approved", method="pgd")
+
+
+def test_stop_reasons_and_counts_are_those_of_the_json_and_stay_out_of_the_frame(tmp_path):
+    rows = read(LOAN / "rejected.csv").set_axis(list("abcd"))
+    result = loan().explain(rows, target="approved", prove=True, options=2)
+    work = result.work()
+    assert list(work.index) == list("abcd") and set(work.stop_reason) == {"proved"} and (work.passes > 0).all()
+    result.write(tmp_path / "answers.json")
+    saved = json.loads((tmp_path / "answers.json").read_text())["rows"]
+    assert [{"stop_reason": row["stop_reason"], **row["work"]} for row in saved] == work.to_dict("records")
+    assert not any(name in column for name in work for column in result.to_frame())
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(result)).work(), work)
+
+
+def test_the_annotation_names_the_methods_of_the_table():
+    assert sorted(typing.get_args(elsewise._options.Method)) == sorted(elsewise._core.methods)
 
 
 def test_a_pickle_serves_its_own_version_and_later_ones(monkeypatch):

@@ -5,22 +5,11 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/fimap/constants.h"
 #include "methods/shared/fit.h"
 
 namespace elsewise {
 namespace {
-
-constexpr std::size_t kLessonBatch = 128;
-constexpr float kLessonRate = 0.001F;
-/// Each network takes a step for this many rows of the data, within these ends.
-constexpr std::size_t kRowsForStep = 10;
-constexpr std::size_t kFewestLessonSteps = 600;
-constexpr std::size_t kMostLessonSteps = 2000;
-/// The generator leaves the data, so the surrogate also learns from rows with this share of their features from others.
-constexpr std::size_t kMixedRows = 20'000;
-constexpr double kMixedShare = 0.3;
-/// Rows of the data that each network sees at most.
-constexpr std::size_t kMostLessonRows = 40'000;
 
 class FimapTrainer {
  public:
@@ -29,12 +18,15 @@ class FimapTrainer {
         lesson_(lesson),
         space_(space),
         random_(lesson.seed),
-        steps_(std::clamp(decision.data.size() / kRowsForStep, kFewestLessonSteps, kMostLessonSteps)) {}
+        steps_(std::clamp(decision.data.size() / kFimap.rows_for_step, kFimap.fewest_steps, kFimap.most_steps)) {}
 
   Perceptron run() {
     ask_model();
-    Perceptron surrogate(std::array<std::size_t, 5>{space_.wires(), 200, 200, 200, 1}, random_);
-    Perceptron generator(std::array<std::size_t, 6>{space_.wires(), 100, 100, 100, 100, space_.wires()}, random_);
+    const std::size_t wide = kFimap.surrogate_width;
+    const std::size_t narrow = kFimap.generator_width;
+    Perceptron surrogate(std::array<std::size_t, 5>{space_.wires(), wide, wide, wide, 1}, random_);
+    Perceptron generator(std::array<std::size_t, 6>{space_.wires(), narrow, narrow, narrow, narrow, space_.wires()},
+                         random_);
     if (starts_.empty()) return generator;
     train_surrogate(surrogate);
     train_generator(generator, surrogate);
@@ -44,13 +36,13 @@ class FimapTrainer {
  private:
   void ask_model() {
     const Dataset& data = decision_.data;
-    for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kMostLessonRows)
+    for (std::size_t row = 0; row < data.size(); row += 1 + data.size() / kFimap.most_rows)
       data.copy(row, points_.emplace_back());
     const std::size_t observed = points_.size();
-    for (std::size_t n = 0; n < kMixedRows; ++n) {
+    for (std::size_t n = 0; n < kFimap.mixed_rows; ++n) {
       Point mixed = points_[random_.below(observed)];
       for (std::size_t feature = 0; feature < decision_.space.size(); ++feature) {
-        if (random_.chance(kMixedShare)) mixed.take(points_[random_.below(observed)], feature);
+        if (random_.chance(kFimap.mixed_share)) mixed.take(points_[random_.below(observed)], feature);
       }
       points_.push_back(std::move(mixed));
     }
@@ -65,28 +57,32 @@ class FimapTrainer {
     }
   }
 
-  /// The rate falls to nothing over the second half. Also reports the progress, of which this is one `half`.
+  /// The rate falls to nothing over the second half. Also reports the progress, of which this is one `half`,
+  /// and heeds an interrupt.
   [[nodiscard]] float rate_at(std::size_t step, int half) const {
     const double done = static_cast<double>(step + 1) / static_cast<double>(steps_);
+    lesson_.stop.throw_if_interrupted();
     if (lesson_.progress) lesson_.progress((half + done) / 2);
-    return kLessonRate * static_cast<float>(std::min(1.0, 2.02 - 2 * done));
+    return kFimap.rate * static_cast<float>(std::min(1.0, 2.02 - 2 * done));
   }
 
   /// The slope of a batch's mean cross-entropy along one logit. One that is all but zero would make denormals.
   static float entropy_slope(float logit, bool is_accepted) {
     const double sign = is_accepted ? 1 : -1;
-    return sign * logit > 20 ? 0 : static_cast<float>(sign * cross_entropy(sign * logit).slope / kLessonBatch);
+    return sign * logit > kFimap.sure_logit
+               ? 0
+               : static_cast<float>(sign * cross_entropy(sign * logit).slope / kFimap.batch);
   }
 
   void train_surrogate(Perceptron& surrogate) {
     Perceptron::Trainer trainer(surrogate);
-    Perceptron::Pass pass(surrogate, kLessonBatch);
-    std::array<std::size_t, kLessonBatch> drawn{};
+    Perceptron::Pass pass(surrogate, kFimap.batch);
+    std::array<std::size_t, kFimap.batch> drawn{};
     for (std::size_t step = 0; step < steps_; ++step) {
-      for (std::size_t r = 0; r < kLessonBatch; ++r)
+      for (std::size_t r = 0; r < kFimap.batch; ++r)
         space_.encode(points_[drawn[r] = random_.below(points_.size())], pass.inputs(r));
       pass.run();
-      for (std::size_t r = 0; r < kLessonBatch; ++r)
+      for (std::size_t r = 0; r < kFimap.batch; ++r)
         pass.output_slopes(r)[0] = entropy_slope(pass.outputs(r)[0], accepted_[drawn[r]]);
       pass.back(false);
       trainer.step(pass, rate_at(step, 0));
@@ -95,28 +91,28 @@ class FimapTrainer {
 
   void train_generator(Perceptron& generator, const Perceptron& surrogate) {
     Perceptron::Trainer trainer(generator);
-    Perceptron::Pass pass(generator, kLessonBatch);
-    Perceptron::Pass judge(surrogate, kLessonBatch);
-    std::array<const Perturbation::Start*, kLessonBatch> drawn{};
-    std::vector soft(kLessonBatch, std::vector<float>(space_.wires()));
+    Perceptron::Pass pass(generator, kFimap.batch);
+    Perceptron::Pass judge(surrogate, kFimap.batch);
+    std::array<const Perturbation::Start*, kFimap.batch> drawn{};
+    std::vector soft(kFimap.batch, std::vector<float>(space_.wires()));
     std::vector<float> noise(space_.wires());
     for (std::size_t step = 0; step < steps_; ++step) {
-      for (std::size_t r = 0; r < kLessonBatch; ++r) {
+      for (std::size_t r = 0; r < kFimap.batch; ++r) {
         drawn[r] = &starts_[random_.below(starts_.size())];
         std::ranges::copy(drawn[r]->own, pass.inputs(r).begin());
       }
       pass.run();
-      for (std::size_t r = 0; r < kLessonBatch; ++r) {
+      for (std::size_t r = 0; r < kFimap.batch; ++r) {
         for (float& gumbel : std::span(noise).subspan(decision_.space.numbers.size())) {
           gumbel = -std::log(-std::log(static_cast<float>(random_.uniform(1e-7, 1 - 1e-7))));
         }
         space_.apply(*drawn[r], pass.outputs(r), noise, soft[r], judge.inputs(r));
       }
       judge.run();
-      for (std::size_t r = 0; r < kLessonBatch; ++r)
-        judge.output_slopes(r)[0] = kLessonBatch * entropy_slope(judge.outputs(r)[0], true);
+      for (std::size_t r = 0; r < kFimap.batch; ++r)
+        judge.output_slopes(r)[0] = kFimap.batch * entropy_slope(judge.outputs(r)[0], true);
       judge.back(true);
-      for (std::size_t r = 0; r < kLessonBatch; ++r)
+      for (std::size_t r = 0; r < kFimap.batch; ++r)
         space_.back(*drawn[r], pass.outputs(r), soft[r], judge.input_slopes(r), pass.output_slopes(r));
       pass.back(false);
       trainer.step(pass, rate_at(step, 1));
@@ -139,8 +135,6 @@ Fimap::Fimap(const Decision& decision, const Lesson& lesson)
     : space_(decision.space, decision.data), generator_(FimapTrainer(decision, lesson, space_).run()) {}
 
 Proposal Fimap::propose(const Problem& problem) const {
-  // A float32 output has no more digits than this of a number's range.
-  constexpr int kOutputDigits = 6;
   const Domain& domain = problem.domain();
   Perceptron::Pass pass(generator_, 1);
   space_.encode(domain.row, pass.inputs(0));
@@ -149,11 +143,16 @@ Proposal Fimap::propose(const Problem& problem) const {
   for (std::size_t i = 0; i < point.numbers.size(); ++i) {
     if (domain.axes[i].step > 0 || !domain.changes(point, i)) continue;
     const double digits = std::ceil(std::log10(problem.decision().space.numbers[i].range()));
-    point.numbers[i] = round_to_places(point.numbers[i], kOutputDigits - static_cast<int>(digits));
+    point.numbers[i] = round_to_places(point.numbers[i], kFimap.output_digits - static_cast<int>(digits));
   }
   Proposal proposal;
   if (auto fit = fitted(domain, std::move(point))) proposal.candidates.push_back(std::move(*fit));
   return proposal;
+}
+
+const Fimap& TrainedFimaps::get(const std::string& key, const Decision& decision, const Fimap::Lesson& lesson) {
+  const std::scoped_lock lock(mutex_);
+  return trained_.try_emplace(key, decision, lesson).first->second;
 }
 
 }  // namespace elsewise

@@ -4,23 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "methods/fimap/constants.h"
 #include "model/network/bound_network.h"
 
 namespace elsewise {
-namespace {
-
-constexpr float kTemperature = 0.1F;
-/// On the squared change of a standardised number, and on the absolute change of a level's wire.
-constexpr float kNumberPenalty = 0.1F;
-constexpr float kLevelPenalty = 0.1F;
-/// Added to the logit of the row's own level, so that an untrained generator mostly leaves it.
-constexpr float kOwnLevelLead = 3;
-/// A move of fewer standard deviations is the generator's noise, and is not made.
-constexpr float kLeastPerturbation = 0.1F;
-/// A level this far below the largest, in tempered logits, has a weight of 0, not a denormal one.
-constexpr float kNegligibleLogit = -30;
-
-}  // namespace
 
 Perturbation::Perturbation(const Space& space, const Dataset& data)
     : first_level_(level_wires(space)), means_(space.numbers.size()), deviations_(means_.size()) {
@@ -60,25 +47,25 @@ float Perturbation::apply(const Start& start, std::span<const float> outputs, st
   float penalty = 0;
   for (std::size_t i = 0; i < means_.size(); ++i) {
     soft[i] = hard[i] = std::clamp(start.own[i] + outputs[i], start.low[i], start.high[i]);
-    penalty += kNumberPenalty * outputs[i] * outputs[i];
+    penalty += kFimap.number_penalty * outputs[i] * outputs[i];
   }
   for (std::size_t c = 0; c + 1 < first_level_.size(); ++c) {
     const std::size_t first = first_level_[c];
     const std::size_t end = first_level_[c + 1];
     std::size_t top = first;
     for (std::size_t w = first; w < end; ++w) {
-      soft[w] = start.high[w] > 0 ? (outputs[w] + kOwnLevelLead * start.own[w] + noise[w]) / kTemperature
+      soft[w] = start.high[w] > 0 ? (outputs[w] + kFimap.own_level_lead * start.own[w] + noise[w]) / kFimap.temperature
                                   : std::numeric_limits<float>::lowest();
       if (soft[w] > soft[top]) top = w;
     }
     const float largest = soft[top];
     float total = 0;
     for (std::size_t w = first; w < end; ++w)
-      total += soft[w] = soft[w] > largest + kNegligibleLogit ? std::exp(soft[w] - largest) : 0;
+      total += soft[w] = soft[w] > largest + kFimap.negligible_logit ? std::exp(soft[w] - largest) : 0;
     for (std::size_t w = first; w < end; ++w) {
       soft[w] /= total;
       hard[w] = w == top ? 1 : 0;
-      penalty += kLevelPenalty * std::abs(soft[w] - start.own[w]);
+      penalty += kFimap.level_penalty * std::abs(soft[w] - start.own[w]);
     }
   }
   return penalty;
@@ -88,25 +75,25 @@ void Perturbation::back(const Start& start, std::span<const float> outputs, std:
                         std::span<const float> slopes, std::span<float> output_slopes) const {
   for (std::size_t i = 0; i < means_.size(); ++i) {
     const bool is_free = soft[i] > start.low[i] && soft[i] < start.high[i];
-    output_slopes[i] = (is_free ? slopes[i] : 0) + 2 * kNumberPenalty * outputs[i];
+    output_slopes[i] = (is_free ? slopes[i] : 0) + 2 * kFimap.number_penalty * outputs[i];
   }
-  const auto slope = [&](std::size_t w) { return slopes[w] + kLevelPenalty * (1 - 2 * start.own[w]); };
+  const auto slope = [&](std::size_t w) { return slopes[w] + kFimap.level_penalty * (1 - 2 * start.own[w]); };
   for (std::size_t c = 0; c + 1 < first_level_.size(); ++c) {
     float mean = 0;
     for (std::size_t w = first_level_[c]; w < first_level_[c + 1]; ++w) mean += soft[w] * slope(w);
     for (std::size_t w = first_level_[c]; w < first_level_[c + 1]; ++w)
-      output_slopes[w] = soft[w] * (slope(w) - mean) / kTemperature;
+      output_slopes[w] = soft[w] * (slope(w) - mean) / kFimap.temperature;
   }
 }
 
 Point Perturbation::decode(const Domain& domain, std::span<const float> outputs) const {
   Point point = domain.row;
   for (std::size_t i = 0; i < means_.size(); ++i) {
-    if (std::abs(outputs[i]) >= kLeastPerturbation) point.numbers[i] += outputs[i] * deviations_[i];
+    if (std::abs(outputs[i]) >= kFimap.least_move) point.numbers[i] += outputs[i] * deviations_[i];
   }
   for (std::size_t c = 0; c < domain.choices.size(); ++c) {
     const Choice& choice = domain.choices[c];
-    float largest = outputs[first_level_[c] + choice.own] + kOwnLevelLead;
+    float largest = outputs[first_level_[c] + choice.own] + kFimap.own_level_lead;
     for (int level = 0; level < std::ssize(choice.length); ++level) {
       const float logit = outputs[first_level_[c] + level];
       if (choice.allows(level) && logit > largest) std::tie(largest, point.levels[c]) = std::pair(logit, level);

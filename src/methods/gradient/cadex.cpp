@@ -10,16 +10,25 @@
 namespace elsewise {
 namespace {
 
-constexpr std::size_t kMaskedFeatures = 5;
-constexpr float kFlipWeight = 0.2F;
-/// In ranges of the data.
-constexpr float kCadexRate = 0.002F;
-constexpr std::size_t kCadexSteps = 2000;
+struct CadexTuning {
+  /// Features that may change: few enough for a person to act on.
+  std::size_t masked_features = 5;
+  /// A rival level takes over at this weight. Waiting for a half would let the numbers do all the work.
+  float flip_weight = 0.2F;
+  /// In ranges of the data. It is also about how far the answer overshoots the boundary.
+  float rate = 0.002F;
+  /// At that rate, enough to cross a number's range four times.
+  std::size_t steps = 2000;
+};
+constexpr CadexTuning kCadex;
 
 class Cadex {
  public:
-  explicit Cadex(Problem& problem)
-      : problem_(problem), domain_(problem.domain()), relaxed_(problem, 1), start_(relaxed_.encode(domain_.row)) {
+  Cadex(Problem& problem, const BoundNetwork& network)
+      : problem_(problem),
+        domain_(problem.domain()),
+        relaxed_(problem, network, 1),
+        start_(relaxed_.encode(domain_.row)) {
     relaxed_.clamp(start_);
     relaxed_.run({&start_, 1});
     relaxed_.score(0, slopes_);
@@ -35,7 +44,7 @@ class Cadex {
     std::vector<int> levels = domain_.row.levels;
     Adam adam(wires.size());
     std::optional<Point> tried;
-    for (std::size_t step = 0; step < kCadexSteps && !problem_.out_of_time(); ++step) {
+    for (std::size_t step = 0; step < kCadex.steps && !problem_.out_of_time(); ++step) {
       relaxed_.run({&wires, 1});
       const auto [margin, lead] = relaxed_.score(0, slopes_);
       // Rounding may undo the flip of the class, and then the descent goes on.
@@ -49,7 +58,7 @@ class Cadex {
         for (std::size_t wire = relaxed_.first_wire(feature); wire < relaxed_.first_wire(feature + 1); ++wire)
           gradient[wire] = pull * slopes_[wire];
       }
-      adam.step(wires, gradient, kCadexRate);
+      adam.step(wires, gradient, kCadex.rate);
       relaxed_.clamp(wires);
       for (const std::size_t feature : mask) {
         if (feature >= domain_.axes.size()) flip(wires, feature, levels[feature - domain_.axes.size()]);
@@ -69,7 +78,7 @@ class Cadex {
             std::ranges::count_if(mask, [&](std::size_t f) { return std::ranges::binary_search(cap.features, f); }),
             cap.most);
       };
-      if (mask.size() > kMaskedFeatures || std::ranges::any_of(domain_.caps, is_broken)) mask.pop_back();
+      if (mask.size() > kCadex.masked_features || std::ranges::any_of(domain_.caps, is_broken)) mask.pop_back();
     }
     return mask;
   }
@@ -80,7 +89,7 @@ class Cadex {
                                                   relaxed_.first_wire(feature + 1) - relaxed_.first_wire(feature));
     const float own = std::exchange(weights[level], 0.0F);
     const auto rival = std::ranges::max_element(weights);
-    if (*rival <= kFlipWeight) {
+    if (*rival <= kCadex.flip_weight) {
       weights[level] = own;
       return;
     }
@@ -99,8 +108,8 @@ class Cadex {
 
 }  // namespace
 
-Proposal cadex(Problem& problem, std::size_t earlier) {
-  Cadex method(problem);
+Proposal cadex(Problem& problem, const BoundNetwork& network, std::size_t earlier) {
+  Cadex method(problem, network);
   Proposal proposal;
   const std::size_t end = earlier == 0 ? 1 : method.features();
   for (std::size_t skipped = earlier; skipped < end && proposal.candidates.empty(); ++skipped) {

@@ -10,12 +10,18 @@
 namespace elsewise {
 namespace {
 
-constexpr std::size_t kRedundancySample = 2000;
-constexpr std::size_t kRedundancyBins = 10;
-constexpr double kMostRedundancy = 0.5;
-constexpr std::size_t kGraceSteps = 50;
-/// As in DeepFool, on which GRACE builds, each step goes this much past the boundary.
-constexpr double kGraceOvershoot = 1.02;
+struct GraceTuning {
+  /// Rows, and bins of a number, for the redundancy: twenty rows to a cell of two numbers' joint table.
+  std::size_t sample = 2000;
+  std::size_t bins = 10;
+  /// Above this, two features share more of their information than they keep to themselves.
+  double most_redundancy = 0.5;
+  /// For one set of features. If so many steps do not reach the boundary, another feature is needed.
+  std::size_t steps = 50;
+  /// As in DeepFool, on which GRACE builds, each step goes this much past the boundary.
+  double overshoot = 1.02;
+};
+constexpr GraceTuning kGrace;
 
 double entropy_of(std::vector<std::uint64_t> symbols) {
   std::ranges::sort(symbols);
@@ -34,7 +40,7 @@ std::optional<Point> step_within(Problem& problem, Relaxed& relaxed, std::span<c
   const std::size_t numbers = problem.domain().axes.size();
   Relaxed::Wires wires = relaxed.encode(problem.domain().row);
   Relaxed::Wires slopes;
-  for (std::size_t step = 0; step < kGraceSteps && !problem.out_of_time(); ++step) {
+  for (std::size_t step = 0; step < kGrace.steps && !problem.out_of_time(); ++step) {
     auto point = relaxed.round(wires);
     if (!point || problem.is_valid(*point)) return point;
     const Relaxed::Wires at = relaxed.encode(*point);
@@ -55,7 +61,7 @@ std::optional<Point> step_within(Problem& problem, Relaxed& relaxed, std::span<c
     for (std::size_t wire = 0; wire < wires.size(); ++wire)
       squares += probe[wire] != wires[wire] ? direction[wire] * direction[wire] : 0;
     if (squares == 0 || missing <= 0) break;
-    const auto length = static_cast<float>(kGraceOvershoot * missing / squares);
+    const auto length = static_cast<float>(kGrace.overshoot * missing / squares);
     for (std::size_t wire = 0; wire < wires.size(); ++wire) wires[wire] += length * direction[wire];
     relaxed.clamp(wires);
     for (const std::size_t feature : features) {
@@ -71,14 +77,14 @@ std::optional<Point> step_within(Problem& problem, Relaxed& relaxed, std::span<c
 }  // namespace
 
 Redundancy::Redundancy(const Space& space, const Dataset& data) : bins_(space.size()) {
-  const std::size_t stride = 1 + data.size() / kRedundancySample;
+  const std::size_t stride = 1 + data.size() / kGrace.sample;
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
     std::vector<double> values;
     for (std::size_t row = 0; row < data.size(); row += stride) values.push_back(data.numbers(row)[i]);
     std::vector<double> sorted = values;
     std::ranges::sort(sorted);
     for (const double value : values)
-      bins_[i].push_back((std::ranges::lower_bound(sorted, value) - sorted.begin()) * kRedundancyBins / values.size());
+      bins_[i].push_back((std::ranges::lower_bound(sorted, value) - sorted.begin()) * kGrace.bins / values.size());
   }
   for (std::size_t c = 0; c < space.categories.size(); ++c) {
     for (std::size_t row = 0; row < data.size(); row += stride)
@@ -95,8 +101,8 @@ double Redundancy::between(std::size_t a, std::size_t b) const {
   return apart > 0 ? 2 * (apart - entropy_of(std::move(pairs))) / apart : 0;
 }
 
-Proposal grace(Problem& problem, const Redundancy& redundancy) {
-  Relaxed relaxed(problem, 1);
+Proposal grace(Problem& problem, const BoundNetwork& network, const Redundancy& redundancy) {
+  Relaxed relaxed(problem, network, 1);
   const Relaxed::Wires own = relaxed.encode(problem.domain().row);
   Relaxed::Wires slopes;
   relaxed.run({&own, 1});
@@ -104,7 +110,7 @@ Proposal grace(Problem& problem, const Redundancy& redundancy) {
   std::vector<std::size_t> chosen;
   Proposal proposal;
   for (const std::size_t feature : relaxed.steepest_features(slopes)) {
-    const auto repeats = [&](std::size_t other) { return redundancy.between(feature, other) > kMostRedundancy; };
+    const auto repeats = [&](std::size_t other) { return redundancy.between(feature, other) > kGrace.most_redundancy; };
     if (std::ranges::any_of(chosen, repeats)) continue;
     chosen.push_back(feature);
     if (auto point = step_within(problem, relaxed, chosen)) {

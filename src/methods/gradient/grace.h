@@ -1,3 +1,9 @@
+// GRACE (Le et al.), a baseline.
+//
+// Problem: reach the target with the fewest of the steepest features, leaving out those that are redundant with a
+// steeper one. Each step goes onto the linearised boundary, within the features chosen so far.
+// Assumes: the model is one network on affine Maps.
+// Guarantees: a candidate is valid. Neither its distance nor its number of changes need be the least.
 #pragma once
 
 #include <cstddef>
@@ -5,6 +11,7 @@
 #include <vector>
 
 #include "methods/shared/proposal.h"
+#include "model/network/bound_network.h"
 #include "problem/problem.h"
 
 namespace elsewise {
@@ -22,8 +29,6 @@ class Redundancy {
   std::vector<double> entropies_;
 };
 
-/// GRACE (Le et al.): steps onto the linearised boundary within the fewest of the steepest features that suffice,
-/// leaving out those that are redundant with a steeper one.
-Proposal grace(Problem& problem, const Redundancy& redundancy);
+Proposal grace(Problem& problem, const BoundNetwork& network, const Redundancy& redundancy);
 
 }  // namespace elsewise

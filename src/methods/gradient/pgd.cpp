@@ -10,14 +10,18 @@
 namespace elsewise {
 namespace {
 
-// The paper's settings.
-constexpr std::size_t kPgdWeights = 100;
-constexpr double kPgdWeightStep = 10;
-constexpr std::size_t kPgdSteps = 10'000;
-constexpr float kPgdRate = 0.001F;
-/// A descent has converged when this many steps in a row have not lowered its loss by this share.
-constexpr std::size_t kPgdPatience = 30;
-constexpr double kPgdTolerance = 1e-4;
+struct PgdTuning {
+  /// The paper's settings: the weights 10, 20, ..., 1,000, and Adam's steps and rate.
+  std::size_t weights = 100;
+  double weight_step = 10;
+  std::size_t steps = 10'000;
+  float rate = 0.001F;
+  /// A descent has converged when this many steps in a row have not lowered its loss by this share. That spares most
+  /// of the steps.
+  std::size_t patience = 30;
+  double least_gain = 1e-4;
+};
+constexpr PgdTuning kPgd;
 
 struct PgdRun {
   double weight;
@@ -49,21 +53,21 @@ CurvePoint squared_shortfall(double lead) {
   return {shortfall * shortfall, -2 * shortfall * slope};
 }
 
-Proposal pgd(Problem& problem) {
+Proposal pgd(Problem& problem, const BoundNetwork& network) {
   const Domain& domain = problem.domain();
-  Relaxed relaxed(problem, kPgdWeights);
+  Relaxed relaxed(problem, network, kPgd.weights);
   const Relaxed::Wires own = relaxed.encode(domain.row);
-  std::vector<Relaxed::Wires> points(kPgdWeights, own);
+  std::vector<Relaxed::Wires> points(kPgd.weights, own);
   std::vector<PgdRun> runs;
-  while (runs.size() < kPgdWeights)
-    runs.push_back({kPgdWeightStep * static_cast<double>(runs.size() + 1), Adam(own.size())});
+  while (runs.size() < kPgd.weights)
+    runs.push_back({kPgd.weight_step * static_cast<double>(runs.size() + 1), Adam(own.size())});
 
   Proposal proposal;
   Distance best = kNoDistance;
   Relaxed::Wires gradient;
   for (std::size_t step = 1; !runs.empty(); ++step) {
     relaxed.run(points);
-    const bool is_last = step == kPgdSteps || problem.out_of_time();
+    const bool is_last = step == kPgd.steps || problem.out_of_time();
     for (std::size_t r = runs.size(); r-- > 0;) {
       PgdRun& run = runs[r];
       Relaxed::Wires& wires = points[r];
@@ -75,11 +79,11 @@ Proposal pgd(Problem& problem) {
         gradient[wire] = static_cast<float>(run.weight * shortfall.slope) * gradient[wire] + 2 * move;
       }
       // Far from the boundary the probability is flat, and the first steps gain almost nothing.
-      const bool gains = loss < run.least_loss - kPgdTolerance * std::min(loss, std::abs(run.weight - loss));
+      const bool gains = loss < run.least_loss - kPgd.least_gain * std::min(loss, std::abs(run.weight - loss));
       run.idle = gains ? 0 : run.idle + 1;
       if (gains) run.least_loss = loss;
-      if (!is_last && run.idle < kPgdPatience) {
-        run.adam.step(wires, gradient, kPgdRate);
+      if (!is_last && run.idle < kPgd.patience) {
+        run.adam.step(wires, gradient, kPgd.rate);
         relaxed.clamp(wires);
         for (std::size_t feature = domain.axes.size(); feature < domain.features(); ++feature) {
           project_on_simplex(

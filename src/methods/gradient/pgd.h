@@ -1,14 +1,19 @@
+// Projected gradient descent, the baseline of section 5.1.2 of Tsiourvas, Sun and Perakis (2024).
+//
+// Problem: minimise weight * (probability - 1)^2 + the squared distance with Adam, once for each of a hundred weights.
+// The nearest end that is valid wins.
+// Assumes: the model is one network on affine Maps, and the target is a class.
+// Guarantees: a candidate is valid. Each descent finds a local minimum at best, and knows nothing of the LOF limit.
 #pragma once
 
 #include "methods/shared/proposal.h"
+#include "model/network/bound_network.h"
 #include "numeric/curve.h"
 #include "problem/problem.h"
 
 namespace elsewise {
 
-/// Projected gradient descent as in section 5.1.2 of Tsiourvas et al.: Adam on weight * (probability - 1)^2 plus the
-/// squared distance, for a hundred weights. The nearest end that is valid wins.
-Proposal pgd(Problem& problem);
+Proposal pgd(Problem& problem, const BoundNetwork& network);
 
 /// (probability - 1)^2 at these log odds.
 CurvePoint squared_shortfall(double lead);

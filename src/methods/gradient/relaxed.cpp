@@ -5,14 +5,13 @@
 #include <utility>
 
 #include "methods/shared/fit.h"
-#include "model/network/bound_network.h"
 
 namespace elsewise {
 
-Relaxed::Relaxed(Problem& problem, std::size_t rows)
+Relaxed::Relaxed(Problem& problem, const BoundNetwork& network, std::size_t rows)
     : problem_(problem),
       space_(problem.decision().space),
-      network_(problem.decision().model.lone<BoundNetwork>()->fast(), rows),
+      network_(network.fast(), rows),
       first_wire_(space_.numbers.size()),
       scores_(problem.decision().model.outputs()),
       weights_(scores_.size()) {

@@ -16,8 +16,8 @@ class Relaxed {
  public:
   using Wires = std::vector<float>;
 
-  /// It scores up to `rows` points at a time.
-  Relaxed(Problem& problem, std::size_t rows);
+  /// `network` is the problem's whole model. It scores up to `rows` points at a time.
+  Relaxed(Problem& problem, const BoundNetwork& network, std::size_t rows);
 
   [[nodiscard]] Wires encode(const Point& point) const;
   /// Each category's heaviest level, and the nearest numbers that the rules allow. Nothing if none is found.

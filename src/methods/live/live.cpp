@@ -5,29 +5,23 @@
 #include <unordered_set>
 #include <utility>
 
+#include "methods/live/constants.h"
 #include "methods/live/polytope_solver.h"
 #include "methods/live/polytopes.h"
 #include "methods/shared/nearest_rows.h"
 #include "methods/shared/polish.h"
 
 namespace elsewise {
-namespace {
 
-/// Nodes for one polytope, unless a time limit ends the work instead.
-constexpr std::size_t kPolytopeNodes = 20'000;
-/// Polytopes that the rules may leave empty, for each that is asked for.
-constexpr std::size_t kEmptyPolytopes = 20;
-
-}  // namespace
-
-Proposal live(Problem& problem, std::optional<int> polytopes) {
+Proposal live(Problem& problem, PiecewiseLinear model, std::optional<int> polytopes) {
   const Domain& domain = problem.domain();
   NearestRows rows(problem.decision(), domain.with_every_level());
   std::size_t wanted = polytopes ? static_cast<std::size_t>(*polytopes) : rows.left();
-  std::size_t spare = kEmptyPolytopes * wanted;
-  const std::size_t nodes = problem.has_deadline() ? std::numeric_limits<std::size_t>::max() : kPolytopeNodes;
+  std::size_t spare = kLive.empty_polytopes * wanted;
+  const std::size_t nodes =
+      problem.stop().has_deadline() ? std::numeric_limits<std::size_t>::max() : kLive.nodes_for_polytope;
 
-  const auto pieces = polytopes_of(problem);
+  const auto pieces = std::visit([&](const auto* part) { return polytopes_of(*part, problem); }, model);
   Domain open = domain;
   PolytopeSolver solver(problem, open);
   std::unordered_set<std::vector<bool>> seen;
@@ -53,9 +47,7 @@ Proposal live(Problem& problem, std::optional<int> polytopes) {
     const bool found = solver.solve_piece(pieces->piece(), counts ? best : kNoDistance, nodes, point);
     if (found) offer(point);
     --(counts || found ? wanted : spare);
-    if (!solver.was_exhaustive() && !problem.was_cut_short()) {
-      proposal.note = "a polytope was not searched to the end; --time-limit replaces the budget";
-    }
+    if (!solver.was_exhaustive() && !problem.was_cut_short()) proposal.ending = {StopReason::node_limit};
   }
   // To undo a change may leave the polytopes, and the answer would no longer be the algorithm's.
   return polished(problem, std::move(proposal), false);

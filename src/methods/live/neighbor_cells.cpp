@@ -4,16 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/live/constants.h"
+
 namespace elsewise {
-namespace {
-
-/// How far inside a cell, in squared distance, and inside the limit, as a share, a cut aims. Outer cuts reach a curved
-/// boundary only in the limit, and a tie may go either way. Grid points can lie exactly on both, so there cuts aim at
-/// the boundary itself.
-constexpr double kInsideCell = 1e-8;
-constexpr double kInsideLimit = 1e-6;
-
-}  // namespace
 
 NeighborCells::NeighborCells(Problem& problem)
     : problem_(problem),
@@ -26,6 +19,7 @@ NeighborCells::NeighborCells(Problem& problem)
       place_(index_.data().size()) {}
 
 void NeighborCells::begin(const Point& centre, double radius) {
+  problem_.count_lof_query();
   const double kth = index_.nearest(centre.numbers, centre.levels, k_, Norm::two, workspace_.point).back().distance;
   const auto near = index_.within(centre, kth + 2 * radius, Norm::two, workspace_.point);
   candidates_.assign(near.begin(), near.end());
@@ -54,7 +48,7 @@ bool NeighborCells::may_take(double radius) {
     for (std::size_t i = 0; i < a.size(); ++i)
       squares = accumulate(Norm::two, squares, (a[i] - b[i]) * index_.scales()[i]);
     return power(Norm::two, candidate.distance) - power(Norm::two, other.distance) <=
-           2 * radius * std::sqrt(squares) + kInsideCell;
+           2 * radius * std::sqrt(squares) + kLiveSlack.inside_cell;
   };
   return std::ranges::any_of(std::span(candidates_).first(k_), can_pass) &&
          candidate.distance - radius <= most_reach(density_.lrd(candidate.row, workspace_));
@@ -77,12 +71,13 @@ bool NeighborCells::separate_order(const Point& point, Relaxation& relaxation) {
     in = std::max(in, Neighbor{index_.distance(point.numbers, point.levels, row, Norm::two), row});
   }
   bool added = false;
+  problem_.count_lof_query();
   for (const Neighbor& out : index_.nearest(point.numbers, point.levels, k_ + 2, Norm::two, workspace_.point)) {
     const bool is_undecided = !is_complete() && place_[out.row] > next_;
     if (!(out < in) || is_undecided || std::ranges::count(taken_, out.row) > 0) continue;
     const double lead = power(Norm::two, out.distance) - power(Norm::two, in.distance);
-    const double wanted = all_on_grids_ && in.row < out.row ? 0 : kInsideCell;
-    if (lead > wanted - kInsideCell / 2) continue;
+    const double wanted = all_on_grids_ && in.row < out.row ? 0 : kLiveSlack.inside_cell;
+    if (lead > wanted - kLiveSlack.inside_cell / 2) continue;
     slopes_.clear();
     for (std::size_t i = 0; i < point.numbers.size(); ++i) {
       const double scale = index_.scales()[i];
@@ -121,8 +116,8 @@ bool NeighborCells::separate_reach(const Point& point, Relaxation& relaxation) {
     if (neighbor.distance > least) density_.add_distance_gradient(point, neighbor, slopes_);
   }
   const double most = most_reach(density);
-  if (reach <= most * (all_on_grids_ ? 1 + kInsideLimit : 1)) return false;
-  const double aim = most * (all_on_grids_ ? 1 : 1 - kInsideLimit);
+  if (reach <= most * (all_on_grids_ ? 1 + kLiveSlack.inside_limit : 1)) return false;
+  const double aim = most * (all_on_grids_ ? 1 : 1 - kLiveSlack.inside_limit);
   relaxation.add_row(slopes_, -1, reach - aim - dot(slopes_, point.numbers));
   return true;
 }

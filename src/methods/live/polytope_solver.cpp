@@ -1,20 +1,12 @@
 #include "methods/live/polytope_solver.h"
-#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "methods/live/constants.h"
+#include "numeric/vectors.h"
+
 namespace elsewise {
-namespace {
-
-/// How far outside a face a point may be, in the encoded space.
-constexpr double kFaceTolerance = 1e-8;
-/// The most broken faces that enter in one round.
-constexpr std::size_t kFacesAtOnce = 8;
-/// The margin's cut aims this share above what is needed, so that the point also has a clearance in float32.
-constexpr double kMarginRoom = 0.25;
-
-}  // namespace
 
 PolytopeSolver::PolytopeSolver(Problem& problem, const Domain& domain)
     : Brancher(domain), problem_(problem), weights_(problem.decision().model.outputs()) {
@@ -27,7 +19,9 @@ bool PolytopeSolver::solve_piece(const DenseLayer<double>& piece, const Distance
   wires_.resize(piece.first_output + piece.stride());
   slopes_.resize(piece.inputs);
   relaxation_.build({domain_.row, true, kInfinity, true, true});
-  return run(relaxation_.objective(rival), nodes, result);
+  const bool is_found = run(relaxation_.objective(rival), nodes, result);
+  problem_.add_nodes(nodes - nodes_left_);
+  return is_found;
 }
 
 bool PolytopeSolver::separate(std::span<const double> z) {
@@ -42,19 +36,20 @@ bool PolytopeSolver::separate_piece(std::span<const double> z) {
 
   // The margin is concave in the scores, so its tangent is a valid cut.
   const double margin = problem_.decision().target.margin(values.first(weights_.size()), weights_);
-  const bool is_rejected = margin < problem_.needed_margin() * (1 + kMarginRoom / 2);
+  const bool is_rejected = margin < problem_.needed_margin() * (1 + kLiveSlack.margin_room / 2);
   if (is_rejected) {
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
       slopes_[i] = dot(weights_, std::span(piece_->weights).subspan(i * piece_->stride()));
     }
-    relaxation_.add_row(slopes_, 1, dot(slopes_, inputs) + problem_.needed_margin() * (1 + kMarginRoom) - margin);
+    relaxation_.add_row(slopes_, 1,
+                        dot(slopes_, inputs) + problem_.needed_margin() * (1 + kLiveSlack.margin_room) - margin);
   }
 
   broken_.clear();
   for (std::size_t face = weights_.size(); face < values.size(); ++face) {
-    if (values[face] < -kFaceTolerance) broken_.push_back(face);
+    if (values[face] < -kLiveSlack.outside_face) broken_.push_back(face);
   }
-  const auto worst = std::span(broken_).first(std::min(kFacesAtOnce, broken_.size()));
+  const auto worst = std::span(broken_).first(std::min(kLive.faces_at_once, broken_.size()));
   std::partial_sort(broken_.begin(), broken_.begin() + std::ssize(worst), broken_.end(),
                     [&](std::size_t a, std::size_t b) { return values[a] < values[b]; });
   for (const std::size_t face : worst) {
@@ -118,7 +113,7 @@ double PolytopeSolver::lof_radius() const {
   double step = kInfinity;
   if (domain_.norm == Norm::two) step = std::sqrt(std::max(0.0, cutoff_ - lof_centre_objective_));
   if (domain_.norm == Norm::one) step = cutoff_ + lof_centre_objective_;
-  return std::min(std::sqrt(box), step < kInfinity ? step / cheapest : step) + kFaceTolerance;
+  return std::min(std::sqrt(box), step < kInfinity ? step / cheapest : step) + kLiveSlack.outside_face;
 }
 
 }  // namespace elsewise

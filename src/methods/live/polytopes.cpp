@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "methods/shared/cells.h"
-#include "model/network/bound_network.h"
 #include "model/network/pieces.h"
-#include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 
 namespace elsewise {
@@ -14,8 +12,7 @@ namespace {
 
 class NetworkPolytopes final : public Polytopes {
  public:
-  explicit NetworkPolytopes(const Decision& decision)
-      : pieces_(decision.model.lone<BoundNetwork>()->exact(), decision.space) {}
+  NetworkPolytopes(const BoundNetwork& network, const Space& space) : pieces_(network.exact(), space) {}
 
   const std::vector<bool>& pattern(const Point& point) override { return pieces_.pattern(point); }
   const DenseLayer<double>& piece() override { return pieces_.piece(); }
@@ -26,8 +23,8 @@ class NetworkPolytopes final : public Polytopes {
 
 class LeafCells final : public Polytopes {
  public:
-  explicit LeafCells(const Problem& problem)
-      : trees_(problem.decision().model.lone<BoundTrees>()->trees()),
+  LeafCells(const Trees& trees, const Problem& problem)
+      : trees_(trees),
         space_(problem.decision().space),
         cells_(trees_, space_, problem.domain()),
         first_level_(level_wires(space_)) {}
@@ -99,9 +96,12 @@ class LeafCells final : public Polytopes {
 
 }  // namespace
 
-std::unique_ptr<Polytopes> polytopes_of(const Problem& problem) {
-  if (problem.decision().model.lone<BoundTrees>() != nullptr) return std::make_unique<LeafCells>(problem);
-  return std::make_unique<NetworkPolytopes>(problem.decision());
+std::unique_ptr<Polytopes> polytopes_of(const BoundNetwork& network, const Problem& problem) {
+  return std::make_unique<NetworkPolytopes>(network, problem.decision().space);
+}
+
+std::unique_ptr<Polytopes> polytopes_of(const BoundTrees& trees, const Problem& problem) {
+  return std::make_unique<LeafCells>(trees.trees(), problem);
 }
 
 }  // namespace elsewise

@@ -5,16 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/mip/constants.h"
+
 namespace elsewise {
-namespace {
-
-/// The first tangents of a square fall from its longest length by this ratio, which leaves at most 4% between two.
-constexpr double kTangentRatio = 1.5;
-constexpr int kFirstTangents = 8;
-/// A smaller move, in ranges of the data, is the solver's noise.
-constexpr double kLeastMove = 1e-9;
-
-}  // namespace
 
 DomainRows::DomainRows(const Domain& domain, const Space& space, Milp& milp)
     : domain_(domain), space_(space), milp_(milp) {
@@ -119,7 +112,8 @@ void DomainRows::add_objective() {
     const double longest = std::max(axis.length(axis.low), axis.length(axis.high));
     squares_.push_back(milp_.add_variable(fmt::format("square{}", i), {0, 2 * longest * longest}));
     milp_.objective.add(squares_[i]);
-    for (int t = 0; t < kFirstTangents && longest > 0; ++t) add_tangent(i, longest / std::pow(kTangentRatio, t));
+    for (int t = 0; t < kMip.first_tangents && longest > 0; ++t)
+      add_tangent(i, longest / std::pow(kMip.tangent_ratio, t));
   }
   for (const Sum& length : std::span(lengths_).subspan(domain_.axes.size())) milp_.objective.add(length);
 }
@@ -134,7 +128,7 @@ void DomainRows::add_tangents_around(std::size_t i, double length) {
 }
 
 void DomainRows::stay_within(const Point& answer) {
-  milp_.at_least(power(domain_.norm, domain_.distance(answer).value) + kLeastMove, milp_.objective);
+  milp_.at_least(power(domain_.norm, domain_.distance(answer).value) + kMipSlack.least_move, milp_.objective);
   for (std::size_t i = 0; i < squares_.size(); ++i) {
     if (answer.numbers[i] != domain_.axes[i].own) add_tangents_around(i, domain_.axes[i].length(answer.numbers[i]));
   }
@@ -145,10 +139,10 @@ bool DomainRows::add_tangents(std::span<const double> values, double share) {
     return power(Norm::two, lengths_[i].at(values)) - squares_[i].at(values);
   };
   double missing = 0;
-  for (std::size_t i = 0; i < squares_.size(); ++i) missing += std::max(0.0, shortfall(i) - kLeastMove);
+  for (std::size_t i = 0; i < squares_.size(); ++i) missing += std::max(0.0, shortfall(i) - kMipSlack.least_move);
   if (missing <= share * milp_.objective.at(values)) return false;
   for (std::size_t i = 0; i < squares_.size(); ++i) {
-    if (shortfall(i) > kLeastMove) add_tangents_around(i, lengths_[i].at(values));
+    if (shortfall(i) > kMipSlack.least_move) add_tangents_around(i, lengths_[i].at(values));
   }
   return true;
 }
@@ -157,7 +151,7 @@ Point DomainRows::point(std::span<const double> values) const {
   Point point = domain_.row;
   for (std::size_t i = 0; i < point.numbers.size(); ++i) {
     const double move = moves_[i].at(values);
-    const bool stays = std::abs(move) < kLeastMove || (!changed_.empty() && changed_[i].at(values) < 0.5);
+    const bool stays = std::abs(move) < kMipSlack.least_move || (!changed_.empty() && changed_[i].at(values) < 0.5);
     if (!stays) point.numbers[i] = domain_.axes[i].snap(point.numbers[i] + move * space_.numbers[i].range());
   }
   for (std::size_t c = 0; c < point.levels.size(); ++c) {

@@ -2,35 +2,31 @@
 
 #include <algorithm>
 
+#include "methods/mip/constants.h"
 #include "methods/mip/network_rows.h"
-#include "model/network/bound_network.h"
-#include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 
 namespace elsewise {
-namespace {
 
-/// A margin that is missed by less is the solver's noise.
-constexpr double kMarginNoise = 1e-7;
-
-}  // namespace
-
-Formulation::Formulation(Problem& problem, const Point* answer)
+Formulation::Formulation(Problem& problem, PiecewiseLinear model, const Point* answer)
     : problem_(problem),
       domain_(problem.domain().within(answer != nullptr ? problem.domain().distance(*answer).value : kInfinity)),
       rows_(domain_, problem.decision().space, milp_),
       margin_(milp_.add_variable("margin", {-problem.end_allowance(), 0})) {
   if (answer != nullptr) rows_.stay_within(*answer);
-  const Decision& decision = problem.decision();
-  if (const auto* part = decision.model.lone<BoundTrees>()) {
-    strict_ = milp_.add_variable("strict", {0, 0});
-    scores_ = trees_.emplace(part->trees(), decision.space, rows_, strict_, milp_).scores();
-  } else {
-    scores_ = add_network(decision.model.lone<BoundNetwork>()->exact(), decision.space, rows_, milp_);
-  }
+  std::visit([this](const auto* part) { add_scores(*part); }, model);
   for (const auto& piece : problem.decision().target.linear_margins()) {
     add_margin_row(piece.weights, piece.offset);
   }
+}
+
+void Formulation::add_scores(const BoundNetwork& network) {
+  scores_ = add_network(network.exact(), problem_.decision().space, rows_, problem_.stop(), milp_);
+}
+
+void Formulation::add_scores(const BoundTrees& trees) {
+  strict_ = milp_.add_variable("strict", {0, 0});
+  scores_ = trees_.emplace(trees.trees(), problem_.decision().space, rows_, strict_, milp_).scores();
 }
 
 void Formulation::require_margin(double margin) {
@@ -56,7 +52,7 @@ bool Formulation::refine(std::span<const double> values, double share) {
   std::vector<double> weights(scores.size());
   const Target& target = problem_.decision().target;
   const double margin = target.margin(scores, weights);
-  bool added = !target.is_linear() && margin < margin_.at(values) - kMarginNoise;
+  bool added = !target.is_linear() && margin < margin_.at(values) - kMipSlack.margin;
   if (added) add_margin_row(weights, margin - dot(weights, scores));
   // Leaves that tie meet a margin of 0, but are no answer.
   if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)) + problem_.end_allowance())) {

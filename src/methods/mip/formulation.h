@@ -8,6 +8,7 @@
 #include "methods/mip/domain_rows.h"
 #include "methods/mip/lof_rows.h"
 #include "methods/mip/tree_rows.h"
+#include "methods/shared/piecewise_linear.h"
 
 namespace elsewise {
 
@@ -16,7 +17,7 @@ namespace elsewise {
 class Formulation {
  public:
   /// With an `answer`, only points that are no farther are covered. The margin starts at 0.
-  Formulation(Problem& problem, const Point* answer);
+  Formulation(Problem& problem, PiecewiseLinear model, const Point* answer);
   Formulation(const Formulation&) = delete;
   Formulation& operator=(const Formulation&) = delete;
 
@@ -34,6 +35,8 @@ class Formulation {
   [[nodiscard]] Point point(std::span<const double> values) const;
 
  private:
+  void add_scores(const BoundNetwork& network);
+  void add_scores(const BoundTrees& trees);
   void add_margin_row(std::span<const double> weights, double offset);
 
   Problem& problem_;

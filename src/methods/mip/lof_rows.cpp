@@ -5,13 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/mip/constants.h"
+
 namespace elsewise {
 namespace {
-
-/// Distances that differ by less may be equal but for rounding.
-constexpr double kDistanceNoise = 1e-8;
-/// The lead that break_ties asks of a neighbour, well above the solver's tolerance.
-constexpr double kTieGap = 1e-6;
 
 /// The least and greatest distance from a point of the Domain to a row of the data.
 Interval distance_range(const Domain& domain, const Density& density, std::size_t row) {
@@ -49,7 +46,7 @@ std::vector<std::uint32_t> possible_neighbors(const Domain& domain, const Densit
   std::ranges::nth_element(most, kth);
   std::vector<std::uint32_t> rows;
   for (std::uint32_t row = 0; row < least.size(); ++row) {
-    if (least[row] <= *kth + kDistanceNoise) rows.push_back(row);
+    if (least[row] <= *kth + kMipSlack.distance) rows.push_back(row);
   }
   return rows;
 }
@@ -141,13 +138,13 @@ Sum LofRows::key_of(std::uint32_t row, const Interval& distance) {
     return key;
   }
   const std::vector<Sum> lengths = gaps(row);
-  key =
-      milp_.add_variable(fmt::format("apart{}", row), {distance.low - kDistanceNoise, distance.high + kDistanceNoise});
+  key = milp_.add_variable(fmt::format("apart{}", row),
+                           {distance.low - kMipSlack.distance, distance.high + kMipSlack.distance});
   Sum total;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     if (density_.norm() == Norm::one) {
       total.add(lengths[i]);
-    } else if (milp_.range(lengths[i]).high >= distance.low - kDistanceNoise) {
+    } else if (milp_.range(lengths[i]).high >= distance.low - kMipSlack.distance) {
       const Sum is_longest = milp_.add_binary(fmt::format("is_longest{}_{}", i, row));
       milp_.at_least(key, lengths[i]);
       milp_.at_least(lengths[i] + distance.high * (1 - is_longest), key);
@@ -165,7 +162,7 @@ bool LofRows::add_tangents(std::span<const double> values) {
   bool added = false;
   for (const Candidate& candidate : candidates_) {
     const double distance = index.distance(point.numbers, point.levels, candidate.row, Norm::two);
-    if (candidate.chosen.at(values) < 0.5 || candidate.reach.at(values) >= distance - kDistanceNoise) continue;
+    if (candidate.chosen.at(values) < 0.5 || candidate.reach.at(values) >= distance - kMipSlack.distance) continue;
     // The distance is at least its projection on the present direction.
     Sum projection;
     for (std::size_t i = 0; i < point.numbers.size(); ++i) {
@@ -195,10 +192,10 @@ bool LofRows::break_ties(std::span<const double> values) {
     if (is_chosen(out) || !is_true(out)) continue;
     for (const Candidate& in : candidates_) {
       // All that tie with it at once, or each would take a round of its own.
-      const bool is_tied = std::abs((out.key - in.key).at(values)) < kTieGap && in.row > out.row;
+      const bool is_tied = std::abs((out.key - in.key).at(values)) < kMipSlack.tie_gap && in.row > out.row;
       if (is_true(in) || !(is_chosen(in) || is_tied)) continue;
-      const double big = kTieGap - std::min(0.0, milp_.range(out.key - in.key).low);
-      milp_.at_least(out.key - in.key + big * (1 - in.chosen + out.chosen), kTieGap);
+      const double big = kMipSlack.tie_gap - std::min(0.0, milp_.range(out.key - in.key).low);
+      milp_.at_least(out.key - in.key + big * (1 - in.chosen + out.chosen), kMipSlack.tie_gap);
       added = true;
     }
   }

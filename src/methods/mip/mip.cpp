@@ -7,6 +7,7 @@
 
 #include "elsewise/error.h"
 #include "methods/local/descent.h"
+#include "methods/mip/constants.h"
 #include "methods/mip/formulation.h"
 #include "methods/shared/polish.h"
 #include "numeric/cbc.h"
@@ -14,15 +15,10 @@
 namespace elsewise {
 namespace {
 
-/// Each round solves the program again with more tangents. Far fewer close any sound one.
-constexpr int kMostRefinements = 60;
-/// With more possible neighbours, CBC does not get past its first nodes.
-constexpr std::size_t kMostNeighbors = 2000;
-constexpr std::string_view kSolverFailed = "the solver failed on the numbers of this program";
-
 class MipSolver {
  public:
-  MipSolver(Problem& problem, double gap) : problem_(problem), domain_(problem.domain()), gap_(gap) {}
+  MipSolver(Problem& problem, PiecewiseLinear model, double gap)
+      : problem_(problem), model_(model), domain_(problem.domain()), gap_(gap) {}
 
   Proposal solve(const std::vector<Point>& start) {
     const auto restart = [&] {
@@ -41,13 +37,14 @@ class MipSolver {
 
  private:
   [[nodiscard]] bool is_closed() const {
-    return proposal_.lower_bound == kInfinity || proposal_.lower_bound >= best_.value * (1 - gap_ * 0.9);
+    return proposal_.lower_bound == kInfinity || proposal_.lower_bound >= best_.value * (1 - gap_ * kMip.closing_share);
   }
 
   MilpResult run_cbc(const Formulation& formulation, double cutoff) {
     if (problem_.out_of_time()) return {};
-    MilpResult result = solve_milp(formulation.milp(), {gap_ / 2, cutoff, problem_.seconds_left()});
-    if (result.failed) proposal_.note = kSolverFailed;
+    MilpResult result = solve_milp(formulation.milp(), {gap_ * kMip.solver_share, cutoff, problem_.stop()});
+    problem_.add_nodes(result.nodes);
+    if (result.failed) proposal_.ending = {StopReason::solver_failed};
     if (!result.finished && !result.failed) problem_.give_up();
     return result;
   }
@@ -55,11 +52,11 @@ class MipSolver {
   void close(bool with_lof) {
     if (problem_.out_of_time()) return;
     // An answer narrows the Domain, and so the big-M bounds and the rows that can be neighbours.
-    Formulation formulation(problem_, proposal_.candidates.empty() ? nullptr : &proposal_.candidates.front());
+    Formulation formulation(problem_, model_, proposal_.candidates.empty() ? nullptr : &proposal_.candidates.front());
     if (with_lof) {
       const auto neighbors = possible_neighbors(formulation.domain(), *problem_.decision().density);
-      if (neighbors.size() > kMostNeighbors) {
-        proposal_.note = fmt::format("{} rows could be neighbours, too many for the program", neighbors.size());
+      if (neighbors.size() > kMip.most_neighbors) {
+        proposal_.ending = {.reason = StopReason::too_large, .neighbors = neighbors.size()};
         return;
       }
       formulation.add_lof(neighbors);
@@ -67,22 +64,22 @@ class MipSolver {
 
     // Bounds come from the program with a margin of 0. If its solution is a tie, a stricter one gives the answer.
     double margin = 0;
-    for (int round = 0; round < kMostRefinements && !is_closed(); ++round) {
-      const MilpResult result = run_cbc(formulation, power(domain_.norm, best_.value * (1 - gap_ * 0.8)));
+    for (int round = 0; round < kMip.most_rounds && !is_closed(); ++round) {
+      const MilpResult result = run_cbc(formulation, power(domain_.norm, best_.value * (1 - gap_ * kMip.cutoff_share)));
       if (margin == 0 && result.bound == kInfinity && best_.value < kInfinity) {
         // The program holds the best answer, so only rounding can have called it empty.
-        proposal_.note = kSolverFailed;
+        proposal_.ending = {StopReason::solver_failed};
         return;
       }
       if (margin == 0) proposal_.lower_bound = std::max(proposal_.lower_bound, root(domain_.norm, result.bound));
       if (result.values.empty()) break;
       const bool valid = offer(formulation.point(result.values), with_lof);
       if (!result.finished) break;
-      if (formulation.refine(result.values, gap_ / 2)) continue;
+      if (formulation.refine(result.values, gap_ * kMip.solver_share)) continue;
       if (valid && (margin > 0 || is_closed())) break;
       const bool had_ties = formulation.break_ties(result.values);
-      if (!had_ties && margin > 100 * problem_.needed_margin()) break;
-      margin = std::max(2 * problem_.needed_margin(), had_ties ? margin : 10 * margin);
+      if (!had_ties && margin > kMip.most_margins * problem_.needed_margin()) break;
+      margin = std::max(2 * problem_.needed_margin(), had_ties ? margin : kMip.margin_growth * margin);
       formulation.require_margin(margin);
     }
     if (domain_.norm != Norm::infinity || best_.value == kInfinity) return;
@@ -106,6 +103,7 @@ class MipSolver {
   }
 
   Problem& problem_;
+  PiecewiseLinear model_;
   const Domain& domain_;
   double gap_;
   Proposal proposal_;
@@ -114,11 +112,11 @@ class MipSolver {
 
 }  // namespace
 
-Proposal mip(Problem& problem, double gap, const std::vector<Point>& start) {
-  return polished(problem, MipSolver(problem, gap).solve(start));
+Proposal mip(Problem& problem, PiecewiseLinear model, double gap, const std::vector<Point>& start) {
+  return polished(problem, MipSolver(problem, model, gap).solve(start));
 }
 
-Milp linear_model(Problem& problem) {
+Milp linear_model(Problem& problem, PiecewiseLinear model) {
   const Decision& decision = problem.decision();
   std::vector<std::string> changes;
   if (problem.domain().norm == Norm::two) changes.emplace_back("--norm 1 or inf");
@@ -129,7 +127,7 @@ Milp linear_model(Problem& problem) {
   if (!changes.empty()) {
     throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
   }
-  Formulation formulation(problem, nullptr);
+  Formulation formulation(problem, model, nullptr);
   formulation.require_margin(problem.needed_margin());
   if (decision.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *decision.density));
   return formulation.milp();

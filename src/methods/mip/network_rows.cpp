@@ -4,27 +4,23 @@
 
 #include <algorithm>
 
+#include "methods/mip/constants.h"
 #include "numeric/cbc.h"
 
 namespace elsewise {
 namespace {
 
-/// While the model has no more terms than this, two linear programs tighten each unit's bounds.
-constexpr std::size_t kTermsForTightening = 12'000;
-/// A unit that cannot exceed this is dead.
-constexpr double kLeastActivation = 1e-11;
-
-std::vector<Interval> ranges_of(const Milp& milp, std::span<const Sum> sums) {
+std::vector<Interval> ranges_of(const Milp& milp, std::span<const Sum> sums, const StopToken& stop) {
   std::size_t terms = 0;
   for (const Milp::Row& row : milp.rows) terms += row.terms.size();
-  if (terms <= kTermsForTightening) return relaxed_ranges(milp, sums);
+  if (terms <= kMip.terms_for_tightening) return relaxed_ranges(milp, sums, stop);
   std::vector<Interval> ranges(sums.size());
   std::ranges::transform(sums, ranges.begin(), [&](const Sum& sum) { return milp.range(sum); });
   return ranges;
 }
 
 Sum add_relu(const Sum& sum, Interval range, std::size_t wire, Milp& milp) {
-  if (range.high <= kLeastActivation) return 0;
+  if (range.high <= kMipSlack.least_activation) return 0;
   Sum unit = milp.add_variable(fmt::format("unit{}", wire), {std::clamp(range.low, 0.0, range.high), range.high});
   if (range.low >= 0) {
     milp.equal(unit, sum);
@@ -39,7 +35,8 @@ Sum add_relu(const Sum& sum, Interval range, std::size_t wire, Milp& milp) {
 
 }  // namespace
 
-std::vector<Sum> add_network(const Network<double>& network, const Space& space, const DomainRows& domain, Milp& milp) {
+std::vector<Sum> add_network(const Network<double>& network, const Space& space, const DomainRows& domain,
+                             const StopToken& stop, Milp& milp) {
   std::vector<Sum> wires;
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
     wires.push_back(domain.domain().axes[i].own + space.numbers[i].range() * domain.move(i));
@@ -57,7 +54,7 @@ std::vector<Sum> add_network(const Network<double>& network, const Space& space,
       for (std::size_t i = 0; i < layer.inputs; ++i) sums[o].add(wires[layer.first_input + i], layer.weight(i, o));
     }
     if (!layer.relu) break;
-    const std::vector<Interval> ranges = ranges_of(milp, sums);
+    const std::vector<Interval> ranges = ranges_of(milp, sums, stop);
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       wires[layer.first_output + o] = add_relu(sums[o], ranges[o], layer.first_output + o, milp);
     }

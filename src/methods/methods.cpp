@@ -1,0 +1,183 @@
+#include "methods/methods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "elsewise/error.h"
+#include "methods/gradient/cadex.h"
+#include "methods/gradient/grace.h"
+#include "methods/gradient/pgd.h"
+#include "methods/live/live.h"
+#include "methods/mip/mip.h"
+#include "methods/search/observed.h"
+#include "methods/search/search.h"
+#include "space/compile.h"
+
+namespace elsewise {
+namespace {
+
+/// What a method or a flag needs of a model.
+struct ModelNeed {
+  std::string_view words;
+  bool (*is_met)(const Model&);
+};
+
+constexpr ModelNeed kNeedsScores{"scores", [](const Model& /*model*/) { return true; }};
+constexpr ModelNeed kNeedsPieces{
+    "a linear model, a ReLU network or trees",
+    [](const Model& model) { return model.structure() == Structure::pieces || model.structure() == Structure::trees; }};
+constexpr ModelNeed kNeedsGradient{"a gradient", [](const Model& model) {
+                                     return model.structure() == Structure::pieces ||
+                                            model.structure() == Structure::smooth;
+                                   }};
+constexpr ModelNeed kNeedsBounds{kNeedsPieces.words, [](const Model& model) { return model.traits().has_bounds; }};
+
+// The part comes from the Problem, since a row with missing cells has a model of its own.
+const BoundNetwork& lone_network(const Problem& problem) { return *problem.decision().model.lone<BoundNetwork>(); }
+
+PiecewiseLinear lone_pieces(const Problem& problem) {
+  if (const auto* trees = problem.decision().model.lone<BoundTrees>()) return trees;
+  return &lone_network(problem);
+}
+
+template <Proposal (*kPropose)(Problem&)>
+Proposer make_plain(const MethodSetup& /*setup*/) {
+  return [](Problem& problem, std::size_t /*earlier*/) { return kPropose(problem); };
+}
+
+Proposer make_live(const MethodSetup& setup) {
+  return [polytopes = setup.options.polytopes](Problem& problem, std::size_t /*earlier*/) {
+    return live(problem, lone_pieces(problem), polytopes);
+  };
+}
+
+Proposer make_mip(const MethodSetup& setup) {
+  return [gap = setup.options.gap](Problem& problem, std::size_t /*earlier*/) {
+    return mip(problem, lone_pieces(problem), gap, search(problem).candidates);
+  };
+}
+
+Proposer make_cadex(const MethodSetup& /*setup*/) {
+  return [](Problem& problem, std::size_t earlier) { return cadex(problem, lone_network(problem), earlier); };
+}
+
+Proposer make_fimap(const MethodSetup& setup) {
+  // The generator knows the ends and levels that the rules allow. Grids, caps and links are applied after it.
+  const auto domain_of = [&](const Point& row) -> std::optional<Domain> {
+    Options loose;
+    loose.continuous = true;
+    auto domain = compile(setup.rulebook, setup.decision.space, row, {}, loose);
+    if (auto* some = std::get_if<Domain>(&domain)) return std::move(*some);
+    return std::nullopt;
+  };
+  const Options& options = setup.options;
+  const std::string key =
+      fmt::format("{} {} {} {}", options.seed, options.threshold.value_or(0),
+                  options.model_output ? static_cast<int>(*options.model_output) : -1, setup.decision.target.name());
+  const Fimap& fimap = setup.cache.fimaps.get(
+      key, setup.decision, {domain_of, options.seed, options.training_progress, StopToken(options.interrupt)});
+  return [&fimap](Problem& problem, std::size_t /*earlier*/) { return fimap.propose(problem); };
+}
+
+Proposer make_pgd(const MethodSetup& /*setup*/) {
+  return [](Problem& problem, std::size_t /*earlier*/) { return pgd(problem, lone_network(problem)); };
+}
+
+Proposer make_grace(const MethodSetup& setup) {
+  return [redundancy = Redundancy(setup.decision.space, setup.decision.data)](
+             Problem& problem, std::size_t /*earlier*/) { return grace(problem, lone_network(problem), redundancy); };
+}
+
+struct MethodEntry {
+  std::string_view name;
+  ModelNeed need;
+  Proposer (*make)(const MethodSetup&);
+  bool proves = false;
+  bool needs_class = false;
+  bool needs_euclidean_lof = false;
+};
+
+/// In the order of Method.
+constexpr std::array<MethodEntry, 8> kMethodTable{{
+    {.name = "search", .need = kNeedsScores, .make = make_plain<search>},
+    {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>},
+    {.name = "live", .need = kNeedsPieces, .make = make_live, .needs_euclidean_lof = true},
+    {.name = "mip", .need = kNeedsPieces, .make = make_mip, .proves = true},
+    {.name = "cadex", .need = kNeedsGradient, .make = make_cadex},
+    {.name = "fimap", .need = kNeedsScores, .make = make_fimap},
+    {.name = "pgd", .need = kNeedsGradient, .make = make_pgd, .needs_class = true},
+    {.name = "grace", .need = kNeedsGradient, .make = make_grace},
+}};
+
+const MethodEntry& table_entry(Method method) { return kMethodTable.at(static_cast<std::size_t>(method)); }
+
+/// "a, b and c"
+std::string methods_that(const std::function<bool(const MethodEntry&)>& fit) {
+  std::vector<std::string_view> names;
+  for (const MethodEntry& method : kMethodTable) {
+    if (fit(method)) names.push_back(method.name);
+  }
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+void require_need(std::string_view flag, const ModelNeed& need, const Model& model) {
+  if (need.is_met(model)) return;
+  // In the order of Structure.
+  constexpr std::array kKinds{"a ReLU network", "trees", "a network with smooth activations", "a callback",
+                              "a combination of models or curves"};
+  throw InputError(fmt::format("{} needs {}, but this model is {}, which {} serve", flag, need.words,
+                               kKinds.at(static_cast<std::size_t>(model.structure())),
+                               methods_that([&](const MethodEntry& other) { return other.need.is_met(model); })));
+}
+
+}  // namespace
+
+std::string_view name(Method method) { return table_entry(method).name; }
+
+std::vector<std::string_view> method_names() {
+  std::vector<std::string_view> names(kMethodTable.size());
+  std::ranges::transform(kMethodTable, names.begin(), &MethodEntry::name);
+  return names;
+}
+
+Method method_named(std::string_view word) {
+  const auto* found = std::ranges::find(kMethodTable, word, &MethodEntry::name);
+  if (found == kMethodTable.end())
+    throw InputError(fmt::format("--method is \"{}\", but must be one of {}", word, fmt::join(method_names(), ", ")));
+  return static_cast<Method>(found - kMethodTable.begin());
+}
+
+bool serves(Method method, const Model& model) { return table_entry(method).need.is_met(model); }
+
+bool gives_proofs(const Options& options) { return options.prove || table_entry(options.method).proves; }
+
+void require_fit(const Options& options, const Model& model) {
+  const MethodEntry& method = table_entry(options.method);
+  require_need(fmt::format("--method {}", method.name), method.need, model);
+  if (options.prove) require_need("--prove", kNeedsBounds, model);
+  if (options.ranges) require_need("--ranges", kNeedsBounds, model);
+  if (method.needs_euclidean_lof && options.lof.enabled && options.lof.norm != Norm::two) {
+    const auto fits = [&](const MethodEntry& other) { return !other.needs_euclidean_lof && other.need.is_met(model); };
+    throw InputError(
+        fmt::format("--method {} takes only --lof-norm 2; {} take the others", method.name, methods_that(fits)));
+  }
+}
+
+void require_fit(const Options& options, const Target& target) {
+  if (table_entry(options.method).needs_class && target.is_interval())
+    throw InputError(fmt::format("--method {} needs a class for its target", name(options.method)));
+}
+
+Proposer make_method(const MethodSetup& setup) { return table_entry(setup.options.method).make(setup); }
+
+void require_program(const Model& model) { require_need("--write-mip", kNeedsPieces, model); }
+
+Milp program_of(Problem& problem) { return linear_model(problem, lone_pieces(problem)); }
+
+}  // namespace elsewise

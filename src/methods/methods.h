@@ -1,0 +1,51 @@
+// The table of methods: each one's name, what it needs of a model, and how to make it. Nothing else lists them, and
+// no method asks what kind of model it has: the table hands it the part that it is written for.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "elsewise/options.h"
+#include "methods/fimap/fimap.h"
+#include "methods/shared/proposal.h"
+#include "numeric/milp.h"
+#include "problem/problem.h"
+#include "space/rulebook.h"
+
+namespace elsewise {
+
+/// A method that is ready for the rows of one Decision. It may be called from several threads. The second argument
+/// counts the options that were found before.
+using Proposer = std::function<Proposal(Problem&, std::size_t)>;
+
+/// What methods have learnt about one model, kept from one call of an Explainer to the next.
+struct MethodCache {
+  TrainedFimaps fimaps;
+};
+
+/// What a method is made from. The options and the cache must outlive the Proposer.
+struct MethodSetup {
+  const Decision& decision;
+  const Options& options;
+  const Rulebook& rulebook;
+  MethodCache& cache;
+};
+
+[[nodiscard]] bool serves(Method method, const Model& model);
+/// Whether the options ask for lower bounds, by `prove` or by their method.
+[[nodiscard]] bool gives_proofs(const Options& options);
+
+/// Throws InputError if the model lacks what the options' method, proofs or ranges need. It names the methods that
+/// serve the model.
+void require_fit(const Options& options, const Model& model);
+/// Throws InputError if the options' method cannot aim at this target.
+void require_fit(const Options& options, const Target& target);
+
+/// The options' method, which must fit. It may take long, to train.
+Proposer make_method(const MethodSetup& setup);
+
+/// The first throws InputError if a model has no mixed-integer program, and the second if a problem's is not linear.
+void require_program(const Model& model);
+Milp program_of(Problem& problem);
+
+}  // namespace elsewise
