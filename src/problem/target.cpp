@@ -101,7 +101,9 @@ void Target::move_back_through(Steps steps) {
     // Another runtime's error in the last steps is made up for by a higher score, unless they are flat from there on.
     const double safe = last_alike(kAllFloats, clears(error));
     if (safe < kAllFloats.high) last_step_error_ = std::max(last_step_error_, std::abs(safe - last));
-    form = rises ? LinearForm{{1}, -last} : LinearForm{{-1}, std::nextafter(last, kInfinity)};
+    // The margin is 0 at the accepted score next to the change for an interval, and at the rejected one for a class.
+    const double zero = rises == is_interval_ ? std::nextafter(last, kInfinity) : last;
+    form = rises ? LinearForm{{1}, -zero} : LinearForm{{-1}, zero};
   }
   end_ = {1, 0};
 }
