@@ -43,7 +43,7 @@ target_link_libraries(elsewise PRIVATE elsewise_dependencies)
 set_target_properties(elsewise PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_library(elsewise_arguments OBJECT cli/arguments.cpp)
-target_include_directories(elsewise_arguments PUBLIC cli include)
+target_include_directories(elsewise_arguments PUBLIC cli include PRIVATE src)
 target_link_libraries(elsewise_arguments PRIVATE CLI11::CLI11 fmt::fmt)
 # CLI11 is slow to optimise, and runs once.
 target_compile_options(elsewise_arguments PRIVATE -O0)

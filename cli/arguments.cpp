@@ -6,8 +6,10 @@
 #include <charconv>
 #include <map>
 #include <ranges>
+#include <span>
 
 #include "elsewise/explainer.h"
+#include "problem/option_words.h"
 
 namespace elsewise::cli {
 namespace {
@@ -23,6 +25,21 @@ void add_choice(CLI::App& app, const std::string& flag, T& value, const std::vec
     value = by_word.at(word);
   };
   app.add_option_function<std::string>(flag, take, help)->check(CLI::IsMember(words))->default_str(words.front());
+}
+
+/// The choices of an enumeration, which has a word for each value, with its default first.
+template <class T, class Choice = T>
+std::vector<std::pair<std::string, Choice>> choices_of(std::span<const std::string_view> words,
+                                                       std::string_view first) {
+  std::vector<std::pair<std::string, Choice>> choices{{std::string(first), Choice{}}};
+  for (std::size_t value = 0; value < words.size(); ++value) {
+    if (words[value] == first) {
+      choices.front().second = static_cast<T>(value);
+    } else {
+      choices.emplace_back(words[value], static_cast<T>(value));
+    }
+  }
+  return choices;
 }
 
 template <class T>
@@ -133,15 +150,11 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 /// What makes an answer valid, and how far it is.
 void add_problem_options(CLI::App& app, Options& options) {
   app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
-  add_choice<std::optional<ModelOutput>>(app, "--model-output", options.model_output,
-                                         {{"auto", std::nullopt},
-                                          {"probability", ModelOutput::probability},
-                                          {"logit", ModelOutput::logit},
-                                          {"value", ModelOutput::value}},
-                                         "What the output is, where the file does not say");
+  add_choice(app, "--model-output", options.model_output,
+             choices_of<ModelOutput, std::optional<ModelOutput>>(kOutputWords, "auto"),
+             "What the output is, where the file does not say");
   app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
-  add_choice(app, "--norm", options.norm, {{"1", Norm::one}, {"2", Norm::two}, {"inf", Norm::infinity}},
-             "How changes add up to a distance");
+  add_choice(app, "--norm", options.norm, choices_of<Norm>(kNormWords, "1"), "How changes add up to a distance");
   app.add_flag("--continuous", options.continuous, "Let whole-number columns take fractions");
   app.add_option("--max-changes", options.max_changes, "The most features that an answer may change");
   app.add_option_function<std::string>(
@@ -149,8 +162,7 @@ void add_problem_options(CLI::App& app, Options& options) {
          "The largest local outlier factor of an answer: a number, auto or off")
       ->default_str("auto");
   app.add_option("--lof-neighbors", options.lof.neighbors, "Neighbours in the LOF")->capture_default_str();
-  add_choice(app, "--lof-norm", options.lof.norm, {{"2", Norm::two}, {"1", Norm::one}, {"inf", Norm::infinity}},
-             "The LOF's metric");
+  add_choice(app, "--lof-norm", options.lof.norm, choices_of<Norm>(kNormWords, "2"), "The LOF's metric");
   app.add_option("--threads", options.threads, "Threads (default: all cores)");
 }
 

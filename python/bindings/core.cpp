@@ -14,6 +14,7 @@
 #include "interruptible.h"
 #include "model/model.h"
 #include "output_file.h"
+#include "problem/option_words.h"
 #include "rules.h"
 #include "space/columns.h"
 #include "space/rules_text.h"
@@ -99,10 +100,9 @@ struct Answers {
 
 void bind_options(py::module_& module) {
   py::enum_<Norm>(module, "Norm").value("one", Norm::one).value("two", Norm::two).value("infinity", Norm::infinity);
-  py::enum_<ModelOutput>(module, "ModelOutput")
-      .value("probability", ModelOutput::probability)
-      .value("logit", ModelOutput::logit)
-      .value("value", ModelOutput::value);
+  py::enum_<ModelOutput> outputs(module, "ModelOutput");
+  for (std::size_t value = 0; value < kOutputWords.size(); ++value)
+    outputs.value(std::string(kOutputWords.at(value)).c_str(), static_cast<ModelOutput>(value));
   py::class_<LofLimit>(module, "LofLimit")
       .def_readwrite("enabled", &LofLimit::enabled)
       .def_readwrite("max", &LofLimit::max)

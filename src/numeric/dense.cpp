@@ -11,6 +11,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "numeric/mask_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace elsewise::HWY_NAMESPACE {
 namespace {
@@ -49,9 +51,7 @@ HWY_INLINE hn::Vec<D> compress(D d, hn::Vec<D> values, hn::Mask<D> chosen) {
   if constexpr (HWY_MAX_BYTES >= 64) {
     return hn::Compress(values, chosen);
   } else {
-    std::array<std::uint8_t, 8> set{};
-    hn::StoreMaskBits(d, chosen, set.data());
-    const auto order = hn::Load(d, kLanesOfSet<hn::TFromD<D>, hn::MaxLanes(D())>[set[0]].data());
+    const auto order = hn::Load(d, kLanesOfSet<hn::TFromD<D>, hn::MaxLanes(D())>[bits_of(d, chosen)].data());
     return hn::TableLookupLanes(values, hn::IndicesFromVec(d, order));
   }
 }

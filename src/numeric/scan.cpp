@@ -7,6 +7,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "numeric/mask_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace elsewise::HWY_NAMESPACE {
 namespace {
@@ -16,12 +18,6 @@ using std::int32_t;
 using std::size_t;
 using std::uint32_t;
 using Floats = hn::CappedTag<float, kBlock / 2>;
-
-HWY_INLINE uint32_t bits_of(hn::Mask<Floats> mask) {
-  std::array<std::uint8_t, 8> bytes{};
-  hn::StoreMaskBits(Floats(), mask, bytes.data());
-  return bytes[0] | (uint32_t{bytes[1]} << 8U);
-}
 
 template <Norm kNorm>
 HWY_INLINE hn::Vec<Floats> accumulate(hn::Vec<Floats> sum, hn::Vec<Floats> difference) {
@@ -66,7 +62,7 @@ uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* level
     const auto sum = kNorm == Norm::infinity ? hn::Max(sums[v], hn::Min(differing[v], hn::Set(d, 1.0F)))
                                              : hn::Add(sums[v], differing[v]);
     hn::StoreU(sum, d, distances + v * kLanes);
-    within |= bits_of(hn::Le(sum, hn::Set(d, limit))) << (v * kLanes);
+    within |= bits_of(d, hn::Le(sum, hn::Set(d, limit))) << (v * kLanes);
   }
   return within;
 }
@@ -103,7 +99,7 @@ size_t at_most(std::span<const float> values, float limit, uint32_t* places) {
   const Floats d;
   size_t count = 0;
   for (size_t i = 0; i < values.size(); i += hn::Lanes(d)) {
-    for (uint32_t bits = bits_of(hn::Le(hn::LoadU(d, &values[i]), hn::Set(d, limit))); bits != 0; bits &= bits - 1) {
+    for (uint32_t bits = bits_of(d, hn::Le(hn::LoadU(d, &values[i]), hn::Set(d, limit))); bits != 0; bits &= bits - 1) {
       places[count++] = static_cast<uint32_t>(i + hwy::Num0BitsBelowLS1Bit_Nonzero32(bits));
     }
   }

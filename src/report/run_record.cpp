@@ -1,18 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "elsewise/explainer.h"
+#include "problem/option_words.h"
 #include "report/json.h"
 
 namespace elsewise {
 namespace {
-
-// In the order of their types' values.
-constexpr std::array<std::string_view, 3> kNormWords{"1", "2", "inf"};
-constexpr std::array<std::string_view, 3> kOutputWords{"probability", "logit", "value"};
 
 template <class T>
 Json word_for(T value, std::span<const std::string_view> words) {

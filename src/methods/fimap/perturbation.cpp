@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "methods/fimap/constants.h"
-#include "model/network/bound_network.h"
+#include "space/wires.h"
 
 namespace elsewise {
 

@@ -1,8 +1,10 @@
 #include "methods/shared/relaxation.h"
-#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "numeric/vectors.h"
+#include "space/wires.h"
 
 namespace elsewise {
 namespace {
@@ -16,9 +18,7 @@ constexpr double kCurvedShare = 0.02;
 
 }  // namespace
 
-Relaxation::Relaxation(const Domain& domain) : domain_(domain), first_level_{domain.axes.size()} {
-  for (const Choice& choice : domain.choices) first_level_.push_back(first_level_.back() + choice.length.size());
-}
+Relaxation::Relaxation(const Domain& domain) : domain_(domain), first_level_(level_wires(domain)) {}
 
 void Relaxation::build(const Shape& shape) {
   centre_ = shape.near;

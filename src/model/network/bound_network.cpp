@@ -24,12 +24,6 @@ Network<double> on_encoded_numbers(const Network<double>& network, const Space& 
 
 }  // namespace
 
-std::vector<std::size_t> level_wires(const Space& space) {
-  std::vector<std::size_t> first{space.numbers.size()};
-  for (const Category& category : space.categories) first.push_back(first.back() + category.levels.size());
-  return first;
-}
-
 CurvedWire::CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps)
     : number(of_number),
       steps(through_steps.begin(), through_steps.end()),

@@ -7,20 +7,12 @@
 
 #include "model/network/network.h"
 #include "model/part.h"
+#include "space/wires.h"
 
 namespace elsewise {
 
-/// A bound network's input wires are the numbers, then a wire for each level, and then the curved wires. This gives
-/// each category's first wire, and then the first curved wire.
-std::vector<std::size_t> level_wires(const Space& space);
-
-template <class T>
-void set_levels(std::span<const int> levels, std::span<const std::size_t> first_level, T* wires) {
-  std::fill(wires + first_level.front(), wires + first_level.back(), T{0});
-  for (std::size_t c = 0; c < levels.size(); ++c) wires[first_level[c] + levels[c]] = 1;
-}
-
-/// An input wire that carries a number through steps that are not affine, such as a logarithm.
+/// An input wire that carries a number through steps that are not affine, such as a logarithm. These come after
+/// the wires of the numbers and the levels.
 struct CurvedWire {
   CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps);
 

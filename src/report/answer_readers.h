@@ -1,0 +1,24 @@
+// The reader of each format of saved answers.
+#pragma once
+
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <string>
+
+#include "elsewise/check.h"
+#include "explain/claims.h"
+
+namespace elsewise {
+
+SavedAnswers read_csv_answers(const std::filesystem::path& path, CsvFormat format);
+SavedAnswers read_json_answers(const std::filesystem::path& path, const std::string& encoding);
+
+/// Whether a number can be that of a row or an option.
+inline bool is_count(double value) {
+  return value >= 0 && value <= std::numeric_limits<int>::max() && value == std::floor(value);
+}
+
+SavedAnswers with_claims(SavedAnswers saved, SavedAnswers::Claims claims);
+
+}  // namespace elsewise

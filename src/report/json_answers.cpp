@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "elsewise/error.h"
+#include "report/answer_readers.h"
+#include "report/json.h"
+#include "table/file.h"
+#include "table/json_guard.h"
+
+namespace elsewise {
+namespace {
+
+int count_in(const Json& value) {
+  if (!value.is_number() || !is_count(value.get<double>()))
+    throw InputError(dump(value) + " is not a whole number from 0");
+  return value.get<int>();
+}
+
+Value value_in(const Json& value) { return value.is_string() ? Value(value.get<std::string>()) : value.get<double>(); }
+
+void add_json_answer(const Json& row, const Json& answer, SavedAnswers::Claims& claims) {
+  Claim& claim = claims.lines.emplace_back();
+  claim.row = count_in(row.at("row"));
+  claim.is_empty = answer.is_null();
+  std::vector<std::string> cells;
+  if (!claim.is_empty) {
+    claim.option = count_in(answer.at("option"));
+    claim.target = row.at("target").get<std::string>();
+    claim.distance = answer.at("distance").get<double>();
+    claim.after = answer.at("after").get<double>();
+    claim.lists_changes = true;
+    for (const Json& change : answer.at("changes")) {
+      claim.changes.push_back(
+          {change.at("feature").get<std::string>(), value_in(change.at("from")), value_in(change.at("to")), {}});
+      if (change.contains("range")) {
+        const Json& range = change.at("range");
+        claim.changes.back().range = Range{range.at("min").get<double>(), range.at("max").get<double>()};
+      }
+    }
+    for (const Json& cell : answer.at("cells"))
+      cells.push_back(cell.is_number() ? dump(cell) : cell.get<std::string>());
+  }
+  claims.cells.add_row(cells);
+}
+
+}  // namespace
+
+SavedAnswers read_json_answers(const std::filesystem::path& path, const std::string& encoding) {
+  const std::string text = TextFile(path, encoding, limits::kAnswerBytes).read_all();
+  try {
+    guard_json(text);
+    const Json json = Json::parse(text);
+    SavedAnswers saved;
+    read_run_record(json, path.string(), saved);
+    SavedAnswers::Claims claims{Table(json.at("columns").get<std::vector<std::string>>(), path.string())};
+    for (const Json& row : json.at("rows")) {
+      for (const Json& answer : row.at("answers")) add_json_answer(row, answer, claims);
+      if (row.at("answers").empty()) add_json_answer(row, nullptr, claims);
+    }
+    return with_claims(std::move(saved), std::move(claims));
+  } catch (const Json::exception& error) {
+    const std::string_view why = error.what();
+    throw InputError(fmt::format("{}: not a file of answers: {}", path.string(), why.substr(why.find(' ') + 1)));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace elsewise
