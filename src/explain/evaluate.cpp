@@ -57,10 +57,19 @@ Point point_of(const Prepared& prepared, const RowCodec& codec, std::size_t row)
   return std::move(reading.point);
 }
 
-Point point_of(const Prepared& prepared, const Table& rows, const Answer& answer) {
+/// Each row's first answer, if it has one.
+std::vector<std::optional<Point>> first_answers(const Prepared& prepared, const Table& rows,
+                                                std::span<const Explanation> results) {
   Table table(rows.columns());
-  table.add_row(answer.cells);
-  return point_of(prepared, RowCodec(prepared.space, table), 0);
+  for (const Explanation& result : results) {
+    if (!result.answers.empty()) table.add_row(result.answers.front().cells);
+  }
+  const RowCodec codec(prepared.space, table);
+  std::vector<std::optional<Point>> points(results.size());
+  for (std::size_t row = 0, line = 0; row < results.size(); ++row) {
+    if (!results[row].answers.empty()) points[row] = point_of(prepared, codec, line++);
+  }
+  return points;
 }
 
 }  // namespace
@@ -90,6 +99,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
   const StopToken stop(options.interrupt);
   Density::Workspace workspace;
   const RowCodec codec(space, rows);
+  const auto answers = first_answers(prepared, rows, results);
   Table neighbors(rows.columns());
   std::vector<Point> ends;  // The answers of the rows that have a neighbour.
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -97,20 +107,20 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
     if (results[row].status == Status::already) continue;
     ++evaluation.rows;
     answered.add(results[row].answers.empty() ? 0 : 1);
-    if (results[row].answers.empty()) continue;
+    const std::optional<Point>& to = answers[row];
+    if (!to) continue;
     const Answer& answer = results[row].answers.front();
     const Point from = point_of(prepared, codec, row);
-    const Point to = point_of(prepared, rows, answer);
     distance.add(answer.distance);
     changes.add(static_cast<double>(answer.changes.size()));
-    if (prepared.data.size() > 1) outliers.add(prepared.density({}).lof(to, workspace) > kOutlierFactor ? 1 : 0);
+    if (prepared.data.size() > 1) outliers.add(prepared.density({}).lof(*to, workspace) > kOutlierFactor ? 1 : 0);
     if (gives_proofs(options)) gap.add(1 - answer.lower_bound / answer.distance);
-    alpha.add(heom(space, from, to));
+    alpha.add(heom(space, from, *to));
     for (std::size_t feature = 0; feature < space.size(); ++feature)
-      gamma.add(difference(space, from, to, feature) > kDiscernible ? 1 : 0);
+      gamma.add(difference(space, from, *to, feature) > kDiscernible ? 1 : 0);
     if (const auto neighbor = nearest_other(prepared, from)) {
       neighbors.add_row(codec.write(row, from, *neighbor));
-      ends.push_back(to);
+      ends.push_back(*to);
     }
   }
 
@@ -120,9 +130,9 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
   plain.options = 1;
   plain.progress = nullptr;
   Mean beta;
-  const std::vector<Explanation> nearby = explain(neighbors, plain);
+  const auto nearby = first_answers(prepared, rows, explain(neighbors, plain));
   for (std::size_t n = 0; n < nearby.size(); ++n) {
-    if (!nearby[n].answers.empty()) beta.add(heom(space, ends[n], point_of(prepared, rows, nearby[n].answers.front())));
+    if (const std::optional<Point>& other = nearby[n]) beta.add(heom(space, ends[n], *other));
   }
 
   evaluation.answered = evaluation.delta = answered.value();
