@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "numeric/norm.h"
 
@@ -23,8 +24,9 @@ struct Offsets {
   Range range{kInfinity, -kInfinity};
 
   void add(double x, double value, double error = 0) {
-    if (std::isfinite(value)) error += kBandSlack * (std::abs(value) + std::abs(slope * x));
-    const double offset = slope == 0 ? value : value - slope * x;
+    const double height = slope == 0 ? 0 : slope * x;  // x may be infinite.
+    if (std::isfinite(value)) error += kBandSlack * (std::abs(value) + std::abs(height));
+    const double offset = value - height;
     range = {std::min(range.low, offset - error), std::max(range.high, offset + error)};
   }
 };
@@ -93,6 +95,8 @@ Range offsets_of(const Step& step, Range interval, double slope) {
   return offsets.range;
 }
 
+bool is_bounded(Range range) { return std::isfinite(range.low) && std::isfinite(range.high); }
+
 double chord_slope(const Step& step, Range interval) {
   if (step.is_affine()) return step.slope(0);
   const double slope = (step.apply(interval.high) - step.apply(interval.low)) / (interval.high - interval.low);
@@ -109,7 +113,10 @@ Band enclose(std::span<const Step> steps, Range interval) {
     const double one = slope == 0 ? 0 : slope * band.offsets.low;
     const double other = slope == 0 ? 0 : slope * band.offsets.high;
     band = {slope * band.slope, {std::min(one, other) + own.low, std::max(one, other) + own.high}};
-    interval = image({&step, 1}, interval);
+    const Range from = std::exchange(interval, image({&step, 1}, interval));
+    // A step can be infinite, as a logarithm at 0, and a later one finite again. Only a level band passes through that.
+    if (!is_bounded(from) || !is_bounded(interval) || !is_bounded(band.offsets) || !std::isfinite(band.slope))
+      band = {0, interval};
   }
   return band;
 }
@@ -120,7 +127,7 @@ Range image(std::span<const Step> steps, Range interval) {
     const double other = step.apply(interval.high);
     // Every other kind is monotone. No slack goes here, which would carry an end across a later step's jump.
     interval =
-        step.kind == Kind::pieces ? offsets_of(step, interval, 0) : Range{std::min(one, other), std::max(one, other)};
+        step.kind == Kind::pieces ? offsets_of(step, interval, 0) : Range{std::fmin(one, other), std::fmax(one, other)};
   }
   return interval;
 }

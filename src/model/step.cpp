@@ -56,6 +56,7 @@ CurvePoint Piecewise::on_piece(std::size_t piece, double x) const {
   // Lower degrees stand apart, so that an infinite x gives their limit.
   if (square == 0 && cube == 0) return {linear == 0 ? constant : constant + linear * (x - origin(piece)), linear};
   const double t = x - origin(piece);
+  if (cube == 0) return {constant + t * (linear + t * square), linear + 2 * t * square};
   return {constant + t * (linear + t * (square + t * cube)), linear + t * (2 * square + 3 * t * cube)};
 }
 

@@ -1,5 +1,7 @@
 #include "model/step.h"
 
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "model/band.h"
@@ -86,6 +88,15 @@ TEST(Band, OfStairsIsLevelAndLeavesOutThoseBeyondTheInterval) {
   EXPECT_NEAR(image(steps, {1, 3}).high, 9, 1e-9);
 }
 
+TEST(Band, PassesThroughAnInfiniteValue) {
+  // sigmoid(2 quantile(x)) goes from 0 to 1, and log(x)^2 has no upper end.
+  const Band band = enclose(Steps{{StepKind::normal_quantile}, {StepKind::multiply, 2}, {StepKind::sigmoid}}, {0, 1});
+  EXPECT_EQ(band.slope, 0);
+  EXPECT_NEAR(band.offsets.low, 0, 1e-9);
+  EXPECT_NEAR(band.offsets.high, 1, 1e-9);
+  EXPECT_EQ(image(Steps{{StepKind::log}, piecewise({{0}, {{0, 0, 1, 0}, {0, 0, 1, 0}}})}, {0, 1}).high, kInfinity);
+}
+
 Step random_step(Random& random) {
   const auto kind = static_cast<StepKind>(random.below(static_cast<std::size_t>(StepKind::pieces) + 1));
   if (kind != StepKind::pieces) {
@@ -116,9 +127,13 @@ TEST(Band, HoldsEveryValueOfRandomSteps) {
       const double x = k == 40 ? interval.high : low + (interval.high - low) * k / 40;
       const double value = through(steps, x);
       if (!std::isfinite(value)) continue;
-      ASSERT_GE(value, band.slope * x + band.offsets.low) << "seed " << seed << ", x " << x;
-      ASSERT_LE(value, band.slope * x + band.offsets.high) << "seed " << seed << ", x " << x;
-      ASSERT_TRUE(value >= all.low && value <= all.high) << "seed " << seed << ", x " << x;
+      const Range lines{band.slope * x + band.offsets.low, band.slope * x + band.offsets.high};
+      if (value >= lines.low && value <= lines.high && value >= all.low && value <= all.high) continue;
+      std::string kinds;
+      for (const Step& step : steps) kinds += fmt::format(" {}({})", static_cast<int>(step.kind), step.operand);
+      ADD_FAILURE() << fmt::format("seed {}, steps{}: {} at {} in {}..{}, lines {}..{}, image {}..{}", seed, kinds,
+                                   value, x, low, interval.high, lines.low, lines.high, all.low, all.high);
+      break;
     }
   }
   EXPECT_GT(sloped, 5000);
