@@ -21,24 +21,8 @@ double checked_bound(double bound, double distance) {
       bound, distance));
 }
 
-/// What one run of the method proved, and under which caps.
-struct Proof {
-  std::vector<Cap> caps;
-  double bound;
-};
-
-/// The best bound that holds under `caps`: that of any run which had none but those.
-double bound_under(const std::vector<Cap>& caps, const std::vector<Proof>& proofs) {
-  double bound = 0;
-  for (const Proof& proof : proofs) {
-    const auto is_kept = [&](const Cap& cap) { return std::ranges::count(caps, cap) > 0; };
-    if (std::ranges::all_of(proof.caps, is_kept)) bound = std::max(bound, proof.bound);
-  }
-  return bound;
-}
-
 /// Takes the closest answers that differ from those taken before, and gives the problem a cap for each.
-void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool, const std::vector<Proof>& proofs,
+void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool, const ProvedBounds& proofs,
             std::size_t wanted, FoundOptions& found) {
   const Domain& domain = problem.domain();
   found.answers.clear();
@@ -46,14 +30,14 @@ void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& 
   for (const Passed& passed : pool) {
     if (found.answers.size() == wanted || !domain.caps_hold(passed.point)) continue;
     found.answers.emplace_back(passed).answer.lower_bound =
-        checked_bound(bound_under(caps, proofs), passed.distance.value);
+        checked_bound(proofs.under(caps), passed.distance.value);
     auto changed = domain.changed_features(passed.point);
     if (changed.empty()) break;
     const std::size_t most = changed.size() - 1;
     caps.push_back({std::move(changed), most});
     problem.set_caps(caps);
   }
-  found.next_bound = bound_under(caps, proofs);
+  found.next_bound = proofs.under(caps);
 }
 
 }  // namespace
@@ -62,12 +46,12 @@ FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& pro
   // A later run may beat an earlier answer and displace it, so the choice is made anew from all, with a few runs spare.
   const std::vector<Cap> own_caps = problem.domain().caps;
   std::vector<Passed> pool;
-  std::vector<Proof> proofs;
+  ProvedBounds proofs;
   FoundOptions found;
   for (std::size_t run = 0; run < 2 * wanted + 2 && found.answers.size() < wanted; ++run) {
     const double margin = problem.needed_margin();
     Proposal proposal = propose(problem);
-    proofs.push_back({problem.domain().caps, proposal.lower_bound});
+    proofs.add(problem.domain().caps, proposal.lower_bound);
     if (proposal.ending.reason != StopReason::finished) found.ending = proposal.ending;
     const std::size_t known = pool.size();
     for (Point& candidate : proposal.candidates) {

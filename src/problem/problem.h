@@ -9,6 +9,7 @@
 #include "elsewise/answer.h"
 #include "numeric/stop_token.h"
 #include "problem/decision.h"
+#include "problem/findings.h"
 #include "space/domain.h"
 
 namespace elsewise {
@@ -35,6 +36,7 @@ class Problem {
   [[nodiscard]] const Decision& decision() const { return decision_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
   void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
+  [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
   /// The clearance of each point: its fast margin, less what the gate will ask for. At least 0 means accepted.
@@ -57,7 +59,10 @@ class Problem {
 
   [[nodiscard]] bool has_lof_limit() const { return decision_.density != nullptr; }
   [[nodiscard]] double lof_max() const { return lof_max_; }
-  void lift_lof_limit() { lof_max_ = kInfinity; }
+  void lift_lof_limit() {
+    lof_max_ = kInfinity;
+    findings_.bounds = {};
+  }
   double lof(const Point& point, std::span<double> slopes = {});
   /// The largest LOF that passes: the limit, with room for rounding.
   [[nodiscard]] double lof_ceiling() const;
@@ -94,6 +99,7 @@ class Problem {
 
   const Decision& decision_;
   Domain domain_;
+  Findings findings_;
   double lof_max_;
   std::uint64_t seed_;
   Workspace& workspace_;

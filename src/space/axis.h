@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "elsewise/answer.h"
 #include "numeric/decimal.h"
 
 namespace elsewise {
@@ -22,6 +23,8 @@ struct Axis {
   [[nodiscard]] bool has_exact_grid() const { return step > 0 && is_exact(origin) && is_exact(step); }
   [[nodiscard]] double least_rate() const { return up < down ? up : down; }
   [[nodiscard]] double length(double value) const { return value > own ? (value - own) * up : (own - value) * down; }
+  /// The values whose length is at most `budget`, whatever the ends and the grid.
+  [[nodiscard]] Range reach(double budget) const { return {own - budget / down, own + budget / up}; }
   /// The nearest value at or below `value` that the grid and the codes allow, whatever the ends; and above.
   [[nodiscard]] double below(double value) const;
   [[nodiscard]] double above(double value) const;

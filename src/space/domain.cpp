@@ -41,7 +41,11 @@ std::vector<std::size_t> Domain::changed_features(const Point& point) const {
 }
 
 void Domain::snap(Point& point) const {
-  for (std::size_t i = 0; i < axes.size(); ++i) point.numbers[i] = axes[i].snap(point.numbers[i]);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Axis& axis = axes[i];
+    if (point.numbers[i] != axis.own || axis.own < axis.low || axis.own > axis.high)
+      point.numbers[i] = axis.snap(point.numbers[i]);
+  }
 }
 
 void Domain::undo_forbidden_levels(Point& point) const {
@@ -77,8 +81,8 @@ Domain Domain::within(double radius) const {
   if (radius == kInfinity) return near;
   radius *= 1 + kTieTolerance;
   for (Axis& axis : near.axes) {
-    const double low = std::clamp(axis.above(axis.own - radius / axis.down), axis.low, axis.high);
-    axis.high = std::clamp(axis.below(axis.own + radius / axis.up), low, axis.high);
+    const double low = std::clamp(axis.above(axis.reach(radius).low), axis.low, axis.high);
+    axis.high = std::clamp(axis.below(axis.reach(radius).high), low, axis.high);
     axis.low = low;
   }
   for (Choice& choice : near.choices) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "methods/shared/cells.h"
-#include "model/network/bound_network.h"
 #include "model/network/enclosure.h"
 #include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
@@ -12,65 +10,51 @@
 namespace elsewise {
 namespace {
 
-/// The margin's floor, given a way to find that of weights . scores.
-template <class Least>
-double least_margin(const Target& target, const Least& least_of) {
-  double least = kInfinity;
-  std::vector<double> scores(target.linear_margins().front().weights.size());
-  for (const auto& [weights, offset] : target.linear_margins()) {
-    const double lead = least_of(weights);
-    least = std::min(least, lead + offset);
-    scores[std::ranges::min_element(weights) - weights.begin()] = -lead;
-  }
-  // Against all classes together, scores that give the wanted one its least lead over each give the least margin.
-  return target.is_linear() ? least : target.margin(scores);
-}
-
-class NetworkFloor final : public MarginFloor {
+class NetworkFloor final : public PartFloor {
  public:
-  NetworkFloor(const Decision& decision, std::span<const int> levels)
-      : target_(decision.target), levels_(levels), enclosure_(*decision.model.lone<BoundNetwork>(), decision.space) {}
+  NetworkFloor(const BoundNetwork& network, const Space& space, std::span<const int> levels)
+      : levels_(levels), enclosure_(network, space) {}
 
-  double least(std::span<const Axis> box) override {
-    enclosure_.enclose({box, levels_, {}});
-    return least_margin(target_, [&](std::vector<double> weights) {
-      for (double& weight : weights) weight = -weight;
-      enclosure_.bound(weights, 2, bound_);
-      return -bound_.most;
-    });
+  void enter(std::span<const Axis> box) override { enclosure_.enclose({box, levels_, {}}); }
+
+  double least(std::span<const double> weights) override {
+    std::vector<double> negated(weights.size());
+    add_scaled(negated, -1, weights);
+    enclosure_.bound(negated, 2, bound_);
+    return -bound_.most;
   }
 
   bool split(std::span<Axis> box, std::span<Axis> other) override {
     std::vector<double> shares(box.size());
     enclosure_.looseness(shares);
-    const auto i = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
+    const auto loosest = std::ranges::max_element(shares);
+    if (loosest == shares.end() || !(*loosest > 0)) return false;
+    const auto i = static_cast<std::size_t>(loosest - shares.begin());
     box[i].high = other[i].low = (box[i].low + box[i].high) / 2;
-    return shares[i] > 0;
+    return true;
   }
 
  private:
-  const Target& target_;
   std::span<const int> levels_;
   Enclosure<double> enclosure_;
   LinearBound bound_;
 };
 
-class TreeFloor final : public MarginFloor {
+class TreeFloor final : public PartFloor {
  public:
-  TreeFloor(const Problem& problem, std::span<const int> levels)
-      : target_(problem.decision().target),
-        trees_(problem.decision().model.lone<BoundTrees>()->trees()),
-        cells_(trees_, problem.decision().space, problem.domain()),
-        slice_{{}, {levels.begin(), levels.end()}} {}
+  TreeFloor(const Trees& trees, std::span<const int> levels)
+      : trees_(trees), slice_{{}, {levels.begin(), levels.end()}} {}
 
-  double least(std::span<const Axis> box) override {
+  void enter(std::span<const Axis> box) override {
+    box_ = box;
     widest_ = nullptr;
     spread_ = 0;
-    return least_margin(target_, [&](std::span<const double> weights) {
-      double sum = dot(weights, trees_.base);
-      for (const int root : trees_.roots) sum += least_leaf(root, box, weights);
-      return sum;
-    });
+  }
+
+  double least(std::span<const double> weights) override {
+    double sum = dot(weights, trees_.base);
+    for (const int root : trees_.roots) sum += least_leaf(root, weights);
+    return sum;
   }
 
   bool split(std::span<Axis> box, std::span<Axis> other) override {
@@ -80,39 +64,99 @@ class TreeFloor final : public MarginFloor {
     return true;
   }
 
-  [[nodiscard]] bool is_safe_end(std::size_t number, double value) const override {
-    const int cell = cells_.cell_of(number, value);
-    const Range safe = cells_.safe(number, cell, cell);
-    return value >= safe.low && value <= safe.high;
-  }
-
  private:
-  double least_leaf(int at, std::span<const Axis> box, std::span<const double> weights) {
+  double least_leaf(int at, std::span<const double> weights) {
     const Trees::Node& node = trees_.nodes[at];
     if (node.is_leaf()) return dot(weights, trees_.scores(at));
-    if (!trees_.is_number(node))
-      return least_leaf(trees_.sends_left(node, slice_) ? node.left : node.right, box, weights);
-    if (box[node.feature].high <= node.cut) return least_leaf(node.left, box, weights);
-    if (box[node.feature].low > node.cut) return least_leaf(node.right, box, weights);
-    const double left = least_leaf(node.left, box, weights);
-    const double right = least_leaf(node.right, box, weights);
+    if (!trees_.is_number(node)) return least_leaf(trees_.sends_left(node, slice_) ? node.left : node.right, weights);
+    if (box_[node.feature].high <= node.cut) return least_leaf(node.left, weights);
+    if (box_[node.feature].low > node.cut) return least_leaf(node.right, weights);
+    const double left = least_leaf(node.left, weights);
+    const double right = least_leaf(node.right, weights);
     if (std::abs(left - right) > spread_) std::tie(spread_, widest_) = std::pair(std::abs(left - right), &node);
     return std::min(left, right);
   }
 
-  const Target& target_;
   const Trees& trees_;
-  Cells cells_;
   Point slice_;
+  std::span<const Axis> box_;
   const Trees::Node* widest_ = nullptr;  ///< The open test whose sides differ most.
   double spread_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<MarginFloor> margin_floor(const Problem& problem, std::span<const int> levels) {
-  if (problem.decision().model.lone<BoundTrees>() != nullptr) return std::make_unique<TreeFloor>(problem, levels);
-  return std::make_unique<NetworkFloor>(problem.decision(), levels);
+MarginFloor::MarginFloor(const Problem& problem, std::span<const int> levels)
+    : decision_(problem.decision()), cells_(decision_.model.cuts(), decision_.space, problem.domain()) {
+  for (const auto& part : decision_.model.parts()) {
+    if (const auto* trees = dynamic_cast<const BoundTrees*>(part.get())) {
+      parts_.push_back(std::make_unique<TreeFloor>(trees->trees(), levels));
+    } else {
+      parts_.push_back(
+          std::make_unique<NetworkFloor>(dynamic_cast<const BoundNetwork&>(*part), decision_.space, levels));
+    }
+  }
+}
+
+double MarginFloor::least_of(const LinearForm& form) {
+  double sum = form.offset;
+  std::span<const double> weights = form.weights;
+  for (std::size_t p = 0; p < parts_.size(); ++p) {
+    const auto own = weights.first(decision_.model.parts()[p]->outputs());
+    if (std::ranges::any_of(own, [](double weight) { return weight != 0; })) sum += parts_[p]->least(own);
+    weights = weights.subspan(own.size());
+  }
+  return sum;
+}
+
+double MarginFloor::least_lead(std::span<const double> weights, std::span<const Range> scores) {
+  const auto negated = [](std::span<const double> terms, double offset) {
+    LinearForm form{std::vector<double>(terms.size()), -offset};
+    add_scaled(form.weights, -1, terms);
+    return form;
+  };
+  const Head& head = decision_.model.head();
+  const LinearForm above = head.upper_line(negated(weights, 0), scores);
+  const double by_line = least_of(negated(above.weights, above.offset));
+  if (head.is_linear()) return by_line;
+  const std::vector<Range> outputs = head.ranges(scores);
+  double by_ranges = 0;
+  for (std::size_t o = 0; o < weights.size(); ++o)
+    by_ranges += weights[o] * (weights[o] > 0 ? outputs[o].low : outputs[o].high);
+  return std::fmax(by_line, by_ranges);
+}
+
+double MarginFloor::least(std::span<const Axis> box) {
+  for (const auto& part : parts_) part->enter(box);
+  const Head& head = decision_.model.head();
+  std::vector<Range> scores;
+  for (std::size_t score = 0; score < head.scores && !head.is_linear(); ++score) {
+    const auto end = [&](double sign) {
+      LinearForm form{std::vector<double>(head.scores)};
+      form.weights[score] = sign;
+      return sign * least_of(form);
+    };
+    scores.push_back({end(1), end(-1)});
+  }
+
+  const Target& target = decision_.target;
+  double least = kInfinity;
+  std::vector<double> worst(head.outputs.size());
+  for (const auto& [weights, offset] : target.linear_margins()) {
+    const double lead = least_lead(weights, scores);
+    if (std::isnan(lead)) return -kInfinity;
+    least = std::min(least, lead + offset);
+    worst[std::ranges::min_element(weights) - weights.begin()] = -lead;
+  }
+  // Against all classes together, outputs that give the wanted one its least lead over each give the least margin.
+  return target.is_linear() ? least : target.margin(worst);
+}
+
+bool MarginFloor::split(std::span<Axis> box, std::span<Axis> other) {
+  for (std::size_t tries = 0; tries < parts_.size(); ++tries) {
+    if (parts_[turn_++ % parts_.size()]->split(box, other)) return true;
+  }
+  return false;
 }
 
 }  // namespace elsewise

@@ -9,20 +9,39 @@
 namespace elsewise {
 namespace {
 
-constexpr int kMostSweeps = 16;
-/// Sweeps go on while two of them close this share of what is left.
-constexpr double kUsefulFall = 0.2;
-/// The first bound starts with no tolls, and gets this many times the sweeps and the patience.
-constexpr int kFirstEffort = 4;
-/// A feature leans to its positions by weights that fall by e over a scale: this share of what its equal part of the
-/// budget is worth or, without costs, of the gap. Past kFarthestRival scales a position has no weight.
-constexpr double kRivalShare = 0.5;
-constexpr double kFreeRivalShare = 0.1;
-constexpr double kFarthestRival = 6;
-/// The price changes by this power of how far the features' leanings overspend.
-constexpr double kPriceStep = 0.3;
-/// With a generous budget, the price is set for a cost this many times the least that is proved.
-constexpr double kAimBeyond = 1.5;
+struct TreeBoundTuning {
+  /// Sweeps for one box. Past these, a split gains more.
+  int most_sweeps = 16;
+  /// Sweeps go on while two of them close this share of what is left.
+  double useful_fall = 0.2;
+  /// The first bound starts with no multipliers, and gets this many times the sweeps and the patience.
+  int first_effort = 4;
+  /// A feature leans to its positions by weights that fall by e over a scale: this share of what its equal part of the
+  /// budget is worth or, without costs, of the gap. Past `farthest_rival` scales a position has no weight.
+  double rival_share = 0.5;
+  double free_rival_share = 0.1;
+  double farthest_rival = 6;
+  /// The price changes by this power of how far the features' leanings overspend.
+  double price_step = 0.3;
+  /// With a generous budget, the price is set for a cost this many times the least that is proved.
+  double aim_beyond = 1.5;
+};
+constexpr TreeBoundTuning kSweeps;
+
+/// The most that the ramps add, whatever they cost.
+double highest_ramps(const Positions& positions) {
+  double sum = 0;
+  for (std::size_t feature = 0; feature < positions.features.size() && !positions.ramps.empty(); ++feature) {
+    const auto [offset, first, last] = positions.features[feature];
+    double best = -kInfinity;
+    for (std::size_t p = offset + first; p <= offset + last; ++p) {
+      const Positions::Ramp& ramp = positions.ramps[p];
+      if (positions.costs[p] < kInfinity) best = std::max(best, ramp.gain + ramp.rate * ramp.room);
+    }
+    sum += best;
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -50,7 +69,7 @@ void TreeBound::gather(std::size_t factor, double* costs, Positions::Feature spa
     by_group[group_of[l]] = std::max(by_group[group_of[l]], leaves[l].score);
   }
   for (std::size_t g = own.first_group; g < next.first_group; ++g) {
-    const double best = by_group_[g] + groups_[g].toll;
+    const double best = by_group_[g] + groups_[g].multiplier;
     for (const std::uint32_t member : members(groups_[g])) reach[member] = std::max(reach[member], best);
   }
   // A position that no segment holds was excluded by an ancestor.
@@ -79,16 +98,32 @@ void TreeBound::scatter(std::size_t factor, double share, Positions::Feature spa
     reach_[s] = best == -kInfinity ? kInfinity : reach_[s] - share * best;
   }
   for (std::size_t g = own.first_group; g < next.first_group; ++g) {
-    double toll = kInfinity;
-    for (const std::uint32_t member : members(groups_[g])) toll = std::min(toll, reach_[own.first_segment + member]);
+    double multiplier = kInfinity;
+    for (const std::uint32_t member : members(groups_[g]))
+      multiplier = std::min(multiplier, reach_[own.first_segment + member]);
     // A group with no position left is lost for good.
-    by_group_[g] = groups_[g].toll - toll;
-    groups_[g].toll = toll < kInfinity ? toll : 0;
+    by_group_[g] = groups_[g].multiplier - multiplier;
+    groups_[g].multiplier = multiplier < kInfinity ? multiplier : 0;
   }
   Leaf* leaves = &leaves_[first_leaf_[own.tree]];
   const std::uint32_t* group_of = &group_of_[own.first_leaf];
   for (std::size_t l = 0; l < next.first_leaf - own.first_leaf; ++l)
     leaves[l].score += by_group_[own.first_group + group_of[l]];
+}
+
+const double* TreeBound::climb_ramps(const Positions& positions, std::size_t feature) {
+  const auto [offset, first, last] = positions.features[feature];
+  const Norm norm = positions.norm;
+  paid_.assign(positions.of(feature) + first, positions.of(feature) + last + 1);
+  for (std::size_t p = 0; p < paid_.size(); ++p) {
+    const auto [gain, rate, start, room] = positions.ramps[offset + first + p];
+    double length = norm == Norm::infinity || rate > price_ ? room : 0;
+    if (norm == Norm::two) length = price_ > 0 ? std::clamp(rate / (2 * price_) - start, 0.0, room) : room;
+    const double more = norm == Norm::infinity ? 0 : power(norm, start + length) - power(norm, start);
+    sums_[p] += gain + rate * length - price_ * more + kSumSlack * (std::abs(gain) + rate * length);
+    paid_[p] += more;
+  }
+  return paid_.data();
 }
 
 TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span, double scale) {
@@ -98,7 +133,7 @@ TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span,
   double total_weight = 0;
   for (int p = 0; p < count; ++p) {
     const double lack = (best - sums_[p]) / scale;
-    total_weight += weights_[p] = lack <= kFarthestRival ? std::exp(-lack) : 0;
+    total_weight += weights_[p] = lack <= kSweeps.farthest_rival ? std::exp(-lack) : 0;
   }
   const auto mean_of = [&](const auto& value) {
     double sum = 0;
@@ -112,7 +147,7 @@ TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span,
   while (split >= 0 && best_above_[split + 1] == -kInfinity) --split;
   if (split < 0 || best_below_[split] == -kInfinity) return leaning;
   leaning.split = span.first + split;
-  leaning.doubt = mean_of([&](int p) { return std::abs(costs[p] - leaning.cost); }) + 1e-12 * total_weight;
+  leaning.worth = mean_of([&](int p) { return std::abs(costs[p] - leaning.cost); }) + 1e-12 * total_weight;
   return leaning;
 }
 
@@ -121,7 +156,7 @@ std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positio
   const Positions::Feature span = positions.features[feature];
   const std::size_t first = first_factor_[feature];
   const std::size_t end = first_factor_[feature + 1];
-  if (first == end) return Leaning{};
+  if (first == end && positions.ramps.empty()) return Leaning{};
   const int count = span.last - span.first + 1;
   sums_.assign(count + 1, 0);
   for (std::size_t f = first; f < end; ++f) gather(f, positions.of(feature), span);
@@ -134,6 +169,11 @@ std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positio
     running += sums_[p];
     best = std::max(best, sums_[p] = costs[p] < kInfinity ? running - price_ * costs[p] : -kInfinity);
   }
+  const double* paid = costs;
+  if (!positions.ramps.empty()) {
+    paid = climb_ramps(positions, feature);
+    best = *std::max_element(sums_.begin(), sums_.begin() + count);
+  }
   if (best == -kInfinity) return std::nullopt;
   best_below_.resize(count);
   best_above_.resize(count);
@@ -145,15 +185,19 @@ std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positio
 
   for (std::size_t f = first; f < end; ++f) scatter(f, 1 / static_cast<double>(end - first), span);
   work_ += 2 * (factors_[end].first_leaf - factors_[first].first_leaf) + 20 * (end - first) + 4 * count;
-  return lean(costs, span, scale);
+  const Leaning leaning = lean(paid, span, scale);
+  if (first < end) return leaning;
+  // No tree takes this feature's term over into its multipliers.
+  untouched_ += best;
+  return Leaning{.cost = leaning.cost};
 }
 
 double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning> leanings) {
-  const double plain = total(&Leaf::value);
+  const double plain = most_ = total(&Leaf::value) + highest_ramps(positions);
   if (plain < 0) return kInfinity;
   reach_.resize(segments_.size());
   by_group_.resize(groups_.size());
-  const int effort = price_ < 0 ? kFirstEffort : 1;
+  const int effort = price_ < 0 ? kSweeps.first_effort : 1;
   if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : plain / budget;
   double features = 1;
   for (std::size_t f = 0; f < leanings.size(); ++f) features += first_factor_[f] < first_factor_[f + 1] ? 1 : 0;
@@ -163,25 +207,28 @@ double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning
   double unspent = plain;  // The bound without the budget's worth.
   double gap = kInfinity;
   double earlier_gap = kInfinity;
-  for (int sweep = 0; sweep < effort * kMostSweeps; ++sweep) {
+  for (int sweep = 0; sweep < effort * kSweeps.most_sweeps; ++sweep) {
     const double scale =
-        std::max({price_ > 0 ? kRivalShare * price_ * aim / features : kFreeRivalShare * unspent, slack_, kNoCosts});
+        std::max({price_ > 0 ? kSweeps.rival_share * price_ * aim / features : kSweeps.free_rival_share * unspent,
+                  slack_, kNoCosts});
     double spent = 0;
+    untouched_ = 0;
     for (std::size_t feature = 0; feature < leanings.size(); ++feature) {
       const auto leaning = update(feature, positions, gap, scale);
       if (!leaning) return kInfinity;
       spent += (leanings[feature] = *leaning).cost;
     }
-    unspent = total(&Leaf::score) + kTollSlack * price_ * budget;
+    unspent = total(&Leaf::score) + untouched_ + kSumSlack * price_ * budget;
     gap = unspent + price_ * budget;
     if (gap < 0) return kInfinity;
+    most_ = std::min(most_, gap);
     if (price_ > 0) least = std::max(least, -unspent / price_);
-    if (least > 0) aim = std::min(budget, kAimBeyond * least);
+    if (least > 0) aim = std::min(budget, kSweeps.aim_beyond * least);
     if (sweep % 2 == 0) continue;
-    if (gap > (1 - kUsefulFall / effort) * earlier_gap) break;
-    // The tolls do not fit the new price until the next sweep ends, so that one excludes nothing.
+    if (gap > (1 - kSweeps.useful_fall / effort) * earlier_gap) break;
+    // The multipliers do not fit the new price until the next sweep ends, so that one excludes nothing.
     earlier_gap = std::exchange(gap, kInfinity);
-    price_ *= std::pow(std::clamp(spent / aim, 0.5, 2.0), kPriceStep);
+    price_ *= std::pow(std::clamp(spent / aim, 0.5, 2.0), kSweeps.price_step);
   }
   return least;
 }

@@ -1,10 +1,17 @@
-// An upper bound on one linear margin of some trees, among the points within a budget of cost. It is the Lagrangian
-// dual
+// An upper bound on a linear form of some trees' scores, among the points whose cost is within a budget.
 //
-//   sum over trees of  max over leaves (value - the tolls of its path)
-//   + sum over features of  max over positions (the tolls that trees charge there - price * cost)  +  price * budget,
+// Problem: choose a position (a cell, or a level) for each feature. That fixes a leaf in each tree. Maximise the sum of
+// the leaves' values, with the positions' costs adding up to at most the budget.
+// Relaxation: let each tree choose its leaf, and each feature its position, on its own. A Lagrange multiplier for each
+// tree, feature and position charges the tree, and pays the feature, for using that position; a price does the same
+// for the budget. At a real point the charges and payments cancel, so
 //
-// which holds for any tolls. Each sweep sets the tolls of one feature after another to their best, given the rest.
+//   sum over trees of  max over leaves (value - the multipliers along its path)
+//   + sum over features of  max over positions (the multipliers there + ramp - price * cost)  +  price * budget
+//
+// is at least the optimum. A ramp is what other parts of the model add at a position.
+// Guarantee: the bound holds for any multipliers and any price of at least 0, so the sweeps may stop at any time. A
+// sweep sets the multipliers of one feature after another to their best, given the rest.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +20,9 @@
 #include <span>
 #include <vector>
 
+#include "model/head.h"
 #include "model/trees/trees.h"
-#include "problem/target.h"
+#include "numeric/norm.h"
 
 namespace elsewise {
 
@@ -25,8 +33,18 @@ struct Positions {
     int first;           ///< Only the positions from `first` to `last` count.
     int last;
   };
+  /// What a line adds within a position. It gives `gain` at the position's cheapest value, whose length is `start`, and
+  /// `rate` for each further unit of length, up to `room` of them.
+  struct Ramp {
+    double gain = 0;
+    double rate = 0;
+    double start = 0;
+    double room = 0;
+  };
+  Norm norm = Norm::one;
   std::vector<Feature> features;
   std::vector<double> costs;  ///< Beyond the feature's cheapest.
+  std::vector<Ramp> ramps;    ///< Laid out like the costs. Empty if there are none.
 
   [[nodiscard]] double* of(std::size_t feature) { return costs.data() + features[feature].offset; }
   [[nodiscard]] const double* of(std::size_t feature) const { return costs.data() + features[feature].offset; }
@@ -42,12 +60,19 @@ class TreeBound {
     int best = -1;     ///< The most promising position; -1 if no tree cares.
     double cost = 0;   ///< The mean among it and its rivals.
     int split = -1;    ///< A position such that it and the next are worth telling apart.
-    double doubt = 0;  ///< How much that is worth.
+    double worth = 0;  ///< How much that is worth.
   };
 
-  /// From the leaves that can be reached within `budget`. Nothing if there are more than `most_leaves`.
-  static std::optional<TreeBound> build(const Trees& trees, const LinearForm& margin, const Positions& positions,
-                                        double budget, std::size_t most_leaves);
+  struct Plan {
+    std::size_t most_leaves;
+    bool is_reweighed = false;  ///< Whether set_form will be given other weights.
+  };
+
+  /// From the leaves that can be reached within `budget`. Nothing if there are too many.
+  static std::optional<TreeBound> build(const Trees& trees, const LinearForm& form, const Positions& positions,
+                                        double budget, Plan plan);
+  /// Turns to another form, and keeps the multipliers.
+  void set_form(const Trees& trees, const LinearForm& form);
   /// The same bound, less what narrower positions and a smaller budget rule out.
   [[nodiscard]] TreeBound within(const Positions& positions, double budget) const;
 
@@ -55,18 +80,20 @@ class TreeBound {
   /// point with such a margin has at least: `budget` or more if there is none.
   double tighten(Positions& positions, double budget, std::span<Leaning> leanings);
 
+  /// The bound itself, after tighten().
+  [[nodiscard]] double most() const { return most_; }
   /// The steps that this object has cost.
   [[nodiscard]] std::size_t work() const { return work_; }
 
  private:
   friend class TreeBoundBuilder;
 
-  /// Of the size of the bound's terms: far above what their sums lose in double.
-  static constexpr double kTollSlack = 1e-11;
+  /// For soundness, as a share of the size of the bound's terms: far above what their sums lose in double.
+  static constexpr double kSumSlack = 1e-11;
 
   struct Leaf {
     double value;
-    double score;  ///< Less the tolls.
+    double score;  ///< Less the multipliers.
   };
   /// Positions that one tree does not tell apart.
   struct Segment {
@@ -77,7 +104,7 @@ class TreeBound {
   struct Group {
     std::uint32_t first_member;
     std::uint32_t end_member;
-    double toll;
+    double multiplier;
   };
   /// One tree's use of one feature. Each field starts a run that the next Factor's ends.
   struct Factor {
@@ -97,9 +124,11 @@ class TreeBound {
   void copy_factor(const TreeBound& from, std::size_t factor, std::uint32_t tree, std::span<const std::uint32_t> kept,
                    const double* costs, Positions::Feature span);
 
-  /// Sets a feature's tolls, and excludes the positions that would lower the bound by more than `gap`. Nothing if none
-  /// is left.
+  /// Sets a feature's multipliers, and excludes the positions that would lower the bound by more than `gap`. Nothing if
+  /// none is left.
   std::optional<Leaning> update(std::size_t feature, Positions& positions, double gap, double scale);
+  /// Adds each position's ramp to sums_, as far along as pays at the price, and returns the costs with that.
+  const double* climb_ramps(const Positions& positions, std::size_t feature);
   Leaning lean(const double* costs, Positions::Feature span, double scale);
   void gather(std::size_t factor, double* costs, Positions::Feature span);
   void scatter(std::size_t factor, double share, Positions::Feature span);
@@ -108,7 +137,10 @@ class TreeBound {
   double constant_ = 0;
   double slack_ = 0;   ///< For rounding.
   double price_ = -1;  ///< Negative until the first sweep.
+  double most_ = 0;
+  double untouched_ = 0;  ///< In this sweep: the terms of the features that no tree cares about.
   std::vector<Leaf> leaves_;
+  std::vector<int> nodes_;                    ///< By leaf, if the bound is reweighed.
   std::vector<std::uint32_t> first_leaf_{0};  ///< By tree.
   std::vector<std::size_t> first_factor_{0};  ///< By feature.
   std::vector<Factor> factors_;
@@ -119,9 +151,10 @@ class TreeBound {
   std::size_t work_ = 0;
 
   // Scratch.
-  std::vector<double> reach_;  ///< By segment: the best leaf that allows it, without this feature's toll.
+  std::vector<double> reach_;  ///< By segment: the best leaf that allows it, without this feature's multiplier.
   std::vector<double> by_group_;
   std::vector<double> sums_;  ///< By position.
+  std::vector<double> paid_;
   std::vector<double> weights_;
   std::vector<double> best_below_;
   std::vector<double> best_above_;

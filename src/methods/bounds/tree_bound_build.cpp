@@ -24,25 +24,27 @@ double least_cost(const double* costs, int first, int last) {
 
 class TreeBoundBuilder {
  public:
-  TreeBoundBuilder(const Trees& trees, const LinearForm& margin, const Positions& positions, double budget)
+  TreeBoundBuilder(const Trees& trees, const LinearForm& form, const Positions& positions, double budget)
       : trees_(trees),
-        margin_(margin),
+        form_(form),
         positions_(positions),
         budget_(budget),
         uses_(positions.features.size()),
         path_(positions.features.size()) {}
 
-  std::optional<TreeBound> run(std::size_t most_leaves) {
-    made_.constant_ = margin_.offset + dot(margin_.weights, trees_.base);
+  std::optional<TreeBound> run(TreeBound::Plan plan) {
+    is_reweighed_ = plan.is_reweighed;
+    made_.constant_ = form_.offset + dot(form_.weights, trees_.base);
     double size = std::abs(made_.constant_);
     for (const int root : trees_.roots) {
+      if (!is_reweighed_ && !has_weight(root)) continue;
       largest_ = 0;
       visit(root, 0);
       size += largest_;
-      if (made_.leaves_.size() > most_leaves) return std::nullopt;
+      if (made_.leaves_.size() > plan.most_leaves) return std::nullopt;
       made_.first_leaf_.push_back(static_cast<std::uint32_t>(made_.leaves_.size()));
     }
-    made_.slack_ = TreeBound::kTollSlack * size;
+    made_.slack_ = TreeBound::kSumSlack * size;
     for (std::size_t feature = 0; feature < uses_.size(); ++feature) {
       for (Use& use : uses_[feature]) add_factor(feature, use);
       made_.first_factor_.push_back(made_.factors_.size());
@@ -66,6 +68,13 @@ class TreeBoundBuilder {
   };
 
   [[nodiscard]] std::uint32_t tree() const { return static_cast<std::uint32_t>(made_.first_leaf_.size() - 1); }
+
+  /// Whether a leaf below a node counts in the form. A tree of another class or part has none.
+  [[nodiscard]] bool has_weight(int at) const {
+    const Trees::Node& node = trees_.nodes[at];
+    return node.is_leaf() ? dot(form_.weights, trees_.scores(at)) != 0
+                          : has_weight(node.left) || has_weight(node.right);
+  }
 
   Use& use_of(int feature) {
     auto& uses = uses_[feature];
@@ -96,7 +105,7 @@ class TreeBoundBuilder {
   void visit(int at, double cost) {
     const Trees::Node& node = trees_.nodes[at];
     if (node.is_leaf()) {
-      const double value = dot(margin_.weights, trees_.scores(at));
+      const double value = dot(form_.weights, trees_.scores(at));
       largest_ = std::max(largest_, std::abs(value));
       for (const int feature : on_path_) {
         auto& group_of = uses_[feature].back().group_of;
@@ -104,6 +113,7 @@ class TreeBoundBuilder {
         group_of.back() = path_[feature];
       }
       made_.leaves_.push_back({value, value});
+      if (is_reweighed_) made_.nodes_.push_back(at);
       return;
     }
     const std::uint32_t parent = path_[node.feature];
@@ -143,7 +153,7 @@ class TreeBoundBuilder {
   }
 
   const Trees& trees_;
-  const LinearForm& margin_;
+  const LinearForm& form_;
   const Positions& positions_;
   double budget_;
   TreeBound made_;
@@ -151,11 +161,27 @@ class TreeBoundBuilder {
   std::vector<std::uint32_t> path_;     ///< By feature: the group of the node at hand.
   std::vector<int> on_path_;
   double largest_ = 0;
+  bool is_reweighed_ = false;
 };
 
-std::optional<TreeBound> TreeBound::build(const Trees& trees, const LinearForm& margin, const Positions& positions,
-                                          double budget, std::size_t most_leaves) {
-  return TreeBoundBuilder(trees, margin, positions, budget).run(most_leaves);
+std::optional<TreeBound> TreeBound::build(const Trees& trees, const LinearForm& form, const Positions& positions,
+                                          double budget, Plan plan) {
+  return TreeBoundBuilder(trees, form, positions, budget).run(plan);
+}
+
+void TreeBound::set_form(const Trees& trees, const LinearForm& form) {
+  constant_ = form.offset + dot(form.weights, trees.base);
+  double size = std::abs(constant_);
+  for (std::size_t tree = 0; tree + 1 < first_leaf_.size() && !nodes_.empty(); ++tree) {
+    double largest = 0;
+    for (std::size_t l = first_leaf_[tree]; l < first_leaf_[tree + 1]; ++l) {
+      const double value = dot(form.weights, trees.scores(nodes_[l]));
+      leaves_[l] = {value, leaves_[l].score + (value - leaves_[l].value)};
+      largest = std::max(largest, std::abs(value));
+    }
+    size += largest;
+  }
+  slack_ = std::max(slack_, kSumSlack * size);
 }
 
 void TreeBound::mark(std::uint32_t tree) {
@@ -217,16 +243,16 @@ void TreeBound::copy_factor(const TreeBound& from, std::size_t factor, std::uint
         if (renumbered_[member] != kDropped) members_.push_back(renumbered_[member]);
       }
       groups_.push_back(
-          {first, static_cast<std::uint32_t>(members_.size()), from.groups_[old.first_group + group].toll});
+          {first, static_cast<std::uint32_t>(members_.size()), from.groups_[old.first_group + group].multiplier});
     }
     group_of_.push_back(number);
   }
   if (members_.size() - first_member < (groups_.size() - made.first_group) * (segments_.size() - made.first_segment))
     return;
 
-  // Every leaf allows every position, so the tree no longer cares, and its tolls are paid back.
+  // Every leaf allows every position, so the tree no longer cares, and its multipliers are paid back.
   for (std::size_t l = 0; l < kept.size(); ++l) {
-    leaves_[first_leaf_[tree] + l].score += groups_[made.first_group + group_of_[made.first_leaf + l]].toll;
+    leaves_[first_leaf_[tree] + l].score += groups_[made.first_group + group_of_[made.first_leaf + l]].multiplier;
   }
   factors_.pop_back();
   segments_.resize(made.first_segment);
@@ -253,6 +279,7 @@ TreeBound TreeBound::within(const Positions& positions, double budget) const {
       if (!(costs[leaf] < budget)) continue;
       kept.push_back(leaf - first_leaf_[tree]);
       made.leaves_.push_back(leaves_[leaf]);
+      if (!nodes_.empty()) made.nodes_.push_back(nodes_[leaf]);
     }
     made.first_leaf_.push_back(static_cast<std::uint32_t>(kept.size()));
   }

@@ -1,82 +1,67 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "model/network/enclosure.h"
-#include "space/domain.h"
+#include "elsewise/answer.h"
+#include "space/point.h"
+#include "space/region.h"
 
 namespace elsewise {
 
-/// A node of the proof: a part of the Domain.
+/// A node of the proof: an interval for each number, and some levels for each category.
 struct Box {
   struct Side {
     double low;
     double high;
     bool counted;  ///< The number is taken to change, as far as the caps go.
-    // From the last bound on this box or an ancestor, for each unit of width:
-    double looseness = 0;  ///< Its part in how far that bound lay above the margin.
-    double slope = 0;      ///< The size of that bound's slope.
+    // From the last line that bounded the margin on this box or an ancestor, for each unit of width:
+    double looseness = 0;  ///< The side's part in how far that line lay above the margin.
+    double slope = 0;      ///< The size of that line's slope.
 
     [[nodiscard]] double width() const { return high - low; }
   };
 
-  double bound = 0;  ///< No answer in it is closer.
-  std::vector<int> levels;
-  std::size_t open_from = 0;  ///< The categories from here on have their own level so far, and may still change.
-  std::vector<Side> sides;
-  /// How far that bound lay above the margin, over the square of the sides' looseness, which it about follows.
+  double bound = 0;         ///< No answer in it is closer.
+  std::vector<Side> sides;  ///< By number.
+  std::vector<int> levels;  ///< By category: the open level that is nearest to the row.
+  /// For each level of each category in turn, whether the box holds it. Empty for a slice, which holds only `levels`.
+  std::vector<bool> open_levels;
+
+  // What its ancestors learnt of the answers in it that would beat the incumbent.
+  std::optional<Ball> ball;   ///< Holds them all.
+  std::vector<Range> scores;  ///< Hold the parts' scores at them. Empty unless the Head has units.
+  /// How far the last line lay above the margin, over the square of the sides' looseness, which it about follows.
   double excess = 0;
-  std::shared_ptr<const Network<float>> network;  ///< If not null, the model less some units that are dead in it.
-  std::optional<Ball> ball;                       ///< Holds all of its answers that would beat the best.
 
-  [[nodiscard]] Point centre() const;
-  [[nodiscard]] bool is_point() const;
-};
+  [[nodiscard]] Point centre() const {
+    Point point{{}, levels};
+    for (const Side& side : sides) point.numbers.push_back((side.low + side.high) / 2);
+    return point;
+  }
+  [[nodiscard]] bool is_slice() const { return open_levels.empty(); }
+  [[nodiscard]] bool is_point() const {
+    return is_slice() && std::ranges::all_of(sides, [](const Side& side) { return side.low == side.high; });
+  }
 
-/// A side narrower than this, in the encoded space, is not split.
-inline constexpr double kNarrowest = 1e-9;
-
-/// What a proof must clear. It aims a little inside the gap, so that rounding the answer's digits does not undo it.
-inline double proof_radius(double best_distance, double gap) { return best_distance * (1 - 0.98 * gap); }
-
-/// The most that rounding can take from slopes . numbers. It matters where numbers are far larger than their range.
-double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers);
-
-/// Applies to a box what the Domain implies. Each function that narrows returns false if nothing is left.
-class BoxLimits {
- public:
-  explicit BoxLimits(const Domain& domain) : domain_(domain) {}
-
-  [[nodiscard]] Box whole() const;
-  /// Keeps a side within [low, high], with its ends on the grid.
-  bool narrow(Box& box, std::size_t number, double low, double high) const;
-  /// To where sign * slopes . numbers >= floor can hold.
-  bool narrow_by_cut(Box& box, std::span<const double> slopes, double sign, double floor) const;
-  /// By the caps, the links and the box's ball, and to the points within `radius` of the row. Also raises its bound.
-  bool narrow_by_rules(Box& box, double radius) const;
-  /// A cap that some point of the box may break.
-  [[nodiscard]] const Cap* open_cap(const Box& box) const;
-  [[nodiscard]] bool is_undecided(const Box& box, std::size_t feature) const;
-  /// Whether the caps leave room for a feature to differ from the row.
-  [[nodiscard]] bool may_change(const Box& box, std::size_t feature) const;
-  /// Makes two copies of a box into its parts along one number: "it stays" and "it changes", `for_cap`; or else on
-  /// either side of `value`, if that is off the grid; or else its halves.
-  void split(Box& box, Box& other, std::size_t number, bool for_cap, std::optional<double> value) const;
-  /// The box's nearest point to the row.
-  void nearest(const Box& box, Point& point) const;
+  /// What the Bounder of a part left on this box or an ancestor, to start from. Null if it left nothing.
+  template <class Memo>
+  [[nodiscard]] const Memo* memo(std::size_t part) const {
+    return memos_ && part < memos_->size() ? static_cast<const Memo*>((*memos_)[part].get()) : nullptr;
+  }
+  void set_memo(std::size_t part, std::shared_ptr<const void> memo) {
+    auto memos = memos_ ? std::make_shared<Memos>(*memos_) : std::make_shared<Memos>();
+    memos->resize(std::max(memos->size(), part + 1));
+    (*memos)[part] = std::move(memo);
+    memos_ = std::move(memos);
+  }
 
  private:
-  /// To where sign * slopes . (numbers - the row's) >= floor can hold.
-  bool narrow_by_moves(Box& box, std::span<const double> slopes, double sign, double floor) const;
-  bool narrow_by_caps(Box& box) const;
-  [[nodiscard]] std::size_t certain_changes(const Box& box, const Cap& cap) const;
-
-  const Domain& domain_;
-  mutable Point scratch_;
+  using Memos = std::vector<std::shared_ptr<const void>>;
+  std::shared_ptr<const Memos> memos_;
 };
 
 }  // namespace elsewise

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/constraints/constraints.h"
 #include "methods/fimap/constants.h"
-#include "methods/shared/fit.h"
 
 namespace elsewise {
 namespace {
@@ -146,7 +146,7 @@ Proposal Fimap::propose(const Problem& problem) const {
     point.numbers[i] = round_to_places(point.numbers[i], kFimap.output_digits - static_cast<int>(digits));
   }
   Proposal proposal;
-  if (auto fit = fitted(domain, std::move(point))) proposal.candidates.push_back(std::move(*fit));
+  if (auto fit = fitted(problem, std::move(point))) proposal.candidates.push_back(std::move(*fit));
   return proposal;
 }
 

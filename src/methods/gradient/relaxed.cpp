@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "methods/shared/fit.h"
+#include "methods/constraints/constraints.h"
 
 namespace elsewise {
 
@@ -51,7 +51,7 @@ std::optional<Point> Relaxed::round(const Wires& wires) const {
     const auto heaviest = std::ranges::max_element(weights);
     if (*heaviest > weights[point.levels[c]]) point.levels[c] = static_cast<int>(heaviest - weights.begin());
   }
-  return fitted(problem_.domain(), std::move(point));
+  return fitted(problem_, std::move(point));
 }
 
 void Relaxed::clamp(Wires& wires) const {

@@ -8,17 +8,23 @@
 namespace elsewise {
 namespace {
 
-constexpr int kAscentRounds = 30;
-constexpr int kValuesOnAxis = 8;
-constexpr std::size_t kRandomPoints = 200;
+struct AscentTuning {
+  /// Single moves from the best random point. The result only words a note, so a rough one will do.
+  int ascent_rounds = 30;
+  /// Steps into which each axis is cut for them.
+  int values_on_axis = 8;
+  /// The points that it starts from the best of.
+  std::size_t random_points = 200;
+};
+constexpr AscentTuning kAscent;
 
 /// The point with one feature set otherwise, in every way.
 std::vector<Point> single_moves(const Domain& domain, const Point& from) {
   std::vector<Point> moves;
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
     const Axis& axis = domain.axes[i];
-    for (int at = 0; at <= kValuesOnAxis && !axis.is_fixed(); ++at) {
-      moves.emplace_back(from).numbers[i] = axis.low + (axis.high - axis.low) * at / kValuesOnAxis;
+    for (int at = 0; at <= kAscent.values_on_axis && !axis.is_fixed(); ++at) {
+      moves.emplace_back(from).numbers[i] = axis.low + (axis.high - axis.low) * at / kAscent.values_on_axis;
     }
   }
   for (std::size_t c = 0; c < domain.choices.size(); ++c) {
@@ -36,13 +42,13 @@ std::optional<Point> highest_point(Problem& problem) {
   Projector projector(domain);
   Probes probes(problem, projector);
   probes.begin(domain.row, kNoDistance);
-  probes.add_random(kRandomPoints, true);
+  probes.add_random(kAscent.random_points, true);
   std::vector<Point> points(probes.points().begin(), probes.points().end());
   points.push_back(domain.row);
 
   std::optional<Point> best;
   double highest = -kInfinity;
-  for (int round = 0; round < kAscentRounds; ++round) {
+  for (int round = 0; round < kAscent.ascent_rounds; ++round) {
     for (Point& point : points) probes.fit(point);
     std::erase_if(points, [&](const Point& point) { return !domain.contains(point); });
     std::vector<double> clearances(points.size());

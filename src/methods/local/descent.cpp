@@ -8,22 +8,29 @@
 namespace elsewise {
 namespace {
 
-/// Cuts aim this share of the needed margin, and of the LOF limit, inside, so that landing on one is valid.
-constexpr double kMarginAim = 0.25;
-constexpr double kLofAim = 2e-5;
-/// A Newton step that fell short aims this share of what is missing further.
-constexpr double kOvershoot = 0.25;
-constexpr std::size_t kDescentSteps = 16;
-constexpr std::size_t kCorrections = 3;
-constexpr std::size_t kSettleSteps = 8;
-constexpr std::size_t kGridNodes = 40;
-constexpr std::size_t kSparseGridNodes = 2000;
-/// A descent goes on while its distance, less this many times the gain that its cuts promise, beats the rival.
-constexpr double kOptimism = 3;
-/// A step's target leads to the end of an earlier descent if it is within this share of that end's move, and shorter by
-/// less than the second share.
-constexpr double kSameEnd = 0.15;
-constexpr double kSameLength = 0.01;
+struct DescentTuning {
+  /// Cuts aim this share of the needed margin, and of the LOF limit, inside, so that landing on one is valid.
+  double margin_aim = 0.25;
+  double lof_aim = 2e-5;
+  /// A Newton step that fell short aims this share of what is missing further.
+  double overshoot = 0.25;
+  /// Steps of one descent; most end after a few, on their tolerance.
+  std::size_t descent_steps = 16;
+  /// Newton steps back to validity after each. If more are needed, the step was too long.
+  std::size_t corrections = 3;
+  /// Grid points that are tried beside a descent's end.
+  std::size_t settle_steps = 8;
+  /// Nodes to find each, and where an equality leaves few grid points.
+  std::size_t grid_nodes = 40;
+  std::size_t sparse_grid_nodes = 2000;
+  /// A descent goes on while its distance, less this many times the gain that its cuts promise, beats the rival.
+  double optimism = 3;
+  /// A step's target leads to the end of an earlier descent if it is within this share of that end's move, and shorter
+  /// by less than the second share.
+  double same_end = 0.15;
+  double same_length = 0.01;
+};
+constexpr DescentTuning kDescent;
 
 double slack(const Cut& cut, const Point& point) { return dot(cut.slopes, point.numbers) - cut.floor; }
 
@@ -38,7 +45,7 @@ void Descent::evaluate(Trial& trial, bool lazy) {
   trial.distance = problem_.domain().distance(trial.point);
   trial.accepted.slopes.resize(numbers.size());
   trial.clearance = problem_.clearance(trial.point, trial.accepted.slopes);
-  place(trial.accepted, trial.clearance, kMarginAim * problem_.needed_margin());
+  place(trial.accepted, trial.clearance, kDescent.margin_aim * problem_.needed_margin());
   trial.valid = trial.clearance >= 0;
   trial.lof = 0;
   if (!with_lof_ || (lazy && !trial.valid)) return;
@@ -48,7 +55,7 @@ void Descent::evaluate(Trial& trial, bool lazy) {
   for (double& slope : trial.plausible.slopes) slope = -slope;
   const bool within = problem_.within_limit(trial.lof);
   const double room = problem_.lof_max() - trial.lof;
-  place(trial.plausible, within ? std::max(0.0, room) : room, kLofAim * problem_.lof_max());
+  place(trial.plausible, within ? std::max(0.0, room) : room, kDescent.lof_aim * problem_.lof_max());
   trial.valid = trial.valid && within;
 }
 
@@ -97,7 +104,7 @@ bool Descent::newton_step(Trial& trial, double overshoot) {
 bool Descent::reach(Trial& trial, std::size_t steps) {
   next_ = trial;
   for (std::size_t step = 0; step < steps && !next_.valid && (step == 0 || !problem_.out_of_time()); ++step) {
-    if (!newton_step(next_, step == 0 ? 0 : kOvershoot)) break;
+    if (!newton_step(next_, step == 0 ? 0 : kDescent.overshoot)) break;
     evaluate(next_, next_.lof == 0);
     if (next_.valid || next_.clearance > trial.clearance) trial = next_;
   }
@@ -107,8 +114,9 @@ bool Descent::reach(Trial& trial, std::size_t steps) {
 bool Descent::is_known(const Point& target, std::span<const Point> ends) const {
   const Domain& domain = problem_.domain();
   return std::ranges::any_of(ends, [&](const Point& end) {
-    return end.levels == target.levels && longest_move(end, target) < kSameEnd * longest_move(domain.row, end) &&
-           !domain.distance(target).beats(domain.distance(end), kSameLength);
+    return end.levels == target.levels &&
+           longest_move(end, target) < kDescent.same_end * longest_move(domain.row, end) &&
+           !domain.distance(target).beats(domain.distance(end), kDescent.same_length);
   });
 }
 
@@ -120,7 +128,7 @@ bool Descent::leads_to(const Trial& trial, std::span<const Point> ends) {
 bool Descent::descend(Trial& trial, double tolerance, const Distance& rival, std::span<const Point> ends) {
   remembered_ = 0;
   double radius = kInfinity;
-  for (std::size_t step = 0; step < kDescentSteps && !problem_.out_of_time(); ++step) {
+  for (std::size_t step = 0; step < kDescent.descent_steps && !problem_.out_of_time(); ++step) {
     // 1. Project the row onto the cuts, within the trust region.
     collect_cuts(trial);
     if (!projector_.project({trial.point, cuts_, true, radius}, next_.point)) break;
@@ -128,15 +136,15 @@ bool Descent::descend(Trial& trial, double tolerance, const Distance& rival, std
     const Distance promised = problem_.domain().distance(next_.point);
     if (!promised.beats(trial.distance, tolerance)) break;
     const double gain = trial.distance.value - promised.value;
-    if (step >= 2 && trial.distance.value - kOptimism * gain > rival.value * (1 + tolerance)) break;
+    if (step >= 2 && trial.distance.value - kDescent.optimism * gain > rival.value * (1 + tolerance)) break;
     const double move = longest_move(trial.point, next_.point);
 
     // 2. Step back to validity.
     evaluate(next_);
     const bool landed = next_.valid;
-    for (std::size_t i = 0; i < kCorrections && !next_.valid && !problem_.out_of_time(); ++i) {
+    for (std::size_t i = 0; i < kDescent.corrections && !next_.valid && !problem_.out_of_time(); ++i) {
       remember_broken(next_);
-      if (!newton_step(next_, i == 0 ? 0.02 : kOvershoot)) break;
+      if (!newton_step(next_, i == 0 ? 0.02 : kDescent.overshoot)) break;
       if (!problem_.domain().distance(next_.point).beats(trial.distance)) break;
       evaluate(next_);
     }
@@ -166,8 +174,8 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
   // The grid points on an equality can be far apart.
   const bool is_sparse =
       std::ranges::any_of(domain.links, [](const LinearLimit& link) { return link.low == link.high; });
-  const std::size_t nodes = is_sparse ? kSparseGridNodes : kGridNodes;
-  for (std::size_t step = 0; step < kSettleSteps; ++step) {
+  const std::size_t nodes = is_sparse ? kDescent.sparse_grid_nodes : kDescent.grid_nodes;
+  for (std::size_t step = 0; step < kDescent.settle_steps; ++step) {
     collect_cuts(trial);
     // The latest rejected grid point's cut is needed even if it excludes the trial, or that point would come again.
     if (step > 0) cuts_.push_back(next_.clearance < 0 ? &next_.accepted : &next_.plausible);
@@ -187,7 +195,10 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
 }
 
 std::optional<Point> step_across(Problem& problem, Point point, bool with_lof) {
-  Domain local = problem.domain();
+  return step_across(problem, std::move(point), with_lof, problem.domain());
+}
+
+std::optional<Point> step_across(Problem& problem, Point point, bool with_lof, Domain local) {
   for (std::size_t i = 0; i < local.axes.size(); ++i) {
     if (local.axes[i].step > 0) local.axes[i].low = local.axes[i].high = point.numbers[i];
   }
@@ -197,7 +208,7 @@ std::optional<Point> step_across(Problem& problem, Point point, bool with_lof) {
   trial.point = std::move(point);
   if (!local.links_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point)) return std::nullopt;
   descent.evaluate(trial);
-  if (!descent.reach(trial, kCorrections + 1) || !problem.domain().contains(trial.point)) return std::nullopt;
+  if (!descent.reach(trial, kDescent.corrections + 1) || !problem.domain().contains(trial.point)) return std::nullopt;
   return std::move(trial.point);
 }
 

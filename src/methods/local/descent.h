@@ -68,5 +68,7 @@ class Descent {
 
 /// From a point on the boundary, a valid one of the Domain next to it. Numbers that have a grid stay.
 std::optional<Point> step_across(Problem& problem, Point point, bool with_lof);
+/// The same within a `local` part of the Domain.
+std::optional<Point> step_across(Problem& problem, Point point, bool with_lof, Domain local);
 
 }  // namespace elsewise

@@ -7,10 +7,15 @@
 namespace elsewise {
 namespace {
 
-/// Probes stop this share short of the rival, so that an accepted one is a gain.
-constexpr double kJustInside = 0.999;
-/// Accepted rows that are ranked for each slice.
-constexpr std::size_t kNearRows = 256;
+struct ProbeTuning {
+  /// Probes stop this share short of the rival, so that an accepted one is a gain.
+  double just_inside = 0.999;
+  /// Accepted rows that are ranked for each slice.
+  std::size_t near_rows = 256;
+  /// Solves that a probe may take to meet the links on the grids. Probes are many, and one that fails is just dropped.
+  std::size_t fit_nodes = 4;
+};
+constexpr ProbeTuning kProbing;
 
 }  // namespace
 
@@ -34,13 +39,13 @@ void Probes::begin(const Point& base, const Distance& rival) {
   norm_ = domain_.norm;
   if (norm_ != Norm::infinity) {
     radius_ = root(norm_, std::max(0.0, power(norm_, rival.value) - power(norm_, floor.value)));
-  } else if (floor.value < rival.value * kJustInside) {
+  } else if (floor.value < rival.value * kProbing.just_inside) {
     radius_ = rival.value;
   } else {
     norm_ = Norm::one;
     radius_ = std::max(0.0, rival.tie - floor.tie);
   }
-  radius_ *= kJustInside;
+  radius_ *= kProbing.just_inside;
 }
 
 Point& Probes::next() {
@@ -55,28 +60,7 @@ void Probes::keep() {
   if (std::ranges::none_of(points(), same)) ++count_;
 }
 
-bool Probes::fit(Point& point) {
-  for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
-    const Axis& axis = domain_.axes[i];
-    if (point.numbers[i] != axis.own || axis.own < axis.low || axis.own > axis.high) {
-      point.numbers[i] = axis.snap(point.numbers[i]);
-    }
-  }
-  for (const Cap& cap : domain_.caps) {
-    std::size_t changes = domain_.changes_under(cap, point);
-    if (changes <= cap.most) continue;
-    changed_.clear();
-    for (const std::size_t i : cap.features) {
-      if (i < domain_.axes.size() && domain_.changes(point, i) && domain_.axes[i].allows(domain_.axes[i].own)) {
-        changed_.push_back(i);
-      }
-    }
-    if (changes - changed_.size() > cap.most) return false;
-    random_.shuffle(std::span(changed_));
-    for (; changes > cap.most; --changes, changed_.pop_back()) domain_.undo(point, changed_.back());
-  }
-  return domain_.links_hold(point) || projector_.project({point, {}, false, kInfinity, true, 4}, point);
-}
+bool Probes::fit(Point& point) { return fitter_.fit(point, {projector_, kProbing.fit_nodes, &random_}); }
 
 double Probes::length(const Point& point) const {
   double sum = 0;
@@ -150,7 +134,7 @@ void Probes::add_axis_ends() {
 void Probes::find_near_rows() {
   if (near_slice_ == base_.levels && !near_rows_.empty()) return;
   near_slice_ = base_.levels;
-  near_rows_ = problem_.decision().accepted.near(base_, domain_.axes, kNearRows);
+  near_rows_ = problem_.decision().accepted.near(base_, domain_.axes, kProbing.near_rows);
 }
 
 void Probes::add_data_rows(std::size_t count) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "methods/shared/projector.h"
+#include "methods/constraints/constraints.h"
 #include "numeric/random.h"
 #include "problem/problem.h"
 
@@ -14,7 +14,11 @@ namespace elsewise {
 class Probes {
  public:
   Probes(const Problem& problem, Projector& projector)
-      : problem_(problem), domain_(problem.domain()), projector_(projector), random_(problem.seed()) {}
+      : problem_(problem),
+        domain_(problem.domain()),
+        projector_(projector),
+        fitter_(domain_, problem.decision().space),
+        random_(problem.seed()) {}
 
   /// Starts a batch. `base` is the slice's nearest point, and `rival` the distance to beat.
   void begin(const Point& base, const Distance& rival);
@@ -52,6 +56,7 @@ class Probes {
   const Problem& problem_;
   const Domain& domain_;
   Projector& projector_;
+  Fitter fitter_;
   Random random_;
   Point base_;
   Distance rival_;
@@ -59,7 +64,6 @@ class Probes {
   double radius_ = kInfinity;  ///< A longer move cannot beat the rival.
   std::size_t most_moves_ = 0;
   std::vector<std::size_t> free_;
-  std::vector<std::size_t> changed_;
   std::vector<Point> points_;
   std::size_t count_ = 0;
   std::vector<int> near_slice_;

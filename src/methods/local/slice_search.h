@@ -7,24 +7,21 @@
 
 #include "methods/local/descent.h"
 #include "methods/local/probes.h"
+#include "methods/shared/incumbent.h"
 
 namespace elsewise {
 
-/// Searches one slice at a time, and keeps the best valid point of all.
+/// Searches one slice at a time, by gradients and probes, and offers what it finds to an Incumbent.
 class SliceSearch {
  public:
-  /// Without a `hint`, the LOF limit is left out. With one, it is the best point that was found in that way.
-  SliceSearch(Problem& problem, std::optional<Point> hint);
+  /// Where the LOF limit counts, `hint` is a point to look around, such as the best one without that limit.
+  SliceSearch(Problem& problem, Incumbent& best, std::optional<Point> hint);
 
-  [[nodiscard]] const std::optional<Point>& best() const { return best_; }
-  [[nodiscard]] const Distance& best_distance() const { return best_distance_; }
   /// The first accepted point that was reached, or else the highest. It shows which way acceptance lies.
   [[nodiscard]] const Point& guide() const { return guide_; }
 
   /// The Domain's nearest point in a slice.
   std::optional<Point> base_of(std::span<const int> levels);
-  /// Takes a point of the Domain that the model accepts, if it is plausible and the best so far.
-  void offer_accepted(const Point& point);
   /// Newton steps from a slice's base, and a descent from where they land.
   void try_newton(const Point& base);
   /// A descent from any point, after moving it into the Domain and onto the valid side.
@@ -46,7 +43,6 @@ class SliceSearch {
     Point point;
   };
 
-  void offer(const Point& point, const Distance& distance);
   void refine(Trial& trial);
   /// Scores the batch of probes, and descends from up to `descents` of them. True if the best improved notably.
   bool examine(const Point& base, std::size_t descents);
@@ -55,13 +51,12 @@ class SliceSearch {
 
   Problem& problem_;
   const Domain& domain_;
+  Incumbent& best_;
   std::optional<Point> hint_;
   bool with_lof_;
   Projector projector_;
   Descent descent_;
   Probes probes_;
-  std::optional<Point> best_;
-  Distance best_distance_ = kNoDistance;
   Point guide_;
   double guide_clearance_ = -kInfinity;
   Trial trial_;

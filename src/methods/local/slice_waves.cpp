@@ -5,15 +5,26 @@
 #include <set>
 #include <utility>
 
+#include "methods/local/slice_search.h"
+
 namespace elsewise {
 namespace {
 
-/// Slices scored in one wave, those searched with Newton steps, those also probed, and those expanded to the next.
-constexpr std::size_t kWave = 200;
-constexpr std::size_t kNewtonSlices = 8;
-constexpr std::size_t kProbedSlices = 2;
-constexpr std::size_t kBeam = 12;
-constexpr std::size_t kDataStarts = 3;
+struct WaveTuning {
+  /// Slices scored in one wave, those searched with Newton steps, those also probed, and those expanded to the next.
+  std::size_t wave = 200;
+  std::size_t newton_slices = 8;
+  std::size_t probed_slices = 2;
+  std::size_t beam = 12;
+  /// Accepted rows of the data that are tried if the first wave finds nothing.
+  std::size_t data_starts = 3;
+  /// Rounds of probes without gain before the row's own slice is left. Where the LOF limit has multiplied the distance
+  /// by `high_stakes`, an island that was missed would save much, and more rounds are worth their cost.
+  std::size_t patience = 2;
+  std::size_t high_stakes_patience = 14;
+  double high_stakes = 1.5;
+};
+constexpr WaveTuning kWaves;
 
 struct Slice {
   Point base;
@@ -24,8 +35,8 @@ struct Slice {
 
 class SliceWaves {
  public:
-  SliceWaves(Problem& problem, SliceSearch& within, Point guide, bool with_lof)
-      : problem_(problem), domain_(problem.domain()), within_(within), guide_(std::move(guide)), with_lof_(with_lof) {}
+  SliceWaves(Problem& problem, SliceSearch& within, Incumbent& best, Point guide)
+      : problem_(problem), domain_(problem.domain()), within_(within), best_(best), guide_(std::move(guide)) {}
 
   void run(const Point& own_base) {
     own_clearance_ = problem_.clearance(own_base);
@@ -36,8 +47,8 @@ class SliceWaves {
       if (wave.empty()) return;
       score(wave, changed == 1);
       visit(wave);
-      if (!within_.best() && changed == 1) start_from_data();
-      if (wave.size() > kBeam) wave.resize(kBeam);
+      if (!best_.point() && changed == 1) start_from_data();
+      if (wave.size() > kWaves.beam) wave.resize(kWaves.beam);
     }
   }
 
@@ -54,15 +65,15 @@ class SliceWaves {
           if (level == choice.own || !choice.allows(level)) continue;
           child.levels[c] = level;
           const Distance floor = domain_.distance(child);
-          if (!floor.beats(within_.best_distance()) || !domain_.caps_hold(child)) continue;
+          if (!floor.beats(best_.distance()) || !domain_.caps_hold(child)) continue;
           if (seen.insert(child.levels).second) children.push_back({child, floor, parent.clearance + gains_[c][level]});
         }
         child.levels[c] = choice.own;
       }
     }
-    if (!keep_all && children.size() > kWave) {
+    if (!keep_all && children.size() > kWaves.wave) {
       std::ranges::stable_sort(children, std::greater{}, &Slice::clearance);
-      children.resize(kWave);
+      children.resize(kWaves.wave);
     }
     return children;
   }
@@ -75,13 +86,13 @@ class SliceWaves {
     problem_.clearances(points, at_base);
     for (std::size_t i = 0; i < wave.size(); ++i) {
       wave[i].clearance = at_base[i];
-      if (at_base[i] >= 0) within_.offer_accepted(wave[i].base);
+      if (at_base[i] >= 0) best_.offer_accepted(wave[i].base);
       for (std::size_t c = 0; is_first && c < gains_.size(); ++c) {
         if (wave[i].base.levels[c] != domain_.choices[c].own)
           gains_[c][wave[i].base.levels[c]] = at_base[i] - own_clearance_;
       }
     }
-    std::erase_if(wave, [&](const Slice& slice) { return !slice.floor.beats(within_.best_distance()); });
+    std::erase_if(wave, [&](const Slice& slice) { return !slice.floor.beats(best_.distance()); });
 
     points.resize(wave.size());
     for (std::size_t i = 0; i < wave.size(); ++i) points[i] = {guide_.numbers, wave[i].base.levels};
@@ -102,7 +113,7 @@ class SliceWaves {
     const Distance distance = domain_.distance(crossing);
     double guess = domain_.norm == Norm::infinity ? distance.tie : distance.value;
     guess -= 1e-6 * slice.clearance;
-    if (with_lof_ && share <= 1.5 && distance.beats(within_.best_distance())) {
+    if (best_.with_lof() && share <= 1.5 && distance.beats(best_.distance())) {
       guess *= std::max(1.0, problem_.lof(crossing) / problem_.lof_max());
     }
     return guess;
@@ -110,13 +121,14 @@ class SliceWaves {
 
   void visit(const std::vector<Slice>& wave) {
     const auto is_open = [&](const Slice& slice) {
-      return slice.floor.beats(within_.best_distance(), 1e-3) && !problem_.out_of_time();
+      return slice.floor.beats(best_.distance(), 1e-3) && !problem_.out_of_time();
     };
-    for (const Slice& slice : std::span(wave).first(std::min(kNewtonSlices, wave.size()))) {
+    for (const Slice& slice : std::span(wave).first(std::min(kWaves.newton_slices, wave.size()))) {
       if (is_open(slice)) within_.try_newton(slice.base);
     }
-    for (std::size_t i = 0; i < std::min(within_.best() ? kProbedSlices : kNewtonSlices, wave.size()); ++i) {
-      if (is_open(wave[i]) && wave[i].floor.beats(within_.best_distance(), 0.01)) within_.explore(wave[i].base, 1);
+    for (std::size_t i = 0; i < std::min(best_.point() ? kWaves.probed_slices : kWaves.newton_slices, wave.size());
+         ++i) {
+      if (is_open(wave[i]) && wave[i].floor.beats(best_.distance(), 0.01)) within_.explore(wave[i].base, 1);
     }
   }
 
@@ -133,7 +145,7 @@ class SliceWaves {
       take(row);
       rows.emplace_back(domain_.distance(point), row);
     }
-    const auto nearest = std::span(rows).first(std::min(kDataStarts, rows.size()));
+    const auto nearest = std::span(rows).first(std::min(kWaves.data_starts, rows.size()));
     std::partial_sort(rows.begin(), rows.begin() + std::ssize(nearest), rows.end());
     for (const auto& near : nearest) {
       take(near.second);
@@ -144,16 +156,26 @@ class SliceWaves {
   Problem& problem_;
   const Domain& domain_;
   SliceSearch& within_;
+  Incumbent& best_;
   Point guide_;
-  bool with_lof_;
   double own_clearance_ = 0;
   std::vector<std::vector<double>> gains_;  ///< What each level alone adds to the clearance.
 };
 
 }  // namespace
 
-void search_other_slices(Problem& problem, SliceSearch& within, const Point& base, Point guide, bool with_lof) {
-  SliceWaves(problem, within, std::move(guide), with_lof).run(base);
+void search_slices(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
+  SliceSearch within(problem, best, hint);
+  const auto base = within.base_of(problem.domain().row.levels);
+  if (!base) return;
+  if (hint) within.try_newton(*hint);
+  within.try_newton(*base);
+  within.explore(*base, hint ? kWaves.patience + 1 : kWaves.patience);
+  if (hint && best.distance().value > kWaves.high_stakes * problem.domain().distance(*hint).value) {
+    within.explore(*base, kWaves.high_stakes_patience);
+  }
+  SliceWaves(problem, within, best, hint ? *hint : best.point().value_or(within.guide())).run(*base);
+  within.finish();
 }
 
 }  // namespace elsewise

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "methods/local/slice_search.h"
+#include <optional>
+
+#include "methods/shared/incumbent.h"
 
 namespace elsewise {
 
-/// Visits other slices than that of `base` in waves, each with one more category changed, and leaves what it finds in
-/// `within`. The `guide` shows which way acceptance lies.
-void search_other_slices(Problem& problem, SliceSearch& within, const Point& base, Point guide, bool with_lof);
+/// Searches the row's own slice, and then others in waves, each with one more category changed. It follows gradients;
+/// where there are none, it comes down to sampling. `hint` is as for a SliceSearch.
+void search_slices(Problem& problem, Incumbent& best, const std::optional<Point>& hint);
 
 }  // namespace elsewise

@@ -9,32 +9,28 @@
 namespace elsewise {
 namespace {
 
-constexpr std::size_t kClimbSteps = 40;
-constexpr std::size_t kMostClimbs = 200;
-/// A climb may cost this many times the best, since pulling back will save some of it.
-constexpr double kClimbRoom = 1.25;
-/// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
-constexpr double kPriceFall = 0.5;
-/// Under the infinity norm, the weight of the tie-break in a move's cost.
-constexpr double kTieShare = 0.1;
-/// LOF queries for one step of a pull.
-constexpr std::size_t kLofTries = 12;
-/// A refinement scores this many points of an interval at a time, this often.
-constexpr int kRefinePoints = 15;
-constexpr int kRefineRounds = 4;
+struct StepwiseTuning {
+  /// Moves in one climb, and climbs in one search: both far beyond the usual, to bound the worst case.
+  std::size_t climb_steps = 40;
+  std::size_t most_climbs = 200;
+  /// A climb may cost this many times the best, since pulling back will save some of it.
+  double climb_room = 1.25;
+  /// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
+  double price_fall = 0.5;
+  /// Under the infinity norm, the weight of the tie-break in a move's cost.
+  double tie_share = 0.1;
+  /// LOF queries for one step of a pull.
+  std::size_t lof_tries = 12;
+  /// A refinement scores this many points of an interval at a time, this often.
+  int refine_points = 15;
+  int refine_rounds = 4;
+};
+constexpr StepwiseTuning kStepwise;
 
 }  // namespace
 
 double Stepwise::cost(const Distance& distance) const {
-  return power(domain_.norm, distance.value) + kTieShare * distance.tie;
-}
-
-bool Stepwise::offer(const Point& point) {
-  if (!domain_.contains(point) || problem_.clearance(point) < 0 || (with_lof_ && !problem_.plausible(point)))
-    return false;
-  const Distance distance = domain_.distance(point);
-  if (distance.beats(best_distance_)) std::tie(best_, best_distance_) = std::pair(point, distance);
-  return true;
+  return power(domain_.norm, distance.value) + kStepwise.tie_share * distance.tie;
 }
 
 template <class Visit>
@@ -59,11 +55,11 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
       const auto beats = [&](std::size_t other) {
         return other < stops.size() && stops[other].length < stop.length && stops[other].clearance >= stop.clearance;
       };
-      if (!with_lof_ && domain_.links.empty() && (beats(s - 1) || beats(s + 1))) continue;
+      if (!best_.with_lof() && domain_.links.empty() && (beats(s - 1) || beats(s + 1))) continue;
       const Distance distance{root(norm, accumulate(norm, power(norm, rest.value), stop.length)),
                               rest.tie + tie_factor * stop.length};
       if (cost(distance) >= limit || (!may_change && stop.length > 0)) continue;
-      if (!domain_.links.empty()) Stops::move(moved_, feature, stop);
+      if (!domain_.links.empty()) moved_.set(feature, stop.value);
       if (domain_.links.empty() || domain_.links_hold(moved_)) visit(Move{feature, stop, distance});
     }
     moved_.take(point, feature);
@@ -71,12 +67,13 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
 }
 
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
-  if (best_distance_.value < radius_ / kClimbRoom) stops_.keep_within(radius_ = best_distance_.value);
+  if (best_.distance().value < radius_ / kStepwise.climb_room) stops_.keep_within(radius_ = best_.distance().value);
   std::optional<Point> finish;
-  double limit = kClimbRoom * cost(best_distance_);
+  double limit = kStepwise.climb_room * cost(best_.distance());
   // The price of a unit of cost, in clearance. It is drawn around what the best point paid.
-  double price = best_ && deficit_ > 0 ? deficit_ / cost(best_distance_) * random_.uniform(0.3, 1.5) : kInfinity;
-  for (std::size_t step = 0; step < kClimbSteps && !problem_.out_of_time(); ++step) {
+  double price =
+      best_.point() && deficit_ > 0 ? deficit_ / cost(best_.distance()) * random_.uniform(0.3, 1.5) : kInfinity;
+  for (std::size_t step = 0; step < kStepwise.climb_steps && !problem_.out_of_time(); ++step) {
     const double spent = cost(domain_.distance(point));
     const double clearance = stops_.scan(point, limit - spent);
     if (clearance >= 0 && domain_.contains(point)) return pull_back(std::move(point));
@@ -86,7 +83,7 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
       if (move.feature == held) return;
       if (move.stop.clearance >= 0 && cost(move.distance) < limit) {
         limit = cost(move.distance);
-        Stops::move(finish.emplace(point), move.feature, move.stop);
+        finish.emplace(point).set(move.feature, move.stop.value);
       }
       if (move.stop.clearance > clearance || cost(move.distance) < spent) moves_.push_back(move);
     });
@@ -103,19 +100,19 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
           steepest = std::max(steepest, (move.stop.clearance - clearance - problem_.needed_margin()) / more);
       }
       if (steepest <= 0) break;
-      price = kPriceFall * steepest;
+      price = kStepwise.price_fall * steepest;
     }
     const Move& chosen = *std::ranges::max_element(moves_, {}, surplus);
-    Stops::move(point, chosen.feature, chosen.stop);
+    point.set(chosen.feature, chosen.stop.value);
   }
   if (finish) pull_back(std::move(*finish));
 }
 
 void Stepwise::pull_back(Point point) {
-  bool is_valid = offer(point);
-  for (std::size_t step = 0; step < kClimbSteps + domain_.features() && !problem_.out_of_time(); ++step) {
+  bool is_valid = best_.offer(point);
+  for (std::size_t step = 0; step < kStepwise.climb_steps + domain_.features() && !problem_.out_of_time(); ++step) {
     // Only the changed features can come back, but any move may make an outlier plausible.
-    const Distance to_beat = is_valid ? domain_.distance(point) : best_distance_;
+    const Distance to_beat = is_valid ? domain_.distance(point) : best_.distance();
     stops_.scan(point, cost(to_beat) - cost(domain_.distance(point)));
     moves_.clear();
     for_each_move(point, cost(to_beat), [&](const Move& move) {
@@ -123,11 +120,13 @@ void Stepwise::pull_back(Point point) {
     });
     std::ranges::stable_sort(moves_, {}, [&](const Move& move) { return cost(move.distance); });
     bool has_moved = false;
-    for (std::size_t tries = 0; tries < std::min(kLofTries, moves_.size()) && !has_moved; ++tries) {
+    for (std::size_t tries = 0; tries < std::min(kStepwise.lof_tries, moves_.size()) && !has_moved; ++tries) {
       // The later tries are spread over the list, since moves that are next to each other fail together.
-      const Move& move = moves_[std::max(tries, moves_.size() * tries * tries / (kLofTries * kLofTries))];
-      Stops::move(moved_ = point, move.feature, move.stop);
-      has_moved = offer(moved_);
+      const Move& move =
+          moves_[std::max(tries, moves_.size() * tries * tries / (kStepwise.lof_tries * kStepwise.lof_tries))];
+      moved_ = point;
+      moved_.set(move.feature, move.stop.value);
+      has_moved = best_.offer(moved_);
     }
     if (!has_moved) return;
     point = moved_;
@@ -147,10 +146,10 @@ void Stepwise::start_from_data(std::size_t rows) {
 }
 
 void Stepwise::improve(std::size_t patience) {
-  for (std::size_t climbs = 0, idle = 0; best_ && idle < patience && climbs < kMostClimbs && !problem_.out_of_time();
-       ++climbs) {
-    const Distance before = best_distance_;
-    Point point = *best_;
+  for (std::size_t climbs = 0, idle = 0;
+       best_.point() && idle < patience && climbs < kStepwise.most_climbs && !problem_.out_of_time(); ++climbs) {
+    const Distance before = best_.distance();
+    Point point = *best_.point();
     std::vector<std::size_t> changed = domain_.changed_features(point);
     if (changed.empty()) return;
     random_.shuffle(std::span(changed));
@@ -164,29 +163,31 @@ void Stepwise::improve(std::size_t patience) {
     if (!stops.empty() && (held != changed.front() || random_.chance(0.5))) {
       const auto& one = stops[random_.below(stops.size())];
       const auto& other = stops[random_.below(stops.size())];
-      Stops::move(point, held, one.length < other.length ? one : other);
+      point.set(held, one.length < other.length ? one.value : other.value);
     }
     for (std::size_t i = 0; i < point.numbers.size(); ++i) {
       point.numbers[i] = std::clamp(point.numbers[i], domain_.axes[i].low, domain_.axes[i].high);
     }
     if (domain_.caps_hold(point)) climb(std::move(point), held);
-    idle = best_distance_.beats(before) ? 0 : idle + 1;
+    idle = best_.distance().beats(before) ? 0 : idle + 1;
   }
 }
 
 void Stepwise::refine() {
   std::vector<Point> points;
-  std::vector<double> clearances(kRefinePoints);
-  for (std::size_t i = 0; best_ && i < domain_.axes.size(); ++i) {
+  std::vector<double> clearances(kStepwise.refine_points);
+  for (std::size_t i = 0; best_.point() && i < domain_.axes.size(); ++i) {
     const Axis& axis = domain_.axes[i];
     double refused = axis.snap(axis.own);
-    for (int round = 0; round < kRefineRounds && refused != best_->numbers[i] && !problem_.out_of_time(); ++round) {
-      points.assign(kRefinePoints, *best_);
-      for (int k = 0; k < kRefinePoints; ++k) {
-        points[k].numbers[i] = axis.snap(refused + (best_->numbers[i] - refused) * (k + 1) / (kRefinePoints + 1));
+    for (int round = 0;
+         round < kStepwise.refine_rounds && refused != best_.point()->numbers[i] && !problem_.out_of_time(); ++round) {
+      points.assign(kStepwise.refine_points, *best_.point());
+      for (int k = 0; k < kStepwise.refine_points; ++k) {
+        const double value = refused + (best_.point()->numbers[i] - refused) * (k + 1) / (kStepwise.refine_points + 1);
+        points[k].numbers[i] = stops_.cells().settled(i, axis.snap(value));
       }
       problem_.clearances(points, clearances);
-      for (int k = 0; k < kRefinePoints && (clearances[k] < 0 || !offer(points[k])); ++k)
+      for (int k = 0; k < kStepwise.refine_points && (clearances[k] < 0 || !best_.offer(points[k])); ++k)
         refused = points[k].numbers[i];
     }
   }

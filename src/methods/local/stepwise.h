@@ -7,21 +7,16 @@
 #include <vector>
 
 #include "methods/local/stops.h"
+#include "methods/shared/incumbent.h"
 #include "numeric/random.h"
 
 namespace elsewise {
 
 class Stepwise {
  public:
-  /// With `with_lof` false, the LOF limit is left out.
-  Stepwise(Problem& problem, Stops& stops, bool with_lof)
-      : problem_(problem), domain_(problem.domain()), stops_(stops), with_lof_(with_lof), random_(problem.seed()) {}
+  Stepwise(Problem& problem, Incumbent& best)
+      : problem_(problem), domain_(problem.domain()), stops_(problem), best_(best), random_(problem.seed()) {}
 
-  [[nodiscard]] const std::optional<Point>& best() const { return best_; }
-  [[nodiscard]] const Distance& best_distance() const { return best_distance_; }
-
-  /// Takes any point, if it is valid and the best so far. True if it is valid.
-  bool offer(const Point& point);
   /// Climbs from a point until it is accepted, with one feature `held`, and then pulls it back towards the row.
   void climb(Point point, std::optional<std::size_t> held = std::nullopt);
   /// Pulls back the nearest accepted rows of the data, as far as they can be made to obey the rules.
@@ -47,11 +42,9 @@ class Stepwise {
 
   Problem& problem_;
   const Domain& domain_;
-  Stops& stops_;
-  bool with_lof_;
+  Stops stops_;
+  Incumbent& best_;
   Random random_;
-  std::optional<Point> best_;
-  Distance best_distance_ = kNoDistance;
   double radius_ = kInfinity;  ///< That of the stops.
   double deficit_ = 0;         ///< The most that a start has lacked of being accepted.
   Point moved_;

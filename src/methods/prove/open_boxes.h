@@ -6,41 +6,42 @@
 #include <utility>
 #include <vector>
 
+#include "methods/boxes/box.h"
+
 namespace elsewise {
 
 /// The boxes that a proof has yet to look at, least bound first. Past its capacity, new ones are searched depth first,
 /// so that memory stays bounded.
-template <class Node>
 class OpenBoxes {
  public:
   void set_capacity(std::size_t capacity) { capacity_ = capacity; }
   [[nodiscard]] bool empty() const { return heap_.empty() && stack_.empty(); }
 
-  void push(Node box) {
+  void push(Box box) {
     if (heap_.size() >= capacity_) return stack_.push_back(std::move(box));
     heap_.push_back(std::move(box));
-    std::ranges::push_heap(heap_, std::greater{}, &Node::bound);
+    std::ranges::push_heap(heap_, std::greater{}, &Box::bound);
   }
 
-  Node pop() {
-    if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Node::bound);
+  Box pop() {
+    if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
     auto& from = stack_.empty() ? heap_ : stack_;
-    Node box = std::move(from.back());
+    Box box = std::move(from.back());
     from.pop_back();
     return box;
   }
 
   [[nodiscard]] double least_bound(double at_most) const {
     for (const auto* boxes : {&heap_, &stack_}) {
-      for (const Node& box : *boxes) at_most = std::min(at_most, box.bound);
+      for (const Box& box : *boxes) at_most = std::min(at_most, box.bound);
     }
     return at_most;
   }
 
  private:
   std::size_t capacity_ = 200'000;
-  std::vector<Node> heap_;
-  std::vector<Node> stack_;
+  std::vector<Box> heap_;
+  std::vector<Box> stack_;
 };
 
 }  // namespace elsewise

@@ -5,8 +5,8 @@
 
 namespace elsewise {
 
-/// Branch and bound over boxes within slices. It improves on `start` until the bound is within `gap` of the answer, or
-/// shows that none exists, or only `reserve` seconds are left. docs/proofs.md has the whole story.
+/// Goes on from what a method proposed, by branch_and_bound, until the bound is within `gap` of the answer, or shows
+/// that none exists, or only `reserve` seconds are left.
 Proposal prove(Problem& problem, Proposal start, double gap, double reserve);
 
 }  // namespace elsewise

@@ -8,19 +8,22 @@
 namespace elsewise {
 namespace {
 
-/// Boxes bounded for one attempt to widen, and for the whole answer.
-constexpr int kBoxesForSlab = 40;
-constexpr int kBoxesForAnswer = 1500;
-/// For a box that was saved, and is proved in one piece.
-constexpr int kBoxesForCheck = 20000;
-/// Each side starts with a step of this share of its axis, and stops when a step of the second share fails.
-constexpr double kFirstStep = 1.0 / 16;
-constexpr double kLeastStep = 1.0 / 512;
+struct RangeTuning {
+  /// Boxes bounded for one attempt to widen, and for the whole answer.
+  int boxes_for_slab = 40;
+  int boxes_for_answer = 1500;
+  /// For a box that was saved, and is proved in one piece.
+  int boxes_for_check = 20000;
+  /// Each side starts with a step of this share of its axis, and stops when a step of the second share fails.
+  double first_step = 1.0 / 16;
+  double least_step = 1.0 / 512;
+};
+constexpr RangeTuning kRanges;
 
 class BoxGrower {
  public:
   BoxGrower(const Problem& problem, const Point& answer)
-      : problem_(problem), answer_(answer), floor_(margin_floor(problem, answer.levels)), box_(problem.domain().axes) {}
+      : problem_(problem), answer_(answer), floor_(problem, answer.levels), box_(problem.domain().axes) {}
 
   std::vector<Axis> grow() {
     struct Side {
@@ -33,7 +36,7 @@ class BoxGrower {
     std::vector<Side> inwards;
     for (std::size_t i = 0; i < box_.size(); ++i) {
       Axis& axis = box_[i];
-      const double step = std::max(axis.step, kFirstStep * (axis.high - axis.low));
+      const double step = std::max(axis.step, kRanges.first_step * (axis.high - axis.low));
       axis.low = axis.high = answer_.numbers[i];
       if (axis.low == axis.own) continue;
       outwards.push_back({i, axis.low > axis.own ? 1.0 : -1.0, step});
@@ -52,7 +55,7 @@ class BoxGrower {
     std::vector<Axis> box = problem_.domain().axes;
     for (std::size_t i = 0; i < box.size(); ++i) {
       for (const double end : {ranges[i].low, ranges[i].high}) {
-        if (!box[i].allows(end) || (end != answer_.numbers[i] && !floor_->is_safe_end(i, end))) return false;
+        if (!box[i].allows(end) || (end != answer_.numbers[i] && !floor_.is_safe_end(i, end))) return false;
       }
       box[i].low = ranges[i].low;
       box[i].high = ranges[i].high;
@@ -60,7 +63,7 @@ class BoxGrower {
     for (std::size_t i = 0; i < box.size(); ++i) {
       if (!box[i].is_fixed() && !obeys_rules(box, i)) return false;
     }
-    int boxes = kBoxesForCheck;
+    int boxes = kRanges.boxes_for_check;
     return is_accepted(std::move(box), boxes);
   }
 
@@ -69,7 +72,7 @@ class BoxGrower {
   double widen(std::size_t i, double sign, double step) {
     const Axis& whole = problem_.domain().axes[i];
     const double end = sign > 0 ? box_[i].high : box_[i].low;
-    const double least = std::max(whole.step, kLeastStep * (whole.high - whole.low));
+    const double least = std::max(whole.step, kRanges.least_step * (whole.high - whole.low));
     double next = end + sign * step;
     if (whole.step == 0 && least > 0)
       next = round_to_places(next, std::max(0, 1 - static_cast<int>(std::floor(std::log10(least)))));
@@ -79,9 +82,9 @@ class BoxGrower {
     std::vector<Axis> slab = box_;
     slab[i].low = std::min(end, next);
     slab[i].high = std::max(end, next);
-    int boxes = kBoxesForSlab;
-    const bool accepted = floor_->is_safe_end(i, next) && obeys_rules(slab, i) && is_accepted(slab, boxes);
-    boxes_left_ -= 1 + kBoxesForSlab - boxes;
+    int boxes = kRanges.boxes_for_slab;
+    const bool accepted = floor_.is_safe_end(i, next) && obeys_rules(slab, i) && is_accepted(slab, boxes);
+    boxes_left_ -= 1 + kRanges.boxes_for_slab - boxes;
     if (accepted) (sign > 0 ? box_[i].high : box_[i].low) = next;
     if (accepted) return 2 * step;
     return step > least ? std::max(least, std::min(step, std::abs(next - end)) / 4) : 0;
@@ -104,17 +107,17 @@ class BoxGrower {
   bool is_accepted(std::vector<Axis> box, int& boxes_left) {
     if (boxes_left-- <= 0) return false;
     // Half of what methods aim at is what the gate asks for.
-    if (floor_->least(box) >= problem_.needed_margin() / 2) return true;
+    if (floor_.least(box) >= problem_.needed_margin() / 2) return true;
     std::vector<Axis> other = box;
-    return floor_->split(box, other) && is_accepted(std::move(box), boxes_left) &&
+    return floor_.split(box, other) && is_accepted(std::move(box), boxes_left) &&
            is_accepted(std::move(other), boxes_left);
   }
 
   const Problem& problem_;
   const Point& answer_;
-  std::unique_ptr<MarginFloor> floor_;
+  MarginFloor floor_;
   std::vector<Axis> box_;
-  int boxes_left_ = kBoxesForAnswer;
+  int boxes_left_ = kRanges.boxes_for_answer;
 };
 
 }  // namespace

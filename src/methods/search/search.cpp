@@ -1,40 +1,80 @@
 #include "methods/search/search.h"
 
-#include <functional>
+#include <optional>
+#include <utility>
 
+#include "methods/local/slice_waves.h"
 #include "methods/local/stepwise.h"
-#include "methods/search/runs.h"
-#include "methods/trees/tree_search.h"
-#include "model/network/bound_network.h"
-#include "model/trees/bound_trees.h"
+#include "methods/prove/branch_and_bound.h"
+#include "methods/shared/polish.h"
 
 namespace elsewise {
 namespace {
 
-constexpr std::size_t kCallbackDataStarts = 3;
-/// Climbs without gain before the search of a callback ends.
-constexpr std::size_t kCallbackPatience = 6;
+struct SearchTuning {
+  /// Climbs without gain before the search ends. Those of a callback cost more.
+  std::size_t patience = 8;
+  std::size_t opaque_patience = 6;
+  /// Accepted rows of the data to pull back, where the row's own surroundings may hold no answer.
+  std::size_t data_starts = 3;
+  /// The branching's work is enough to settle a small ensemble. It gets more while there is no answer at all.
+  std::size_t branching_work = 200'000;
+  std::size_t last_resort_work = 6'000'000;
+  /// Finer than a proof's usual gap, since the aim here is the point.
+  double branching_gap = 1e-3;
+};
+constexpr SearchTuning kSearch;
 
-/// A callback may be smooth or made of steps, so both searches get their turn.
-std::optional<Point> search_callback(Problem& problem, const std::optional<Point>& hint) {
-  SampledStops stops(problem);
-  Stepwise stepwise(problem, stops, hint.has_value());
-  const auto sloped = search_slices(problem, hint);
-  if (sloped) stepwise.climb(*sloped);
-  if (problem.domain().contains(problem.domain().row)) stepwise.climb(problem.domain().row);
-  if (hint || !stepwise.best()) stepwise.start_from_data(kCallbackDataStarts);
-  stepwise.improve(kCallbackPatience);
-  stepwise.refine();
-  return stepwise.best();
+/// `hint` is the best point without the LOF limit, for a run with it.
+void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
+  const Domain& domain = problem.domain();
+  const Traits& traits = problem.decision().model.traits();
+  Stepwise stepwise(problem, best);
+  Point base = domain.row;
+  domain.snap(base);
+  if (!traits.has_slopes) stepwise.climb(hint.value_or(base));
+  // Even without slopes, sampling moves several numbers at once and between the cuts, as links and the LOF may need.
+  if (traits.has_slopes || hint || !domain.links.empty()) {
+    Incumbent near_cuts(problem, best.with_lof());
+    search_slices(problem, near_cuts, hint);
+    if (auto point = near_cuts.point()) {
+      Cells(problem.decision().model.cuts(), problem.decision().space, domain).settle(*point);
+      stepwise.climb(*point);
+    }
+  }
+  if (traits.has_slopes && domain.contains(base)) stepwise.climb(base);
+  if (hint || !best.point()) stepwise.start_from_data(kSearch.data_starts);
+  stepwise.improve(traits.is_opaque ? kSearch.opaque_patience : kSearch.patience);
+  if (traits.has_slopes) stepwise.refine();
+}
+
+void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
+  const Traits& traits = problem.decision().model.traits();
+  if (!traits.has_steps) return search_slices(problem, best, hint);
+  climb_steps(problem, best, hint);
+  if (!traits.has_bounds) return;
+  branch_and_bound(
+      problem, best,
+      {.gap = kSearch.branching_gap, .work = best.point() ? kSearch.branching_work : kSearch.last_resort_work});
 }
 
 }  // namespace
 
 Proposal search(Problem& problem) {
-  const BoundModel& model = problem.decision().model;
-  if (model.lone<BoundTrees>() != nullptr) return search_trees(problem);
-  return search_twice(problem, std::bind_front(model.lone<BoundNetwork>() != nullptr ? search_slices : search_callback,
-                                               std::ref(problem)));
+  // The LOF costs more than the model, and often does not bind, so the run with it comes second, if at all.
+  Incumbent without_lof(problem, false);
+  search_once(problem, without_lof, std::nullopt);
+  without_lof.offer_findings();
+  std::optional<Point> point = without_lof.point();
+  if (point && !problem.plausible(*point)) {
+    Incumbent with_lof(problem, true);
+    search_once(problem, with_lof, point);
+    with_lof.offer_findings();
+    point = with_lof.point();
+  }
+  Proposal proposal;
+  if (point) proposal.candidates.push_back(std::move(*point));
+  return polished(problem, std::move(proposal));
 }
 
 }  // namespace elsewise

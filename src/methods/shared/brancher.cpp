@@ -6,18 +6,21 @@
 namespace elsewise {
 namespace {
 
-/// A branch must promise to improve the objective by this share.
-constexpr double kBranchGain = 1e-7;
-/// A level's variable this near 0 or 1 is whole.
-constexpr double kWholeTolerance = 1e-9;
-/// Rounds of separation in one node, and the depth of the tree: both far beyond what a sound problem needs.
-constexpr std::size_t kMostSeparations = 500;
-constexpr std::size_t kDeepest = 2000;
+struct BrancherTuning {
+  /// A branch must promise to improve the objective by this share.
+  double branch_gain = 1e-7;
+  /// A level's variable this near 0 or 1 is whole.
+  double whole_tolerance = 1e-9;
+  /// Rounds of separation in one node, and the depth of the tree: both far beyond what a sound problem needs.
+  std::size_t most_separations = 500;
+  std::size_t deepest = 2000;
+};
+constexpr BrancherTuning kBrancher;
 
 }  // namespace
 
 bool Brancher::run(double cutoff, std::size_t nodes, Point& result) {
-  cutoff_ = cutoff * (1 - kBranchGain);
+  cutoff_ = cutoff * (1 - kBrancher.branch_gain);
   nodes_left_ = nodes;
   found_ = false;
   exhaustive_ = true;
@@ -32,9 +35,9 @@ bool Brancher::run(double cutoff, std::size_t nodes, Point& result) {
 }
 
 bool Brancher::solve(std::size_t depth) {
-  if (nodes_left_ > 0 && depth < kDeepest && !must_stop()) {
+  if (nodes_left_ > 0 && depth < kBrancher.deepest && !must_stop()) {
     --nodes_left_;
-    for (std::size_t round = 0; round < kMostSeparations; ++round) {
+    for (std::size_t round = 0; round < kBrancher.most_separations; ++round) {
       const Outcome outcome = stack_[depth].solve(relaxation_.program(), cutoff_);
       if (outcome == Outcome::stalled) break;
       if (outcome != Outcome::solved) return false;
@@ -61,7 +64,7 @@ void Brancher::branch(std::size_t depth) {
     } else if (!branch_further(depth) && !branch_on_grid(depth)) {
       best_ = current_;
       found_ = true;
-      cutoff_ = objective(depth) * (1 - kBranchGain);
+      cutoff_ = objective(depth) * (1 - kBrancher.branch_gain);
     }
   }
   relaxation_.program().keep_rows(rows);
@@ -69,10 +72,10 @@ void Brancher::branch(std::size_t depth) {
 
 bool Brancher::branch_on_fraction(std::size_t depth) {
   const Relaxation::Switch* heaviest = nullptr;
-  double most = kWholeTolerance;
+  double most = kBrancher.whole_tolerance;
   for (const auto& to : relaxation_.switches()) {
     const double weight = stack_[depth].point()[to.variable];
-    if (weight > most && weight < 1 - kWholeTolerance) std::tie(most, heaviest) = std::pair(weight, &to);
+    if (weight > most && weight < 1 - kBrancher.whole_tolerance) std::tie(most, heaviest) = std::pair(weight, &to);
   }
   if (heaviest != nullptr) branch_on_level(depth, heaviest->category, heaviest->level);
   return heaviest != nullptr;

@@ -2,23 +2,28 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace elsewise {
 namespace {
 
-/// A few float32 roundings of a value and of its column's usual size, which is what a scaler or an export can shift a
-/// cut by.
-constexpr double kGuardShare = 5e-7;
-/// Where the row's own value is on a split, the guard is this share of the move, or it would be all of the distance.
-constexpr double kTinyGuardShare = 1e-3;
-/// In ranges. A model that reads doubles tells values apart however far from zero they are, so its guard stops growing.
-constexpr double kFarthestCut = 100;
+struct GuardTuning {
+  /// A few float32 roundings of a value and of its column's usual size, which is what a scaler or an export can shift a
+  /// cut by.
+  double guard_share = 5e-7;
+  /// Where the row's own value is on a split, the guard is this share of the move, or it would be all of the distance.
+  double tiny_guard_share = 1e-3;
+  /// In ranges. A model that reads doubles tells values apart however far from zero they are, so its guard stops
+  /// growing.
+  double farthest_cut = 100;
+};
+constexpr GuardTuning kGuards;
 
 }  // namespace
 
 Range Cells::exact(std::size_t number, int first, int last) const {
   const Axis& axis = domain_.axes[number];
-  const auto& cuts = trees_.cuts[number];
+  const auto& cuts = cuts_.cuts[number];
   Range range{axis.low, axis.high};
   if (first > 0 && cuts[first - 1] >= axis.low) {
     const double cut = cuts[first - 1];
@@ -36,25 +41,28 @@ Range Cells::exact(std::size_t number, int first, int last) const {
 double Cells::clear_of(std::size_t number, double cut, double sign) const {
   const double own = domain_.axes[number].own;
   const double move = std::abs(own - cut);
-  if (trees_.is_plain_float[number]) {
+  if (cuts_.is_plain_float[number]) {
     // A threshold such as 5 in "x < 5" is exact in every runtime, and is the natural value to ask for.
     const double next = static_cast<float>(std::nextafter(cut, kInfinity));
     if (sign > 0 && next > cut && next == round_to_places(next, 3)) return next;
-    if (move <= std::numeric_limits<float>::epsilon() * std::abs(own)) return cut + sign * kTinyGuardShare * move;
+    if (move <= std::numeric_limits<float>::epsilon() * std::abs(own))
+      return cut + sign * kGuards.tiny_guard_share * move;
   }
   // Outliers and codes can stretch the range, so it counts only as far as the move is long.
   const Number& column = space_.numbers[number];
   const double range = column.ordinary_high - column.ordinary_low;
-  const double size = std::clamp(move / kTinyGuardShare, kTinyGuardShare * std::min(range, 1.0), range) + column.mad;
+  const double size =
+      std::clamp(move / kGuards.tiny_guard_share, kGuards.tiny_guard_share * std::min(range, 1.0), range) + column.mad;
   const bool is_float32 = column.storage == Storage::float32;
-  return cut + sign * kGuardShare * (std::min(std::abs(cut), is_float32 ? kInfinity : kFarthestCut * range) + size);
+  return cut + sign * kGuards.guard_share *
+                   (std::min(std::abs(cut), is_float32 ? kInfinity : kGuards.farthest_cut * range) + size);
 }
 
 Range Cells::safe(std::size_t number, int first, int last) const {
   const Axis& axis = domain_.axes[number];
   const Range all = exact(number, first, last);
   if (axis.step > 0 || all.low >= all.high) return all;
-  const auto& cuts = trees_.cuts[number];
+  const auto& cuts = cuts_.cuts[number];
   Range range = all;
   if (all.low > axis.low) range.low = axis.above(std::max(all.low, clear_of(number, cuts[first - 1], 1)));
   if (all.high < axis.high) range.high = axis.below(std::min(all.high, clear_of(number, cuts[last], -1)));
@@ -67,12 +75,24 @@ Range Cells::safe(std::size_t number, int first, int last) const {
   return range;
 }
 
+double Cells::settled(std::size_t number, double value) const {
+  const int cell = cell_of(number, value);
+  const Range range = safe(number, cell, cell);
+  return range.low <= range.high ? std::clamp(value, range.low, range.high) : value;
+}
+
 void Cells::settle(Point& point) const {
-  for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+  for (std::size_t i = 0; i < point.numbers.size(); ++i) point.numbers[i] = settled(i, point.numbers[i]);
+}
+
+Domain Cells::around(const Point& point) const {
+  Domain near = domain_;
+  for (std::size_t i = 0; i < near.axes.size(); ++i) {
     const int cell = cell_of(i, point.numbers[i]);
     const Range range = safe(i, cell, cell);
-    if (range.low <= range.high) point.numbers[i] = std::clamp(point.numbers[i], range.low, range.high);
+    if (range.low <= range.high) std::tie(near.axes[i].low, near.axes[i].high) = std::pair(range.low, range.high);
   }
+  return near;
 }
 
 }  // namespace elsewise

@@ -4,32 +4,34 @@
 #include <cstddef>
 
 #include "elsewise/answer.h"
-#include "model/trees/trees.h"
+#include "model/cuts.h"
 #include "space/domain.h"
 #include "space/space.h"
 
 namespace elsewise {
 
-/// The values that a Domain allows between the cuts of some trees. A Range whose low is above its high is empty.
+/// The values that a Domain allows between a model's cuts. A Range whose low is above its high is empty.
 class Cells {
  public:
-  Cells(const Trees& trees, const Space& space, const Domain& domain) : trees_(trees), space_(space), domain_(domain) {}
+  Cells(const Cuts& cuts, const Space& space, const Domain& domain) : cuts_(cuts), space_(space), domain_(domain) {}
 
-  [[nodiscard]] const Trees& trees() const { return trees_; }
-  [[nodiscard]] int cell_of(std::size_t number, double value) const {
-    return static_cast<int>(std::ranges::lower_bound(trees_.cuts[number], value) - trees_.cuts[number].begin());
-  }
+  [[nodiscard]] std::span<const double> cuts(std::size_t number) const { return cuts_.cuts[number]; }
+  [[nodiscard]] int cell_of(std::size_t number, double value) const { return cuts_.cell_of(number, value); }
   /// The least and the greatest allowed value in the cells from `first` to `last`. Proofs speak of these.
   [[nodiscard]] Range exact(std::size_t number, int first, int last) const;
-  /// The same, but clear of the cuts, where the library that trained the trees may round otherwise. Answers keep to it.
+  /// The same, but clear of the cuts, where the library that trained the model may round otherwise. Answers keep to it.
   [[nodiscard]] Range safe(std::size_t number, int first, int last) const;
+  /// The nearest value to this one in the safe part of its cell.
+  [[nodiscard]] double settled(std::size_t number, double value) const;
   /// Moves each changed number into the safe part of its cell.
   void settle(Point& point) const;
+  /// The Domain with each number kept to the safe part of the point's cell.
+  [[nodiscard]] Domain around(const Point& point) const;
 
  private:
   [[nodiscard]] double clear_of(std::size_t number, double cut, double sign) const;
 
-  const Trees& trees_;
+  const Cuts& cuts_;
   const Space& space_;
   const Domain& domain_;
 };

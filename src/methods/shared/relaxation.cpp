@@ -9,12 +9,15 @@
 namespace elsewise {
 namespace {
 
-/// The weight of the 1-norm beside the infinity norm: enough to settle ties, and too little to trade against it.
-constexpr double kTieWeight = 1e-6;
-/// A value this near its own or a grid point, as a distance, is taken to be on it: the solvers are no more exact.
-constexpr double kSnapTolerance = 4 * kFeasibilityTolerance;
-/// A level's variable ends at 0 or 1, where z^2 = z. A linear cost bounds best, but the solver needs some curvature.
-constexpr double kCurvedShare = 0.02;
+struct RelaxationTuning {
+  /// The weight of the 1-norm beside the infinity norm: enough to settle ties, and too little to trade against it.
+  double tie_weight = 1e-6;
+  /// A value this near its own or a grid point, as a distance, is taken to be on it: the solvers are no more exact.
+  double snap_tolerance = 4 * kFeasibilityTolerance;
+  /// A level's variable ends at 0 or 1, where z^2 = z. A linear cost bounds best, but the solver needs some curvature.
+  double curved_share = 0.02;
+};
+constexpr RelaxationTuning kRelaxation;
 
 }  // namespace
 
@@ -44,7 +47,7 @@ void Relaxation::build(const Shape& shape) {
 
 double Relaxation::add_movers(const Shape& shape) {
   const double curvature = norm_ == Norm::two ? 1 : 0;
-  const double cost = norm_ == Norm::infinity ? kTieWeight : 1 - curvature;
+  const double cost = norm_ == Norm::infinity ? kRelaxation.tie_weight : 1 - curvature;
   double farthest = 0;
   for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
     const Axis& axis = domain_.axes[i];
@@ -78,8 +81,9 @@ double Relaxation::add_switches() {
     for (int level = 0; level < std::ssize(choice.length); ++level) {
       if (level == choice.own || !choice.allows(level)) continue;
       const double length = choice.length[level];
-      const double cost = norm_ == Norm::infinity ? kTieWeight * choice.tie_factor * length : power(norm_, length);
-      const double curvature = norm_ == Norm::two ? kCurvedShare * cost : 0;
+      const double cost =
+          norm_ == Norm::infinity ? kRelaxation.tie_weight * choice.tie_factor * length : power(norm_, length);
+      const double curvature = norm_ == Norm::two ? kRelaxation.curved_share * cost : 0;
       switches_.push_back({c, level, program_.add_variable({0, 1, cost - curvature, curvature})});
       farthest = std::max(farthest, length);
     }
@@ -173,7 +177,7 @@ void Relaxation::read_point(std::span<const double> z, Point& point) const {
   for (const Mover& mover : movers_) {
     const Axis& axis = domain_.axes[mover.number];
     double number = value(mover, z);
-    const double tolerance = kSnapTolerance / axis.least_rate();
+    const double tolerance = kRelaxation.snap_tolerance / axis.least_rate();
     if (std::abs(number - axis.own) <= tolerance) {
       number = axis.own;
     } else if (on_grid_) {
@@ -202,12 +206,12 @@ void Relaxation::read_wires(std::span<const double> z, std::span<double> wires) 
 
 double Relaxation::least_distance(const Distance& optimum) const {
   // Every point's numbers add at most their count times its distance to the tie-break.
-  return norm_ == Norm::infinity ? optimum.value / (1 + kTieWeight * static_cast<double>(movers_.size()))
+  return norm_ == Norm::infinity ? optimum.value / (1 + kRelaxation.tie_weight * static_cast<double>(movers_.size()))
                                  : optimum.value;
 }
 
 double Relaxation::objective(const Distance& distance) const {
-  return power(norm_, distance.value) + kTieWeight * distance.tie;
+  return power(norm_, distance.value) + kRelaxation.tie_weight * distance.tie;
 }
 
 }  // namespace elsewise

@@ -28,6 +28,7 @@ CurvedWire::CurvedWire(const Space& space, std::size_t of_number, std::span<cons
     : number(of_number),
       steps(through_steps.begin(), through_steps.end()),
       origin(through(steps, space.numbers[number].median)) {
+  if (space.numbers[number].storage == Storage::float32) steps.insert(steps.begin(), Step{Step::Kind::to_float});
   const Range range = image(steps, {space.numbers[number].low, space.numbers[number].high});
   scale = range.high > range.low && std::isfinite(range.high - range.low) ? 1 / (range.high - range.low) : 1;
 }
@@ -52,7 +53,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       float* wire = fast_.inputs(p) + model_.first_level_.back();
       for (const CurvedWire& curve : model_.curves_)
         *wire++ =
-            static_cast<float>((through(curve.steps, stored(points[p], curve.number)) - curve.origin) * curve.scale);
+            static_cast<float>((through(curve.steps, points[p].numbers[curve.number]) - curve.origin) * curve.scale);
     }
     if (!points.empty() && !model_.curves_.empty()) first_ = points.front();
     fast_.run(points.size());
@@ -69,9 +70,10 @@ class BoundNetwork::NetworkScorer final : public Scorer {
   }
 
   void score_exactly(const Point& point, std::span<double> scores) override {
-    for (std::size_t i = 0; i < scales_.size(); ++i) exact_.row(0)[i] = stored(point, i);
+    for (std::size_t i = 0; i < scales_.size(); ++i)
+      exact_.row(0)[i] = as_stored(point.numbers[i], model_.space_.numbers[i].storage);
     double* wire = exact_.row(0) + model_.first_level_.back();
-    for (const CurvedWire& curve : model_.curves_) *wire++ = through(curve.steps, stored(point, curve.number));
+    for (const CurvedWire& curve : model_.curves_) *wire++ = through(curve.steps, point.numbers[curve.number]);
     set_levels(point.levels, model_.first_level_, exact_.row(0));
     exact_.run(1);
     std::copy_n(exact_.scores(0), scores.size(), scores.begin());
@@ -98,10 +100,6 @@ class BoundNetwork::NetworkScorer final : public Scorer {
   }
 
  private:
-  [[nodiscard]] double stored(const Point& point, std::size_t number) const {
-    return as_stored(point.numbers[number], model_.space_.numbers[number].storage);
-  }
-
   const BoundNetwork& model_;
   Backprop fast_;
   Activations<double> exact_;

@@ -11,14 +11,18 @@
 namespace elsewise {
 namespace {
 
-/// The slack on a bound is this many roundings of the size of its terms and, in float32, this many times the model's
-/// usual rounding error. A worst-case analysis would give 0.1 or more, and prove nothing; tests compare with double.
-constexpr double kRoundings = 16;
-constexpr double kUsualErrors = 16;
-/// The same for a unit's range, and for what cancels in a layer of the backward pass.
-constexpr float kRangeRoundings = 2;
-/// A unit whose terms nearly cancel passes this share of their size on, since its rounding error follows them.
-constexpr float kCarriedShare = 0.125;
+/// Soundness needs these.
+struct EnclosureSlack {
+  /// The slack on a bound is this many roundings of the size of its terms and, in float32, this many times the model's
+  /// usual rounding error. A worst-case analysis would give 0.1 or more, and prove nothing; tests compare with double.
+  double roundings = 16;
+  double usual_errors = 16;
+  /// The same for a unit's range, and for what cancels in a layer of the backward pass.
+  float range_roundings = 2;
+  /// A unit whose terms nearly cancel passes this share of their size on, since its rounding error follows them.
+  float carried_share = 0.125;
+};
+constexpr EnclosureSlack kEnclosureSlack;
 
 template <class T>
 const Network<T>& network_of(const BoundNetwork& model) {
@@ -199,12 +203,13 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
   for (std::size_t o = 0; o < count; ++o) terms[o] += std::abs(layer.bias[o]);
   const T* centre = columns(0);
   for (std::size_t o = 0; o < count; ++o) {
-    const T spread = sizes[o] + T{kRangeRoundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
+    const T spread =
+        sizes[o] + T{kEnclosureSlack.range_roundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
     low[o] += centre[o] - spread;
     high[o] += centre[o] + spread;
   }
   for (std::size_t o = 0; o < count; ++o) {
-    const T carried = larger(high[o], terms[o] * T{kCarriedShare});
+    const T carried = larger(high[o], terms[o] * T{kEnclosureSlack.carried_share});
     terms[o] = high[o] > 0 ? carried : 0;
   }
 }
@@ -256,11 +261,6 @@ std::vector<bool> Enclosure<T>::live_wires() const {
 }
 
 template <class T>
-void Enclosure<T>::centre_scores(std::span<double> scores) {
-  std::copy_n(zonotope_.scores(0), scores.size(), scores.begin());
-}
-
-template <class T>
 void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& result) {
   std::ranges::fill(gradient_, 0);
   std::ranges::copy(weights, &gradient_[network_->layers.back().first_output]);
@@ -302,8 +302,9 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
     constant += pull * (pull > 0 ? bands_[c].offsets.high : bands_[c].offsets.low);
     size += std::abs(pull) * terms_[first_level_.back() + c];
   }
-  result.constant = constant + kUsualErrors * usual_error_ +
-                    std::numeric_limits<T>::epsilon() * (kRoundings * size + kRangeRoundings * cancelled);
+  result.constant = constant + kEnclosureSlack.usual_errors * usual_error_ +
+                    std::numeric_limits<T>::epsilon() *
+                        (kEnclosureSlack.roundings * size + kEnclosureSlack.range_roundings * cancelled);
 }
 
 template <class T>
@@ -373,7 +374,8 @@ void Enclosure<T>::bound(std::span<const double> weights, int steps, LinearBound
     maximise(trial_);
     if (trial_.most < result.most) std::swap(result, trial_);
   }
-  if (is_tight_) result.most = std::min(result.most, substitution_->most(weights) + kUsualErrors * usual_error_);
+  if (is_tight_)
+    result.most = std::min(result.most, substitution_->most(weights) + kEnclosureSlack.usual_errors * usual_error_);
 }
 
 template <class T>

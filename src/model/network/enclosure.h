@@ -16,30 +16,9 @@
 #include "model/network/bound_network.h"
 #include "model/network/network.h"
 #include "model/network/substitution.h"
-#include "space/axis.h"
+#include "space/region.h"
 
 namespace elsewise {
-
-/// The points within `radius` of `centre`, with each number's difference weighted by its axis's least rate.
-struct Ball {
-  std::vector<double> centre;
-  double radius = 0;
-  bool is_euclidean = true;  ///< Otherwise in the 1-norm.
-};
-
-/// A box, given by the axes' ends, cut down by some balls.
-struct Region {
-  std::span<const Axis> axes;
-  std::span<const int> levels;
-  std::span<const Ball> balls;
-};
-
-/// At least the bounded sum, in exact arithmetic, at every point of the region.
-struct LinearBound {
-  std::vector<double> slopes;  ///< In raw units.
-  double constant = 0;
-  double most = 0;  ///< Its largest value in the region, or more.
-};
 
 /// T is float, for the fast network and a wider slack, or double.
 template <class T>
@@ -57,8 +36,6 @@ class Enclosure {
 
   /// The last network's wires, less the units that are dead throughout the region.
   [[nodiscard]] std::vector<bool> live_wires() const;
-  /// The scores at the zonotope's centre.
-  void centre_scores(std::span<double> scores);
   /// How much of the last bound's looseness each number's width causes.
   void looseness(std::span<double> shares);
 

@@ -13,16 +13,25 @@
 namespace elsewise {
 namespace {
 
-/// Rounds that tune the slopes for a unit's range, and for a sum of the scores.
-constexpr int kRangeTunings = 3;
-constexpr int kScoreTunings = 20;
-/// The slack for each layer, as a share of the size of its terms. It is generous, since these bounds are never tight.
-constexpr double kLayerSlack = 64 * std::numeric_limits<float>::epsilon();
-/// Steps towards a multiplier. Any multiplier gives a true bound.
-constexpr int kMultiplierSteps = 5;
-/// The largest eigenvalue of an n by n matrix is overestimated by at most the 2^kSquarings-th root of n.
-constexpr int kSquarings = 7;
-constexpr std::size_t kMostSidesToSquare = 100;
+/// Soundness needs these.
+struct SubstitutionSlack {
+  /// The slack for each layer, as a share of the size of its terms. It is generous, since these bounds are never tight.
+  double layer_slack = 64 * std::numeric_limits<float>::epsilon();
+};
+constexpr SubstitutionSlack kSubstitutionSlack;
+
+struct SubstitutionTuning {
+  /// Rounds that tune the slopes for a unit's range, and for a sum of the scores.
+  int range_tunings = 3;
+  int score_tunings = 20;
+  /// Steps towards a multiplier. Any multiplier gives a true bound.
+  int multiplier_steps = 5;
+  /// The largest eigenvalue of an n by n matrix is overestimated by at most the 2^`squarings`-th root of n.
+  int squarings = 7;
+  /// With more free numbers, those squarings cost more than they gain.
+  std::size_t most_sides_to_square = 100;
+};
+constexpr SubstitutionTuning kSubstitution;
 
 /// A sum that the compiler may keep in vectors. `count` is padded.
 float padded_sum(const float* values, std::size_t count) {
@@ -37,7 +46,7 @@ float padded_sum(const float* values, std::size_t count) {
 double spectral_bound(const std::vector<std::vector<double>>& rows) {
   auto matrix = rows;
   double bound = 1;
-  for (int round = 1; round <= kSquarings + 1; ++round) {
+  for (int round = 1; round <= kSubstitution.squarings + 1; ++round) {
     std::vector<std::vector<double>> square(rows.size());
     double trace = 0;
     for (const auto& row : matrix) trace += dot(row, row);
@@ -76,7 +85,7 @@ void Substitution::begin(InputSet inputs) {
 
 void Substitution::measure_first_layer() {
   const auto& layer = network_.layers.front();
-  if (!inputs_.has_ball || (inputs_.is_euclidean && inputs_.sides.size() > kMostSidesToSquare)) return;
+  if (!inputs_.has_ball || (inputs_.is_euclidean && inputs_.sides.size() > kSubstitution.most_sides_to_square)) return;
   std::ranges::copy(inputs_.centre, first_sums_.begin());
   forward(layer, Batch<float>{first_sums_.data(), stride_, 1, true});
   for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
@@ -93,7 +102,7 @@ void Substitution::measure_first_layer() {
     first_radius_ = std::max(first_radius_, std::sqrt(dot(move, move)));
   }
   if (inputs_.is_euclidean) first_radius_ = spectral_bound(moves);
-  first_radius_ *= 1 + kLayerSlack;
+  first_radius_ *= 1 + kSubstitutionSlack.layer_slack;
 }
 
 void Substitution::tighten(std::size_t layer, float* low, float* high) {
@@ -108,7 +117,7 @@ void Substitution::tighten(std::size_t layer, float* low, float* high) {
       std::fill_n(row_of(seeds_, row), own.stride(), 0.0F);
       row_of(seeds_, row)[wires[row / 2] - own.first_output] = row % 2 == 0 ? 1 : -1;
     }
-    bound_rows(layer, 2 * wires.size(), layer == 0 ? 0 : kRangeTunings);
+    bound_rows(layer, 2 * wires.size(), layer == 0 ? 0 : kSubstitution.range_tunings);
     for (std::size_t i = 0; i < wires.size(); ++i) {
       high[wires[i]] = std::min(high[wires[i]], static_cast<float>(best_[2 * i]));
       low[wires[i]] = std::max(low[wires[i]], static_cast<float>(-best_[2 * i + 1]));
@@ -120,7 +129,7 @@ void Substitution::tighten(std::size_t layer, float* low, float* high) {
 double Substitution::most(std::span<const double> weights) {
   std::fill_n(seeds_.begin(), network_.layers.back().stride(), 0.0F);
   std::ranges::copy(weights, seeds_.begin());
-  bound_rows(network_.layers.size() - 1, 1, kScoreTunings);
+  bound_rows(network_.layers.size() - 1, 1, kSubstitution.score_tunings);
   return best_.front();
 }
 
@@ -147,7 +156,8 @@ void Substitution::pass_back(std::size_t layer, std::size_t rows) {
     constants_[row] = 0;
     for (std::size_t o = 0; o < top.outputs; ++o) {
       if (seed[o] != 0)
-        constants_[row] += double{seed[o]} * top.bias[o] + kLayerSlack * std::abs(seed[o] * top.bias[o]);
+        constants_[row] +=
+            double{seed[o]} * top.bias[o] + kSubstitutionSlack.layer_slack * std::abs(seed[o] * top.bias[o]);
     }
   }
   for (std::size_t l = layer + 1; l-- > 0;) {
@@ -184,7 +194,7 @@ void Substitution::relax(const DenseLayer<float>& layer, std::size_t row) {
   const float* __restrict bias = layer.bias.data();
   for (std::size_t o = 0; o < width; ++o) {
     products[o] = products[o] * (std::abs(low[o]) - low[o]) / 2 + gradient[o] * bias[o] +
-                  static_cast<float>(kLayerSlack) * std::abs(pulls[o]) * terms[o];
+                  static_cast<float>(kSubstitutionSlack.layer_slack) * std::abs(pulls[o]) * terms[o];
   }
   constants_[row] += padded_sum(products, width);
 }
@@ -196,7 +206,7 @@ void Substitution::curve_first_layer(std::size_t row) {
   const float* pulls = row_of(pulls_, row);
   const double squared_radius = first_radius_ * first_radius_;
   double ratio = kInfinity;
-  for (int step = 0; step < kMultiplierSteps; ++step) {
+  for (int step = 0; step < kSubstitution.multiplier_steps; ++step) {
     double sums = squared_radius;
     double squares = 0;
     for (const std::size_t wire : first_open_) {
@@ -237,8 +247,8 @@ double Substitution::maximise(std::size_t row) {
   const auto& sides = inputs_.sides;
   double value = constants_[row];
   for (std::size_t wire = 0; wire < inputs_.centre.size(); ++wire) {
-    value +=
-        double{gradient[wire]} * inputs_.centre[wire] + kLayerSlack * std::abs(gradient[wire]) * units_.terms[wire];
+    value += double{gradient[wire]} * inputs_.centre[wire] +
+             kSubstitutionSlack.layer_slack * std::abs(gradient[wire]) * units_.terms[wire];
   }
   gains_.clear();
   for (const InputSet::Side& side : sides) gains_.push_back(gradient[side.wire] * side.reach);
@@ -258,7 +268,7 @@ double Substitution::maximise(std::size_t row) {
   double multiplier = 0;
   if (inputs_.has_ball && used(0) > 1 && norm == Norm::two) {
     multiplier = std::sqrt(dot(gains_, gains_)) / 2;
-    for (int step = 0; step < kMultiplierSteps; ++step) multiplier *= std::sqrt(used(multiplier));
+    for (int step = 0; step < kSubstitution.multiplier_steps; ++step) multiplier *= std::sqrt(used(multiplier));
   } else if (inputs_.has_ball && used(0) > 1) {
     multiplier = kInfinity;
     for (const double gain : gains_) {

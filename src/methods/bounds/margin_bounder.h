@@ -1,0 +1,91 @@
+// Bounds a model's margins over a box, from the Bounders of its parts.
+//
+// Every accepted point meets some conditions, each of the form  weights . scores + offset >= 0  in the parts' scores.
+// Behind a linear Head, these are the margins. Behind one with units, each margin is replaced by a line above it over
+// the scores' ranges, and each score must also be past the least value with which the others could still make it.
+//
+// For one condition, the lines of the parts that give lines add up to one line. Trees take that line into their own
+// bound, so that both spend one budget of distance. The line plus the trees' highest leaves is then a cut: a half-space
+// that holds every answer.
+// Guarantee: no accepted point of the box within the radius is removed from it, or is nearer than its bound.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "methods/bounds/bounder.h"
+#include "methods/boxes/box_limits.h"
+#include "problem/problem.h"
+
+namespace elsewise {
+
+class MarginBounder {
+ public:
+  enum class Verdict { open, excluded, too_costly };
+
+  /// The model must have bounds. One that alone would take more than `most_work` is not tried.
+  MarginBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work);
+
+  /// Whether some part gives lines. Only then are there cuts, and boxes must be slices.
+  [[nodiscard]] bool has_lines() const { return has_lines_; }
+  [[nodiscard]] bool gains_from_stages() const;
+
+  /// Narrows the box, and may raise its bound.
+  Verdict bound(Box& box, double radius, Effort effort);
+  /// Those of the last bound. Each is at least 0 at every answer.
+  [[nodiscard]] std::span<const LinearBound> cuts() const { return cuts_; }
+  /// Whether, going by its ancestors, a line over the box would be too loose to exclude any of it.
+  bool is_too_wide(const Box& box);
+
+  /// A split that tightens the bounds; otherwise as for a Bounder.
+  std::optional<Box> split(Box& box, const Point& witness, bool is_tight);
+  bool guess(Point& point) { return joint_ != nullptr && joint_->bounder->guess(point); }
+  [[nodiscard]] std::size_t work() const;
+  /// What a box's memos hold, in units of work, once one box was bounded.
+  [[nodiscard]] std::size_t memo_size() const { return joint_ != nullptr ? joint_->bounder->work() : 0; }
+
+ private:
+  struct Member {
+    std::unique_ptr<Bounder> bounder;
+    std::size_t first;  ///< Its scores among the Head's.
+    std::size_t count;
+  };
+
+  /// The most that a form can be in the box; negative if it excludes the box, and nothing if that costs too much.
+  std::optional<double> bound_condition(Box& box, std::size_t condition, const LinearForm& form);
+  /// The ranges of the scores, and the conditions on them.
+  Verdict bound_scores(Box& box);
+  /// Cuts from the scores' ranges the ends with which no point is accepted. False if nothing is left.
+  bool shave(std::span<Range> scores) const;
+  [[nodiscard]] bool may_accept(std::span<const Range> scores) const;
+  void note_looseness(Box& box, const LinearForm& form, const LinearBound& cut);
+  /// At the centre. The last one is remembered.
+  double centre_margin(const Box& box);
+  std::optional<Box> split_lines(Box& box, bool is_tight) const;
+
+  Problem& problem_;
+  const BoxLimits& limits_;
+  const Head& head_;
+  Cells cells_;
+  std::vector<Member> members_;
+  const Member* joint_ = nullptr;  ///< The one that takes the others' lines into its own bound, if any does.
+  bool has_lines_ = false;
+  std::vector<LinearForm> margins_;  ///< Of the model's outputs.
+  std::vector<LinearForm> forms_;    ///< The same of the scores, or lines above them.
+  std::vector<int> directions_;      ///< By score, as Head::directions, for all margins together.
+
+  // Of the box at hand.
+  std::vector<LinearBound> cuts_;
+  LinearBound sum_;
+  LinearBound line_;
+  std::vector<double> looseness_;
+  double line_looseness_ = 0;   ///< Of the tightest margin: the sum of that.
+  double joint_looseness_ = 0;  ///< And how far the joint part's share of it ranges.
+  Point centre_;
+  double centre_margin_ = 0;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "methods/bounds/bounder.h"
+#include "methods/boxes/box_geometry.h"
+#include "model/network/enclosure.h"
+
+namespace elsewise {
+
+/// Bounds a ReLU network by an Enclosure of the box, cut down by the balls that hold its answers. Its memo is the
+/// network without the units that are dead throughout a box.
+class NetworkBounder final : public Bounder {
+ public:
+  NetworkBounder(const BoundNetwork& network, std::size_t part, const BoxLimits& limits, const Space& space);
+
+  [[nodiscard]] bool gives_lines() const override { return true; }
+  [[nodiscard]] bool gains_from_stages() const override { return network_.fast().layers.size() > 1; }
+  void enter(Box& box, double radius, Effort effort) override;
+  void upper_line(std::span<const double> weights, LinearBound& line) override;
+  bool leave(Box& box) override;
+  void add_looseness(std::span<double> by_number) override;
+  [[nodiscard]] std::size_t work() const override { return work_; }
+
+ private:
+  const BoundNetwork& network_;
+  std::size_t part_;
+  const BoxLimits& limits_;
+  Enclosure<float> enclosure_;
+  Effort effort_ = Effort::plain;
+  std::vector<Axis> axes_;
+  std::vector<Ball> balls_;
+  Point nearest_;
+  std::vector<double> looseness_;
+  std::vector<std::weak_ptr<const Network<float>>> memos_;
+  std::size_t work_ = 0;
+};
+
+}  // namespace elsewise

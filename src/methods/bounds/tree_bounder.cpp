@@ -1,0 +1,251 @@
+#include "methods/bounds/tree_bounder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "numeric/vectors.h"
+
+namespace elsewise {
+namespace {
+
+/// A leaf costs about this much work before the first bound is known.
+constexpr std::size_t kWorkForLeaf = 300;
+/// For soundness: a score's range is widened by this share of its terms, for sums in another order.
+constexpr double kScoreRangeSlack = 1e-13;
+
+}  // namespace
+
+TreeBounder::TreeBounder(const Trees& trees, const BoxLimits& limits, const Space& space, const Setting& setting)
+    : trees_(trees),
+      limits_(limits),
+      domain_(limits.domain()),
+      setting_(setting),
+      cells_(trees, space, domain_),
+      leanings_(domain_.features()),
+      last_leanings_(domain_.features()) {
+  const std::size_t numbers = domain_.axes.size();
+  positions_.norm = domain_.norm;
+  for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
+    const std::size_t count =
+        feature < numbers ? trees_.cuts[feature].size() + 1 : domain_.choices[feature - numbers].length.size();
+    positions_.features.push_back({positions_.costs.size(), 0, static_cast<int>(count - 1)});
+    positions_.costs.resize(positions_.costs.size() + count);
+    for (int cell = 0; feature < numbers && cell < static_cast<int>(count); ++cell)
+      ends_.push_back(cells_.exact(feature, cell, cell));
+  }
+  if (setting.has_rest) positions_.ramps.resize(positions_.costs.size());
+}
+
+Range TreeBounder::range_in(const Box& box, std::size_t number, int cell) const {
+  const Range& ends = ends_[positions_.features[number].offset + cell];
+  return {std::max(ends.low, box.sides[number].low), std::min(ends.high, box.sides[number].high)};
+}
+
+double TreeBounder::price(const Box& box, std::size_t feature, double radius, double room) {
+  const Norm norm = domain_.norm;
+  auto& [offset, first, last] = positions_.features[feature];
+  const bool is_number = feature < box.sides.size();
+  const std::size_t c = feature - box.sides.size();
+  if (is_number) {
+    first = cells_.cell_of(feature, box.sides[feature].low);
+    last = cells_.cell_of(feature, box.sides[feature].high);
+  }
+  const double least = power(norm, is_number ? domain_.axes[feature].length(nearest_.numbers[feature])
+                                             : domain_.choices[c].length[box.levels[c]]);
+  // Under the infinity norm nothing adds up, so only the radius counts.
+  const auto cost_of = [&](double length) { return norm == Norm::infinity ? 0 : power(norm, length) - least; };
+  double dearest = 0;
+  for (int p = first; p <= last; ++p) {
+    double length = kInfinity;
+    if (is_number) {
+      const Axis& axis = domain_.axes[feature];
+      if (const Range range = range_in(box, feature, p); range.low <= range.high)
+        length = axis.length(std::clamp(axis.own, range.low, range.high));
+    } else if (limits_.is_open(box, c, p)) {
+      length = domain_.choices[c].length[p];
+    }
+    positions_.costs[offset + p] = kInfinity;
+    if (length < radius && cost_of(length) < room)
+      dearest = std::max(dearest, positions_.costs[offset + p] = cost_of(length));
+  }
+  if (!is_number || !setting_.has_rest) return dearest;
+  const Axis& axis = domain_.axes[feature];
+  return cost_of(std::max(axis.length(box.sides[feature].low), axis.length(box.sides[feature].high)));
+}
+
+void TreeBounder::enter(Box& box, double radius, Effort /*effort*/) {
+  work_ += positions_.costs.size();
+  limits_.nearest(box, nearest_);
+  floor_ = power(domain_.norm, domain_.distance(nearest_).value);
+  const double room = power(domain_.norm, radius) - floor_;
+  double dearest_point = 0;
+  for (std::size_t feature = 0; feature < domain_.features(); ++feature)
+    dearest_point += price(box, feature, radius, room);
+  budget_ = dearest_point > 0 ? std::min(room, 1.01 * dearest_point) : TreeBound::kNoCosts;
+  score_ranges_.clear();
+  bounds_ = std::make_shared<Bounds>();
+  tightest_ = -1;
+}
+
+void TreeBounder::add_leaves(int at, std::span<Range> ranges) {
+  ++work_;
+  const Trees::Node& node = trees_.nodes[at];
+  if (node.is_leaf()) {
+    for (std::size_t o = 0; o < ranges.size(); ++o)
+      ranges[o] = {std::min(ranges[o].low, trees_.scores(at)[o]), std::max(ranges[o].high, trees_.scores(at)[o])};
+    return;
+  }
+  const auto [offset, first, last] = positions_.features[node.feature];
+  bool goes_left = first <= node.index;
+  bool goes_right = last > node.index;
+  if (!trees_.is_number(node)) {
+    goes_left = goes_right = false;
+    for (int level = first; level <= last; ++level) {
+      if (positions_.costs[offset + level] < kInfinity)
+        (trees_.goes_left[node.index + level] != 0 ? goes_left : goes_right) = true;
+    }
+  }
+  if (goes_left) add_leaves(node.left, ranges);
+  if (goes_right || !goes_left) add_leaves(node.right, ranges);
+}
+
+void TreeBounder::upper_line(std::span<const double> weights, LinearBound& line) {
+  if (score_ranges_.empty()) {
+    for (const double base : trees_.base) score_ranges_.push_back({base, base});
+    std::vector<Range> own;
+    for (const int root : trees_.roots) {
+      own.assign(trees_.outputs(), {kInfinity, -kInfinity});
+      add_leaves(root, own);
+      for (std::size_t o = 0; o < own.size(); ++o) {
+        auto& [low, high] = score_ranges_[o];
+        low += own[o].low - kScoreRangeSlack * (std::abs(low) + std::abs(own[o].low));
+        high += own[o].high + kScoreRangeSlack * (std::abs(high) + std::abs(own[o].high));
+      }
+    }
+  }
+  line.slopes.assign(domain_.axes.size(), 0);
+  line.constant = 0;
+  for (std::size_t o = 0; o < weights.size(); ++o)
+    line.constant += weights[o] * (weights[o] > 0 ? score_ranges_[o].high : score_ranges_[o].low);
+  line.most = line.constant;
+}
+
+void TreeBounder::set_ramps(const Box& box, std::span<const double> slopes) {
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    const Axis& axis = domain_.axes[i];
+    const auto [offset, first, last] = positions_.features[i];
+    for (int p = first; p <= last; ++p) {
+      if (positions_.costs[offset + p] == kInfinity) continue;
+      const Range range = range_in(box, i, p);
+      const double cheapest = std::clamp(axis.own, range.low, range.high);
+      const double highest = slopes[i] > 0 ? range.high : range.low;
+      positions_.ramps[offset + p] = {.gain = slopes[i] * (cheapest - nearest_.numbers[i]),
+                                      .rate = std::abs(slopes[i]) / (slopes[i] > 0 ? axis.up : axis.down),
+                                      .start = axis.length(cheapest),
+                                      .room = axis.length(highest) - axis.length(cheapest)};
+    }
+  }
+}
+
+std::optional<double> TreeBounder::most_with(Box& box, std::size_t condition, std::span<const double> weights,
+                                             const LinearBound& rest) {
+  LinearForm form{{weights.begin(), weights.end()}, rest.constant};
+  if (setting_.has_rest) {
+    form.offset += dot(rest.slopes, nearest_.numbers) + rounding_of_dot(rest.slopes, nearest_.numbers);
+    set_ramps(box, rest.slopes);
+  }
+  const auto* inherited = box.memo<Bounds>(setting_.part);
+  const bool is_inherited = inherited != nullptr && condition < inherited->size() && (*inherited)[condition];
+  std::optional<TreeBound> first;
+  if (!is_inherited) {
+    first = TreeBound::build(
+        trees_, form, positions_, budget_,
+        {.most_leaves = setting_.most_work / kWorkForLeaf, .is_reweighed = condition >= setting_.reweighed});
+    if (!first) return std::nullopt;
+  }
+  bounds_->resize(std::max(bounds_->size(), condition + 1));
+  TreeBound& bound =
+      (*bounds_)[condition].emplace((first ? first : (*inherited)[condition]).value().within(positions_, budget_));
+  bound.set_form(trees_, form);
+  const double least = bound.tighten(positions_, budget_, last_leanings_);
+  work_ += bound.work();
+  if (least >= budget_) return -kInfinity;
+  // A later condition wins a tie, since the margins come last.
+  if (least >= tightest_) {
+    tightest_ = least;
+    std::swap(leanings_, last_leanings_);
+  }
+  if (domain_.norm != Norm::infinity) box.bound = std::max(box.bound, root(domain_.norm, floor_ + least));
+  return bound.most();
+}
+
+bool TreeBounder::leave(Box& box) {
+  box.set_memo(setting_.part, std::move(bounds_));
+  for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
+    auto [offset, first, last] = positions_.features[feature];
+    const double* costs = positions_.of(feature);
+    if (feature >= box.sides.size()) {
+      if (!limits_.keep_levels(box, feature - box.sides.size(),
+                               [costs](int level) { return costs[level] < kInfinity; }))
+        return false;
+      continue;
+    }
+    while (first <= last && costs[first] == kInfinity) ++first;
+    while (first <= last && costs[last] == kInfinity) --last;
+    if (first > last) return false;
+    Box::Side& side = box.sides[feature];
+    side.low = range_in(box, feature, first).low;
+    side.high = range_in(box, feature, last).high;
+    if (side.low > side.high) return false;
+  }
+  return true;
+}
+
+bool TreeBounder::guess(Point& point) {
+  for (std::size_t feature = 0; feature < leanings_.size(); ++feature) {
+    const int best = leanings_[feature].best;
+    if (best < 0) continue;
+    if (feature >= point.numbers.size()) {
+      point.set(feature, best);
+    } else if (const Range range = cells_.safe(feature, best, best); range.low <= range.high) {
+      point.set(feature, std::clamp(domain_.axes[feature].own, range.low, range.high));
+    }
+  }
+  return true;
+}
+
+std::optional<Box> TreeBounder::split(Box& box, const Point& witness, bool is_tight) {
+  if (auto other = is_tight ? std::nullopt : split_on_leaning(box)) return other;
+  return split_on_path(box, witness);
+}
+
+std::optional<Box> TreeBounder::split_on_leaning(Box& box) {
+  while (!leanings_.empty()) {
+    const auto most = std::ranges::max_element(leanings_, {}, &TreeBound::Leaning::worth);
+    if (std::exchange(most->worth, 0) <= 0) break;
+    const auto feature = static_cast<std::size_t>(most - leanings_.begin());
+    auto other = feature < box.sides.size() ? limits_.split_at_cut(box, cells_, feature, most->split)
+                                            : limits_.split_off_nearest(box, feature - box.sides.size());
+    if (other) return other;
+  }
+  return std::nullopt;
+}
+
+std::optional<Box> TreeBounder::split_on_path(Box& box, const Point& witness) const {
+  for (int at : trees_.roots) {
+    while (!trees_.nodes[at].is_leaf()) {
+      const Trees::Node& node = trees_.nodes[at];
+      const bool goes_left = trees_.sends_left(node, witness);
+      const auto follows = [&](int level) { return (trees_.goes_left[node.index + level] != 0) == goes_left; };
+      auto other = trees_.is_number(node)
+                       ? limits_.split_at_cut(box, cells_, node.feature, node.index)
+                       : limits_.split_levels(box, node.feature - box.sides.size(), std::ref(follows));
+      if (other) return other;
+      at = goes_left ? node.left : node.right;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace elsewise

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "methods/bounds/bounder.h"
+#include "methods/bounds/tree_bound.h"
+#include "methods/boxes/box_limits.h"
+
+namespace elsewise {
+
+/// Bounds a sum of trees by a TreeBound for each condition. Its memo is those bounds, whose multipliers and remaining
+/// leaves a child starts from.
+class TreeBounder final : public Bounder {
+ public:
+  struct Setting {
+    std::size_t part;
+    std::size_t most_work;
+    bool has_rest;          ///< Whether other parts add lines with slopes.
+    std::size_t reweighed;  ///< The conditions from this one on have other weights from box to box.
+  };
+
+  TreeBounder(const Trees& trees, const BoxLimits& limits, const Space& space, const Setting& setting);
+
+  [[nodiscard]] bool gives_lines() const override { return false; }
+  void enter(Box& box, double radius, Effort effort) override;
+  /// A level line, from each tree's extreme leaves.
+  void upper_line(std::span<const double> weights, LinearBound& line) override;
+  std::optional<double> most_with(Box& box, std::size_t condition, std::span<const double> weights,
+                                  const LinearBound& rest) override;
+  bool leave(Box& box) override;
+  std::optional<Box> split(Box& box, const Point& witness, bool is_tight) override;
+  bool guess(Point& point) override;
+  [[nodiscard]] std::size_t work() const override { return work_; }
+
+ private:
+  using Bounds = std::vector<std::optional<TreeBound>>;  ///< By condition.
+
+  [[nodiscard]] Range range_in(const Box& box, std::size_t number, int cell) const;
+  /// Fills in the costs of one feature's positions, and returns the most that a point of the box pays for it.
+  double price(const Box& box, std::size_t feature, double radius, double room);
+  void set_ramps(const Box& box, std::span<const double> slopes);
+  /// Widens `ranges`, by score, to hold each leaf below a node that an open position leads to.
+  void add_leaves(int at, std::span<Range> ranges);
+  /// Where the bound was least sure which position is best.
+  std::optional<Box> split_on_leaning(Box& box);
+  /// On the first test along the witness's paths that the box does not decide. Nothing if the box is a single cell.
+  std::optional<Box> split_on_path(Box& box, const Point& witness) const;
+
+  const Trees& trees_;
+  const BoxLimits& limits_;
+  const Domain& domain_;
+  Setting setting_;
+  Cells cells_;
+  std::vector<Range> ends_;  ///< Of each number's cells, laid out like the positions.
+  std::size_t work_ = 0;
+
+  // Of the box at hand.
+  Positions positions_;
+  Point nearest_;
+  double floor_ = 0;                 ///< The cost of that point.
+  double budget_ = 0;                ///< What the radius leaves beyond it.
+  std::vector<Range> score_ranges_;  ///< Empty until they are needed.
+  std::shared_ptr<Bounds> bounds_;
+  double tightest_ = -1;                      ///< The highest cost that a condition has proved.
+  std::vector<TreeBound::Leaning> leanings_;  ///< Those of that condition.
+  std::vector<TreeBound::Leaning> last_leanings_;
+};
+
+}  // namespace elsewise

@@ -1,0 +1,182 @@
+#include "methods/prove/box_search.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "methods/constraints/constraints.h"
+
+namespace elsewise {
+namespace {
+
+struct BoxSearchTuning {
+  /// In needed margins below acceptance: where a line counts as tight, and where only rounding is left.
+  double tight_margins = 100;
+  double boundary_margins = 4;
+  /// A box on the boundary is given up only if the incumbent is about as near, or else it may hold a better answer.
+  double near_incumbent = 0.9;
+  /// A box that narrowing left this share of its width, on average, is bounded again before it is split.
+  double notable_shrink = 0.8;
+  /// How far past a witness to look for a jump, as a share of the gap.
+  double beyond = 0.3;
+  /// Each open box keeps its parent's memos. Past this much in all, the search goes depth first.
+  std::size_t most_open_work = 200'000'000;
+  std::size_t least_memo_size = 10'000;
+  std::size_t least_open_boxes = 64;
+};
+constexpr BoxSearchTuning kBoxes;
+
+}  // namespace
+
+BoxSearch::BoxSearch(Problem& problem, Incumbent& best, double gap, std::size_t most_work)
+    : problem_(problem),
+      domain_(problem.domain()),
+      best_(best),
+      gap_(gap),
+      limits_(domain_, problem.decision().space),
+      geometry_(limits_, problem.decision().space),
+      margins_(problem, limits_, most_work),
+      constraints_(constraints_of(limits_, best.with_lof() ? &problem : nullptr)),
+      finder_(problem, best) {}
+
+bool BoxSearch::run(const Stage& stage, const std::function<bool()>& may_go_on) {
+  stage_ = stage;
+  splits_ = 0;
+  open_ = {};
+  open_.push(limits_.whole());
+  while (!open_.empty()) {
+    if (!may_go_on()) return false;
+    Box box = open_.pop();
+    ++nodes_;
+    problem_.count_node();
+    if (visit(box) == NodeResult::undecided) undecided_ = std::min(undecided_, box.bound);
+    if (nodes_ == 1 && margins_.memo_size() > 0)
+      open_.set_capacity(kBoxes.most_open_work / std::max(margins_.memo_size(), kBoxes.least_memo_size) +
+                         kBoxes.least_open_boxes);
+  }
+  return true;
+}
+
+bool BoxSearch::narrow(Box& box) {
+  const auto by_constraints = [&] {
+    return std::ranges::all_of(constraints_, [&](const auto& constraint) { return constraint->narrow(box); });
+  };
+  return by_constraints() && limits_.narrow_by_radius(box, radius()) && by_constraints();
+}
+
+void BoxSearch::push(Box box) {
+  if (narrow(box)) open_.push(std::move(box));
+}
+
+NodeResult BoxSearch::push_parts(Box& box, Box other) {
+  ++splits_;
+  push(std::move(other));
+  push(std::move(box));
+  return NodeResult::split;
+}
+
+NodeResult BoxSearch::visit(Box& box) {
+  // 1. Apply the rules and the radius, which may have shrunk. Lines need a slice, so the other levels wait their turn.
+  if (!narrow(box)) return NodeResult::excluded;
+  while (margins_.has_lines() && !box.is_slice()) {
+    if (auto other = limits_.split_towards_slice(box)) push(std::move(*other));
+  }
+
+  // 2. The widest boxes cost most to bound, and gain least.
+  if (stage_.effort == Effort::plain && !is_unsettled(box) && margins_.is_too_wide(box)) {
+    limits_.nearest(box, witness_);
+    broken_.clear();
+    return split(box, false);
+  }
+
+  // 3. Bound the margins, and look at the nearest point that is left.
+  if (const auto result = box.is_point() ? std::nullopt : bound(box)) return *result;
+  return box.is_point() ? decide_point(box) : examine(box);
+}
+
+bool BoxSearch::is_unsettled(const Box& box) const {
+  return std::ranges::any_of(constraints_, [&](const auto& constraint) { return constraint->is_unsettled(box); });
+}
+
+double BoxSearch::size_of(const Box& box) const {
+  double sum = kNarrowest;
+  for (std::size_t i = 0; i < box.sides.size(); ++i) sum += limits_.width(box, i);
+  return sum;
+}
+
+std::optional<NodeResult> BoxSearch::bound(Box& box) {
+  // A line over a narrower box is tighter, so this goes on while it narrows the box notably.
+  for (bool has_shrunk = true; has_shrunk && !box.is_point();) {
+    const double before = size_of(box);
+    const auto verdict = margins_.bound(box, radius(), stage_.effort);
+    if (verdict == MarginBounder::Verdict::too_costly) return NodeResult::undecided;
+    if (verdict == MarginBounder::Verdict::excluded) return NodeResult::excluded;
+    if (margins_.has_lines() && !geometry_.project(box, margins_.cuts(), radius(), witness_))
+      return NodeResult::excluded;
+    if (!narrow(box)) return NodeResult::excluded;
+    has_shrunk = margins_.has_lines() && size_of(box) <= kBoxes.notable_shrink * before;
+  }
+
+  if (finder_.wants_guess(nodes_)) {
+    Point guess;
+    limits_.nearest(box, guess);
+    if (margins_.guess(guess)) finder_.try_guess(std::move(guess), nodes_);
+    if (!narrow(box)) return NodeResult::excluded;
+  }
+  if (margins_.has_lines()) return std::nullopt;
+  limits_.nearest(box, witness_);
+  if (!domain_.links_hold(witness_) && !geometry_.project(box, {}, radius(), witness_)) return NodeResult::excluded;
+  return std::nullopt;
+}
+
+bool BoxSearch::accepts_exactly(const Point& point) {
+  const Target& target = problem_.decision().target;
+  return target.accepts(target.margin(problem_.exact_scores(point)) + problem_.end_allowance());
+}
+
+NodeResult BoxSearch::decide_point(const Box& box) {
+  limits_.nearest(box, witness_);
+  domain_.tidy(witness_);
+  const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
+  if (!accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
+  finder_.try_witness(witness_, nodes_);
+  // A point that is accepted in exact arithmetic, but by too little for the gate, is neither an answer nor excluded.
+  return domain_.distance(witness_).value >= radius() ? NodeResult::excluded : NodeResult::undecided;
+}
+
+NodeResult BoxSearch::examine(Box& box) {
+  const bool has_lines = margins_.has_lines();
+  const double clearance = has_lines ? problem_.clearance(witness_) / problem_.needed_margin() : 0;
+  const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : accepts_exactly(witness_);
+  broken_.clear();
+  for (const auto& constraint : constraints_) {
+    if (is_tight && !constraint->holds(witness_)) broken_.push_back(constraint.get());
+  }
+
+  if (is_tight && std::ranges::all_of(broken_, &Constraint::has_repair)) {
+    finder_.try_witness(witness_, nodes_);
+  } else if (std::ranges::any_of(constraints_, [&](const auto& constraint) { return constraint->excludes(box); })) {
+    return NodeResult::excluded;
+  } else if (has_lines && problem_.decision().model.traits().has_steps) {
+    finder_.try_beyond(witness_, kBoxes.beyond * gap_);
+  }
+  if (box.bound >= radius()) return NodeResult::excluded;
+
+  // If only rounding keeps the witness, no split would raise the bound: the gap is finer than the safe margin.
+  const bool is_on_boundary = has_lines && broken_.empty() && clearance > -kBoxes.boundary_margins;
+  if (is_on_boundary && box.bound > kBoxes.near_incumbent * final_radius(best_, gap_)) return NodeResult::undecided;
+  return split(box, is_tight);
+}
+
+NodeResult BoxSearch::split(Box& box, bool is_tight) {
+  for (const auto& constraint : constraints_) {
+    if (auto other = constraint->split_first(box, margins_.has_lines())) return push_parts(box, std::move(*other));
+  }
+  for (Constraint* constraint : broken_) {
+    if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));
+  }
+  if (auto other = margins_.split(box, witness_, is_tight)) return push_parts(box, std::move(*other));
+  // Without lines, a box that no part can split has one score throughout.
+  return is_tight || margins_.has_lines() ? NodeResult::undecided : NodeResult::excluded;
+}
+
+}  // namespace elsewise

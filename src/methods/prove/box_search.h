@@ -1,0 +1,84 @@
+// One branch and bound over boxes, for any Bounders and Constraints, within one radius.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "methods/bounds/margin_bounder.h"
+#include "methods/boxes/box_geometry.h"
+#include "methods/constraints/constraint.h"
+#include "methods/prove/finder.h"
+#include "methods/prove/open_boxes.h"
+
+namespace elsewise {
+
+/// How the visit of one box ended.
+enum class NodeResult {
+  excluded,   ///< It holds no answer within the radius.
+  split,      ///< Its parts are open in its place.
+  undecided,  ///< It can be neither excluded nor split, so its bound is as far as the proof reaches.
+};
+
+class BoxSearch {
+ public:
+  struct Stage {
+    double radius = kInfinity;  ///< Answers are sought within this, and within the incumbent's distance less the gap.
+    Effort effort = Effort::plain;
+  };
+
+  BoxSearch(Problem& problem, Incumbent& best, double gap, std::size_t most_work);
+
+  /// What the whole proof must clear. It aims a little inside the gap, so that rounding an answer does not undo it.
+  static double final_radius(const Incumbent& best, double gap) { return best.distance().value * (1 - 0.98 * gap); }
+
+  /// Visits boxes, least bound first, from the whole Domain. True if none was left, and false if `may_go_on` refused.
+  bool run(const Stage& stage, const std::function<bool()>& may_go_on);
+  /// What the last run proved: no answer is nearer.
+  [[nodiscard]] double proved() const { return open_.least_bound(std::min(undecided_, radius())); }
+  [[nodiscard]] bool has_undecided() const { return undecided_ < final_radius(best_, gap_); }
+
+  /// In the last run, other than into slices.
+  [[nodiscard]] std::size_t splits() const { return splits_; }
+  [[nodiscard]] const MarginBounder& margins() const { return margins_; }
+  Finder& finder() { return finder_; }
+
+ private:
+  [[nodiscard]] double radius() const { return std::min(stage_.radius, final_radius(best_, gap_)); }
+  /// By the Constraints and the radius. False if nothing is left.
+  bool narrow(Box& box);
+  void push(Box box);
+  NodeResult push_parts(Box& box, Box other);
+
+  NodeResult visit(Box& box);
+  /// Nothing if the box stays open. Then witness_ is its nearest point that the bounds allow.
+  std::optional<NodeResult> bound(Box& box);
+  NodeResult decide_point(const Box& box);
+  /// Sees what keeps witness_ from being an answer, and splits on that.
+  NodeResult examine(Box& box);
+  NodeResult split(Box& box, bool is_tight);
+  [[nodiscard]] bool accepts_exactly(const Point& point);
+  [[nodiscard]] bool is_unsettled(const Box& box) const;
+  [[nodiscard]] double size_of(const Box& box) const;
+
+  Problem& problem_;
+  const Domain& domain_;
+  Incumbent& best_;
+  double gap_;
+  BoxLimits limits_;
+  BoxGeometry geometry_;
+  MarginBounder margins_;
+  Constraints constraints_;
+  Finder finder_;
+
+  Stage stage_;
+  OpenBoxes open_;
+  double undecided_ = kInfinity;  ///< The least bound of such a box.
+  std::size_t nodes_ = 0;
+  std::size_t splits_ = 0;
+  Point witness_;
+  std::vector<Constraint*> broken_;  ///< By it.
+};
+
+}  // namespace elsewise

@@ -1,0 +1,138 @@
+// The radius of a proof. Mostly it is the incumbent's distance at once. A deep network with many free numbers may not
+// be proved in time, so there it grows in stages, each of which gives a bound.
+#include "methods/prove/branch_and_bound.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/prove/box_search.h"
+
+namespace elsewise {
+namespace {
+
+struct StageTuning {
+  /// With more free numbers than these, there are stages.
+  std::size_t few_numbers = 6;
+  /// A stage costs several times the one before, so they grow slowly.
+  double growth = 1.04;
+  /// The first radius, as shares of the final one and of the Domain's size.
+  double first_of_final = 1.0 / 4;
+  double first_of_domain = 1.0 / 20;
+  /// Once a stage takes this many splits, tight bounds without any are tried, up to `farthest_leap` times its radius,
+  /// until their reach is known to a factor of `leap_precision`. They are kept if they reach `notable_leap` times as
+  /// far.
+  std::size_t splits_before_leap = 20;
+  double farthest_leap = 4;
+  double leap_precision = 1.01;
+  double notable_leap = 1.1;
+};
+constexpr StageTuning kStages;
+constexpr std::size_t kAnySplits = std::numeric_limits<std::size_t>::max();
+
+class Stages {
+ public:
+  Stages(Problem& problem, Incumbent& best, const ProofLimits& limits, double known_bound)
+      : problem_(problem),
+        domain_(problem.domain()),
+        best_(best),
+        limits_(limits),
+        boxes_(problem, best, limits.gap, limits.work),
+        bound_(known_bound) {}
+
+  ProofResult run() {
+    const Distance start = best_.distance();
+    bool may_leap = boxes_.margins().gains_from_stages() && has_many_numbers();
+    if (may_leap)
+      stage_ = {std::min(kStages.first_of_final * final_radius(), kStages.first_of_domain * domain_size()),
+                Effort::tuned};
+    if (may_leap) stage_.radius = std::max(stage_.radius, bound_);
+    bool is_finished = true;
+    while (bound_ < final_radius()) {
+      is_finished = search(may_leap ? kStages.splits_before_leap : kAnySplits);
+      if (!is_finished && may_leap && may_go_on()) {
+        may_leap = false;
+        leap();
+        continue;
+      }
+      bound_ = std::max(bound_, boxes_.proved());
+      if (!is_finished || stage_.radius >= final_radius()) break;
+      stage_.radius *= kStages.growth;
+      if (stage_.radius > domain_size()) stage_.radius = kInfinity;
+    }
+    const bool is_closed = bound_ >= final_radius();
+    const ProofResult result{bound_, is_finished || is_closed, !is_closed && boxes_.has_undecided()};
+    if (best_.distance().beats(start)) boxes_.finder().finish();
+    return result;
+  }
+
+ private:
+  [[nodiscard]] double final_radius() const { return BoxSearch::final_radius(best_, limits_.gap); }
+
+  [[nodiscard]] bool has_many_numbers() const {
+    std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
+    for (const Cap& cap : domain_.caps) {
+      if (cap.features.size() == domain_.features()) free = std::min(free, cap.most);
+    }
+    return free > kStages.few_numbers;
+  }
+
+  /// The distance of the farthest numbers.
+  [[nodiscard]] double domain_size() const {
+    double sum = 0;
+    for (const Axis& axis : domain_.axes) {
+      sum = accumulate(domain_.norm, sum, std::max(axis.length(axis.low), axis.length(axis.high)));
+    }
+    return root(domain_.norm, sum);
+  }
+
+  [[nodiscard]] bool may_go_on() const {
+    return bound_ < final_radius() && boxes_.margins().work() < limits_.work &&
+           problem_.seconds_left() > limits_.reserve;
+  }
+
+  /// False if the stage was cut short, or takes more than `splits`.
+  bool search(std::size_t splits) {
+    return boxes_.run(stage_, [&] { return boxes_.splits() <= splits && may_go_on(); });
+  }
+
+  /// Bisects for the largest radius that tight bounds clear without a split. The stages go on from there.
+  void leap() {
+    const double given_up = stage_.radius;
+    double low = bound_;
+    double high = std::min(final_radius(), kStages.farthest_leap * std::min(given_up, domain_size()));
+    for (stage_ = {std::min(given_up, high), Effort::tight}; high > low * kStages.leap_precision && may_go_on();
+         stage_.radius = std::sqrt(low * high)) {
+      if (search(0)) {
+        low = stage_.radius;
+        bound_ = std::max(bound_, boxes_.proved());
+      } else if (stage_.radius <= given_up) {
+        break;
+      } else {
+        high = stage_.radius;
+      }
+    }
+    stage_ = {std::max(given_up, low * kStages.growth),
+              low < given_up * kStages.notable_leap ? Effort::tuned : Effort::tight};
+  }
+
+  Problem& problem_;
+  const Domain& domain_;
+  Incumbent& best_;
+  const ProofLimits& limits_;
+  BoxSearch boxes_;
+  BoxSearch::Stage stage_;
+  double bound_;
+};
+
+}  // namespace
+
+ProofResult branch_and_bound(Problem& problem, Incumbent& best, const ProofLimits& limits) {
+  ProvedBounds& bounds = problem.findings().bounds;
+  const double known = bounds.under(problem.domain().caps);
+  if (known >= BoxSearch::final_radius(best, limits.gap)) return {known};
+  const ProofResult result = Stages(problem, best, limits, known).run();
+  bounds.add(problem.domain().caps, result.bound);
+  return result;
+}
+
+}  // namespace elsewise

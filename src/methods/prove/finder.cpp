@@ -1,0 +1,89 @@
+#include "methods/prove/finder.h"
+
+#include <utility>
+
+namespace elsewise {
+namespace {
+
+struct FinderTuning {
+  /// Boxes between two local searches: a few, and then a share of all so far.
+  std::size_t boxes_for_descent = 4;
+  std::size_t boxes_for_climb = 1;
+  std::size_t thinning = 16;
+};
+constexpr FinderTuning kFinder;
+
+}  // namespace
+
+Finder::Finder(Problem& problem, Incumbent& best)
+    : problem_(problem),
+      domain_(problem.domain()),
+      best_(best),
+      cells_(problem.decision().model.cuts(), problem.decision().space, domain_) {
+  if (problem.decision().model.traits().has_steps) {
+    stepwise_.emplace(problem, best);
+  } else {
+    slices_.emplace(problem, best, best.with_lof() ? std::optional(domain_.row) : std::nullopt);
+  }
+}
+
+void Finder::try_witness(Point point, std::size_t node) {
+  if (stepwise_) return enter_cell(std::move(point));
+  step_over_boundary(std::move(point), node);
+}
+
+void Finder::step_over_boundary(Point point, std::size_t node) {
+  const bool is_allowed = domain_.contains(point);
+  domain_.snap(point);
+  domain_.tidy(point);
+  if (domain_.contains(point) && problem_.clearance(point) >= 0) return best_.offer_accepted(point);
+  const bool is_due = node >= next_search_;
+  if (is_allowed || is_due) {
+    if (const auto valid = step_across(problem_, point, best_.with_lof())) best_.offer_accepted(*valid);
+  }
+  if (!is_due || !slices_) return;
+  next_search_ = node + kFinder.boxes_for_descent + node / kFinder.thinning;
+  slices_->try_start(point);
+}
+
+void Finder::enter_cell(Point point) {
+  const Point witness = point;
+  domain_.snap(point);
+  domain_.tidy(point);
+  cells_.settle(point);
+  if (!domain_.contains(point)) {
+    const Domain cell = cells_.around(witness);
+    if (!Projector(cell).project({.near = point, .cuts = {}, .on_grid = true}, point)) return;
+    domain_.tidy(point);
+  }
+  if (!domain_.distance(point).beats(best_.distance())) return;
+  if (!best_.offer(point)) {
+    if (!problem_.decision().model.traits().has_slopes) return;
+    auto valid = step_across(problem_, point, best_.with_lof(), cells_.around(point));
+    if (!valid || !domain_.distance(*valid).beats(best_.distance()) || !best_.offer(*valid)) return;
+    point = std::move(*valid);
+  }
+  if (stepwise_) stepwise_->climb(point);
+}
+
+void Finder::try_beyond(const Point& point, double share) {
+  Point longer = point;
+  for (std::size_t i = 0; i < longer.numbers.size(); ++i)
+    longer.numbers[i] += share * (point.numbers[i] - domain_.axes[i].own);
+  domain_.snap(longer);
+  domain_.tidy(longer);
+  cells_.settle(longer);
+  if (domain_.distance(longer).beats(best_.distance())) best_.offer(longer);
+}
+
+void Finder::try_guess(Point point, std::size_t node) {
+  next_search_ = node + kFinder.boxes_for_climb + node / kFinder.thinning;
+  cells_.settle(point);
+  if (stepwise_ && domain_.contains(point)) stepwise_->climb(point);
+}
+
+void Finder::finish() {
+  if (slices_) slices_->finish();
+}
+
+}  // namespace elsewise
