@@ -40,7 +40,9 @@ class PreparedModel {
     std::size_t number;
     double value;
 
-    auto operator<=>(const Dispute&) const = default;
+    bool operator<(const Dispute& other) const {
+      return std::pair(number, value) < std::pair(other.number, other.value);
+    }
   };
   std::set<Dispute> disputes;  ///< No proof reaches past one.
 

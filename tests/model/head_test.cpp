@@ -118,6 +118,7 @@ TEST(Head, WhatItClaimsHoldsOnSamples) {
     const Steps last = shorter.take_last_steps();
     for (int sample = 0; sample < 20; ++sample) {
       std::vector<double> scores;
+      scores.reserve(box.size());
       for (const auto& [low, high] : box)
         scores.push_back(std::clamp(low + (high - low) * random.uniform(-0.3, 1.3), low, high));
       const double output = output_at(head, scores);
