@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <ostream>
@@ -62,6 +63,10 @@ class Explainer {
   void write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options = {}) const;
 
   [[nodiscard]] Description describe() const;
+
+  /// As the function save_model, with the columns' names, and with the cut-off and ties of the `original`. It also
+  /// throws InputError if that model is used in place of its conversion, or has a verdict of its own.
+  void save_model(const std::filesystem::path& path) const;
 
   /// An Explainer that also reads rows with these levels, by column, which the data lacks. The caller knows that the
   /// model takes them. A row may keep such a level or leave it, and no answer moves to one.

@@ -16,9 +16,13 @@ namespace elsewise {
 
 class Model;
 
-/// Reads ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. `classes`, if given, replace the file's. Throws
-/// InputError.
+/// Reads a model file, ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. `classes`, if given, replace the file's.
+/// Throws InputError.
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes = {});
+
+/// Writes a model file, which appears whole or not at all. Throws InputError for a callback, and std::system_error if
+/// the path cannot be written.
+void save_model(const Model& model, const std::filesystem::path& path);
 
 /// The columns that a model names; none if it takes one matrix.
 std::vector<std::string> input_names(const Model& model);

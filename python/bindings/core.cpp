@@ -13,11 +13,11 @@
 #include "elsewise/report.h"
 #include "interruptible.h"
 #include "model/model.h"
-#include "output_file.h"
 #include "problem/option_words.h"
 #include "rules.h"
 #include "space/columns.h"
 #include "space/rules_text.h"
+#include "table/output.h"
 
 namespace elsewise::python {
 namespace {
@@ -73,7 +73,7 @@ std::string written(const Write& write) {
 template <class Write>
 void save(const std::filesystem::path& path, const Write& write) {
   const Format format = format_of(path);
-  cli::write_output(path, [&](std::ostream& out) { write(out, format); });
+  write_output(path, [&](std::ostream& out) { write(out, format); });
 }
 
 /// Returns the JSON, and saves the format that `path` asks for, if there is one.
@@ -227,6 +227,7 @@ void bind_explainer(py::module_& module) {
             cli::write_mip(explainer, path, rows, options);
           },
           py::call_guard<py::gil_scoped_release>())
+      .def("save_model", &Explainer::save_model, py::call_guard<py::gil_scoped_release>())
       .def("inspect",
            [](const Explainer& explainer) {
              return written([&](std::ostream& out) { write_description(out, explainer.describe()); });
@@ -302,7 +303,7 @@ PYBIND11_MODULE(_core, module) {
   bind_explainer(module);
   module.def("format_of", &format_of);
   module.def("write_file", [](const std::filesystem::path& path, const std::string& content) {
-    cli::write_output(path, [&](std::ostream& out) { out << content; });
+    write_output(path, [&](std::ostream& out) { out << content; });
   });
   module.def("main", [](const Texts& words) {
     std::vector<const char*> pointers(words.size());

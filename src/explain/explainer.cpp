@@ -9,6 +9,7 @@
 #include "explain/subject.h"
 #include "explain/validate_options.h"
 #include "methods/methods.h"
+#include "model/formats/file/model_file.h"
 
 namespace elsewise {
 
@@ -40,6 +41,24 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
                      (result.note.empty() ? "it is accepted as it is" : result.note));
   }
   (format == MipFormat::lp ? write_lp : write_mps)(out, program_of(*problem));
+}
+
+void Explainer::save_model(const std::filesystem::path& path) const {
+  const std::optional<Original>& original = prepared_->original;
+  if (!prepared_->fallback.empty())
+    throw InputError("the model cannot be saved, as it is used as a function: " + prepared_->fallback);
+  if (original && !original->verdict_fault.empty())
+    throw InputError("the model cannot be saved, as a file would give other verdicts: " + original->verdict_fault);
+  Outline outline = prepared_->model->outline;
+  const std::vector<std::size_t> features = prepared_->space.features_by_input();
+  outline.signature.is_matrix = false;
+  for (std::size_t input = 0; input < outline.signature.inputs.size(); ++input) {
+    ModelInput& column = outline.signature.inputs[input];
+    column.name = prepared_->space.columns[input];
+    if (original)
+      column.takes_missing = prepared_->space.takes_missing[input] && original->missing_faults[features[input]].empty();
+  }
+  write_model_file(*prepared_->model->source, outline, path);
 }
 
 Description Explainer::describe() const {

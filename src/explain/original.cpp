@@ -207,6 +207,7 @@ void adopt_original(Prepared& prepared, std::shared_ptr<const Model> original, c
     outline.classes = prepared.model->outline.classes;
   prepared.model->outline.cut_off = outline.cut_off;
   prepared.model->outline.breaks_ties = outline.breaks_ties;
+  prepared.model->outline.is_confirmed = outline.is_confirmed;
   prepared.fallback = Examiner(prepared, adopted, data).run();
   settle_scores(prepared.model->outline.scores, outline.scores);
   if (prepared.fallback.empty()) {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "model/map.h"
 #include "numeric/norm.h"
 
 namespace elsewise {
@@ -130,6 +131,18 @@ Range image(std::span<const Step> steps, Range interval) {
         step.kind == Kind::pieces ? offsets_of(step, interval, 0) : Range{std::fmin(one, other), std::fmax(one, other)};
   }
   return interval;
+}
+
+bool is_constant(std::span<const Step> steps) {
+  Range interval = kAllFloats;
+  for (const Step& step : steps) {
+    if (step.kind == Kind::pieces && step.is_flat() &&
+        step.pieces->piece_of(interval.low) == step.pieces->piece_of(interval.high))
+      return true;
+    interval = image({&step, 1}, interval);
+    if (interval.low == interval.high) return true;
+  }
+  return false;
 }
 
 }  // namespace elsewise

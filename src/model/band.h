@@ -22,4 +22,7 @@ Band enclose(std::span<const Step> steps, Range interval);
 /// Holds every value that the steps give in the interval.
 Range image(std::span<const Step> steps, Range interval);
 
+/// Whether the steps give the same for every number, as those do that only mark a missing cell.
+bool is_constant(std::span<const Step> steps);
+
 }  // namespace elsewise

@@ -33,13 +33,14 @@ struct Outline {
   std::string missing_caveat{};  ///< For the note of a row that has a missing cell.
   std::string sha256{};
   std::optional<CutOff> cut_off{};  ///< The default threshold.
-  /// A `predict` confirms every answer, so a tie goes to the class that it gives ties to: that of the cut-off, or else
-  /// the first.
+  /// A tie goes to the class that the model's `predict` gives it to: that of the cut-off, or else the first.
   bool breaks_ties = false;
   bool ends_with_class = false;  ///< After the scores comes one more output: the place of the predicted class.
   /// Monotone steps, such as a calibration, that make the only output into what `scores` says. A Scorer leaves them
   /// out, and a Target moves its threshold back through them.
   Steps last_steps{};
+  /// A `predict` confirms every answer, so scores that only float32 keeps apart may count as a tie.
+  bool is_confirmed = false;
 };
 
 /// The classes of a model that does not name them, given its number of scores.

@@ -19,7 +19,7 @@ constexpr double kLastStepError = 4e-7;
 
 /// Scores this close are a tie. A forest's probabilities are sums of leaves that were stored in float32.
 constexpr double kProbabilityTie = 5e-7;
-constexpr double kLogitTie = 1e-12;
+constexpr double kExactTie = 1e-12;
 /// The least size of a margin whose sign the predicted class has set: more than the gate asks for.
 constexpr double kPredictedMargin = 1e-4;
 
@@ -65,9 +65,9 @@ Target::Target(Scores kind, Range interval)
   }
 }
 
-void Target::win_ties(std::size_t first_rival) {
+void Target::win_ties(std::size_t first_rival, bool is_confirmed) {
   // A tie that is won is lifted clear of 0, so that every bound counts it as accepted.
-  const double tie = kind_ == Scores::logits ? kLogitTie : kProbabilityTie;
+  const double tie = kind_ == Scores::logits || !is_confirmed ? kExactTie : kProbabilityTie;
   for (auto& [weights, offset] : margins_) {
     const std::size_t rival = weights.size() == 1 ? 1 - wanted_ : std::ranges::min_element(weights) - weights.begin();
     if (rival < first_rival) continue;

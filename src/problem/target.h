@@ -26,8 +26,9 @@ class Target {
   [[nodiscard]] const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
 
-  /// Accepts a tie with each class from `first_rival` on. A model's own `predict` must confirm such an answer.
-  void win_ties(std::size_t first_rival);
+  /// Accepts a tie with each class from `first_rival` on. Unless a model's own `predict` confirms such an answer, the
+  /// scores must be equal but for the rounding of doubles.
+  void win_ties(std::size_t first_rival, bool is_confirmed);
   /// From now on the scores are followed by the place of the predicted class. With `obeys_it`, that class is the
   /// verdict, and the scores only say how near another one is.
   void expect_class(bool obeys_it);

@@ -61,6 +61,9 @@ iconv_t open_decoder(const std::string& encoding) {
 std::string read_bytes(const std::filesystem::path& path, const Limit& limit) {
   const auto file = open_within(path, limit);
   std::string bytes;
+  std::error_code not_a_file;
+  if (const std::uintmax_t size = std::filesystem::file_size(path, not_a_file); !not_a_file && size <= limit.most)
+    bytes.reserve(size + kPieceBytes);
   while (append_piece(*file, bytes, path.string())) {
   }
   return bytes;

@@ -55,6 +55,14 @@ inline constexpr Limit kGraphTerms{std::size_t{1} << 25U, "terms in a graph's co
 /// Methods recurse once for each level.
 inline constexpr Limit kTreeDepth{1'000, "levels in a tree"};
 inline constexpr Limit kTreeValues{std::size_t{1} << 26U, "tree nodes times classes"};
+inline constexpr Limit kUnfoldedNodes{std::size_t{1} << 22U, "tree nodes added to test bins that are not in order"};
+inline constexpr Limit kLevelTests{std::size_t{1} << 30U, "levels in all the trees' tests of categories"};
+inline constexpr Limit kFileEntries{std::size_t{1} << 25U, "entries in a model file's lists; give them in base 64"};
+inline constexpr Limit kParts{1'000, "parts in a model"};
+inline constexpr Limit kPartInputs{100'000, "inputs of a part"};
+inline constexpr Limit kSteps{100, "steps in a row"};
+inline constexpr Limit kHeadUnits{1'000, "units in a head"};
+inline constexpr Limit kHeadScores{5'000, "scores of all the parts"};
 
 }  // namespace limits
 }  // namespace elsewise

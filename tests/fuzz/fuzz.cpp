@@ -59,6 +59,9 @@ void fuzz_model(std::string_view bytes) {
   }
   explain_and_write(Explainer(model, data), data,
                     stated_output(*model) == ModelOutput::value ? "1.." : model->outline().classes.back());
+  const fs::path again = saved("", ".json");
+  save_model(*model, again);
+  load_model(again);
 }
 
 /// The loan example, with its few rejected rows as the data too.
@@ -104,12 +107,10 @@ void fuzz_answers(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace elsewise;
-  // The two kinds of model share a target, and differ in their seeds.
-  static const std::map<std::string, void (*)(std::string_view)> targets{{"onnx", fuzz_model},
-                                                                         {"trees", fuzz_model},
-                                                                         {"table", fuzz_table},
-                                                                         {"rules", fuzz_rules},
-                                                                         {"answers", fuzz_answers}};
+  // The kinds of model share a target, and differ in their seeds.
+  static const std::map<std::string, void (*)(std::string_view)> targets{
+      {"onnx", fuzz_model},  {"trees", fuzz_model}, {"file", fuzz_model},
+      {"table", fuzz_table}, {"rules", fuzz_rules}, {"answers", fuzz_answers}};
   static const char* const name = std::getenv("ELSEWISE_FUZZ");
   try {
     targets.at(name == nullptr ? "onnx" : name)({reinterpret_cast<const char*>(bytes), size});

@@ -1,5 +1,6 @@
 """Writes each fuzz target's first corpus, and a dictionary of its words, into a folder."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import lightgbm
 import numpy as np
 import xgboost
 from harness import LOAN, ROOT, read, run
+from model_files import random_model, whole_model
 from models import M, graph, linear
 from onnx import TensorProto
 from onnx.helper import make_node
@@ -81,12 +83,13 @@ def main(folder):
     seeds = {
         "onnx": onnx_models(),
         "trees": tree_files(),
+        "file": [json.dumps(model).encode() for model in [whole_model(), *map(random_model, range(12))]],
         "table": tables(),
         "rules": [(LOAN / "rules.toml").read_bytes(), *rules],
         "answers": answers(folder),
     }
-    sources = {"onnx": "model/onnx/*.cpp", "trees": "model/trees/*.cpp", "table": "table/*.cpp"}
-    sources |= {"rules": "space/rules_file.cpp", "answers": "report/*.cpp"}
+    sources = {"onnx": "model/formats/onnx/*.cpp", "trees": "model/formats/boosters/*.cpp", "table": "table/*.cpp"}
+    sources |= {"file": "model/formats/file/*", "rules": "space/rules_file.cpp", "answers": "report/*.cpp"}
     for target, inputs in seeds.items():
         corpus = folder / target / "corpus"
         corpus.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ Outline outline_of(const Callback& callback) {
     outline.scores = callback.output == ModelOutput::logit ? Scores::logits : Scores::probabilities;
   }
   outline.cut_off = callback.cut_off;
-  outline.breaks_ties = outline.ends_with_class = static_cast<bool>(callback.predict);
+  outline.breaks_ties = outline.is_confirmed = outline.ends_with_class = static_cast<bool>(callback.predict);
   for (const Callback::Column& column : callback.columns) {
     ModelInput& input = outline.signature.inputs.emplace_back();
     input.name = column.name;

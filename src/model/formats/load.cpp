@@ -3,6 +3,7 @@
 #include "elsewise/error.h"
 #include "elsewise/model.h"
 #include "model/formats/boosters/import.h"
+#include "model/formats/file/model_file.h"
 #include "model/formats/onnx/import.h"
 #include "table/cell.h"
 #include "table/file.h"
@@ -20,7 +21,7 @@ std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesys
                     foreign_kind(bytes)));
   }
   if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
-  if (text.starts_with('{')) return import_xgboost(text);
+  if (text.starts_with('{')) return is_model_file(text) ? read_model_file(text) : import_xgboost(text);
   if (text.starts_with("tree")) return import_lightgbm(text);
   return import_onnx(bytes, folder, digest);
 }

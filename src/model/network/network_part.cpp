@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/band.h"
 #include "model/network/bound_network.h"
 
 namespace elsewise {
@@ -29,12 +30,16 @@ InputForm folded_in(std::size_t wire, std::span<const Step> steps) {
 }  // namespace
 
 Traits NetworkPart::traits() const {
-  const auto is_flat = [](const Map& map) { return std::ranges::any_of(map.steps, &Step::is_flat); };
+  const auto is_flat = [](const Map& map) {
+    return std::ranges::any_of(map.steps, &Step::is_flat) && !is_constant(map.steps);
+  };
   return {.has_slopes = true, .has_steps = std::ranges::any_of(maps_, is_flat), .has_bounds = !network_.has_curves()};
 }
 
 Structure NetworkPart::structure() const {
-  const auto is_curved = [](const Map& map) { return map.level < 0 && map.codes.empty() && curved_steps(map) > 0; };
+  const auto is_curved = [](const Map& map) {
+    return map.level < 0 && map.codes.empty() && curved_steps(map) > 0 && !is_constant(map.steps);
+  };
   if (std::ranges::any_of(maps_, is_curved)) return Structure::composite;
   return network_.has_curves() ? Structure::smooth : Structure::pieces;
 }
@@ -64,6 +69,8 @@ std::unique_ptr<BoundPart> NetworkPart::bind(const Binding& binding) const {
         if (value != 0) form.terms.push_back({wire, value});
         ++wire;
       }
+    } else if (is_constant(map.steps)) {
+      form.constant = through(map.steps, 0);
     } else if (const std::size_t count = curved_steps(map); count == 0) {
       form = folded_in(feature, map.steps);
     } else {

@@ -1,10 +1,12 @@
 #include "model/trees/bind_trees.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <tuple>
+#include <array>
+#include <functional>
+#include <unordered_map>
 #include <utility>
+
+#include "table/limits.h"
 
 namespace elsewise {
 namespace {
@@ -12,10 +14,12 @@ namespace {
 class TreeBinder {
  public:
   TreeBinder(const SourceTrees& source, const Binding& binding)
-      : source_(source), binding_(binding), space_(binding.space()), by_level_(source.inputs.size()) {}
+      : source_(source), binding_(binding), space_(binding.space()), known_(source.inputs.size()) {}
 
   Trees run() {
     trees_.base = source_.base;
+    trees_.nodes.reserve(source_.nodes.size());
+    trees_.values.reserve((source_.nodes.size() + source_.roots.size()) / 2 * source_.base.size());
     trees_.cuts.resize(space_.numbers.size());
     for (const Number& number : space_.numbers) trees_.is_plain_float.push_back(number.storage == Storage::float32);
     for (const std::size_t root : source_.roots) trees_.roots.push_back(add(root));
@@ -34,27 +38,47 @@ class TreeBinder {
  private:
   using Test = SourceTrees::Test;
 
-  /// `value` is what the node's Map gives.
-  static bool passes(const SourceTrees::Node& node, double value) {
-    if (std::isnan(value)) return node.missing_goes_left;
-    if (node.test == Test::among) return std::ranges::count(node.members, value) > 0;
-    return node.test == Test::below ? value < node.threshold : value <= node.threshold;
-  }
+  /// How a test on some input parts the values of its feature.
+  struct Split {
+    double cut = 0;           ///< The last value of a number that is treated like the lowest.
+    bool keeps_sides = true;  ///< Whether that passes.
+    int index = 0;            ///< For a category, where its levels start in `goes_left`.
+  };
+  /// What is worked out once for an input.
+  struct Known {
+    std::vector<double> by_level;
+    /// By threshold, for each way to treat the threshold itself and NaN.
+    std::array<std::unordered_map<double, Split>, 4> splits;
+  };
 
-  /// The last value of a number that a test treats like the lowest, and whether that passes.
-  std::pair<double, bool> cut_of(const SourceTrees::Node& node) {
-    const auto [known, is_new] = cuts_.try_emplace({node.input, node.test, node.threshold});
-    if (!is_new) return known->second;
+  Split split_number(const SourceTrees::Node& node) {
     const Map& map = source_.inputs[node.input];
     const Storage storage = binding_.storage(map);
-    const auto test = [&](double value) { return passes(node, through(map.steps, as_stored(value, storage))); };
-    const double cut = last_alike(kAllFloats, test);
+    const auto test = [&](double value) { return source_.passes(node, through(map.steps, as_stored(value, storage))); };
+    const double cut = last_alike(kAllFloats, std::cref(test));
     if (cut < kAllFloats.high) {
       trees_.cuts[binding_.feature(map)].push_back(cut);
       const auto is_rounding = [](const Step& step) { return step.kind == Step::Kind::to_float; };
       if (!std::ranges::all_of(map.steps, is_rounding)) trees_.is_plain_float[binding_.feature(map)] = false;
     }
-    return known->second = {cut, test(kAllFloats.low)};
+    return {cut, test(kAllFloats.low)};
+  }
+
+  Split split_levels(const SourceTrees::Node& node) {
+    std::vector<double>& by_level = known_[node.input].by_level;
+    if (by_level.empty()) by_level = binding_.by_level(source_.inputs[node.input]);
+    limits::kLevelTests.check(trees_.goes_left.size() + by_level.size());
+    const Split split{.index = static_cast<int>(trees_.goes_left.size())};
+    for (const double value : by_level) trees_.goes_left.push_back(source_.passes(node, value) ? 1 : 0);
+    return split;
+  }
+
+  Split split_of(const SourceTrees::Node& node, bool is_number) {
+    if (node.test == Test::among) return split_levels(node);
+    auto& splits = known_[node.input].splits.at((node.test == Test::below ? 2 : 0) + (node.missing_goes_left ? 1 : 0));
+    const auto [found, is_new] = splits.try_emplace(node.threshold);
+    if (is_new) found->second = is_number ? split_number(node) : split_levels(node);
+    return found->second;
   }
 
   int add(std::size_t from) {
@@ -63,17 +87,11 @@ class TreeBinder {
     const Map& map = source_.inputs[node.input];
     const std::size_t feature = binding_.feature(map);
     const auto only = [&](bool left) { return add(left ? node.left : node.right); };
-    if (binding_.is_missing(map)) return only(passes(node, binding_.when_missing(map)));
+    if (binding_.is_missing(map)) return only(source_.passes(node, binding_.when_missing(map)));
 
-    Trees::Node made{static_cast<int>(feature), static_cast<int>(trees_.goes_left.size())};
-    bool keeps_sides = true;
-    if (feature < space_.numbers.size()) {
-      std::tie(made.cut, keeps_sides) = cut_of(node);
-      if (made.cut == kAllFloats.high) return only(keeps_sides);
-    } else {
-      if (by_level_[node.input].empty()) by_level_[node.input] = binding_.by_level(map);
-      for (const double value : by_level_[node.input]) trees_.goes_left.push_back(passes(node, value) ? 1 : 0);
-    }
+    const auto [cut, keeps_sides, index] = split_of(node, feature < space_.numbers.size());
+    if (cut == kAllFloats.high) return only(keeps_sides);
+    Trees::Node made{.feature = static_cast<int>(feature), .index = index, .cut = cut};
     const auto place = static_cast<int>(trees_.nodes.size());
     trees_.nodes.emplace_back();
     made.left = only(keeps_sides);
@@ -85,7 +103,7 @@ class TreeBinder {
   int add_leaf(const SourceTrees::Node& node) {
     const std::size_t first = trees_.values.size();
     trees_.values.resize(first + trees_.outputs());
-    for (const auto& vote : node.votes) trees_.values[first + vote.output] += vote.value;
+    for (const auto& vote : source_.votes_of(node)) trees_.values[first + vote.output] += vote.value;
     trees_.nodes.push_back({-1, static_cast<int>(first)});
     return static_cast<int>(trees_.nodes.size() - 1);
   }
@@ -93,8 +111,7 @@ class TreeBinder {
   const SourceTrees& source_;
   const Binding& binding_;
   const Space& space_;
-  std::vector<std::vector<double>> by_level_;  ///< By input of the trees, once it is needed.
-  std::map<std::tuple<std::size_t, Test, double>, std::pair<double, bool>> cuts_;
+  std::vector<Known> known_;  ///< By input of the trees.
   Trees trees_;
 };
 

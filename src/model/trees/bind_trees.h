@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/trees/tree_part.h"
+#include "model/binding.h"
+#include "model/trees/source_trees.h"
 #include "model/trees/trees.h"
 
 namespace elsewise {

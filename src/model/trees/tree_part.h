@@ -6,36 +6,9 @@
 #include <vector>
 
 #include "model/model.h"
+#include "model/trees/source_trees.h"
 
 namespace elsewise {
-
-/// Trees as a file has them.
-struct SourceTrees {
-  /// A value goes left if it passes.
-  enum class Test { leaf, at_most, below, among };
-  struct Vote {
-    std::size_t output;
-    double value;
-  };
-  struct Node {
-    Test test = Test::leaf;
-    std::size_t input = 0;
-    double threshold = 0;
-    std::vector<double> members;
-    bool missing_goes_left = false;
-    std::size_t left = 0;
-    std::size_t right = 0;
-    std::vector<Vote> votes;
-  };
-
-  std::vector<Map> inputs;  ///< Those of numbers are monotone.
-  std::vector<Node> nodes;
-  std::vector<std::size_t> roots;
-  std::vector<double> base;  ///< By output.
-
-  /// Throws InputError unless the nodes form trees, within the limit on depth, of finite values.
-  void check() const;
-};
 
 class TreePart final : public Part {
  public:

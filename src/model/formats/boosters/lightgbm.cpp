@@ -192,17 +192,15 @@ void add_tree(const Section& tree, std::size_t output, double factor, SourceTree
     const unsigned missing = types[i] >> 2U;
     if (missing > 2) throw InputError(fmt::format("a decision_type of {} is not known", types[i]));
     if (!is_set && missing == 1) throw InputError("zero_as_missing is not supported");
-    trees.nodes.push_back({is_set ? SourceTrees::Test::among : SourceTrees::Test::at_most,
-                           features[i],
-                           threshold_for_raw_values(thresholds[i]),
-                           is_set ? members_of(tree, thresholds[i]) : std::vector<double>(),
-                           !is_set && (missing == 2 ? (types[i] & 2U) != 0 : thresholds[i] >= 0),
-                           child(lefts[i]),
-                           child(rights[i]),
-                           {}});
+    trees.nodes.push_back({.test = SourceTrees::Test::at_most,
+                           .missing_goes_left = !is_set && (missing == 2 ? (types[i] & 2U) != 0 : thresholds[i] >= 0),
+                           .input = SourceTrees::place(features[i]),
+                           .threshold = threshold_for_raw_values(thresholds[i]),
+                           .left = SourceTrees::place(child(lefts[i])),
+                           .right = SourceTrees::place(child(rights[i]))});
+    if (is_set) trees.set_members(trees.nodes.back(), members_of(tree, thresholds[i]));
   }
-  for (std::size_t leaf = 0; leaf < leaves; ++leaf)
-    trees.nodes.emplace_back().votes = {{output, factor * values[leaf]}};
+  for (std::size_t leaf = 0; leaf < leaves; ++leaf) trees.add_leaf({output, factor * values[leaf]});
 }
 
 void require_known_header(const Section& header) {
@@ -214,7 +212,7 @@ void require_known_header(const Section& header) {
   }
 }
 
-std::shared_ptr<Model> read(std::string_view text) {
+std::shared_ptr<Model> read(std::string_view text, Levels wanted) {
   constexpr std::string_view kLevels = "pandas_categorical:";
   constexpr std::string_view kCategories = "[categorical_feature:";
   std::vector<Section> sections(1);
@@ -222,7 +220,7 @@ std::shared_ptr<Model> read(std::string_view text) {
   std::string_view categories;
   bool ended = false;
   for (const std::string_view line : pieces_of(text, '\n')) {
-    if (line.starts_with(kLevels)) {
+    if (line.starts_with(kLevels) && wanted == Levels::read) {
       guard_json(line.substr(kLevels.size()));
       levels = nlohmann::json::parse(line.substr(kLevels.size()));
     }
@@ -254,9 +252,9 @@ std::shared_ptr<Model> read(std::string_view text) {
 }  // namespace
 }  // namespace lightgbm_import
 
-std::shared_ptr<Model> import_lightgbm(std::string_view text) {
+std::shared_ptr<Model> import_lightgbm(std::string_view text, Levels levels) {
   try {
-    return lightgbm_import::read(text);
+    return lightgbm_import::read(text, levels);
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("the line \"pandas_categorical:\" is damaged: {}", error.what()));
   }

@@ -125,14 +125,15 @@ void read_levels(const json& encoder, const Version& version, ModelInput& column
   }
 }
 
-void add_columns(const json& file, const json& model, Signature& signature, SourceTrees& trees) {
+void add_columns(const json& file, const json& model, Levels levels, Signature& signature, SourceTrees& trees) {
   const json& learner = file.at("learner");
   const std::size_t count = count_in(learner.at("learner_model_param").at("num_feature"));
   if (count == 0) throw InputError("the model has no features");
   limits::kColumns.check(count);
   const json names = learner.value("feature_names", json::array());
   const json types = learner.value("feature_types", json::array());
-  const json encoders = model.value(json::json_pointer("/cats/enc"), json::array());
+  const json encoders =
+      levels == Levels::read ? model.value(json::json_pointer("/cats/enc"), json::array()) : json::array();
   signature.is_matrix = names.empty();
   for (std::size_t i = 0; i < count; ++i) {
     ModelInput column;
@@ -166,14 +167,14 @@ void add_sets(const json& tree, std::size_t first, SourceTrees& trees) {
     if (at >= trees.nodes.size() - first) throw InputError("a set of categories belongs to no node");
     SourceTrees::Node& node = trees.nodes[first + at];
     if (node.test == SourceTrees::Test::leaf) continue;
-    node.test = SourceTrees::Test::among;
-    node.threshold = 0;
     node.missing_goes_left = !node.missing_goes_left;
     std::swap(node.left, node.right);
     const auto start = tree.at("categories_segments").at(k).get<std::size_t>();
+    std::vector<double> members;
     for (std::size_t j = 0; j < tree.at("categories_sizes").at(k).get<std::size_t>(); ++j) {
-      node.members.push_back(tree.at("categories").at(start + j).get<double>());
+      members.push_back(tree.at("categories").at(start + j).get<double>());
     }
+    trees.set_members(node, members);
     // A fraction counts as the code below it.
     if (node.input < trees.inputs.size()) trees.inputs[node.input].steps = {{Step::Kind::round_down}};
   }
@@ -199,19 +200,17 @@ void add_tree(const json& tree, std::size_t output, double weight, SourceTrees& 
     const double value = condition.is_null() ? kMissing : condition.get<float>();
     if (lefts.at(i) == -1) {
       limits::kTreeValues.check(trees.nodes.size() * width);
-      node.votes =
-          width > 1 ? vector_leaf(tree, i, width, weight) : std::vector<SourceTrees::Vote>{{output, weight * value}};
+      trees.set_votes(node, width > 1 ? vector_leaf(tree, i, width, weight)
+                                      : std::vector<SourceTrees::Vote>{{output, weight * value}});
       continue;
     }
     const json& goes_left = tree.at("default_left").at(i);
-    node = {SourceTrees::Test::below,
-            tree.at("split_indices").at(i).get<std::size_t>(),
-            value,
-            {},
-            goes_left.is_boolean() ? goes_left.get<bool>() : goes_left == 1,
-            first + lefts.at(i).get<std::size_t>(),
-            first + tree.at("right_children").at(i).get<std::size_t>(),
-            {}};
+    node = {.test = SourceTrees::Test::below,
+            .missing_goes_left = goes_left.is_boolean() ? goes_left.get<bool>() : goes_left == 1,
+            .input = SourceTrees::place(tree.at("split_indices").at(i).get<std::size_t>()),
+            .threshold = value,
+            .left = SourceTrees::place(first + lefts.at(i).get<std::size_t>()),
+            .right = SourceTrees::place(first + tree.at("right_children").at(i).get<std::size_t>())};
   }
   add_sets(tree, first, trees);
 }
@@ -260,7 +259,7 @@ std::vector<float> tree_weights(const json& booster, const json& model) {
   return weights;
 }
 
-std::shared_ptr<Model> read(const json& file) {
+std::shared_ptr<Model> read(const json& file, Levels levels) {
   const json& learner = file.at("learner");
   const json& booster = learner.at("gradient_booster");
   const auto kind = booster.at("name").get<std::string>();
@@ -278,7 +277,7 @@ std::shared_ptr<Model> read(const json& file) {
   Outline outline{{}, numbered_classes(outputs), scores_of(objective)};
   SourceTrees trees;
   trees.base = base_of(parameters, objective, file.at("version").get<Version>(), outputs);
-  add_columns(file, model, outline.signature, trees);
+  add_columns(file, model, levels, outline.signature, trees);
   const std::vector<float> weights = tree_weights(booster, model);
   for (std::size_t t = 0, used = trees_in_use(learner, model, outputs); t < used; ++t) {
     const json& tree = model.at("trees").at(t);
@@ -288,9 +287,9 @@ std::shared_ptr<Model> read(const json& file) {
 }
 
 template <class Parse>
-std::shared_ptr<Model> read_parsed(const Parse& parse) {
+std::shared_ptr<Model> read_parsed(const Parse& parse, Levels levels) {
   try {
-    return read(parse());
+    return read(parse(), levels);
   } catch (const json::exception& error) {
     throw InputError(fmt::format("not a model from XGBoost's save_model, or a damaged one: {}", error.what()));
   }
@@ -299,7 +298,7 @@ std::shared_ptr<Model> read_parsed(const Parse& parse) {
 }  // namespace
 }  // namespace xgboost_import
 
-std::shared_ptr<Model> import_xgboost(std::string_view json) {
+std::shared_ptr<Model> import_xgboost(std::string_view json, Levels levels) {
   // Before version 3, a categorical split's unused threshold is written as NaN, which is not JSON.
   std::string text;
   for (std::size_t at = 0; (at = json.find("NaN")) != std::string_view::npos; json.remove_prefix(at + 3)) {
@@ -308,12 +307,12 @@ std::shared_ptr<Model> import_xgboost(std::string_view json) {
   }
   text.append(json);
   guard_json(text);
-  return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); });
+  return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); }, levels);
 }
 
 std::shared_ptr<Model> import_xgboost_binary(std::string_view ubjson) {
   guard_json(ubjson, true);
-  return xgboost_import::read_parsed([&] { return nlohmann::json::from_ubjson(ubjson); });
+  return xgboost_import::read_parsed([&] { return nlohmann::json::from_ubjson(ubjson); }, Levels::read);
 }
 
 }  // namespace elsewise

@@ -38,27 +38,6 @@ DenseLayer<double>& add_layer(Network<double>& network, std::span<const Form> su
   return layer;
 }
 
-/// Appends `more`, whose output k adds factors[k][o] times its value to output o.
-void merge(SourceTrees& all, SourceTrees more, const std::vector<std::vector<double>>& factors) {
-  const std::size_t first = all.nodes.size();
-  for (const std::size_t root : more.roots) all.roots.push_back(first + root);
-  for (SourceTrees::Node& node : more.nodes) {
-    node.input += all.inputs.size();
-    node.left += first;
-    node.right += first;
-    for (const auto& vote : std::exchange(node.votes, {})) {
-      for (std::size_t o = 0; o < all.base.size(); ++o) {
-        if (factors[vote.output][o] != 0) node.votes.push_back({o, factors[vote.output][o] * vote.value});
-      }
-    }
-    all.nodes.push_back(std::move(node));
-  }
-  for (std::size_t k = 0; k < more.base.size(); ++k) {
-    for (std::size_t o = 0; o < all.base.size(); ++o) all.base[o] += factors[k][o] * more.base[k];
-  }
-  all.inputs.insert(all.inputs.end(), more.inputs.begin(), more.inputs.end());
-}
-
 }  // namespace
 
 std::shared_ptr<Model> Circuit::make_network(Outline outline, const std::vector<Form>& scores) const {
@@ -110,16 +89,19 @@ std::shared_ptr<Model> Circuit::make_trees(Outline outline, const std::vector<Fo
   if (uses(scores, Kind::input) || uses(scores, Kind::unit))
     throw InputError("a sum of trees and other models is not supported");
   SourceTrees all;
-  for (const Form& score : scores) all.base.push_back(score.constant);
-  for (std::size_t e = 0; e < ensembles_.size(); ++e) {
-    std::vector factors(ensembles_[e].base.size(), std::vector<double>(scores.size()));
-    for (std::size_t o = 0; o < scores.size(); ++o) {
-      for (const auto& term : scores[o].terms) {
-        if (wires_[term.wire].group == e) factors[wires_[term.wire].place][o] += term.factor;
-      }
-    }
-    merge(all, std::move(ensembles_[e]), factors);
+  std::vector<std::size_t> first_output;
+  for (SourceTrees& ensemble : ensembles_) {
+    first_output.push_back(all.base.size());
+    all.append(std::move(ensemble));
   }
+  limits::kGraphWeights.check(all.base.size() * scores.size());
+  std::vector<LinearForm> forms;
+  for (const Form& score : scores) {
+    LinearForm& form = forms.emplace_back(LinearForm{std::vector<double>(all.base.size()), score.constant});
+    for (const auto& [wire, factor] : score.terms)
+      form.weights[first_output[wires_[wire].group] + wires_[wire].place] += factor;
+  }
+  all.combine_outputs(forms);
   // Only a float can be NaN, and an encoder does not pass one on.
   auto& inputs = outline.signature.inputs;
   for (ModelInput& input : inputs) input.takes_missing = true;

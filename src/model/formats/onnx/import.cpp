@@ -123,7 +123,7 @@ std::size_t terms_in(const Tensor& tensor) {
 
 class Interpreter {
  public:
-  Interpreter(const std::filesystem::path& folder, Digest& digest) : files_(folder, digest) {}
+  Interpreter(const std::optional<std::filesystem::path>& folder, Digest& digest) : files_(folder, digest) {}
 
   std::shared_ptr<Model> run(const onnx::ModelProto& model) {
     const auto& graph = model.graph();
@@ -206,7 +206,8 @@ class Interpreter {
 }  // namespace
 }  // namespace onnx_import
 
-std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::filesystem::path& folder, Digest& digest) {
+std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::optional<std::filesystem::path>& folder,
+                                   Digest& digest) {
   onnx::ModelProto model;
   if (!model.ParseFromString(bytes) || !model.has_graph()) {
     throw InputError("not an ONNX model or one that XGBoost or LightGBM saved, or a damaged one");

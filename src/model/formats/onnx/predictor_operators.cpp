@@ -66,17 +66,15 @@ Tensor linear_regressor(const Node& node) {
 
 std::vector<Form> tree_scores(const Node& node, SourceTrees trees, const std::string& aggregate) {
   if (aggregate != "SUM" && aggregate != "AVERAGE") throw InputError("only sums and averages of trees are supported");
-  for (SourceTrees::Node& leaf : trees.nodes) {
-    for (auto& vote : leaf.votes) vote.value /= aggregate == "SUM" ? 1 : static_cast<double>(trees.roots.size());
-  }
+  for (auto& vote : trees.votes) vote.value /= aggregate == "SUM" ? 1 : static_cast<double>(trees.roots.size());
   return node.circuit.add_trees(std::move(trees), node.input(0).all_forms());
 }
 
 /// Whether the first of two scores is always minus the second, as CatBoost writes them.
 bool are_opposite(const SourceTrees& trees) {
-  const auto cancels = [](const SourceTrees::Node& leaf) {
+  const auto cancels = [&](const SourceTrees::Node& leaf) {
     double total = 0;
-    for (const auto& vote : leaf.votes) total += vote.value;
+    for (const auto& vote : trees.votes_of(leaf)) total += vote.value;
     return total == 0;
   };
   return trees.base.size() == 2 && trees.base[0] == -trees.base[1] && std::ranges::all_of(trees.nodes, cancels);

@@ -42,16 +42,18 @@ std::string_view WeightFiles::raw_data(const TensorProto& proto) {
 
 const std::string& WeightFiles::file(const std::string& location) {
   if (const auto known = files_.find(location); known != files_.end()) return known->second;
+  if (!folder_) throw InputError(fmt::format("the weights must be inside the model, not in \"{}\"", location));
+  const std::filesystem::path& folder = *folder_;
   // Links are followed first, so that a model cannot name, or lead to, any other file of the user's.
   std::error_code error;
-  const auto inside = std::filesystem::relative(folder_ / location, folder_, error);
+  const auto inside = std::filesystem::relative(folder / location, folder, error);
   if (error || inside.empty() || *inside.begin() == "..") {
     throw InputError(fmt::format("the weight file \"{}\" is outside the model's own folder", location));
   }
-  if (!std::filesystem::is_regular_file(folder_ / inside, error)) {
+  if (!std::filesystem::is_regular_file(folder / inside, error)) {
     throw InputError(fmt::format("the weight file \"{}\" must be beside the model, but is not", location));
   }
-  digest_.add(files_[location] = read_bytes(folder_ / inside, limits::kModelBytes));
+  digest_.add(files_[location] = read_bytes(folder / inside, limits::kModelBytes));
   return files_[location];
 }
 

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,15 +17,15 @@ namespace elsewise::onnx_import {
 /// The files beside a model that hold its weights. Each is added to `digest` when it is first read.
 class WeightFiles {
  public:
-  WeightFiles(const std::filesystem::path& folder, Digest& digest)
-      : folder_(folder.empty() ? "." : folder), digest_(digest) {}
+  WeightFiles(const std::optional<std::filesystem::path>& folder, Digest& digest)
+      : folder_(folder && folder->empty() ? "." : folder), digest_(digest) {}
 
   std::string_view raw_data(const onnx::TensorProto& proto);
 
  private:
   const std::string& file(const std::string& location);
 
-  std::filesystem::path folder_;
+  std::optional<std::filesystem::path> folder_;
   Digest& digest_;
   std::map<std::string, std::string> files_;
 };

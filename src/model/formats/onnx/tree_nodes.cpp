@@ -33,12 +33,12 @@ std::vector<double> column(const Node& node, const std::string& name, std::size_
 std::size_t as_index(double value) { return static_cast<std::size_t>(value >= 0 && value < 1e15 ? value : 1e15); }
 
 /// `split` has its true branch on the left so far.
-void set_mode(SourceTrees::Node& split, std::size_t mode) {
+void set_mode(SourceTrees& trees, SourceTrees::Node& split, std::size_t mode) {
   if (mode >= kModes.size()) throw InputError("a node's mode is not known");
   constexpr std::array kTests{Test::at_most, Test::below, Test::below, Test::at_most,
                               Test::among,   Test::among, Test::among};
   split.test = kTests.at(mode);
-  if (split.test == Test::among && mode != kMember) split.members = {split.threshold};
+  if (split.test == Test::among && mode != kMember) trees.set_members(split, std::array{split.threshold});
   if (mode != 2 && mode != 3 && mode != kNotEqual) return;
   std::swap(split.left, split.right);
   // NaN is unequal to everything, whatever the node says of missing values.
@@ -48,14 +48,17 @@ void set_mode(SourceTrees::Node& split, std::size_t mode) {
 /// Without a test for membership, exporters chain tests for equality that share their true branch.
 void join_chains(SourceTrees& trees) {
   for (SourceTrees::Node& node : trees.nodes) {
-    for (std::size_t joined = 0; node.test == Test::among && node.right < trees.nodes.size(); ++joined) {
+    if (node.test != Test::among) continue;
+    std::vector<double> members(trees.members_of(node).begin(), trees.members_of(node).end());
+    for (std::size_t joined = 0; node.right < trees.nodes.size(); ++joined) {
       const SourceTrees::Node next = trees.nodes[node.right];
       if (next.test != Test::among || next.input != node.input || next.left != node.left) break;
-      if (node.members.size() + joined > 2 * trees.nodes.size()) throw InputError("a tree has a cycle");
-      node.members.insert(node.members.end(), next.members.begin(), next.members.end());
+      if (members.size() + joined > 2 * trees.nodes.size()) throw InputError("a tree has a cycle");
+      members.insert(members.end(), trees.members_of(next).begin(), trees.members_of(next).end());
       node.missing_goes_left = node.missing_goes_left || next.missing_goes_left;
       node.right = next.right;
     }
+    if (members.size() > node.count) trees.set_members(node, members);
   }
 }
 
@@ -87,24 +90,23 @@ SourceTrees listed_trees(const Node& node, const std::string& prefix, std::size_
   for (std::size_t i = 0; i < size; ++i) {
     if (modes[i] == "LEAF") continue;
     if (modes[i] == kModes[kMember]) throw InputError("the mode BRANCH_MEMBER belongs to TreeEnsemble only");
-    trees.nodes[i] = {Test::leaf,
-                      as_index(features[i]),
-                      thresholds[i],
-                      {},
-                      missing[i] != 0,
-                      place(tree_ids[i], if_true[i]),
-                      place(tree_ids[i], if_false[i]),
-                      {}};
-    set_mode(trees.nodes[i], std::ranges::find(kModes, modes[i]) - kModes.begin());
+    trees.nodes[i] = {.missing_goes_left = missing[i] != 0,
+                      .input = SourceTrees::place(as_index(features[i])),
+                      .threshold = thresholds[i],
+                      .left = SourceTrees::place(place(tree_ids[i], if_true[i])),
+                      .right = SourceTrees::place(place(tree_ids[i], if_false[i]))};
+    set_mode(trees, trees.nodes[i], std::ranges::find(kModes, modes[i]) - kModes.begin());
   }
 
   const auto& voted = node.attribute(prefix + "_ids").constants();
   const auto voting_trees = column(node, prefix + "_treeids", voted.size());
   const auto voting_nodes = column(node, prefix + "_nodeids", voted.size());
   const auto weights = column(node, prefix + "_weights", voted.size());
-  for (std::size_t v = 0; v < voted.size(); ++v) {
-    trees.nodes[place(voting_trees[v], voting_nodes[v])].votes.push_back(
-        {outputs == 1 ? 0 : as_index(voted[v]), weights[v]});
+  std::vector<std::vector<SourceTrees::Vote>> votes(size);
+  for (std::size_t v = 0; v < voted.size(); ++v)
+    votes[place(voting_trees[v], voting_nodes[v])].push_back({outputs == 1 ? 0 : as_index(voted[v]), weights[v]});
+  for (std::size_t i = 0; i < size; ++i) {
+    if (trees.nodes[i].is_leaf()) trees.set_votes(trees.nodes[i], votes[i]);
   }
   trees.base = column(node, "base_values", outputs, true);
   join_chains(trees);
@@ -130,8 +132,9 @@ SourceTrees linked_trees(const Node& node) {
     for (std::size_t i = 0; i < size; ++i) {
       const std::size_t child = as_index(children[i]);
       if (child >= (are_leaves[i] != 0 ? weights.size() : size)) throw InputError("a node's child is absent");
-      (side == "true" ? trees.nodes[i].left : trees.nodes[i].right) = are_leaves[i] != 0 ? trees.nodes.size() : child;
-      if (are_leaves[i] != 0) trees.nodes.emplace_back().votes = {{as_index(targets[child]), weights[child]}};
+      const SourceTrees::Place at =
+          are_leaves[i] != 0 ? trees.add_leaf({as_index(targets[child]), weights[child]}) : SourceTrees::place(child);
+      (side == "true" ? trees.nodes[i].left : trees.nodes[i].right) = at;
     }
   }
   const auto members =
@@ -139,14 +142,16 @@ SourceTrees linked_trees(const Node& node) {
   std::size_t next = 0;
   for (std::size_t i = 0; i < size; ++i) {
     SourceTrees::Node& split = trees.nodes[i];
-    split.input = as_index(features[i]);
+    split.input = SourceTrees::place(as_index(features[i]));
     split.missing_goes_left = missing[i] != 0;
     if (as_index(modes[i]) == kMember) {
-      while (next < members.size() && !std::isnan(members[next++])) split.members.push_back(members[next - 1]);
+      std::vector<double> own;
+      while (next < members.size() && !std::isnan(members[next++])) own.push_back(members[next - 1]);
+      trees.set_members(split, own);
     } else {
       split.threshold = thresholds[i];
     }
-    set_mode(split, as_index(modes[i]));
+    set_mode(trees, split, as_index(modes[i]));
   }
   join_chains(trees);
   return trees;

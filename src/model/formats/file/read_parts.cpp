@@ -1,0 +1,212 @@
+#include "model/formats/file/read_parts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/formats/boosters/import.h"
+#include "model/formats/file/base64.h"
+#include "model/formats/file/bins.h"
+#include "model/formats/file/read_maps.h"
+#include "model/formats/file/words.h"
+#include "model/formats/onnx/import.h"
+#include "model/trees/tree_part.h"
+#include "table/cell.h"
+
+namespace elsewise::model_file {
+namespace {
+
+SourceNetwork read_network(const Field& part, const Signature& signature) {
+  part.allow({"kind", "inputs", "layers"});
+  SourceNetwork network{read_maps(part["inputs"], signature), {}};
+  const std::vector<Field> layers = part["layers"].items(limits::kGraphNodes);
+  part["layers"].require(!layers.empty(), "must have a layer");
+  std::size_t values = network.inputs.size();
+  std::size_t before = 0;  // The first value of the layer before.
+  for (const Field& field : layers) {
+    field.allow({"weights", "bias", "activation", "first"});
+    SourceNetwork::Layer& layer = network.layers.emplace_back();
+    layer.bias = field["bias"].numbers();
+    field["bias"].require(!layer.bias.empty(), "must have a number for each unit, and there must be one");
+    field["bias"].require_floats(layer.bias);
+    layer.weights = field["weights"].matrix(layer.units());
+    field["weights"].require_floats(layer.weights);
+    layer.first = field.has("first") ? field["first"].place(values + 1) : before;
+    if (layer.first + layer.rows() > values || (!field.has("first") && layer.first + layer.rows() < values))
+      field["weights"].refuse(
+          fmt::format("has {} rows, but there are {} values to read", layer.rows(), values - layer.first));
+    if (&field == &layers.back()) {
+      field.require(!field.has("activation"), "the last layer gives the scores, and has no activation");
+    } else {
+      layer.curve = static_cast<Curve>(field["activation"].word(kActivations));
+    }
+    before = std::exchange(values, values + layer.units());
+    field.check(limits::kTensorElements, values);
+  }
+  return network;
+}
+
+void read_members(const Field& members, std::size_t first, SourceTrees& trees) {
+  for (const std::string& name : members.names()) {
+    const double place = parse_number(name).value_or(-1);
+    const bool is_node =
+        place >= 0 && place < static_cast<double>(trees.nodes.size() - first) && place == std::floor(place);
+    if (!is_node || trees.nodes[first + static_cast<std::size_t>(place)].is_leaf())
+      members[name].refuse("must be the place of a node that tests an input");
+    trees.set_members(trees.nodes[first + static_cast<std::size_t>(place)], members[name].numbers());
+  }
+}
+
+void read_tree(const Field& tree, SourceTrees& trees) {
+  tree.allow({"input", "threshold", "missing_left", "left", "right", "values", "members", "score"});
+  const std::vector<double> inputs = tree["input"].numbers();
+  const std::size_t size = inputs.size();
+  const std::size_t first = trees.nodes.size();
+  tree["input"].require(size > 0, "must have a node");
+  tree.check(limits::kTreeValues, (first + size) * trees.base.size());
+  const std::vector<double> thresholds = tree["threshold"].numbers(size);
+  const std::vector<double> lefts = tree["left"].numbers(size);
+  const std::vector<double> rights = tree["right"].numbers(size);
+  const std::vector<double> missing =
+      tree.has("missing_left") ? tree["missing_left"].numbers(size) : std::vector<double>(size);
+  std::vector<SourceTrees::Vote> votes(tree.has("score") ? 1 : trees.base.size());
+  const std::size_t first_score = tree.has("score") ? tree["score"].place(trees.base.size()) : 0;
+  const Field matrix = tree["values"];
+  const std::vector<double> values = matrix.matrix(votes.size());
+  if (values.size() != size * votes.size())
+    matrix.refuse(fmt::format("has {} rows, but there are {} nodes", values.size() / votes.size(), size));
+
+  trees.roots.push_back(first);
+  for (std::size_t k = 0; k < size; ++k) {
+    const auto place = [&](const char* name, double value, std::size_t count) {
+      if (!(value >= 0 && value < static_cast<double>(count) && value == std::floor(value)))
+        tree[name].refuse(
+            fmt::format("node {} has {}, but needs a whole number of at least 0 and below {}", k, value, count));
+      return static_cast<SourceTrees::Place>(value);
+    };
+    if (inputs[k] == -1) {
+      const auto own = std::span(values).subspan(k * votes.size(), votes.size());
+      matrix.require_floats(own);
+      for (std::size_t o = 0; o < own.size(); ++o) votes[o] = {first_score + o, own[o]};
+      trees.add_leaf(votes);
+      continue;
+    }
+    trees.nodes.push_back({.test = SourceTrees::Test::at_most,
+                           .missing_goes_left = place("missing_left", missing[k], 2) == 1,
+                           .input = place("input", inputs[k], trees.inputs.size()),
+                           .threshold = thresholds[k],
+                           .left = SourceTrees::place(first + place("left", lefts[k], size)),
+                           .right = SourceTrees::place(first + place("right", rights[k], size))});
+  }
+  if (tree.has("members")) read_members(tree["members"], first, trees);
+  for (std::size_t k = 0; k < size; ++k) {
+    if (std::isnan(trees.nodes[first + k].threshold)) tree["threshold"].refuse(fmt::format("node {} has NaN", k));
+  }
+}
+
+SourceTrees read_trees(const Field& part, const Signature& signature) {
+  part.allow({"kind", "inputs", "base", "trees"});
+  SourceTrees trees;
+  trees.inputs = read_maps(part["inputs"], signature);
+  trees.base = part["base"].numbers();
+  part["base"].require(!trees.base.empty(), "must have a number for each score, and there must be one");
+  part["base"].check(limits::kClasses, trees.base.size());
+  part["base"].require_floats(trees.base);
+  for (const Field& tree : part["trees"].items()) read_tree(tree, trees);
+  at_place(part["trees"].path(), [&] { trees.check(); });
+  return trees;
+}
+
+/// The Map that applies `outer`, gives the result to a library's model in its `storage`, and applies that model's
+/// `inner`.
+Map composed(Map outer, Storage storage, const Map& inner, ModelInput& column) {
+  if (!std::isnan(inner.when_missing)) {
+    // The model imputes NaN, and a Map does that before its steps.
+    if (outer.level >= 0) {
+      outer.codes.resize(column.levels.size() + 1);
+      outer.codes[std::exchange(outer.level, -1)] = 1;
+    }
+    const auto imputed = [&](double code) {
+      return std::isnan(code) ? inner.when_missing : through(outer.steps, code);
+    };
+    if (!outer.codes.empty() || outer.steps.empty()) {
+      std::ranges::transform(outer.codes, outer.codes.begin(), imputed);
+      outer.when_missing = imputed(outer.when_missing);
+      outer.steps.clear();
+    }
+    if (std::isnan(outer.when_missing)) column.takes_missing = false;
+  }
+  const bool is_rounded =
+      outer.steps.empty() ? column.storage == Storage::float32 && outer.codes.empty() && std::isnan(outer.when_missing)
+                          : outer.steps.back().kind == Step::Kind::to_float;
+  if (storage == Storage::float32 && !is_rounded) outer.steps.push_back({Step::Kind::to_float});
+  if (storage == Storage::integer) outer.steps.push_back({Step::Kind::round_to_zero});
+  outer.steps.insert(outer.steps.end(), inner.steps.begin(), inner.steps.end());
+  return outer;
+}
+
+std::shared_ptr<Model> import_text(const std::string& kind, const std::string& text) {
+  if (kind == "xgboost") return import_xgboost(text, Levels::skipped);
+  if (kind == "lightgbm") return import_lightgbm(text, Levels::skipped);
+  Digest unused;
+  return import_onnx(from_base64(text), std::nullopt, unused);
+}
+
+SourcePart read_foreign(const Field& part, Signature& signature) {
+  part.allow({"kind", "inputs", "text"});
+  const std::string& text = part["text"].text();
+  const auto model = at_place(part["text"].path(), [&] { return import_text(part["kind"].text(), text); });
+  const std::vector<ModelInput>& features = model->signature().inputs;
+  const std::vector<Map> outer = read_maps(part["inputs"], signature);
+  if (outer.size() != features.size())
+    part["inputs"].refuse(fmt::format("has {} maps, but the model has {} features", outer.size(), features.size()));
+  for (const ModelInput& feature : features)
+    part["text"].require(feature.levels.empty() && feature.storage != Storage::text,
+                         "the model must read numbers, and have no encoder");
+
+  const auto feed = [&](auto source) -> SourcePart {
+    for (Map& map : source.inputs)
+      map = composed(outer[map.input], features[map.input].storage, map, signature.inputs[outer[map.input].input]);
+    return source;
+  };
+  const Part& only = *model->parts().front();
+  if (const auto* trees = dynamic_cast<const TreePart*>(&only)) return feed(trees->trees());
+  return feed(source_of(dynamic_cast<const NetworkPart&>(only)));
+}
+
+/// A network has no answer for NaN, so a row must not bring one.
+void keep_finite(const Field& part, const SourceNetwork& network, Signature& signature) {
+  for (const Map& map : network.inputs) {
+    ModelInput& column = signature.inputs[map.input];
+    const auto is_finite = [&](double code) { return std::isfinite(through(map.steps, code)); };
+    const std::vector<double> codes = map.level >= 0 ? std::vector<double>{0, 1, 0} : map.codes;
+    if (!is_finite(map.when_missing)) column.takes_missing = false;
+    if (codes.empty()) continue;
+    if (!is_finite(codes.back())) column.takes_unknown = false;
+    if (!std::all_of(codes.begin(), codes.end() - (column.levels.empty() ? 0 : 1), is_finite))
+      part["inputs"].refuse(fmt::format("a level of \"{}\" gives the network a value that is not finite", column.name));
+  }
+}
+
+}  // namespace
+
+SourcePart read_part(const Field& part, Signature& signature) {
+  constexpr Words<5> kKinds{"network", "trees", "xgboost", "lightgbm", "onnx"};
+  const std::string_view kind = kKinds.at(part["kind"].word(kKinds));
+  SourcePart source;
+  if (kind == "network") {
+    source = read_network(part, signature);
+  } else {
+    source = kind == "trees" ? read_trees(part, signature) : read_foreign(part, signature);
+  }
+  if (auto* trees = std::get_if<SourceTrees>(&source)) {
+    at_place(part.path(), [&] { order_bins(*trees, signature); });
+  } else {
+    keep_finite(part, std::get<SourceNetwork>(source), signature);
+  }
+  return source;
+}
+
+}  // namespace elsewise::model_file

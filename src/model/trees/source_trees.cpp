@@ -1,0 +1,121 @@
+#include "model/trees/source_trees.h"
+
+#include <cmath>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "table/limits.h"
+
+namespace elsewise {
+namespace {
+
+template <class T>
+void set_entries(SourceTrees::Node& node, std::vector<T>& all, std::span<const T> given) {
+  limits::kTreeValues.check(all.size() + given.size());
+  node.first = SourceTrees::place(all.size());
+  node.count = SourceTrees::place(given.size());
+  all.insert(all.end(), given.begin(), given.end());
+}
+
+}  // namespace
+
+bool SourceTrees::passes(const Node& node, double value) const {
+  if (std::isnan(value)) return node.missing_goes_left;
+  if (node.test == Test::among) return std::ranges::count(members_of(node), value) > 0;
+  return node.test == Test::below ? value < node.threshold : value <= node.threshold;
+}
+
+void SourceTrees::set_votes(Node& node, std::span<const Vote> given) {
+  node.test = Test::leaf;
+  set_entries(node, votes, given);
+}
+
+void SourceTrees::set_members(Node& node, std::span<const double> given) {
+  node.test = Test::among;
+  node.threshold = 0;
+  set_entries(node, members, given);
+}
+
+SourceTrees::Place SourceTrees::add_leaf(std::span<const Vote> given) {
+  set_votes(nodes.emplace_back(), given);
+  return place(nodes.size() - 1);
+}
+
+void SourceTrees::append(SourceTrees more) {
+  if (base.empty()) {
+    *this = std::move(more);
+    return;
+  }
+  limits::kTreeValues.check(std::max(
+      {nodes.size() + more.nodes.size(), votes.size() + more.votes.size(), members.size() + more.members.size()}));
+  const Place first = place(nodes.size());
+  for (const std::size_t root : more.roots) roots.push_back(first + root);
+  for (Node node : more.nodes) {
+    node.input += place(inputs.size());
+    node.left += first;
+    node.right += first;
+    node.first += place(node.is_leaf() ? votes.size() : members.size());
+    nodes.push_back(node);
+  }
+  for (const Vote& vote : more.votes) votes.push_back({base.size() + vote.output, vote.value});
+  members.insert(members.end(), more.members.begin(), more.members.end());
+  inputs.insert(inputs.end(), more.inputs.begin(), more.inputs.end());
+  base.insert(base.end(), more.base.begin(), more.base.end());
+}
+
+void SourceTrees::combine_outputs(std::span<const LinearForm> forms) {
+  std::vector<std::vector<Vote>> factors(base.size());
+  const std::vector<double> old_base = std::exchange(base, {});
+  for (const auto& [weights, offset] : forms) {
+    double& total = base.emplace_back(offset);
+    for (std::size_t old = 0; old < old_base.size(); ++old) {
+      total += weights[old] * old_base[old];
+      if (weights[old] != 0) factors[old].push_back({base.size() - 1, weights[old]});
+    }
+  }
+  const std::vector<Vote> old_votes = std::exchange(votes, {});
+  std::vector<Vote> own;
+  for (Node& node : nodes) {
+    if (!node.is_leaf()) continue;
+    own.clear();
+    for (const Vote& vote : std::span(old_votes).subspan(node.first, node.count)) {
+      for (const auto& [output, factor] : factors[vote.output]) own.push_back({output, factor * vote.value});
+    }
+    set_votes(node, own);
+  }
+}
+
+void SourceTrees::check() const {
+  const auto require_finite = [](double value) {
+    if (!(std::abs(value) <= std::numeric_limits<float>::max())) throw InputError("a leaf or base value is not finite");
+  };
+  if (base.empty()) throw InputError("the trees have no output");
+  limits::kClasses.check(base.size());
+  limits::kTreeValues.check(nodes.size() * base.size());
+  std::ranges::for_each(base, require_finite);
+  std::vector<bool> seen(nodes.size());
+  std::vector<std::pair<std::size_t, std::size_t>> open;
+  open.reserve(roots.size());
+  for (const std::size_t root : roots) open.emplace_back(root, 0);
+  while (!open.empty()) {
+    const auto [at, depth] = open.back();
+    open.pop_back();
+    if (at >= nodes.size() || seen[at])
+      throw InputError("a tree has a cycle, a shared node, or a child that is absent");
+    limits::kTreeDepth.check(depth);
+    seen[at] = true;
+    if (nodes[at].test != Test::leaf)
+      open.insert(open.end(), {{nodes[at].left, depth + 1}, {nodes[at].right, depth + 1}});
+  }
+  for (const Node& node : nodes) {
+    for (const Vote& vote : votes_of(node)) {
+      require_finite(vote.value);
+      if (vote.output >= base.size()) throw InputError("a leaf votes for an output that the model does not have");
+    }
+    if (node.test == Test::leaf) continue;
+    if (node.input >= inputs.size()) throw InputError("a tree tests a feature that the model does not have");
+    if (std::isnan(node.threshold)) throw InputError("a tree's threshold is not a number");
+  }
+}
+
+}  // namespace elsewise
