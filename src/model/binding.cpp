@@ -72,7 +72,7 @@ double Binding::when_missing(const Map& map) const {
   const auto& levels = signature_.inputs[map.input].levels;
   const auto level = std::ranges::find(levels, kMissingLevel);
   const bool is_level = level != levels.end() && has_codes(map);
-  return through(map.steps, is_level ? code_at(map, static_cast<int>(level - levels.begin())) : map.when_missing);
+  return is_level ? through(map.steps, code_at(map, static_cast<int>(level - levels.begin()))) : map.of_missing();
 }
 
 std::vector<double> Binding::by_level(const Map& map) const {

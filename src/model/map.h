@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -26,6 +27,11 @@ struct Map {
   std::vector<double> codes{};  ///< If not empty: for each of those levels, and then for any other.
   double when_missing = kMissing;
   Steps steps{};
+  double missing_output = kMissing;  ///< What a missing cell gives if `when_missing` is NaN. It skips the steps.
+
+  [[nodiscard]] double of_missing() const {
+    return std::isnan(when_missing) ? missing_output : through(steps, when_missing);
+  }
 };
 
 /// The last double of `within` at which `test` says what it says at the lower end. The test must change only once.

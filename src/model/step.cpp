@@ -39,7 +39,7 @@ int direction_of(const Piecewise& pieces) {
   const auto note = [&](double change) { (change > 0 ? rises : falls) |= change != 0; };
   for (std::size_t k = 0; k < pieces.polynomials.size(); ++k) {
     const auto& terms = pieces.polynomials[k];
-    if (terms[2] != 0 || terms[3] != 0) return 0;
+    if (std::isnan(terms[0]) || terms[2] != 0 || terms[3] != 0) return 0;
     note(terms[1]);
     if (k > 0 && pieces.jumps_at(k - 1)) note(terms[0] - pieces.on_piece(k - 1, pieces.breaks[k - 1]).value);
   }
@@ -106,6 +106,8 @@ double Step::apply(double x) const {
       return box_cox(std::log(std::max(x, 0.0)), operand);
     case Kind::yeo_johnson:
       return x >= 0 ? box_cox(std::log1p(x), operand) : -box_cox(std::log1p(-x), 2 - operand);
+    case Kind::normal_cdf:
+      return std::erfc(-x / std::numbers::sqrt2) / 2;
     case Kind::normal_quantile:
       return normal_quantile(x);
     case Kind::pieces:
@@ -142,6 +144,8 @@ double Step::slope(double x) const {
       return x < 0 ? 0 : std::pow(x, operand - 1);
     case Kind::yeo_johnson:
       return x >= 0 ? std::pow(1 + x, operand - 1) : std::pow(1 - x, 1 - operand);
+    case Kind::normal_cdf:
+      return normal_density(x);
     case Kind::normal_quantile:
       return 1 / normal_density(normal_quantile(x));
     case Kind::pieces:

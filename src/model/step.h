@@ -44,6 +44,7 @@ struct Step {
     power,
     box_cox,
     yeo_johnson,
+    normal_cdf,
     normal_quantile,
     pieces,
   };

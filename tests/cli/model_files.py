@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, ndtr
 
 LEVELS = ["own", "rent", "free"]
 COLUMNS = [
@@ -71,13 +72,14 @@ def through(steps, x):
             piece = np.searchsorted(step["breaks"], x)
             origins = np.array([step["breaks"][0], *step["breaks"]])
             values = [
-                np.polyval(step["polynomials"][k][::-1], t) for k, t in zip(piece, x - origins[piece], strict=True)
+                np.polyval(np.array(step["polynomials"][k][::-1], float), t)
+                for k, t in zip(piece, x - origins[piece], strict=True)
             ]
             x = np.where(np.isnan(x), np.nan, values)
         elif "by" in step:
             x = {"add": np.add, "multiply": np.multiply, "divide": np.divide}[step["step"]](x, step["by"])
         else:
-            x = {"log1p": np.log1p, "sigmoid": lambda x: 1 / (1 + np.exp(-x))}[step["step"]](x)
+            x = {"log1p": np.log1p, "sigmoid": expit, "normal_cdf": ndtr}[step["step"]](x)
     return x
 
 
@@ -87,7 +89,8 @@ def inputs_of(part, rows):
         if source["column"] == 2:
             codes = source.get("codes") or np.arange(len(LEVELS)) == source["level"]
             cells = cells.map(dict(zip(LEVELS, map(float, codes), strict=False)))
-        yield through(source.get("steps", []), cells.fillna(source.get("missing", np.nan)).to_numpy(float))
+        start = cells.fillna(source.get("missing", np.nan)).to_numpy(float)
+        yield np.where(np.isnan(start), source.get("missing_output", np.nan), through(source.get("steps", []), start))
 
 
 def scores_of(part, rows):
@@ -126,11 +129,16 @@ def random_map(random, kinds, may_give_nan):
     kind = random.choice(kinds)
     source = {"column": 2 if kind in ["level", "codes"] else int(random.integers(2))}
     if not may_give_nan or random.random() < 0.5:
-        source["missing"] = float(random.integers(5))
+        source[str(random.choice(["missing", "missing_output"]))] = float(random.integers(5))
     if kind == "level":
         return source | {"level": int(random.integers(3))}
     if kind == "codes":
         return source | {"codes": random.integers(4, size=4).tolist()}
+    if kind == "mark":
+        return source | {"steps": [{"step": "multiply", "by": 0}]}
+    if kind == "zigzag":
+        polynomials = [[[None], [2], [0.25, 1], [2.25, -1]][k] for k in random.integers(4, size=3)]
+        return source | {"steps": [{"step": "pieces", "breaks": [1, 4], "polynomials": polynomials}]}
     if kind != "bins":
         return source | {"steps": [{"step": "log1p"}] if kind == "curve" else [{"step": "divide", "by": 2}]}
     sign = int(random.choice([1, -1]))
@@ -140,7 +148,10 @@ def random_map(random, kinds, may_give_nan):
 
 
 def random_trees(random, width):
-    inputs = [random_map(random, ["bins", "bins", "plain", "curve", "level", "codes"], True) for _ in range(4)]
+    inputs = [
+        random_map(random, ["bins", "bins", "zigzag", "mark", "plain", "curve", "level", "codes"], True)
+        for _ in range(4)
+    ]
     trees = []
     for _ in range(random.integers(1, 5)):
         tests = 2 ** int(random.integers(1, 5)) - 1
@@ -158,7 +169,9 @@ def random_trees(random, width):
 
 
 def random_network(random, width):
-    kinds = [["bins", "level", "codes"], ["bins", "plain", "curve", "codes"], ["plain", "level"]][random.integers(3)]
+    kinds = [["bins", "mark", "level", "codes"], ["bins", "plain", "curve", "codes"], ["plain", "mark", "level"]][
+        random.integers(3)
+    ]
     inputs = [random_map(random, kinds, False) for _ in range(random.integers(1, 6))]
     layers, values, before = [], len(inputs), 0
     for units in [*random.integers(1, 4, size=random.choice([0, 0, 1, 2])).tolist(), width]:
@@ -182,7 +195,12 @@ def random_model(seed):
         places = [*random.integers(count, size=random.integers(3)).tolist(), count - 1]
         return {"terms": [[place, random.normal()] for place in places], "constant": random.normal()}
 
-    steps = [[], [{"step": "sigmoid"}], [{"step": "multiply", "by": -2}, {"step": "add", "by": 1}]]
-    units = [random_sum(sum(widths) + u) | {"steps": steps[random.integers(3)]} for u in range(random.integers(4))]
+    steps = [
+        [],
+        [{"step": "sigmoid"}],
+        [{"step": "normal_cdf"}],
+        [{"step": "multiply", "by": -2}, {"step": "add", "by": 1}],
+    ]
+    units = [random_sum(sum(widths) + u) | {"steps": steps[random.integers(4)]} for u in range(random.integers(4))]
     head = {"units": units, "outputs": [random_sum(sum(widths) + len(units))]}
     return model_file(*parts, head=head, outputs="values")

@@ -101,7 +101,7 @@ def test_a_calibration_moves_the_threshold(bench):
 
 
 def test_a_mark_of_missing_cells_leaves_a_model_linear(bench):
-    mark = A | {"missing": "inf", "steps": [bins([1e300], [0, 1])]}
+    mark = A | {"missing_output": 1, "steps": [{"step": "multiply", "by": 0}]}
     model = model_file(linear([A | {"missing": 0}, mark, B], [1, 2, 0.9], -4.2))
     answers = explain(bench, model, f"{ORIGIN},0,rent\n", "--method mip")
     assert list(answers.cf_status) == ["optimal"] * 2

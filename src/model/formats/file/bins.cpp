@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <utility>
@@ -20,30 +21,48 @@ using Node = SourceTrees::Node;
 using Place = SourceTrees::Place;
 using Test = SourceTrees::Test;
 
-/// A Map that bins, taken apart.
+/// A Map taken apart: monotone steps, and the rest, which is monotone between each two breaks.
 struct Bins {
-  Map prefix;  ///< Up to the pieces.
+  Map prefix;
+  Steps rest;
   std::vector<double> breaks;
-  std::vector<double> values;  ///< By bin: what the whole Map gives.
+  double of_nan;  ///< What the whole Map gives where the prefix gives NaN.
+  bool is_flat = true;
 
   [[nodiscard]] std::size_t bin_of(double x) const { return std::ranges::lower_bound(breaks, x) - breaks.begin(); }
+  [[nodiscard]] double value_at(double x) const { return through(rest, x); }
 };
 
 std::optional<Bins> bins_of(const Map& map, const Signature& signature) {
   if (has_levels(signature.inputs[map.input])) return std::nullopt;
-  const auto is_bins = [](const Step& step) { return step.kind == Step::Kind::pieces && step.is_flat(); };
-  const auto step = std::ranges::find_if(map.steps, is_bins);
-  if (step == map.steps.end() || direction({map.steps.begin(), step}) == 0) return std::nullopt;
-  Bins bins{{map.input, -1, {}, map.when_missing, {map.steps.begin(), step}}, step->pieces->breaks, {}};
-  for (const auto& polynomial : step->pieces->polynomials)
-    bins.values.push_back(through({step + 1, map.steps.end()}, polynomial[0]));
-  return bins;
+  if (direction(map.steps) != 0 && is_constant(map.steps)) {
+    const double value = through(map.steps, 0);
+    return Bins{{map.input}, {{Step::Kind::clip, value, value}}, {}, map.of_missing()};
+  }
+  const auto step = std::ranges::find_if(map.steps, [](const Step& one) {
+    return one.kind == Step::Kind::pieces && (one.is_flat() || one.direction() == 0);
+  });
+  if (step == map.steps.end()) return std::nullopt;
+  const auto is_straight = [](const auto& terms) { return terms[2] == 0 && terms[3] == 0; };
+  if (!step->is_flat() &&
+      (!std::ranges::all_of(step->pieces->polynomials, is_straight) || direction({step + 1, map.steps.end()}) == 0))
+    return std::nullopt;
+  return Bins{{map.input, -1, {}, map.when_missing, {map.steps.begin(), step}},
+              {step, map.steps.end()},
+              step->pieces->breaks,
+              map.missing_output,
+              step->is_flat()};
+}
+
+bool may_give_nan(const Map& prefix, const Signature& signature) {
+  return std::isnan(prefix.of_missing()) && signature.inputs[prefix.input].takes_missing;
 }
 
 /// The place of a Map of a number among `maps`, to which it is added if it is new.
 std::size_t place_among(std::vector<Map>& maps, const Map& map) {
   const auto found = std::ranges::find_if(maps, [&](const Map& other) {
     return other.input == map.input && other.level < 0 && other.codes.empty() && other.steps == map.steps &&
+           std::isnan(other.missing_output) &&
            (other.when_missing == map.when_missing || (std::isnan(other.when_missing) && std::isnan(map.when_missing)));
   });
   if (found != maps.end()) return found - maps.begin();
@@ -113,9 +132,13 @@ class BinTaker {
     for (const auto& [input, bins] : members) edges.insert(edges.end(), bins.breaks.begin(), bins.breaks.end());
     std::ranges::sort(edges);
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+    // NaN has the last cell, above all numbers.
+    const std::size_t of_nan = edges.size() + 1;
+    if (may_give_nan(trees_.inputs[place], signature_)) edges.push_back(kInfinity);
     add_tree(place, edges, [&](std::size_t cell, std::span<double> scores) {
       for (const auto& [input, bins] : members)
-        add_share(scores, input, bins.values[bins.bin_of(cell < edges.size() ? edges[cell] : kInfinity)]);
+        add_share(scores, input,
+                  cell == of_nan ? bins.of_nan : bins.value_at(cell < edges.size() ? edges[cell] : kInfinity));
     });
   }
 
@@ -128,10 +151,10 @@ class BinTaker {
     add_tree(trees_.inputs.size() - 1, places.codes, [&](std::size_t place, std::span<double> scores) {
       for (const std::size_t input : inputs) {
         const Map& map = network_.inputs[input];
-        double code = map.when_missing;
-        if (place <= other && map.level >= 0) code = std::cmp_equal(place, map.level) ? 1 : 0;
-        if (place <= other && map.level < 0) code = map.codes[place];
-        add_share(scores, input, through(map.steps, code));
+        const auto code = [&] {
+          return map.level >= 0 ? static_cast<double>(std::cmp_equal(place, map.level)) : map.codes[place];
+        };
+        add_share(scores, input, place > other ? map.of_missing() : through(map.steps, code()));
       }
     });
   }
@@ -155,8 +178,7 @@ class BinOrderer {
       if (!bins_[input]) trees_.inputs.push_back(old.inputs[input]);
       places_.push_back(bins_[input] ? place_among(trees_.inputs, bins_[input]->prefix) : trees_.inputs.size() - 1);
     }
-    for (const Map& map : trees_.inputs)
-      open_.push_back({.has_nan = std::isnan(map.when_missing) && signature.inputs[map.input].takes_missing});
+    for (const Map& map : trees_.inputs) open_.push_back({.has_nan = may_give_nan(map, signature)});
   }
 
   SourceTrees run() {
@@ -187,27 +209,44 @@ class BinOrderer {
     return at;
   }
 
-  /// A *run* is some neighbouring bins that a node sends the same way. Each gets a copy of that child.
+  /// A *run* is an interval that a node sends one way, next to ones that it sends the other.
+  struct Runs {
+    std::vector<double> edges;  ///< The last value of each run but the last.
+    std::vector<bool> go_left;
+
+    void extend(double above, bool goes_left) {
+      if (!go_left.empty() && go_left.back() == goes_left) return;
+      if (!go_left.empty()) edges.push_back(above);
+      go_left.push_back(goes_left);
+    }
+  };
+
+  [[nodiscard]] Runs runs_of(const Node& node, const Bins& bins, const Open& open) const {
+    Runs runs;
+    if (open.low >= open.high) return runs;
+    const auto passes = [&](double x) { return old_.passes(node, bins.value_at(x)); };
+    const std::size_t last = bins.bin_of(open.high);
+    double above = open.low;
+    for (std::size_t bin = bins.bin_of(std::nextafter(above, kInfinity)); bin <= last; ++bin) {
+      const Range within{std::nextafter(above, kInfinity), bin < last ? bins.breaks[bin] : open.high};
+      runs.extend(above, passes(within.low));
+      if (!bins.is_flat) runs.extend(last_alike(within, std::cref(passes)), passes(within.high));
+      above = within.high;
+    }
+    return runs;
+  }
+
+  /// Each run gets a copy of the child that it leads to.
   Place add_runs(const Node& node, const Bins& bins) {
     const std::size_t input = places_[node.input];
     const Open open = open_[input];
-    std::vector<double> edges;
-    std::vector<bool> go_left;
-    if (open.low < open.high) {
-      const std::size_t first = std::ranges::upper_bound(bins.breaks, open.low) - bins.breaks.begin();
-      for (std::size_t bin = first, last = bins.bin_of(open.high); bin <= last; ++bin) {
-        const bool passes = old_.passes(node, bins.values[bin]);
-        if (bin > first && passes == go_left.back()) continue;
-        if (bin > first) edges.push_back(bins.breaks[bin - 1]);
-        go_left.push_back(passes);
-      }
-    }
+    Runs runs = runs_of(node, bins, open);
+    const std::vector<double>& edges = runs.edges;
+    const std::vector<bool>& go_left = runs.go_left;
     // NaN joins a run that goes its way, or else has one of its own, above all numbers.
-    const std::size_t of_nan = std::ranges::find(go_left, node.missing_goes_left) - go_left.begin();
-    if (open.has_nan && of_nan == go_left.size()) {
-      if (!go_left.empty()) edges.push_back(kInfinity);
-      go_left.push_back(node.missing_goes_left);
-    }
+    const bool nan_goes_left = old_.passes(node, bins.of_nan);
+    const std::size_t of_nan = std::ranges::find(go_left, nan_goes_left) - go_left.begin();
+    if (open.has_nan && of_nan == go_left.size()) runs.extend(kInfinity, nan_goes_left);
     const Place at = add_cells(trees_, input, edges, {0, edges.size()}, of_nan, [&](std::size_t run) {
       open_[input] = {run > 0 ? edges[run - 1] : open.low,
                       run < edges.size() ? std::min(edges[run], open.high) : open.high, open.has_nan && run == of_nan};
@@ -230,6 +269,12 @@ bool has_levels(const ModelInput& column) {
   return column.storage == Storage::text || column.is_category || !column.levels.empty();
 }
 
+bool has_gap(std::span<const Step> steps) {
+  const auto is_gap = [](const auto& terms) { return std::isnan(terms[0]); };
+  return std::ranges::any_of(
+      steps, [&](const Step& step) { return step.pieces && std::ranges::any_of(step.pieces->polynomials, is_gap); });
+}
+
 std::optional<SourceTrees> take_bins(SourceNetwork& network, const Signature& signature) {
   if (network.layers.size() > 1) return std::nullopt;
   BinTaker taker(network, signature);
@@ -238,7 +283,8 @@ std::optional<SourceTrees> take_bins(SourceNetwork& network, const Signature& si
   for (std::size_t input = 0; input < network.inputs.size(); ++input) {
     const Map& map = network.inputs[input];
     std::optional<Bins> bins = bins_of(map, signature);
-    if (bins && !is_constant(map.steps)) {
+    if (bins && !bins->is_flat) bins.reset();
+    if (bins && !bins->breaks.empty()) {
       taker.add_bins(input, std::move(*bins));
       continue;
     }
@@ -279,10 +325,11 @@ void order_bins(SourceTrees& trees, const Signature& signature) {
     const ModelInput& column = signature.inputs[map.input];
     if (!is_tested[input] || has_levels(column) || (!has_members[input] && direction(map.steps) != 0)) continue;
     bins[input] = bins_of(map, signature);
+    if (bins[input] && has_members[input] && !bins[input]->is_flat) bins[input].reset();
     if (!bins[input] && !has_members[input]) {
       throw InputError(
           fmt::format("inputs[{}]: its steps on \"{}\" both rise and fall, and trees need a number's steps to be "
-                      "monotone, or to be bins",
+                      "monotone, bins or straight pieces",
                       input, column.name));
     }
   }

@@ -26,7 +26,9 @@ std::shared_ptr<const Piecewise> read_pieces(const Field& step) {
   step["polynomials"].require(polynomials.size() == breaks.size() + 1, "must be one more than the breaks");
   for (const Field& polynomial : polynomials) {
     const std::vector<double> terms = polynomial.numbers();
-    polynomial.require(!terms.empty() && terms.size() <= 4 && are_finite(terms), "must be one to four finite numbers");
+    const bool is_gap = terms.size() == 1 && std::isnan(terms[0]);
+    polynomial.require(is_gap || (!terms.empty() && terms.size() <= 4 && are_finite(terms)),
+                       "must be one to four finite numbers, or a single null");
     std::ranges::copy(terms, pieces->polynomials.emplace_back().begin());
   }
   return pieces;
@@ -53,7 +55,7 @@ Step read_step(const Field& field) {
 }
 
 Map read_map(const Field& field, const Signature& signature) {
-  field.allow({"column", "level", "codes", "missing", "steps"});
+  field.allow({"column", "level", "codes", "missing", "missing_output", "steps"});
   Map map{field["column"].place(signature.inputs.size())};
   const ModelInput& column = signature.inputs[map.input];
   field.require(!field.has("level") || !field.has("codes"), R"(may have "level" or "codes", but not both)");
@@ -65,7 +67,10 @@ Map read_map(const Field& field, const Signature& signature) {
   } else {
     field.require(column.storage != Storage::text, R"(its column is text, so it needs "level" or "codes")");
   }
+  field.require(!field.has("missing") || !field.has("missing_output"),
+                R"(may have "missing" or "missing_output", but not both)");
   if (field.has("missing")) map.when_missing = field["missing"].number();
+  if (field.has("missing_output")) map.missing_output = field["missing_output"].number();
   map.steps = read_steps(field);
   return map;
 }

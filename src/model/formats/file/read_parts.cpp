@@ -119,32 +119,29 @@ SourceTrees read_trees(const Field& part, const Signature& signature) {
   return trees;
 }
 
-/// The Map that applies `outer`, gives the result to a library's model in its `storage`, and applies that model's
-/// `inner`.
-Map composed(Map outer, Storage storage, const Map& inner, ModelInput& column) {
-  if (!std::isnan(inner.when_missing)) {
-    // The model imputes NaN, and a Map does that before its steps.
-    if (outer.level >= 0) {
-      outer.codes.resize(column.levels.size() + 1);
-      outer.codes[std::exchange(outer.level, -1)] = 1;
-    }
-    const auto imputed = [&](double code) {
-      return std::isnan(code) ? inner.when_missing : through(outer.steps, code);
-    };
-    if (!outer.codes.empty() || outer.steps.empty()) {
-      std::ranges::transform(outer.codes, outer.codes.begin(), imputed);
-      outer.when_missing = imputed(outer.when_missing);
-      outer.steps.clear();
-    }
-    if (std::isnan(outer.when_missing)) column.takes_missing = false;
-  }
+/// The Map that applies `outer`, passes the result on in a library's `storage`, and applies that library's `inner` Map.
+Map composed(Map outer, Storage storage, const Map& inner, const ModelInput& column) {
   const bool is_rounded =
       outer.steps.empty() ? column.storage == Storage::float32 && outer.codes.empty() && std::isnan(outer.when_missing)
                           : outer.steps.back().kind == Step::Kind::to_float;
-  if (storage == Storage::float32 && !is_rounded) outer.steps.push_back({Step::Kind::to_float});
-  if (storage == Storage::integer) outer.steps.push_back({Step::Kind::round_to_zero});
-  outer.steps.insert(outer.steps.end(), inner.steps.begin(), inner.steps.end());
-  return outer;
+  Steps more;
+  if (storage == Storage::float32 && !is_rounded) more.push_back({Step::Kind::to_float});
+  if (storage == Storage::integer) more.push_back({Step::Kind::round_to_zero});
+  more.insert(more.end(), inner.steps.begin(), inner.steps.end());
+  const auto passed_on = [&](double value) {
+    return std::isnan(value) ? inner.of_missing() : through(more, as_stored(value, storage));
+  };
+
+  Map map{outer.input, outer.level, outer.codes, kMissing, outer.steps, passed_on(outer.of_missing())};
+  if (outer.codes.empty()) {
+    if (!std::isnan(inner.when_missing) && has_gap(outer.steps))
+      throw InputError("a model that imputes cannot read pieces that give NaN");
+    map.steps.insert(map.steps.end(), more.begin(), more.end());
+  } else {
+    for (double& code : map.codes) code = passed_on(through(outer.steps, code));
+    map.steps.clear();
+  }
+  return map;
 }
 
 std::shared_ptr<Model> import_text(const std::string& kind, const std::string& text) {
@@ -182,7 +179,9 @@ void keep_finite(const Field& part, const SourceNetwork& network, Signature& sig
     ModelInput& column = signature.inputs[map.input];
     const auto is_finite = [&](double code) { return std::isfinite(through(map.steps, code)); };
     const std::vector<double> codes = map.level >= 0 ? std::vector<double>{0, 1, 0} : map.codes;
-    if (!is_finite(map.when_missing)) column.takes_missing = false;
+    if (!std::isfinite(map.of_missing())) column.takes_missing = false;
+    if (codes.empty() && has_gap(map.steps))
+      part["inputs"].refuse(fmt::format("a piece gives the network NaN for \"{}\"", column.name));
     if (codes.empty()) continue;
     if (!is_finite(codes.back())) column.takes_unknown = false;
     if (!std::all_of(codes.begin(), codes.end() - (column.levels.empty() ? 0 : 1), is_finite))

@@ -19,9 +19,9 @@ inline constexpr Words<6> kScores{"logits", "probabilities", "values", "logarith
 /// The ReLU has the place of Curve::none.
 inline constexpr Words<10> kActivations{"relu",         "tanh", "sigmoid", "erf",      "gelu",
                                         "gelu_by_tanh", "silu", "elu",     "softplus", "exp"};
-inline constexpr Words<16> kStepKinds{
-    "to_float32", "add",     "multiply", "divide",  "round_down",  "round_to_zero",   "clip",  "log", "log1p",
-    "exp",        "sigmoid", "power",    "box_cox", "yeo_johnson", "normal_quantile", "pieces"};
+inline constexpr Words<17> kStepKinds{
+    "to_float32", "add",   "multiply", "divide",      "round_down", "round_to_zero",   "clip",  "log", "log1p", "exp",
+    "sigmoid",    "power", "box_cox",  "yeo_johnson", "normal_cdf", "normal_quantile", "pieces"};
 static_assert(kStepKinds.size() == static_cast<std::size_t>(Step::Kind::pieces) + 1);
 
 /// Whether a step has the field `by`.

@@ -119,6 +119,7 @@ std::string map_as_json(const Map& map) {
   if (map.level >= 0) object.add("level", map.level);
   if (!map.codes.empty()) object.add("codes", numbers_as_json(map.codes));
   if (!std::isnan(map.when_missing)) object.add("missing", as_json(map.when_missing));
+  if (!std::isnan(map.missing_output)) object.add("missing_output", as_json(map.missing_output));
   if (!map.steps.empty()) object.add("steps", list_of(map.steps, step_as_json));
   return object.close();
 }
