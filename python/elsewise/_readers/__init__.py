@@ -1,0 +1,114 @@
+"""From a fitted model to its description, in the form of docs/model-file.md.
+
+The model is run on a `Table` of symbolic values (values.py), each step by the reader that registry.py lists for it.
+Made-up rows (probe.py) go through the real steps beside them, and show what becomes of each level and missing cell.
+That is done twice: first to learn which columns are read and which are categories, and then with every level.
+"""
+
+import json
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _frames
+from .._estimators import unwrapped
+from .._predictor import Predictor
+from .assembly import Assembly, maps_in, step_fields
+from .packing import packed, spelt
+from .probe import Column, Probe, ProbeMaker, first_probe
+from .registry import read_model
+from .table import Table
+from .values import Coded, Map, Outputs, UnreadableError, Value
+
+__all__ = ["Description", "UnreadableError", "describe"]
+
+
+@dataclass
+class Description:
+    """
+    Attributes:
+        text: The model file.
+        dropped: The columns that the model takes and does not read.
+        as_network: The file of the same model as one smooth network, if it has a head and can be that.
+    """
+
+    text: bytes
+    dropped: tuple[Any, ...]
+    as_network: bytes | None
+
+
+def read(predictor: Predictor, probe: Probe) -> Outputs:
+    values: list[Value] = [
+        Coded(place, is_cell=True) if _frames.is_text(column.dtype) else Map(place)
+        for place, column in enumerate(probe.columns)
+    ]
+    rows, gaps = (frame.to_numpy() if predictor.is_array else frame for frame in (probe.rows, probe.gaps))
+    return read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
+
+
+def column_fields(column: Column) -> dict[str, Any]:
+    is_text = _frames.is_text(column.dtype)
+    is_narrow = _frames.is_narrow_float(column.dtype, reads_float64=True)
+    fields: dict[str, Any] = {
+        "name": _frames.to_text(column.name),
+        "type": "text" if is_text else "float32" if is_narrow else "float64",
+        "takes_missing": column.takes_missing,
+    }
+    if column.levels:
+        levels = column.levels if is_text else [repr(level).removesuffix(".0") for level in column.levels]
+        fields |= {"levels": levels, "takes_unknown": column.takes_unknown}
+    return fields
+
+
+def map_fields(given: Map, place: int) -> dict[str, Any]:
+    fields: dict[str, Any] = {"column": place}
+    if given.level is not None:
+        fields["level"] = given.level
+    if given.codes is not None:
+        fields["codes"] = packed(given.codes)
+    if given.steps:
+        fields["steps"] = list(map(step_fields, given.steps))
+    if not np.isnan(given.missing):
+        fields["missing_output" if given.steps else "missing"] = spelt(given.missing)
+    return fields
+
+
+def to_text(assembly: Assembly, outline: dict[str, Any], columns: dict[int, Column]) -> bytes:
+    places = {column: place for place, column in enumerate(columns)}
+    parts = [
+        {"kind": part.kind, "inputs": [map_fields(each, places[each.column]) for each in part.inputs]} | part.fields()
+        for part in assembly.parts
+    ]
+    fields = outline | {"columns": list(map(column_fields, columns.values())), "parts": parts}
+    if head := assembly.head():
+        fields["head"] = head
+    return json.dumps(fields, separators=(",", ":"), allow_nan=False).encode()
+
+
+def outline_of(predictor: Predictor, outputs: Outputs) -> dict[str, Any]:
+    fields: dict[str, Any] = {"format": "elsewise-model", "version": 1, "outputs": outputs.kind}
+    if outputs.kind in ("logits", "probabilities"):
+        fields["classes"] = predictor.classes or [str(place) for place in range(max(2, len(outputs.sums)))]
+    if predictor.classifies():
+        fields["breaks_ties"] = True
+        if cut_off := unwrapped(predictor.model)[1]:
+            fields["cut_off"] = {"class": cut_off[0], "probability": cut_off[1]}
+    return fields
+
+
+def describe(predictor: Predictor, data: pd.DataFrame) -> Description:
+    """`data` has the columns that the model takes. Raises UnreadableError."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        survey = first_probe(predictor)
+        used = sorted({each.column for each in maps_in(read(predictor, survey).sums)})
+        if not used:
+            raise UnreadableError(predictor.model, "it reads no column")
+        dropped = tuple(name for place, name in enumerate(data) if place not in used)
+        probe = ProbeMaker(replace(predictor, dropped=dropped), data, survey.survey).make()
+        outputs = read(predictor, probe)
+    assembly, outline = Assembly.of(outputs.sums), outline_of(predictor, outputs)
+    columns, smooth = {place: probe.columns[place] for place in used}, assembly.as_one_network()
+    return Description(to_text(assembly, outline, columns), dropped, smooth and to_text(smooth, outline, columns))

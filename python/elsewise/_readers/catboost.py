@@ -1,0 +1,63 @@
+"""CatBoost, whose trees the engine reads from their own JSON. They know a level by its hash."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from catboost import Pool
+
+from .boosters import category_input, outputs_of
+from .forests import rounded
+from .steps import Floats
+from .table import Table
+from .values import Kind, Outputs, Part, UnreadableError
+
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["Logloss", "CrossEntropy", "MultiClass", "Focal"], "logits"),
+    **dict.fromkeys(["Poisson", "Tweedie"], "logarithms"),
+    **dict.fromkeys(["RMSE", "MAE", "MAPE", "Quantile", "Expectile", "Huber", "Lq", "LogCosh"], "values"),
+}
+
+
+def exported(model: Any, table: Table) -> str:
+    """Given some rows, the export lists the hash of each of their levels."""
+    categories, blocks = model.get_cat_feature_indices(), [table.rows, table.gaps]
+    pool = None
+    if categories:
+        rows = pd.concat(blocks) if isinstance(table.rows, pd.DataFrame) else np.concatenate(blocks)
+        pool = Pool(rows, cat_features=categories)
+    with tempfile.TemporaryDirectory() as folder:
+        model.save_model(str(Path(folder, "model.json")), format="json", pool=pool)
+        return Path(folder, "model.json").read_text(encoding="utf-8")
+
+
+def trees(model: Any, table: Table, method: str) -> Outputs:
+    if model.get_text_feature_indices() or model.get_embedding_feature_indices():
+        raise UnreadableError(model, "it has features of free text or embeddings")
+    loss = model.get_all_params()["loss_function"].partition(":")[0]
+    classes = len(model.classes_)
+    # The general class predicts its raw sums, whatever its loss.
+    is_general = not hasattr(model, "score")
+    if loss not in KINDS or (is_general and classes):
+        raise UnreadableError(model, f'its loss is "{loss}"')
+    text, categories = "" if table.probe.is_survey else exported(model, table), model.get_cat_feature_indices()
+    listed = json.loads(text)["features_info"]["cat_features_hash"] if text and categories else []
+    hashes = {entry["value"]: (entry["hash"] + 2**31) % 2**32 - 2**31 for entry in listed}
+
+    def encode(cells: Any) -> Floats:
+        spelt = [cell if isinstance(cell, str) else str(int(cell)) for cell in cells]
+        return np.array([hashes[cell] if text else 0 for cell in spelt], dtype=np.float64)
+
+    inputs = [
+        category_input(model, table, place, encode)
+        if place in categories
+        else rounded(table.to_tree_input(place, model))
+        for place in range(len(table))
+    ]
+    part = Part("catboost", inputs, classes if loss == "MultiClass" else 1, lambda: {"text": text})
+    if not classes:
+        return Outputs("values" if is_general else KINDS[loss], part.scores())
+    return outputs_of(model, part, KINDS[loss], method)

@@ -1,0 +1,60 @@
+"""scikit-learn's linear models."""
+
+from typing import Any
+
+import numpy as np
+
+from .registry import library_class
+from .steps import SIGMOID, Clip, Step
+from .table import Table, is_sparse
+from .values import Outputs, Sum, UnreadableError, normalised, weighted
+
+
+def margins(model: Any, table: Table) -> list[Sum]:
+    weights = model.coef_.toarray() if is_sparse(model.coef_) else np.asarray(model.coef_)
+    return table.mixed(model, weights.T, model.intercept_)
+
+
+def classifier(model: Any, table: Table, method: str) -> Outputs:
+    sums = margins(model, table)
+    if method == "decision_function":
+        return Outputs("logits", sums)
+    if method == "predict":
+        raise UnreadableError(model, "only its class is used")
+    if getattr(model, "loss", "") == "modified_huber":
+        return normalised([each.then([Step("add", 1), Step("divide", 2), Clip(0, 1)]) for each in sums])
+    # Before release 1.8, a logistic regression could be one against the rest.
+    is_separate = getattr(model, "multi_class", "") == "ovr" or getattr(model, "solver", "") == "liblinear"
+    if len(sums) > 1 and (is_separate or library_class(model)[1] == "SGDClassifier"):
+        return normalised([each.then([SIGMOID]) for each in sums])
+    return Outputs("logits", sums)
+
+
+def regressor(model: Any, table: Table, method: str) -> Outputs:
+    return Outputs("values", margins(model, table))
+
+
+def generalised(model: Any, table: Table, method: str) -> Outputs:
+    return Outputs("logarithms" if type(model._base_loss.link).__name__ == "LogLink" else "values", margins(model, table))
+
+
+def latent(model: Any, table: Table, method: str) -> Outputs:
+    return Outputs("values", table.mixed_by(model, model.predict))
+
+
+def support_vectors(model: Any, table: Table, method: str) -> Outputs:
+    if model.kernel != "linear":
+        raise UnreadableError(model, "its kernel is not linear")
+    if not hasattr(model, "classes_"):
+        return regressor(model, table, method)
+    if method != "decision_function" or len(model.classes_) > 2:
+        raise UnreadableError(model, "its outputs are coupled from pairs of classes")
+    return Outputs("logits", margins(model, table))
+
+
+def counts(model: Any, table: Table, method: str) -> Outputs:
+    """Naive Bayes of counts, whose log-likelihoods are linear."""
+    if method != "predict_proba":
+        raise UnreadableError(model, "only its class is used")
+    sums = table.mixed_by(model, model.predict_joint_log_proba)
+    return Outputs("logits", [weighted(sums, [-1, 1])] if len(sums) == 2 else sums)

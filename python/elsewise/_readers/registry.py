@@ -1,0 +1,156 @@
+"""The table of readers. A reader's file is imported when a model needs it, and so is its library.
+
+A transformer's reader is `(step, Table) -> Table`. A model's is `(model, Table, method) -> Outputs`, where `method` is
+`predict_proba`, `decision_function` or `predict`.
+"""
+
+import inspect
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from .table import Table
+from .values import Coded, Outputs, UnreadableError
+
+TRANSFORMERS = {
+    "compose.pipeline": "sklearn: Pipeline; imblearn: Pipeline",
+    "compose.column_transformer": "sklearn: ColumnTransformer",
+    "compose.union": "sklearn: FeatureUnion",
+    "compose.frozen": "sklearn: FrozenEstimator",
+    "scalers.scaler": "sklearn: MaxAbsScaler MinMaxScaler RobustScaler StandardScaler",
+    "scalers.power": "sklearn: PowerTransformer",
+    "quantiles.quantiles": "sklearn: QuantileTransformer",
+    "splines.splines": "sklearn: SplineTransformer",
+    "bins.discretizer": "sklearn: KBinsDiscretizer",
+    "bins.binarizer": "sklearn: Binarizer",
+    "imputers.simple": "sklearn: SimpleImputer",
+    "imputers.from_other_cells": "sklearn: IterativeImputer KNNImputer",
+    "imputers.indicator": "sklearn: MissingIndicator",
+    "encoders.one_hot": "sklearn: OneHotEncoder",
+    "encoders.codes": "sklearn: OrdinalEncoder TargetEncoder",
+    "functions.function": "sklearn: FunctionTransformer",
+    "functions.polynomial": "sklearn: PolynomialFeatures",
+    "projections.selector": """sklearn: GenericUnivariateSelect RFE RFECV SelectFdr SelectFpr SelectFromModel SelectFwe
+        SelectKBest SelectPercentile SequentialFeatureSelector VarianceThreshold""",
+    "projections.projection": """sklearn: CCA FactorAnalysis FastICA GaussianRandomProjection IncrementalPCA
+        LinearDiscriminantAnalysis MiniBatchSparsePCA NeighborhoodComponentsAnalysis PCA PLSCanonical PLSRegression
+        PLSSVD SparsePCA SparseRandomProjection TruncatedSVD""",
+    "optbinning.process": "optbinning: BinningProcess",
+    "optbinning.single": "optbinning: ContinuousOptimalBinning MulticlassOptimalBinning OptimalBinning",
+}
+
+MODELS = {
+    "compose.pipeline_model": "sklearn: Pipeline; imblearn: Pipeline",
+    "wrappers.wrapper": """sklearn: FixedThresholdClassifier FrozenEstimator GridSearchCV HalvingGridSearchCV
+        HalvingRandomSearchCV RANSACRegressor RandomizedSearchCV SelfTrainingClassifier TunedThresholdClassifierCV""",
+    "wrappers.eliminator": "sklearn: RFE RFECV",
+    "wrappers.transformed_target": "sklearn: TransformedTargetRegressor",
+    "linear.classifier": """sklearn: LinearDiscriminantAnalysis LinearSVC LogisticRegression LogisticRegressionCV
+        PassiveAggressiveClassifier Perceptron RidgeClassifier RidgeClassifierCV SGDClassifier""",
+    "linear.regressor": """sklearn: ARDRegression BayesianRidge ElasticNet ElasticNetCV HuberRegressor Lars LarsCV Lasso
+        LassoCV LassoLars LassoLarsCV LassoLarsIC LinearRegression LinearSVR OrthogonalMatchingPursuit
+        OrthogonalMatchingPursuitCV PassiveAggressiveRegressor QuantileRegressor Ridge RidgeCV SGDRegressor
+        TheilSenRegressor""",
+    "linear.generalised": "sklearn: GammaRegressor PoissonRegressor TweedieRegressor",
+    "linear.latent": "sklearn: CCA PLSCanonical PLSRegression",
+    "linear.support_vectors": "sklearn: NuSVC NuSVR SVC SVR",
+    "linear.counts": "sklearn: ComplementNB MultinomialNB",
+    "perceptrons.perceptron": "sklearn: MLPClassifier MLPRegressor",
+    "forests.forest": """sklearn: DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier ExtraTreeRegressor
+        ExtraTreesClassifier ExtraTreesRegressor RandomForestClassifier RandomForestRegressor;
+        imblearn: BalancedRandomForestClassifier""",
+    "forests.gradient_boosting": "sklearn: GradientBoostingClassifier GradientBoostingRegressor",
+    "forests.adaptive_boosting": "sklearn: AdaBoostClassifier; imblearn: RUSBoostClassifier",
+    "histograms.histogram_boosting": "sklearn: HistGradientBoostingClassifier HistGradientBoostingRegressor",
+    "calibration.calibrated": "sklearn: CalibratedClassifierCV",
+    "ensembles.vote": "sklearn: VotingClassifier VotingRegressor",
+    "ensembles.stack": "sklearn: StackingClassifier StackingRegressor",
+    "ensembles.bag": """sklearn: BaggingClassifier BaggingRegressor;
+        imblearn: BalancedBaggingClassifier EasyEnsembleClassifier""",
+    "ensembles.one_against_the_rest": "sklearn: OneVsRestClassifier",
+    "xgboost.trees": "xgboost: Booster XGBClassifier XGBRFClassifier XGBRFRegressor XGBRegressor",
+    "lightgbm.trees": "lightgbm: Booster LGBMClassifier LGBMRegressor",
+    "catboost.trees": "catboost: CatBoost CatBoostClassifier CatBoostRegressor",
+    "optbinning.scorecard": "optbinning: Scorecard",
+    "interpret.explainable_boosting": """interpret: DPExplainableBoostingClassifier DPExplainableBoostingRegressor
+        ExplainableBoostingClassifier ExplainableBoostingRegressor""",
+    "statsmodels.results": """statsmodels: BinaryResultsWrapper GLMResultsWrapper L1BinaryResultsWrapper
+        L1PoissonResultsWrapper MultinomialResultsWrapper NegativeBinomialResultsWrapper PoissonResultsWrapper
+        RLMResultsWrapper RegressionResultsWrapper RegularizedResultsWrapper""",
+}
+
+HARMLESS = re.compile(r"__(?!call__|getattr).*__|(partial_)?fit|fit_transform|score|[gs]et_params|set_\w+_request")
+"""The methods that a subclass may override without a change to what the fitted object computes."""
+
+
+def by_class(table: dict[str, str]) -> dict[tuple[str, str], str]:
+    groups = [(reader, *group.split(":")) for reader, groups in table.items() for group in groups.split(";")]
+    return {(library.strip(), name): reader for reader, library, names in groups for name in names.split()}
+
+
+TRANSFORMER_READERS, MODEL_READERS = by_class(TRANSFORMERS), by_class(MODELS)
+LIBRARIES = {library for library, _ in TRANSFORMER_READERS | MODEL_READERS}
+
+
+def library_class(step: Any) -> tuple[str, str]:
+    """The library and name of the step's class, or of the parent whose behaviour a user's subclass keeps."""
+    kinds = type(step).__mro__
+    for place, kind in enumerate(kinds):
+        library = kind.__module__.partition(".")[0]
+        if library not in LIBRARIES or kind.__name__.endswith("Mixin"):
+            continue
+        for name, member in (pair for own in kinds[:place] for pair in vars(own).items()):
+            is_code = callable(member) or inspect.isdatadescriptor(member) or inspect.ismethoddescriptor(member)
+            is_listed = (library, kind.__name__) in TRANSFORMER_READERS | MODEL_READERS
+            if is_listed and is_code and hasattr(kind, name) and not HARMLESS.fullmatch(name):
+                raise UnreadableError(step, f"it overrides {name} of {kind.__name__}")
+        return library, kind.__name__
+    return "", ""
+
+
+def reader_of(step: Any, readers: dict[tuple[str, str], str]) -> Callable[..., Any]:
+    if (key := library_class(step)) not in readers:
+        raise UnreadableError(step, "there is no reader for it")
+    module, function = readers[key].split(".")
+    reader: Callable[..., Any] = getattr(import_module(f"{__package__}.{module}"), function)
+    return reader
+
+
+def run(step: Any, readers: dict[tuple[str, str], str], *arguments: Any) -> Any:
+    """A reader relies on a library's attributes, which another version of it may lack."""
+    try:
+        return reader_of(step, readers)(step, *arguments)
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception as error:
+        raise UnreadableError(step, f"of {type(error).__name__}: {error}".partition("\n")[0]) from error
+
+
+def read_transformer(step: Any, table: Table) -> Table:
+    if step is None or (isinstance(step, str) and step == "passthrough"):
+        return table
+    try:
+        result: Table = run(step, TRANSFORMER_READERS, table)
+    except UnreadableError:
+        # Whatever a step does to a single category, the probe shows it.
+        if not all(isinstance(value, Coded) for value in table.values):
+            raise
+        if len({value.column for value in table.values if isinstance(value, Coded)}) != 1:
+            raise
+        return of_one_category(step, table)
+    return result
+
+
+def of_one_category(step: Any, table: Table) -> Table:
+    coded = [table.as_category(place, step) for place in range(len(table))]
+    try:
+        output = table.after(step.transform)
+    except Exception as error:
+        raise UnreadableError(step, "it cannot transform every level") from error
+    return output.holding(coded[:1] * (output.rows.shape[1] if output.rows.ndim > 1 else 1), step)
+
+
+def read_model(model: Any, table: Table, method: str) -> Outputs:
+    outputs: Outputs = run(model, MODEL_READERS, table, method)
+    return outputs

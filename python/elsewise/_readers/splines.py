@@ -1,0 +1,41 @@
+"""SplineTransformer: each basis function is a polynomial between two knots."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .columnwise import columnwise
+from .steps import AnyStep, Floats, Pieces, floats, origins
+from .table import Table
+from .values import UnreadableError
+
+HIGHEST_DEGREE = 3
+
+
+def splines(step: Any, table: Table) -> Table:
+    if not 1 <= step.degree <= HIGHEST_DEGREE:
+        raise UnreadableError(step, f"its degree is {step.degree}")
+    if step.extrapolation in ("periodic", "error"):
+        raise UnreadableError(step, f'its extrapolation is "{step.extrapolation}"')
+    count = step.n_features_out_ // len(table)
+
+    @cache
+    def taylor(source: int) -> tuple[Floats, Floats]:
+        """The breaks, and the coefficients by piece, basis function and power."""
+        spline = step.bsplines_[source]
+        knots = floats(spline.t[step.degree : -step.degree])
+        if (np.diff(knots) <= 0).any():
+            raise UnreadableError(step, "it has a knot twice")
+        powers = range(step.degree + 1)
+        polynomials = np.stack([spline(origins(knots), nu=n) / math.factorial(n) for n in powers], axis=-1)
+        if step.extrapolation != "continue":
+            polynomials[[0, -1], :, 1 if step.extrapolation == "constant" else 2 :] = 0
+        return knots, polynomials
+
+    def form(place: int) -> list[AnyStep]:
+        knots, polynomials = taylor(place // count)
+        return [Pieces(knots, polynomials[:, place % count])]
+
+    return columnwise(step, table, np.repeat(range(len(table)), count).tolist(), form, is_monotone=False)

@@ -1,0 +1,105 @@
+"""statsmodels' linear and generalised linear models, with a formula or without."""
+
+import ast
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .steps import AnyStep, Step
+from .table import Table
+from .tracer import UntraceableError, traced, tracers
+from .values import Kind, Map, Outputs, UnreadableError, Value, weighted
+
+LINKS: dict[str, tuple[Kind, list[AnyStep]]] = {
+    "identity": ("values", []),
+    "log": ("logarithms", []),
+    "logit": ("logits", []),
+    "probit": ("probabilities", [Step("normal_cdf")]),
+    "cloglog": ("probabilities", [Step("exp"), Step("multiply", -1), Step("exp"), Step("multiply", -1), Step("add", 1)]),
+    "loglog": ("probabilities", [Step("multiply", -1), Step("exp"), Step("multiply", -1), Step("exp")]),
+}
+MODEL_LINKS = {
+    **dict.fromkeys(["GLS", "OLS", "QuantReg", "RLM", "WLS"], "identity"),
+    **dict.fromkeys(["NegativeBinomial", "NegativeBinomialP", "Poisson"], "log"),
+    **{"Logit": "logit", "MNLogit": "logit", "Probit": "probit"},
+}
+
+
+def link_of(model: Any) -> str:
+    name = type(model).__name__ if type(model).__module__.startswith("statsmodels.") else ""
+    link = type(model.family.link).__name__.lower() if name == "GLM" else MODEL_LINKS.get(name)
+    if link not in LINKS:
+        raise UnreadableError(model, f'its link is "{link}"' if link else "there is no reader for it")
+    return link
+
+
+def columns_in(code: str, names: list[Any]) -> list[int]:
+    """The places of the columns that a factor of a formula names, also within Q("...")."""
+    found = set()
+    for node in ast.walk(ast.parse(code.strip(), mode="eval")):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Q":
+            found.add(ast.literal_eval(node.args[0]))
+        found.add(getattr(node, "id", None))
+    return [place for place, name in enumerate(names) if name in found]
+
+
+def factor_value(about: Any, table: Table) -> Value:
+    """`about` is patsy's FactorInfo."""
+    code = about.factor.code
+    label, places = f"the term {code}", columns_in(code, list(table.rows))
+    if len(places) == 1 and (about.type == "categorical" or not isinstance(table.values[places[0]], Map)):
+        is_cell = re.fullmatch(r"""(C\()?(\w+|Q\(["'][^"']*["']\))(?(1)(,.*)?\))""", code)
+        if is_cell or not isinstance(table.values[places[0]], Map):
+            return table.as_category(places[0], label, about.categories if is_cell else None)
+    if len(places) == 1 and re.fullmatch(r"(center|scale|standardize)\(\w+\)", code):
+        number, length = table.values[places[0]], 2.0**24
+        ends = table.ask(lambda rows: about.factor.eval(about.state, rows), {places[0]: np.array([0, length])})
+        assert isinstance(number, Map)
+        low, high = np.ravel(ends)
+        return number.then([Step("multiply", (high - low) / length), Step("add", low)])
+    try:
+        (value,) = traced(about.factor.eval(about.state, tracers(table, label)))
+    except Exception as error:
+        cause = error.__cause__ or error
+        why = cause if isinstance(cause, UntraceableError) else "does more than arithmetic on a cell"
+        raise UnreadableError(label, f"it {why}") from error
+    return value
+
+
+def design(fitted: Any, table: Table) -> tuple[Table, list[int]]:
+    """The design matrix without its constant, and the places that its columns have in the whole."""
+    data = fitted.model.data
+    about = getattr(data, "model_spec", None) or data.design_info
+    if not hasattr(about, "factor_infos"):
+        raise UnreadableError(fitted.model, "its formula is not patsy's")
+    from patsy import NAAction, build_design_matrices
+
+    values: list[Value] = []
+    places: list[int] = []
+    for term, span in about.term_slices.items():
+        factors = [factor_value(about.factor_infos[factor], table) for factor in term.factors]
+        if len(factors) > 1:
+            raise UnreadableError(f"the term {term.name()}", "it multiplies one column by another")
+        values += factors * (span.stop - span.start)
+        places += list(range(span.start, span.stop)) * len(factors)
+
+    def transform(rows: pd.DataFrame) -> Any:
+        return np.asarray(build_design_matrices([about], rows, NAAction(NA_types=[]))[0])[:, places]
+
+    return table.after(transform).holding(values, fitted.model), places
+
+
+def results(fitted: Any, table: Table, method: str) -> Outputs:
+    kind, steps = LINKS[link_of(fitted.model)]
+    # A negative binomial's dispersion comes after the weights.
+    weights = np.asarray(fitted.params, float)[: fitted.model.exog.shape[1]]
+    places = list(range(len(weights)))
+    if hasattr(fitted.model, "formula"):
+        table, places = design(fitted, table)
+    sums = table.mixed(fitted.model, weights[places], np.delete(weights, places, axis=0).sum(axis=0))
+    # Of several classes, the first has a logit of 0.
+    if len(sums) > 1:
+        sums = [weighted([sums[0]], [0]), *sums]
+    return Outputs(kind, [each.then(steps) for each in sums])
