@@ -1,6 +1,7 @@
 """What a fitted model's object says of itself: its library, its columns and its cut-off."""
 
 import copy
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,26 +23,61 @@ SCALERS = {
 """Transformers whose output in each place depends on the input in that place alone."""
 ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
+FRAMEWORKS = ["xgboost", "lightgbm", "catboost", "statsmodels", "torch", "sklearn", "onnx"]
+"""A model belongs to the first of these that it inherits from."""
+
 
 def framework_of(model: Any) -> str:
     modules = {kind.__module__.split(".")[0] for kind in type(model).__mro__}
-    return next((name for name in ["xgboost", "lightgbm", "torch", "sklearn", "onnx"] if name in modules), "")
+    return next((name for name in FRAMEWORKS if name in modules), "")
 
 
 def sklearn_class(model: Any) -> str:
     """The name of one of scikit-learn's own classes. A subclass of the user's may do anything, and has none."""
-    return type(model).__name__ if type(model).__module__.startswith("sklearn.") else ""
+    is_own = type(model).__module__.startswith("sklearn.") or type(model).__module__ == "imblearn.pipeline"
+    return type(model).__name__ if is_own else ""
+
+
+def offers(model: Any, method: str) -> bool:
+    """A scorecard has every method, whether its estimator does or not."""
+    return hasattr(model, method) and hasattr(scoring_estimator(model), method)
+
+
+def scoring_estimator(model: Any) -> Any:
+    return getattr(model, "estimator_", model) if type(model).__module__.startswith("optbinning.") else model
 
 
 def is_booster(model: Any) -> bool:
     return framework_of(model) in ("xgboost", "lightgbm") and not hasattr(model, "get_params")
 
 
+def fitted_names(model: Any) -> Any:
+    """The names of the columns that a model was fitted on, or None. Each library has its own word for them."""
+    for attribute in ("feature_names_in_", "feature_names_", "feature_name", "feature_names", "variable_names"):
+        if (names := getattr(model, attribute, None)) is not None:
+            return names() if callable(names) else names
+    if hasattr(model, "binning_process_"):
+        return model.binning_process_.variable_names
+    inner = unwrapped(model)[0]
+    if sklearn_class(inner) == "Pipeline":
+        return fitted_names(next((step for _, step in inner.steps if step not in (None, "passthrough")), None))
+    return None if inner is model else fitted_names(inner)
+
+
+def formula_columns(model: Any, data: pd.DataFrame) -> list[Any]:
+    """The data's columns that the right side of a formula of statsmodels names, also in quotes."""
+    right = str(model.formula).partition("~")[2] or str(model.formula)
+    return [name for name in data if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.(])", right)]
+
+
 def columns_of(model: Any, data: pd.DataFrame) -> list[Any]:
     """The data's columns that a model was fitted on, in its order; nothing if it does not name them."""
-    names = getattr(model, "feature_names_in_", None)
-    if names is None:
-        names = model.feature_name() if hasattr(model, "feature_name") else getattr(model, "feature_names", None)
+    if framework_of(model) == "statsmodels" and hasattr(model, "model"):
+        if hasattr(model.model, "formula"):
+            return formula_columns(model.model, data)
+        names = getattr(model.model.data.orig_exog, "columns", None)
+    else:
+        names = fitted_names(model)
     # LightGBM writes a space as an underscore.
     known = {str(name).replace(" ", "_"): name for name in data} | {str(name): name for name in data}
     return [known[name] for name in names] if names is not None and all(name in known for name in names) else []
@@ -50,6 +86,8 @@ def columns_of(model: Any, data: pd.DataFrame) -> list[Any]:
 def unwrapped(model: Any) -> tuple[Any, CutOff | None]:
     """The model without the searches, freezes and cut-offs around it or its last step, and the outermost cut-off."""
     kind = sklearn_class(model)
+    if framework_of(model) == "catboost" and len(model.classes_) == 2 and model.get_probability_threshold() != 0.5:
+        return model, (1, model.get_probability_threshold())
     if kind == "Pipeline":
         last, cut_off = unwrapped(model.steps[-1][1])
         if last is not model.steps[-1][1]:

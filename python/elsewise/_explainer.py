@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Unpack
 
 import pandas as pd
@@ -12,13 +13,15 @@ from tqdm.auto import tqdm
 from . import _core, _frames, _levels, _models
 from ._errors import InputTypeError, in_python, opening_files, speaks_python
 from ._estimators import columns_of, framework_of
-from ._inputs import to_data, to_frame, to_list, to_path
+from ._inputs import to_data, to_frame, to_groups, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
 from ._result import ReadColumn, Result
 from ._rules import Rules, kept_rules, to_rules
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 2
+GRADIENT_METHODS = ("cadex", "pgd", "grace")
+"""They need one network, with no head."""
 
 
 @contextmanager
@@ -65,11 +68,12 @@ class Explainer:
     """Finds the smallest changes that a model accepts. It prepares once, and can be pickled.
 
     Args:
-        model: A fitted scikit-learn estimator or Pipeline, a `torch.nn.Module`, an XGBoost or LightGBM model, the path
-            of a model file, or a function from a DataFrame to an output for each class (or just the second of two).
+        model: A fitted estimator or Pipeline of a library in docs/models.md, a `torch.nn.Module`, the path of a model
+            file, or a function from a DataFrame to an output for each class (or just the second of two).
         data: Typical rows, such as the training data, as a frame, an array, a dict of lists or a list of dicts.
         rules: What a person can do: a dict, or the path of a TOML file.
-        features: The columns that the model reads, in order, if it does not name them and `data` has others.
+        features: The columns that the model reads, in order, if it does not name them and `data` has others. For a
+            module with several inputs, a list of them for each.
         model_output: What the model's output is, where it does not show. A function's is a probability by default.
 
     Raises:
@@ -92,14 +96,15 @@ class Explainer:
     ) -> None:
         self._data = to_data(data)
         self._rules = kept_rules(rules, self._data)
-        names = to_list(features, "features")
+        groups = to_groups(features, "features")
         if model_output is not None:
             to_output(model_output)
         if isinstance(model, type):
             raise InputTypeError(f"the model is the class {model.__name__}; pass a fitted instance")
         with first_use(model):
-            check_columns(self._data, names, model)
-            self._source = _models.to_source(model, self._data, names, model_output)
+            for names in groups:
+                check_columns(self._data, names, model)
+            self._source = _models.to_source(model, self._data, groups, model_output)
         self._output = model_output if self._source.files else None
         with first_use(model):
             self._prepare_or_fall_back()
@@ -165,8 +170,18 @@ class Explainer:
     def _to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
         return to_frame(rows, source, self._data.columns, self._data.columns[list(self._core_places.values())])
 
-    def _core_for(self, rows: pd.DataFrame) -> _core.Explainer:
+    @functools.cached_property
+    def _core_as_network(self) -> "Explainer":
+        other = Explainer.__new__(Explainer)
+        other._data, other._rules = self._data, self._rules
+        other._source = replace(self._source, files={"model.json": self._source.as_network or b""}, as_network=None)
+        other._prepare()
+        return other
+
+    def _core_for(self, rows: pd.DataFrame, method: Any = "search") -> _core.Explainer:
         """It also knows those of the rows' levels that the data lacks, if the model itself takes them."""
+        if self._source.as_network and method in GRADIENT_METHODS:
+            return self._core_as_network._core_for(rows)
         predictor, known = self._source.predictor, self._core.levels()
         if predictor is None or not known:
             return self._core
@@ -191,7 +206,8 @@ class Explainer:
         frame = self._to_frame(rows)
         settings = to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
-            answers = self._core_for(frame).explain(_frames.to_table(frame, "rows"), settings, report)
+            core = self._core_for(frame, options.get("method"))
+            answers = core.explain(_frames.to_table(frame, "rows"), settings, report)
         if notes := [result.note for result in answers.results if result.fell_back]:
             message = (
                 f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
@@ -209,8 +225,9 @@ class Explainer:
     ) -> pd.DataFrame:
         """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
         frame = self._to_frame(rows)
-        core, table, lines = self._core_for(frame), _frames.to_table(frame, "rows"), []
+        table, lines = _frames.to_table(frame, "rows"), []
         for method in to_list(methods, "methods") or [options.get("method", "search")]:
+            core = self._core_for(frame, method)
             with progress_bar(len(frame), progress) as report:
                 lines += json.loads(
                     core.evaluate(table, to_options({**options, "method": method}, self._output), report)
@@ -240,7 +257,7 @@ class Explainer:
         frame = self._to_frame(rows)
         table, settings = _frames.to_table(frame, "rows"), to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
-            text = self._core_for(frame).audit(
+            text = self._core_for(frame, options.get("method")).audit(
                 table,
                 "" if by is None else _frames.to_text(by),
                 settings,

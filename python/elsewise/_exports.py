@@ -117,10 +117,10 @@ def export_sklearn(model: Any, data: pd.DataFrame, dropped: list[Any]) -> bytes:
     return bytes(exported.SerializeToString())
 
 
-def export_torch(model: Any, example: pd.DataFrame) -> bytes:
+def export_torch(model: Any, width: int) -> bytes:
     import torch
 
-    row = torch.zeros(1, example.shape[1], dtype=next(model.parameters()).dtype)
+    row = torch.zeros(1, width, dtype=next(model.parameters()).dtype)
     with tempfile.TemporaryDirectory() as folder:
         torch.onnx.export(model, (row,), Path(folder, "m.onnx"), dynamo=True, external_data=False, verbose=False)
         return Path(folder, "m.onnx").read_bytes()

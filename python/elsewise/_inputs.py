@@ -34,6 +34,12 @@ def to_list(given: Any, keyword: str) -> list[Any]:
     return names
 
 
+def to_groups(given: Any, keyword: str) -> list[list[Any]]:
+    """Of names: those in each of several lists, or else all in one."""
+    is_nested = isinstance(given, list | tuple) and given and all(isinstance(group, list) for group in given)
+    return [to_list(group, keyword) for group in (given if is_nested else [given])]
+
+
 def named_cells(row: Any) -> Any:
     """A named tuple, a dataclass or a Series as a dict, and anything else as it is."""
     if hasattr(row, "_asdict"):

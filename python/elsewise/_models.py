@@ -6,19 +6,20 @@ import os
 import re
 import tempfile
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from . import _core, _exports
+from . import _core, _exports, _readers
 from ._core import InputError
 from ._errors import InputTypeError
-from ._estimators import columns_of, dropped_columns, encoded_columns, framework_of, is_booster, unwrapped
+from ._estimators import columns_of, dropped_columns, encoded_columns, framework_of, is_booster, offers, unwrapped
 from ._options import Output
 from ._predictor import Predictor, own_classes
+from ._readers import mlflow
 
 SAMPLE_ROWS = 64
 """A model is tried on this many rows of the data, to see what it gives."""
@@ -36,14 +37,30 @@ def warn_of_callback(why: str, depth: int) -> None:
 
 @dataclass
 class Source:
-    """What a model is rebuilt from: its files, the first of which is the model's own; a function; or both."""
+    """What a model is rebuilt from: its files, the first of which is the model's own; a function; or both.
+
+    Attributes:
+        as_network: The file of the same model as one smooth network, for the methods that need that.
+        cause: Why there are no files, if there should have been.
+        embedded: The columns that a module looks up in its embeddings.
+    """
 
     files: dict[str, bytes] = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     predictor: Predictor | None = None
+    as_network: bytes | None = None
+    cause: str = ""
+    embedded: tuple[str, ...] = ()
 
-    def load(self) -> _core.Model:
+    def load(self, *, keeps: bool = False) -> _core.Model:
+        """With `keeps`, the next call has the model without reading it again."""
+        model: _core.Model = vars(self).pop("_loaded", None) or self.read()
+        if keeps:
+            vars(self)["_loaded"] = model
+        return model
+
+    def read(self) -> _core.Model:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in self.files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +74,7 @@ class Source:
         """The columns that only a callback's own encoders show to be categories."""
         if self.files or not self.predictor:
             return []
-        return [str(name) for name in encoded_columns(self.predictor.model, list(self.predictor.example))]
+        return [*self.embedded, *map(str, encoded_columns(self.predictor.model, list(self.predictor.example)))]
 
 
 def files_at(path: Path) -> dict[str, bytes]:
@@ -94,10 +111,14 @@ def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
     last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
     # One-against-one scores belong to pairs of classes.
     is_pairwise = getattr(last, "decision_function_shape", "") == "ovo" and len(own_classes(model)) > 2
-    if hasattr(model, "predict_proba"):
+    if offers(model, "predict_proba"):
         return "predict_proba", "probability"
-    if hasattr(model, "decision_function") and not is_pairwise:
+    if offers(model, "decision_function") and not is_pairwise:
         return "decision_function", "logit"
+    if framework_of(model) == "statsmodels" and hasattr(model, "model"):
+        from ._readers.statsmodels import gives_probabilities
+
+        return "predict", output or ("probability" if gives_probabilities(model.model) else "value")
     if hasattr(model, "predict"):
         return "predict", output or ("probability" if own_classes(model) else "value")
     if callable(model):
@@ -135,51 +156,88 @@ def has_class_scores(predictor: Predictor, sample: pd.DataFrame) -> bool:
     return outputs.shape[1] in (classes, 1 if classes == 2 else classes) and bool(np.isfinite(outputs).all())
 
 
-def export(predictor: Predictor, used: pd.DataFrame) -> bytes:
-    model, kind = predictor.model, framework_of(unwrapped(predictor.model)[0])
+def described(predictor: Predictor, used: pd.DataFrame) -> Source:
+    description = _readers.describe(predictor, used)
+    predictor = replace(predictor, dropped=description.dropped)
+    return Source({"model.json": description.text}, predictor.classes, [], predictor, description.as_network)
+
+
+def exported(predictor: Predictor, used: pd.DataFrame) -> Source:
+    """In the library's own file, or in ONNX."""
+    model, inner = predictor.model, unwrapped(predictor.model)[0]
+    kind, is_matrix = framework_of(inner), predictor.is_array
     if kind == "torch":
-        return _exports.export_torch(model, used)
-    if kind == "xgboost":
-        return _exports.export_xgboost(unwrapped(model)[0])
-    if kind == "lightgbm":
-        inner = unwrapped(model)[0]
-        return str(getattr(inner, "booster_", inner).model_to_string()).encode()
-    return _exports.export_sklearn(model, used, list(predictor.dropped))
+        from ._readers.torch_embeddings import export_module
+
+        content = export_module(model, used)
+    elif kind == "xgboost":
+        content = _exports.export_xgboost(inner)
+    elif kind == "lightgbm":
+        content = str(getattr(inner, "booster_", inner).model_to_string()).encode()
+    else:
+        content = _exports.export_sklearn(model, used, list(predictor.dropped))
+        is_matrix = not _exports.takes_columns(model, used)
+    features = [str(name) for name in predictor.columns] if is_matrix and not predictor.dropped else []
+    return Source({"model": content}, predictor.classes, features, predictor)
 
 
-def to_source(model: Any, data: pd.DataFrame, features: list[Any], output: Output | None) -> Source:
-    names = [str(name) for name in features]
+ROUTES = {
+    "torch": [exported],
+    "xgboost": [exported, described],
+    "lightgbm": [exported, described],
+    "sklearn": [described, exported],
+}
+"""The ways to read a framework's model, in the order in which they are tried. The first to fail gives the cause."""
+
+
+def cause_of(error: Exception, kind: str) -> str:
+    return f"install elsewise[{kind}]" if isinstance(error, ImportError) else str(error).partition("\n")[0]
+
+
+def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -> Source:
+    kind, causes = framework_of(unwrapped(predictor.model)[0]), []
+    for route in ROUTES.get(kind, [described]):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                source = route(predictor, used)
+            model = source.load(keeps=True)
+        except Exception as error:
+            causes.append(re.split(r"/model(?:\.json)?[:,] ", cause_of(error, kind))[-1])
+            continue
+        if source.predictor and (kind == "torch" or is_booster(predictor.model)):
+            stated = "logit" if model.output is None else model.output.name
+            source.predictor.output = "logit" if stated == "logit" else "value" if stated == "value" else "probability"
+        return source
+    if kind == "torch" and output is None:
+        require_logits(predictor, used)
+    warn_of_callback(f"The model could not be converted ({causes[0]})", 4)
+    return Source(predictor=predictor, cause=causes[0])
+
+
+def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: Output | None) -> Source:
+    """`groups` has the features, as one list or as a list for each of a module's inputs."""
+    features = list(dict.fromkeys(name for group in groups for name in group))
+    names = [str(name) for group in groups for name in group]
+    if mlflow.is_loaded(model):
+        features, model = features or mlflow.signature_columns(model), mlflow.inner_model(model)
+    kind = framework_of(model)
+    if len(groups) > 1 and kind != "torch":
+        raise InputTypeError("features must be a list of names; only a PyTorch module takes a list for each input")
     if isinstance(model, str | os.PathLike):
         return Source(files_at(Path(model)), features=names)
-    kind = framework_of(model)
     if kind == "onnx":
         return Source({"model.onnx": model.SerializeToString()}, features=names)
-    if kind == "torch":
-        model = copy.deepcopy(model).cpu().eval()
     named = columns_of(model, data)
     used = data[named or features or list(data)]
-    predictor = to_predictor(model, used, bool(kind) and not named, output)
-    if not kind:
-        return Source(predictor=predictor)
+    if kind == "torch":
+        from ._readers.torch_embeddings import embedded_columns
+        from ._readers.torch_inputs import as_one_matrix
 
-    is_sklearn = framework_of(unwrapped(model)[0]) == "sklearn"
-    is_matrix = not _exports.takes_columns(model, used) if is_sklearn else not named
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            files = {"model": export(predictor, used)}
-        source = Source(files, predictor.classes, [], predictor)
-        converted = source.load()
-    except Exception as error:
-        if kind == "torch" and output is None:
-            require_logits(predictor, used)
-        hint = f"install elsewise[{kind}]" if isinstance(error, ImportError) else str(error).partition("\n")[0]
-        warn_of_callback(f"The model could not be converted ({hint.split('/model: ')[-1]})", 3)
-        return Source(predictor=predictor)
-    if is_matrix and not predictor.dropped:
-        source.features = [str(name) for name in predictor.columns]
-    if kind == "torch" or is_booster(model):
-        stated = converted.output
-        predictor.output = "logit" if stated is None else ("value" if stated.name == "value" else "probability")
+        model = as_one_matrix(copy.deepcopy(model).cpu().eval(), used, groups if len(groups) > 1 else [])
+    predictor = to_predictor(model, used, bool(kind) and not named, output)
+    source = converted(predictor, used, output) if kind else Source(predictor=predictor)
+    if kind == "torch":
+        source.embedded = tuple(map(str, embedded_columns(model, used)))
     return source
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import _core, _frames
-from ._estimators import framework_of, is_booster, unwrapped
+from ._estimators import framework_of, is_booster, scoring_estimator, unwrapped
 from ._options import Output, to_output
 
 
@@ -18,6 +18,8 @@ def own_classes(model: Any) -> list[Any]:
         return []
     if hasattr(model, "classes_"):
         return list(model.classes_)
+    if scoring_estimator(model) is not model:
+        return own_classes(scoring_estimator(model))
     is_detector = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type == "outlier_detector"
     return [-1, 1] if is_detector else []
 

@@ -1,4 +1,4 @@
-"""Every classifier and regressor of scikit-learn is explained as its own `predict` says, or refused with a cause.
+"""Every classifier, regressor and transformer of scikit-learn is explained as its own `predict` says, or refused with a cause.
 
 CI takes every fourth. `ELSEWISE_SWEEP=1 scripts/test -k all_estimators -rP` takes all, and prints what became of each.
 """
@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import all_estimators
 from verdicts import LABELS, SIGNAL, WHOLE, assert_nearest_on_grid
@@ -80,3 +81,30 @@ def test_predict_agrees_with_every_status(name):
         assert answers.cf_distance.notna().all() or not accepts(data).any()
         assert_nearest_on_grid(accepts, ROWS, answers)
         print("SWEEP", name, target, "proved" if is_provable else "searched")
+
+
+TRANSFORMERS = dict(all_estimators("transformer"))
+
+
+@pytest.mark.parametrize("name", list(TRANSFORMERS)[:: 1 if os.environ.get("ELSEWISE_SWEEP") else 6])
+def test_predict_agrees_with_every_status_behind_a_transformer(name):
+    """Those that take no such table, such as the vectorisers of text, are passed over."""
+    warnings.simplefilter("ignore")
+    parameters = inspect.signature(TRANSFORMERS[name]).parameters
+    settings = {"random_state": 0, "n_components": 1, "k": 1, "n_estimators": 3, "estimator": LogisticRegression()}
+    for last in [LogisticRegression(), DecisionTreeClassifier(max_depth=3, random_state=0)]:
+        try:
+            step = TRANSFORMERS[name](**{key: value for key, value in settings.items() if key in parameters})
+            model = make_pipeline(step, last).fit(WHOLE, LABELS)
+            model.predict(WHOLE)
+        except (ValueError, TypeError, AttributeError):
+            print("SWEEP", name, "unfit")
+            return
+        explainer = elsewise.Explainer(model, WHOLE)
+        is_provable = "a callback" not in explainer.inspect()
+        answers = explainer.explain(ROWS, lof_max="off", prove=is_provable, progress=False).to_frame()
+        assert list(answers.cf_status == "already") == list(model.predict(ROWS) == 1)
+        found = answers.dropna(subset="cf_distance")
+        assert found.empty or model.predict(found[WHOLE.columns]).all()
+        assert_nearest_on_grid(lambda frame, model=model: model.predict(frame) == 1, ROWS, answers)
+        print("SWEEP", name, type(last).__name__, "proved" if is_provable else "searched")

@@ -28,7 +28,8 @@ __all__ = ["Description", "UnreadableError", "describe"]
 
 @dataclass
 class Description:
-    """
+    """A model as it was read.
+
     Attributes:
         text: The model file.
         dropped: The columns that the model takes and does not read.
@@ -111,4 +112,5 @@ def describe(predictor: Predictor, data: pd.DataFrame) -> Description:
         outputs = read(predictor, probe)
     assembly, outline = Assembly.of(outputs.sums), outline_of(predictor, outputs)
     columns, smooth = {place: probe.columns[place] for place in used}, assembly.as_one_network()
-    return Description(to_text(assembly, outline, columns), dropped, smooth and to_text(smooth, outline, columns))
+    as_network = to_text(smooth, outline, columns) if smooth else None
+    return Description(to_text(assembly, outline, columns), dropped, as_network)

@@ -12,7 +12,7 @@ from .values import Coded, Kind, Map, Outputs, Part, UnreadableError
 
 
 def pandas_categories(table: Table) -> list[int]:
-    dtypes = table.rows.dtypes if isinstance(table.rows, pd.DataFrame) else []
+    dtypes: Any = table.rows.dtypes if isinstance(table.rows, pd.DataFrame) else []
     return [place for place, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)]
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .columnwise import columnwise
 from .table import Table
-from .values import Map
+from .values import Map, Value
 
 
 def encoded(step: Any, table: Table, counts: Any) -> Table:
     """`counts` has the number of outputs of each input. A number that is in bins stays a number."""
-    values = [
+    values: list[Value] = [
         value if isinstance(value, Map) and value.bins else table.as_category(place, step, step.categories_[place])
         for place, value in enumerate(table.values)
     ]

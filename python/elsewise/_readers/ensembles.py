@@ -31,12 +31,16 @@ def bag(model: Any, table: Table, method: str) -> Outputs:
     classifies = hasattr(model, "classes_")
     if classifies and (method == "predict" or not hasattr(model.estimators_[0], method)):
         raise UnreadableError(model, "it counts hard votes")
-    table = table.after(lambda rows: np.asarray(rows) if hasattr(rows, "columns") else rows).holding(table.values, model)
+    table = table.after(lambda rows: np.asarray(rows) if hasattr(rows, "columns") else rows).holding(
+        table.values, model
+    )
     members = []
     for member, places in zip(model.estimators_, model.estimators_features_, strict=True):
         if classifies and len(member.classes_) < len(model.classes_):
             raise UnreadableError(model, "one of its members lacks a class")
-        members.append(read_model(member, table.select(places, partial(_safe_indexing, indices=places, axis=1)), method))
+        members.append(
+            read_model(member, table.select(places, partial(_safe_indexing, indices=places, axis=1)), method)
+        )
     if method == "decision_function":
         return Outputs("logits", averaged([Outputs("values", member.sums) for member in members]).sums)
     return averaged(members)

@@ -46,7 +46,9 @@ def forest(model: Any, table: Table, method: str) -> Outputs:
 
 def gradient_boosting(model: Any, table: Table, method: str) -> Outputs:
     start, classifies = model.init_, hasattr(model, "classes_")
-    if not isinstance(start, str) and (not library_class(start)[1].startswith("Dummy") or start.strategy == "stratified"):
+    if not isinstance(start, str) and (
+        not library_class(start)[1].startswith("Dummy") or start.strategy == "stratified"
+    ):
         raise UnreadableError(model, f"it starts from a {type(start).__name__}")
     if classifies and method == "predict":
         raise UnreadableError(model, "only its class is used")

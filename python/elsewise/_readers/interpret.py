@@ -32,7 +32,9 @@ def lookup_tree(scores: Floats, inputs: list[int]) -> Tree:
         varies = [axis for axis in range(len(inputs)) if np.ptp(part, axis=axis).any()]
         if varies:
             axis = max(varies, key=lambda axis: part.shape[axis])
-            changes = 1 + np.flatnonzero(np.diff(np.moveaxis(part, axis, 0).reshape(part.shape[axis], -1), axis=0).any(1))
+            changes = 1 + np.flatnonzero(
+                np.diff(np.moveaxis(part, axis, 0).reshape(part.shape[axis], -1), axis=0).any(1)
+            )
             cut = int(changes[len(changes) // 2])
             low, high = np.split(part, [cut], axis)
             further = [start + cut * (each == axis) for each, start in enumerate(corner)]

@@ -35,7 +35,9 @@ def regressor(model: Any, table: Table, method: str) -> Outputs:
 
 
 def generalised(model: Any, table: Table, method: str) -> Outputs:
-    return Outputs("logarithms" if type(model._base_loss.link).__name__ == "LogLink" else "values", margins(model, table))
+    return Outputs(
+        "logarithms" if type(model._base_loss.link).__name__ == "LogLink" else "values", margins(model, table)
+    )
 
 
 def latent(model: Any, table: Table, method: str) -> Outputs:

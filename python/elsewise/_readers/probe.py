@@ -10,6 +10,7 @@ import pandas as pd
 
 from .. import _frames, _levels
 from .._predictor import Predictor
+from .values import UnreadableError
 
 
 @dataclass
@@ -125,6 +126,8 @@ class ProbeMaker:
         for place in set(self.categories).difference(whole):
             taken = _levels.levels_taken(self.predictor, self.columns[place].name, list(map(str, listed[place])))
             listed[place][:] = [level for level in listed[place] if str(level) in taken]
+            if not taken:
+                raise UnreadableError(self.predictor.model, f'it takes no level of "{self.columns[place].name}"')
         for place in accepted(list(self.unknown), lambda places: self.works({p: [self.unknown[p]] for p in places})):
             self.columns[place].takes_unknown = True
         optional = accepted(self.read, lambda places: self.works(self.without(places)))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from .table import Table
+from .table import Table, width_of
 from .values import Coded, Outputs, UnreadableError
 
 TRANSFORMERS = {
@@ -144,11 +144,13 @@ def read_transformer(step: Any, table: Table) -> Table:
 
 def of_one_category(step: Any, table: Table) -> Table:
     coded = [table.as_category(place, step) for place in range(len(table))]
+    # Such a step need not treat all unknown levels alike.
+    table.probe.columns[coded[0].column].takes_unknown = False
     try:
         output = table.after(step.transform)
     except Exception as error:
         raise UnreadableError(step, "it cannot transform every level") from error
-    return output.holding(coded[:1] * (output.rows.shape[1] if output.rows.ndim > 1 else 1), step)
+    return output.holding(coded[:1] * width_of(output.rows), step)
 
 
 def read_model(model: Any, table: Table, method: str) -> Outputs:

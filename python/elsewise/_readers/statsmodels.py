@@ -17,7 +17,10 @@ LINKS: dict[str, tuple[Kind, list[AnyStep]]] = {
     "log": ("logarithms", []),
     "logit": ("logits", []),
     "probit": ("probabilities", [Step("normal_cdf")]),
-    "cloglog": ("probabilities", [Step("exp"), Step("multiply", -1), Step("exp"), Step("multiply", -1), Step("add", 1)]),
+    "cloglog": (
+        "probabilities",
+        [Step("exp"), Step("multiply", -1), Step("exp"), Step("multiply", -1), Step("add", 1)],
+    ),
     "loglog": ("probabilities", [Step("multiply", -1), Step("exp"), Step("multiply", -1), Step("exp")]),
 }
 MODEL_LINKS = {
@@ -25,6 +28,11 @@ MODEL_LINKS = {
     **dict.fromkeys(["NegativeBinomial", "NegativeBinomialP", "Poisson"], "log"),
     **{"Logit": "logit", "MNLogit": "logit", "Probit": "probit"},
 }
+
+
+def gives_probabilities(model: Any) -> bool:
+    kinds = {kind.__name__ for each in (model, getattr(model, "family", None)) for kind in type(each).__mro__}
+    return bool(kinds & {"BinaryModel", "Binomial", "OrderedModel"})
 
 
 def link_of(model: Any) -> str:
@@ -102,4 +110,7 @@ def results(fitted: Any, table: Table, method: str) -> Outputs:
     # Of several classes, the first has a logit of 0.
     if len(sums) > 1:
         sums = [weighted([sums[0]], [0]), *sums]
-    return Outputs(kind, [each.then(steps) for each in sums])
+    outputs = Outputs(kind, [each.then(steps) for each in sums])
+    if gives_probabilities(fitted.model) == (kind in ("logits", "probabilities")):
+        return outputs
+    return Outputs("probabilities" if gives_probabilities(fitted.model) else "values", outputs.plain())

@@ -33,7 +33,7 @@ class Pieces:
 
     @property
     def is_flat(self) -> bool:
-        return self.polynomials.shape[1] == 1
+        return bool(self.polynomials.shape[1] == 1)
 
     def after(self, step: Step) -> "Pieces":
         """These pieces, and then an affine step."""

@@ -89,6 +89,7 @@ class Table:
     def ask(self, transform: Callable[[Any], Any], cells: dict[int, Floats]) -> Any:
         """What a step makes of rows with these numbers at the top of their columns."""
         first = np.zeros(max(map(len, cells.values())), int)
+        block: Any
         if isinstance(self.rows, pd.DataFrame):
             block = self.rows.iloc[first].reset_index(drop=True)
             for place, numbers in cells.items():

@@ -33,6 +33,7 @@ class Tracer:
 
     def __init__(self, value: Value, table: Table, step: Any, start: int | None = None) -> None:
         self.value, self.table, self.step, self.start = value, table, step, start
+        self.affine: Sum | None = None
 
     def then(self, *steps: AnyStep, bends: bool = False) -> "Tracer":
         value = self.value
@@ -49,8 +50,6 @@ class Tracer:
         if (self.start is not None or self.affine is not None) and all(step.kind in AFFINE for step in steps):
             result.affine = self.to_sum().then(steps)
         return result
-
-    affine: Sum | None = None
 
     def to_sum(self) -> Sum:
         if isinstance(self.value, Sum):
@@ -74,10 +73,10 @@ class Tracer:
         return self.then(Step("divide", number(other)))
 
     def __sub__(self, other: Any) -> "Tracer":
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> "Tracer":
-        return -self + other
+        return self.__neg__().__add__(other)
 
     def __pow__(self, other: Any) -> "Tracer":
         power = number(other)

@@ -67,7 +67,9 @@ def combined(parts: dict[Trees, Floats], base: Floats) -> Trees:
         places = []
         for each in part.inputs:
             codes = None if each.codes is None else each.codes.tobytes()
-            places.append(known.setdefault((each.column, each.steps, each.level, codes, str(each.missing)), len(inputs)))
+            places.append(
+                known.setdefault((each.column, each.steps, each.level, codes, str(each.missing)), len(inputs))
+            )
             inputs += [each] * (places[-1] == len(inputs))
         renamed = np.array([*places, -1])
         trees += [

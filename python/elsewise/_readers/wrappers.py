@@ -37,7 +37,9 @@ def inverse_steps(transformer: Any, table: Table) -> list[AnyStep]:
     if transformer.inverse_func is None:
         return []
     target = Table([Map(0)], np.zeros((1, 1)), np.zeros((1, 1)), table.probe)
-    (value,) = traced_values(transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {}))
+    (value,) = traced_values(
+        transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {})
+    )
     if not isinstance(value, Map) or value.bent_by:
         raise UnreadableError(transformer, "its inverse is not monotone")
     return list(value.steps)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .boosters import listed_input, numbered_input, outputs_of, pandas_categories
 from .forests import rounded
-from .steps import below, flat, floats, samples
+from .steps import below, flat, samples
 from .table import Table, is_sparse
 from .values import Kind, Map, Outputs, Part, UnreadableError
 
@@ -34,7 +34,7 @@ def with_marker(given: Map, marker: float, cuts: list[float]) -> Map:
     missing = np.nan if given.missing == marker else given.missing
     if given.codes is not None:
         return replace(given, codes=np.where(given.codes == marker, np.nan, given.codes), missing=missing)
-    breaks = np.unique(np.append(below(floats(np.float32([*cuts, marker]))), marker))
+    breaks = np.unique(np.append(below(np.array([*cuts, marker], np.float32)), marker))
     # The lowest value of each bin, which is a float32 if any value in it is.
     values = np.append(-np.finfo(np.float32).max, np.nextafter(breaks, np.inf))
     values[np.searchsorted(breaks, marker) + 1] = np.nextafter(np.float32(marker), np.float32(np.inf))
@@ -69,7 +69,9 @@ def trees(model: Any, table: Table, method: str) -> Outputs:
     for marker in {marker for marker in markers if not np.isnan(marker)}:
         cuts: list[list[float]] = [[] for _ in inputs]
         for tree in ensemble["trees"]:
-            for place, cut, left in zip(tree["split_indices"], tree["split_conditions"], tree["left_children"], strict=True):
+            for place, cut, left in zip(
+                tree["split_indices"], tree["split_conditions"], tree["left_children"], strict=True
+            ):
                 cuts[place] += [cut] * (left >= 0)
         inputs = [with_marker(as_codes(each, table), marker, cuts[place]) for place, each in enumerate(inputs)]
     width = max(1, int(learner["learner_model_param"]["num_class"]))
