@@ -1,4 +1,4 @@
-"""Every classifier, regressor and transformer of scikit-learn is explained as its own `predict` says, or refused with a cause.
+"""Each of scikit-learn's models and transformers is explained as `predict` says, or refused with a cause.
 
 CI takes every fourth. `ELSEWISE_SWEEP=1 scripts/test -k all_estimators -rP` takes all, and prints what became of each.
 """
