@@ -234,7 +234,8 @@ def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: O
         from ._readers.torch_inputs import as_one_matrix
 
         model = as_one_matrix(copy.deepcopy(model).cpu().eval(), used, groups if len(groups) > 1 else [])
-    predictor = to_predictor(model, used, bool(kind) and not named, output)
+    is_array = not named and kind not in ("", "catboost", "statsmodels")
+    predictor = to_predictor(model, used, is_array, output)
     source = converted(predictor, used, output) if kind else Source(predictor=predictor)
     if kind == "torch":
         source.embedded = tuple(map(str, embedded_columns(model, used)))

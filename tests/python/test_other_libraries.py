@@ -15,6 +15,7 @@ from imblearn import ensemble as balanced
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as with_samplers
 from interpret import glassbox
+from model_file import predictions
 from recipes import (
     CATEGORIES,
     NUMBERS,
@@ -181,6 +182,12 @@ def test_statsmodels_is_described_and_proved(kind):
         return found if not classes else found > 0.5 if classes == 2 else found.argmax(axis=1)
 
     assert_explained(model, data, classes, predict)
+
+
+def test_a_spline_in_a_formula_is_read_between_its_knots():
+    model = smf.ols("y ~ bs(debt, df=5) + home", DATA.assign(y=SIGNAL)).fit()
+    rows = DATA.assign(debt=np.linspace(1, 11, len(DATA)))
+    np.testing.assert_allclose(predictions(description(model, DATA).text, rows)[:, 0], model.predict(rows), 1e-9)
 
 
 def test_a_term_of_several_columns_is_named():

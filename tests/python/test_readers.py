@@ -143,6 +143,11 @@ def net_worth(rows):
     return rows.assign(net=rows.years - 2 * rows.debt, debt=np.log(rows.debt)).drop(columns="plan")
 
 
+def tidied(rows):
+    rows = rows.fillna({"home": "not given", "debt": 0}).astype({"plan": str, "flag": float})
+    return rows.assign(debt=np.clip(rows.debt, 2, None), years=rows.years.clip(upper=9) / 2)
+
+
 def imputed_text(**more):
     return make_column_transformer((chain(impute.SimpleImputer(**more), one_hot()), ["home"]))
 
@@ -195,6 +200,10 @@ FRONTS = {
         DATA,
         lambda: make_column_transformer((Initials(), ["home"]), (CountVectorizer(), "home"), ("passthrough", NUMBERS)),
     ),
+    "casts and caps": (
+        HOLES,
+        lambda: chain(prep.FunctionTransformer(tidied), columns(prep.FunctionTransformer(lambda x: x.astype(int)))),
+    ),
     "selected": (DATA, lambda: chain(columns(), feature_selection.SelectKBest(k=4))),
 }
 
@@ -205,6 +214,7 @@ def test_steps_are_read_however_they_are_composed(front, last):
     data, make = FRONTS[front]
     model = chain(make(), last()).fit(data, TWO)
     assert_described(model, data, given=lambda rows: rows.where(rows.notna(), None) if front == "None" else rows)
+    assert b"not given" not in description(model, data).text
 
 
 MIXES = {

@@ -47,7 +47,9 @@ def read(predictor: Predictor, probe: Probe) -> Outputs:
         for place, column in enumerate(probe.columns)
     ]
     rows, gaps = (frame.to_numpy() if predictor.is_array else frame for frame in (probe.rows, probe.gaps))
-    return read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
+    outputs = read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
+    is_value = predictor.output == "value" and outputs.kind in ("logits", "probabilities")
+    return Outputs("values", outputs.plain()) if is_value else outputs
 
 
 def column_fields(column: Column) -> dict[str, Any]:

@@ -127,7 +127,7 @@ class Assembly:
             nonlocal count
             layers.append(Layer(np.pad(weights, [(0, count - len(weights)), (0, 0)]), floats(bias), activation, 0))
             count += weights.shape[1]
-            return count - len(layers[-1].bias)
+            return int(count - weights.shape[1])
 
         def add_sums(sums: list[Sum], activation: str | None) -> int:
             weights, bias = np.zeros((count, len(sums))), [each.constant for each in sums]

@@ -1,36 +1,19 @@
 """Steps that apply a formula: FunctionTransformer and PolynomialFeatures."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .columnwise import columnwise
-from .steps import Clip, Step
-from .table import Table, is_sparse
-from .tracer import UntraceableError, monomial, traced, tracers
-from .values import UnreadableError, Value
+from .steps import Step
+from .table import Table
+from .tracer import monomial
+from .tracing import Array, traced
+from .values import Coded, UnreadableError
 
 KEEPERS = ("check_array", "asarray", "array", "float64", "toarray", "todense")
 """Functions of NumPy, SciPy and scikit-learn that change only the container."""
-
-
-def traced_values(step: Any, table: Table, function: Callable[[Any], Any]) -> list[Value]:
-    try:
-        return traced(function(tracers(table, step)))
-    except UntraceableError as error:
-        raise UnreadableError(step, f"it {error}") from error
-    except Exception as error:
-        raise UnreadableError(step, "it does more than arithmetic on a cell") from error
-
-
-class DenseAlready(np.ndarray[Any, Any]):
-    """Stands for a sparse matrix in a function that makes one dense."""
-
-    def toarray(self) -> Any:
-        return np.asarray(self)
-
-    todense = toarray
 
 
 def function(step: Any, table: Table) -> Table:
@@ -38,18 +21,14 @@ def function(step: Any, table: Table) -> Table:
     is_own = str(getattr(inner, "__module__", "")).startswith(("numpy", "scipy", "sklearn"))
     if inner is None or (is_own and inner.__name__ in KEEPERS and "dtype" not in keywords):
         return table.after(step.transform).holding(table.values, step)
-    if step.func is np.clip:
-        ends = [keywords.get(f"a_{end}", keywords.get(end)) for end in ("min", "max")]
-        lows = np.broadcast_to(-np.inf if ends[0] is None else ends[0], len(table))
-        highs = np.broadcast_to(np.inf if ends[1] is None else ends[1], len(table))
-        return columnwise(step, table, range(len(table)), lambda p: [Clip(float(lows[p]), float(highs[p]))])
 
     def on_tracers(cells: Any) -> Any:
-        if step.validate:
-            return step.func(np.asarray(cells), **keywords)
-        return step.func(cells.view(DenseAlready) if is_sparse(table.rows) else cells, **keywords)
+        return step.func(np.asarray(cells).view(Array) if step.validate else cells, **keywords)
 
-    return table.after(step.transform).holding(traced_values(step, table, on_tracers), step)
+    # The function may fill in missing text, which a later encoder would list as a level.
+    result = replace(table, values=traced(step, table, on_tracers))
+    values = [result.as_category(p, step) if isinstance(v, Coded) else v for p, v in enumerate(result.values)]
+    return table.after(step.transform).holding(values, step)
 
 
 def polynomial(step: Any, table: Table) -> Table:

@@ -14,6 +14,11 @@ from .values import UnreadableError
 HIGHEST_DEGREE = 3
 
 
+def taylor_series(basis: Any, breaks: Floats, degree: int) -> Floats:
+    """The coefficients of one of SciPy's B-splines, by piece, basis function and power."""
+    return np.stack([basis(origins(breaks), nu=n) / math.factorial(n) for n in range(degree + 1)], axis=-1)
+
+
 def splines(step: Any, table: Table) -> Table:
     if not 1 <= step.degree <= HIGHEST_DEGREE:
         raise UnreadableError(step, f"its degree is {step.degree}")
@@ -23,13 +28,11 @@ def splines(step: Any, table: Table) -> Table:
 
     @cache
     def taylor(source: int) -> tuple[Floats, Floats]:
-        """The breaks, and the coefficients by piece, basis function and power."""
         spline = step.bsplines_[source]
         knots = floats(spline.t[step.degree : -step.degree])
         if (np.diff(knots) <= 0).any():
             raise UnreadableError(step, "it has a knot twice")
-        powers = range(step.degree + 1)
-        polynomials = np.stack([spline(origins(knots), nu=n) / math.factorial(n) for n in powers], axis=-1)
+        polynomials = taylor_series(spline, knots, step.degree)
         if step.extrapolation != "continue":
             polynomials[[0, -1], :, 1 if step.extrapolation == "constant" else 2 :] = 0
         return knots, polynomials

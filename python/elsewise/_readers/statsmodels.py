@@ -2,16 +2,21 @@
 
 import ast
 import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .steps import AnyStep, Step
+from .splines import taylor_series
+from .steps import AnyStep, Floats, Pieces, Step
 from .table import Table
-from .tracer import UntraceableError, traced, tracers
+from .tracing import traced
 from .values import Kind, Map, Outputs, UnreadableError, Value, weighted
 
+CELL = r"""(\w+|Q\(["'][^"']*["']\))"""
 LINKS: dict[str, tuple[Kind, list[AnyStep]]] = {
     "identity": ("values", []),
     "log": ("logarithms", []),
@@ -53,27 +58,40 @@ def columns_in(code: str, names: list[Any]) -> list[int]:
     return [place for place, name in enumerate(names) if name in found]
 
 
-def factor_value(about: Any, table: Table) -> Value:
-    """`about` is patsy's FactorInfo."""
+def factor_values(about: Any, table: Table) -> list[Value]:
+    """One for each of the factor's columns, or one for them all. `about` is patsy's FactorInfo."""
     code = about.factor.code
     label, places = f"the term {code}", columns_in(code, list(table.rows))
     if len(places) == 1 and (about.type == "categorical" or not isinstance(table.values[places[0]], Map)):
-        is_cell = re.fullmatch(r"""(C\()?(\w+|Q\(["'][^"']*["']\))(?(1)(,.*)?\))""", code)
+        is_cell = re.fullmatch(rf"{CELL}|C\({CELL}(,.*)?\)", code)
         if is_cell or not isinstance(table.values[places[0]], Map):
-            return table.as_category(places[0], label, about.categories if is_cell else None)
-    if len(places) == 1 and re.fullmatch(r"(center|scale|standardize)\(\w+\)", code):
-        number, length = table.values[places[0]], 2.0**24
-        ends = table.ask(lambda rows: about.factor.eval(about.state, rows), {places[0]: np.array([0, length])})
+            return [table.as_category(places[0], label, about.categories if is_cell else None)]
+    evaluate = partial(about.factor.eval, about.state)
+    stateful = list(about.state["transforms"].values())
+    if len(places) == 1 and len(stateful) == 1 and re.fullmatch(rf"\w+\({CELL}(,.*)?\)", code):
+        number = table.values[places[0]]
         assert isinstance(number, Map)
-        low, high = np.ravel(ends)
-        return number.then([Step("multiply", (high - low) / length), Step("add", low)])
-    try:
-        (value,) = traced(about.factor.eval(about.state, tracers(table, label)))
-    except Exception as error:
-        cause = error.__cause__ or error
-        why = cause if isinstance(cause, UntraceableError) else "does more than arithmetic on a cell"
-        raise UnreadableError(label, f"it {why}") from error
-    return value
+        return learnt_values(label, stateful[0], number, lambda cells: table.ask(evaluate, {places[0]: cells}))
+    return traced(label, table, evaluate)
+
+
+def learnt_values(label: str, transform: Any, number: Map, ask: Callable[[Floats], Any]) -> list[Value]:
+    """For one of patsy's transforms that learn from the data, applied to a column."""
+    kind, length = type(transform).__name__, 2.0**24
+    if kind in ("Center", "Standardize"):
+        low, high = np.ravel(ask(np.array([0, length])))
+        return [number.then([Step("multiply", (high - low) / length), Step("add", low)])]
+    if kind != "BS" or not 1 <= transform._degree <= 3:
+        raise UnreadableError(label, "there is no reader for it")
+    from scipy.interpolate import BSpline
+
+    # patsy refuses a value outside the knots. There the map is constant, so nothing is gained by going further.
+    knots, degree = transform._all_knots, transform._degree
+    basis, breaks = BSpline(knots, np.eye(len(knots) - degree - 1), degree), np.unique(knots)
+    polynomials = taylor_series(basis, breaks, degree)
+    polynomials[[0, -1], :, 1:] = 0
+    kept = range(polynomials.shape[1])[-np.shape(ask(breaks))[1] :]
+    return [replace(number.then([Pieces(breaks, polynomials[:, place])]), bent_by=label) for place in kept]
 
 
 def design(fitted: Any, table: Table) -> tuple[Table, list[int]]:
@@ -87,10 +105,10 @@ def design(fitted: Any, table: Table) -> tuple[Table, list[int]]:
     values: list[Value] = []
     places: list[int] = []
     for term, span in about.term_slices.items():
-        factors = [factor_value(about.factor_infos[factor], table) for factor in term.factors]
+        factors = [factor_values(about.factor_infos[factor], table) for factor in term.factors]
         if len(factors) > 1:
             raise UnreadableError(f"the term {term.name()}", "it multiplies one column by another")
-        values += factors * (span.stop - span.start)
+        values += [each for some in factors for each in some * ((span.stop - span.start) // len(some))]
         places += list(range(span.start, span.stop)) * len(factors)
 
     def transform(rows: pd.DataFrame) -> Any:

@@ -7,8 +7,9 @@ from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
+import pandas as pd
 
-from .steps import AFFINE, SIGMOID, AnyStep, Pieces, Step, floats
+from .steps import AFFINE, SIGMOID, TO_FLOAT32, AnyStep, Clip, Pieces, Step, floats
 from .table import Table
 from .values import Coded, Map, Sum, Value, name_of, weighted
 
@@ -89,6 +90,19 @@ class Tracer:
     def __abs__(self) -> "Tracer":
         return self.then(Pieces(np.zeros(1), floats([[0, -1], [0, 1]])), bends=True)
 
+    def clipped(self, low: Any, high: Any) -> "Tracer":
+        return self.then(Clip(-np.inf if low is None else number(low), np.inf if high is None else number(high)))
+
+    def cast(self, dtype: Any) -> "Tracer":
+        dtype = pd.api.types.pandas_dtype(dtype)
+        if isinstance(dtype, pd.CategoricalDtype) or dtype == np.dtype(object) or dtype == np.float64:
+            return self
+        if dtype.kind in "iu" or dtype == np.float32:
+            return self.then(TO_FLOAT32 if dtype == np.float32 else Step("round_to_zero"))
+        if self.start is None or not pd.api.types.is_string_dtype(dtype):
+            raise UntraceableError(f"casts a column to {dtype}")
+        return Tracer(self.table.as_category(self.start, self.step), self.table, self.step)
+
     def refuse(self, *_: Any) -> NoReturn:
         raise UntraceableError("does more than arithmetic on a cell")
 
@@ -111,22 +125,3 @@ def number(operand: Any) -> float:
     if not isinstance(operand, Real):
         raise UntraceableError("multiplies or divides one column by another")
     return float(operand)
-
-
-def tracers(table: Table, step: Any) -> Any:
-    """One row of them, in the form that the table's rows have."""
-    cells = np.empty((1, len(table)), object)
-    cells[0] = [Tracer(value, table, step, place) for place, value in enumerate(table.values)]
-    if hasattr(table.rows, "columns"):
-        return type(table.rows)(cells, columns=table.rows.columns, dtype=object)
-    if table.rows.ndim > 1:
-        return cells
-    return cells[0] if isinstance(table.rows, np.ndarray) else type(table.rows)(cells[0], name=table.rows.name)
-
-
-def traced(output: Any) -> list[Value]:
-    """The values in a function's result on one row of tracers."""
-    cells = np.asarray(output, dtype=object).ravel()
-    if not all(isinstance(cell, Tracer) for cell in cells):
-        raise UntraceableError("gives a column that does not follow from a cell by arithmetic")
-    return [cell.value for cell in cells]

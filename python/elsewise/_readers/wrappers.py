@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .functions import traced_values
 from .projections import selector
 from .registry import library_class, read_model
 from .scalers import scaling
 from .steps import AnyStep, Step
 from .table import Table
+from .tracing import traced
 from .values import Map, Outputs, UnreadableError
 
 INVERSES = {"multiply": "divide", "divide": "multiply"}
@@ -37,9 +37,7 @@ def inverse_steps(transformer: Any, table: Table) -> list[AnyStep]:
     if transformer.inverse_func is None:
         return []
     target = Table([Map(0)], np.zeros((1, 1)), np.zeros((1, 1)), table.probe)
-    (value,) = traced_values(
-        transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {})
-    )
+    (value,) = traced(transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {}))
     if not isinstance(value, Map) or value.bent_by:
         raise UnreadableError(transformer, "its inverse is not monotone")
     return list(value.steps)
