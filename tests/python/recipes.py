@@ -21,6 +21,7 @@ from sklearn.pipeline import make_union
 
 import elsewise
 from elsewise import _inputs, _models, _readers
+from elsewise._estimators import offers
 
 NUMBERS, CATEGORIES = ["years", "debt"], ["home", "plan", "flag"]
 
@@ -206,9 +207,9 @@ def description(model, data):
 
 def own_predictions(model, rows):
     """As `model_file.predictions` has them."""
-    if hasattr(model, "predict_proba"):
+    if offers(model, "predict_proba"):
         found = model.predict_proba(rows)
-    elif hasattr(model, "decision_function"):
+    elif offers(model, "decision_function"):
         found = model.decision_function(rows)
         found = special.expit(found) if found.ndim == 1 else special.softmax(found, axis=1)
     else:

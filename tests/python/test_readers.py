@@ -144,7 +144,7 @@ def net_worth(rows):
 
 
 def tidied(rows):
-    rows = rows.fillna({"home": "not given", "debt": 0}).astype({"plan": str, "flag": float})
+    rows = rows.fillna({"home": "not given", "debt": 0}).astype({"plan": float, "flag": str})
     return rows.assign(debt=np.clip(rows.debt, 2, None), years=rows.years.clip(upper=9) / 2)
 
 

@@ -1,7 +1,6 @@
 """Made-up rows that are sent through the user's own transformers, to see what becomes of each level."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -77,14 +76,6 @@ def unknown_level(levels: list[Any], column: "pd.Series[Any]") -> Any:
     return float(np.floor(max(*levels, column.dropna().astype(float).max()))) + 1
 
 
-def accepted(places: list[int], works: Callable[[list[int]], bool]) -> list[int]:
-    """Those of the places that work, found by halving."""
-    if not places or works(places):
-        return places
-    half = len(places) // 2
-    return accepted(places[:half], works) + accepted(places[half:], works) if half else []
-
-
 class ProbeMaker:
     """Asks the whole model which levels it takes, and where it takes an unknown level or a missing cell."""
 
@@ -111,26 +102,38 @@ class ProbeMaker:
         count = max([2, *map(len, cells.values())])
         return self.predictor.to_frame([(cells.get(p, []) + [self.usual[p]] * count)[:count] for p in self.read])
 
-    def works(self, cells: dict[int, list[Any]]) -> bool:
+    def works(self, rows: pd.DataFrame) -> bool:
         try:
-            return bool(np.isfinite(self.predictor.outputs(self.frame(cells))).all())
+            return bool(np.isfinite(self.predictor.outputs(rows)).all())
         except Exception:
             return False
+
+    def accepted(self, cells: dict[int, list[Any]]) -> list[int]:
+        """The columns in which the model takes these cells."""
+        if not cells or self.works(rows := self.frame(cells)):
+            return list(cells)
+        usual = self.frame({}).iloc[np.zeros(len(rows), int)].reset_index(drop=True)
+
+        def alone(place: int) -> pd.DataFrame:
+            trial = usual.copy()
+            trial.isetitem(place, rows.iloc[:, place].array)
+            return trial
+
+        return [place for place in cells if self.works(alone(place))]
 
     def without(self, places: list[int]) -> dict[int, list[Any]]:
         return {p: [self.usual[p], "" if _frames.is_text(self.columns[p].dtype) else np.nan] for p in places}
 
     def make(self) -> Probe:
         listed = {place: self.columns[place].levels for place in self.categories}
-        whole = accepted(self.categories, lambda places: self.works({place: listed[place] for place in places}))
-        for place in set(self.categories).difference(whole):
+        for place in set(self.categories).difference(self.accepted(listed)):
             taken = _levels.levels_taken(self.predictor, self.columns[place].name, list(map(str, listed[place])))
             listed[place][:] = [level for level in listed[place] if str(level) in taken]
             if not taken:
                 raise UnreadableError(self.predictor.model, f'it takes no level of "{self.columns[place].name}"')
-        for place in accepted(list(self.unknown), lambda places: self.works({p: [self.unknown[p]] for p in places})):
+        for place in self.accepted({place: [level] for place, level in self.unknown.items()}):
             self.columns[place].takes_unknown = True
-        optional = accepted(self.read, lambda places: self.works(self.without(places)))
+        optional = self.accepted(self.without(self.read))
         for place in optional:
             self.columns[place].takes_missing = True
         cells = {
