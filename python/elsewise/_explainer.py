@@ -133,7 +133,8 @@ class Explainer:
         except _core.InputError as error:
             if not (self._source.files and self._source.predictor) or self._prepares(self._source):
                 raise
-            if not self._prepares(callback := _models.Source(predictor=self._source.predictor)):
+            callback = _models.Source(predictor=self._source.predictor, cause=str(error))
+            if not self._prepares(callback):
                 raise
             _models.warn_of_callback(f"The model's conversion does not fit the data ({error})", 3)
         self._source, self._output = callback, None
@@ -305,9 +306,17 @@ class Explainer:
             to_path(path, "path"), _frames.to_table(frame, "rows"), to_options(options, self._output)
         )
 
+    @speaks_python
+    def save_model(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model as it was read, for the command, C++ or another Explainer. A callback cannot be saved."""
+        if cause := self._source.cause:
+            raise _core.InputError(f"the model cannot be saved, as it is used as a callback: {cause}")
+        self._core.save_model(to_path(path, "path"))
+
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""
-        return self._core.inspect()
+        cause = self._source.cause
+        return self._core.inspect() + (f"\nWhy the model is a callback\n  {cause}\n" if cause else "")
 
     def starter_rules(self) -> str:
         """A rules file in which every rule is a comment."""
