@@ -45,7 +45,7 @@ def read(cases: Path, table: str, rows: int | None = None) -> tuple[pd.DataFrame
 
 
 def text_columns(data: pd.DataFrame) -> list[str]:
-    return list(data.select_dtypes(exclude="number"))
+    return list(data.select_dtypes(exclude="number").columns)
 
 
 def encoder(**settings: Any) -> Any:
@@ -103,7 +103,7 @@ def oversampled(_: pd.DataFrame) -> Any:
 
 def formula(cases: Path) -> Fitted:
     data, labels = read(cases, "german")
-    model = library("statsmodels.formula.api").logit(f"label ~ {' + '.join(data)}", data.join(labels)).fit(disp=0)
+    model = library("statsmodels.formula.api").logit(f"label ~ {' + '.join(data.columns)}", data.join(labels)).fit(disp=0)
     return model, data, model.predict(data) > 0.5
 
 

@@ -286,14 +286,6 @@ class Doubled(prep.StandardScaler):
         return 2 * super().transform(cells)
 
 
-class Named(prep.StandardScaler):
-    def fit(self, cells, labels=None):
-        return super().fit(cells)
-
-    def title(self):
-        return "mine"
-
-
 class Shy(linear_model.LogisticRegression):
     def decision_function(self, rows):
         return super().decision_function(rows) - 1
@@ -306,8 +298,8 @@ def ratio(rows):
 @pytest.mark.parametrize(
     ("number", "last", "cause"),
     [
-        (Doubled(), logistic(), "Doubled, because it overrides transform of StandardScaler"),
-        ("passthrough", Shy(), "Shy, because it overrides decision_function"),
+        (Doubled(), logistic(), "Doubled, because a subclass of StandardScaler"),
+        ("passthrough", Shy(), "Shy, because a subclass of LogisticRegression"),
         (prep.Normalizer(), logistic(), "Normalizer, because there is no reader"),
         (prep.PolynomialFeatures(), logistic(), "PolynomialFeatures, because it multiplies"),
         (prep.FunctionTransformer(ratio), forest(), r"FunctionTransformer\(ratio\), because it multiplies or divides"),
@@ -322,7 +314,3 @@ def ratio(rows):
 def test_the_step_to_blame_is_named(number, last, cause):
     with pytest.raises(UnreadableError, match=cause):
         description(chain(columns(number), last).fit(DATA, TWO), DATA)
-
-
-def test_a_subclass_that_computes_the_same_is_read():
-    assert_described(chain(columns(Named()), logistic()).fit(DATA, TWO), DATA)

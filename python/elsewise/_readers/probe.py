@@ -116,7 +116,7 @@ class ProbeMaker:
 
         def alone(place: int) -> pd.DataFrame:
             trial = usual.copy()
-            trial.isetitem(place, rows.iloc[:, place].array)
+            trial.isetitem(place, rows.iloc[:, place])  # type: ignore[arg-type]
             return trial
 
         return [place for place in cells if self.works(alone(place))]

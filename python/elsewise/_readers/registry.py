@@ -4,8 +4,6 @@ A transformer's reader is `(step, Table) -> Table`. A model's is `(model, Table,
 `predict_proba`, `decision_function` or `predict`.
 """
 
-import inspect
-import re
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -80,9 +78,6 @@ MODELS = {
         RLMResultsWrapper RegressionResultsWrapper RegularizedResultsWrapper""",
 }
 
-HARMLESS = re.compile(r"__(?!call__|getattr).*__|(partial_)?fit|fit_transform|score|[gs]et_params|set_\w+_request")
-"""The methods that a subclass may override without a change to what the fitted object computes."""
-
 
 def by_class(table: dict[str, str]) -> dict[tuple[str, str], str]:
     groups = [(reader, *group.split(":")) for reader, groups in table.items() for group in groups.split(";")]
@@ -90,27 +85,22 @@ def by_class(table: dict[str, str]) -> dict[tuple[str, str], str]:
 
 
 TRANSFORMER_READERS, MODEL_READERS = by_class(TRANSFORMERS), by_class(MODELS)
-LIBRARIES = {library for library, _ in TRANSFORMER_READERS | MODEL_READERS}
 
 
 def library_class(step: Any) -> tuple[str, str]:
-    """The library and name of the step's class, or of the parent whose behaviour a user's subclass keeps."""
-    kinds = type(step).__mro__
-    for place, kind in enumerate(kinds):
-        library = kind.__module__.partition(".")[0]
-        if library not in LIBRARIES or kind.__name__.endswith("Mixin"):
-            continue
-        for name, member in (pair for own in kinds[:place] for pair in vars(own).items()):
-            is_code = callable(member) or inspect.isdatadescriptor(member) or inspect.ismethoddescriptor(member)
-            is_listed = (library, kind.__name__) in TRANSFORMER_READERS | MODEL_READERS
-            if is_listed and is_code and hasattr(kind, name) and not HARMLESS.fullmatch(name):
-                raise UnreadableError(step, f"it overrides {name} of {kind.__name__}")
-        return library, kind.__name__
-    return "", ""
+    return class_key(type(step))
+
+
+def class_key(kind: type) -> tuple[str, str]:
+    """Its library and name."""
+    return kind.__module__.partition(".")[0], kind.__name__
 
 
 def reader_of(step: Any, readers: dict[tuple[str, str], str]) -> Callable[..., Any]:
     if (key := library_class(step)) not in readers:
+        for library, name in map(class_key, type(step).__mro__):
+            if (library, name) in readers and library != key[0]:
+                raise UnreadableError(step, f"a subclass of {name} may compute something else")
         raise UnreadableError(step, "there is no reader for it")
     module, function = readers[key].split(".")
     reader: Callable[..., Any] = getattr(import_module(f"{__package__}.{module}"), function)

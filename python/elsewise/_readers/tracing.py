@@ -26,7 +26,7 @@ class Array(np.ndarray[Any, Any]):
     def astype(self, dtype: Any, *_: Any, **__: Any) -> Any:
         return cast(self, boxed(dtype))
 
-    def clip(self, min: Any = None, max: Any = None, **_: Any) -> Any:
+    def clip(self, min: Any = None, max: Any = None, out: Any = None, **_: Any) -> Any:
         return clipped(self, min, max)
 
     def toarray(self) -> Any:
