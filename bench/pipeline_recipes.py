@@ -103,7 +103,9 @@ def oversampled(_: pd.DataFrame) -> Any:
 
 def formula(cases: Path) -> Fitted:
     data, labels = read(cases, "german")
-    model = library("statsmodels.formula.api").logit(f"label ~ {' + '.join(data.columns)}", data.join(labels)).fit(disp=0)
+    model = (
+        library("statsmodels.formula.api").logit(f"label ~ {' + '.join(data.columns)}", data.join(labels)).fit(disp=0)
+    )
     return model, data, model.predict(data) > 0.5
 
 

@@ -293,10 +293,8 @@ def test_rules_may_name_a_dropped_column():
     [
         (np.nan, OneHotEncoder),
         (None, OneHotEncoder),
-        pytest.param(np.nan, lambda: OrdinalEncoder(encoded_missing_value=-1), marks=falls_back),
-        pytest.param(
-            np.nan, lambda: make_pipeline(SimpleImputer(strategy="constant"), OneHotEncoder()), marks=falls_back
-        ),
+        (np.nan, lambda: OrdinalEncoder(encoded_missing_value=-1)),
+        (np.nan, lambda: make_pipeline(SimpleImputer(strategy="constant"), OneHotEncoder())),
     ],
 )
 def test_a_missing_cell_may_be_a_level_and_stays_missing(gap, encoder):
