@@ -257,7 +257,7 @@ def assert_explained(model, data, classes, predict=None, scorer=None, tolerance=
 
     rejected = data[~accepts(data)]
     rows = pd.concat([rejected.dropna().head(4), rejected[rejected.isna().any(axis=1)].head(2)])
-    rules = {"features": {"plan": {"type": "category"}}} if "plan" in data else {}
+    rules = {"features": {"plan": {"type": "category"}}} if "plan" in (_models.columns_of(model, data) or data) else {}
     explainer = elsewise.Explainer(model, data, rules)
     answers = explainer.explain(rows, target=target, prove=True, lof_max="off", threads=1, progress=False).to_frame()
     np.testing.assert_allclose(answers.cf_before, own_predictions(scorer, rows)[:, -1], tolerance, tolerance)
