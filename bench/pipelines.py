@@ -60,7 +60,8 @@ def memory(field: str) -> float:
 
 def set_up(path: Path) -> Figures:
     elsewise = import_module("elsewise")
-    model, data = pickle.loads(path.read_bytes())
+    with path.open("rb") as file:
+        model, data = pickle.load(file)
     # This starts the peak anew.
     Path("/proc/self/clear_refs").write_text("5")
     before, start = memory("VmRSS"), time.process_time()

@@ -31,7 +31,8 @@ def to_text(value: Any) -> str:
 
 
 def to_cells(column: "pd.Series[Any]") -> list[str]:
-    return ["" if gone else to_text(value) for value, gone in zip(column.astype(object), column.isna(), strict=True)]
+    cells = list(map(str, np.where(column.isna(), "", column.astype(object).to_numpy()).tolist()))
+    return cells if "".join(cells).isascii() else list(map(to_text, cells))
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
@@ -91,6 +92,22 @@ def holding(present: "pd.Series[Any]", dtype: Any) -> Any:
             if present.empty or (limits.min <= present.min() and present.max() <= limits.max):
                 return whole
     return widened(dtype, "float64")
+
+
+def from_batch(values: Any, dtype: Any) -> "pd.Series[Any]":
+    """As `to_column`, but quicker, for what the library hands to a model: floats, or text that is empty if missing."""
+    if is_text(dtype):
+        values = [value or None for value in values]
+        if isinstance(dtype, pd.StringDtype):
+            return pd.Series(values, dtype=dtype)
+    elif isinstance(dtype, np.dtype) and dtype.kind == "f":
+        return pd.Series(values, dtype=dtype)
+    elif isinstance(dtype, np.dtype) and isinstance(values, np.ndarray):
+        with np.errstate(invalid="ignore"):
+            cast = values.astype(dtype)
+        if np.array_equal(cast, values):
+            return pd.Series(cast)
+    return to_column(values, dtype)
 
 
 def to_column(values: Any, dtype: Any) -> "pd.Series[Any]":

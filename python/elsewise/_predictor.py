@@ -58,13 +58,10 @@ class Predictor:
         for name, dtype in self.example.dtypes.items():
             if name not in given:
                 typed[name] = self.example[name].iloc[np.zeros(len(columns[0]), int)].reset_index(drop=True)
-            elif isinstance(dtype, np.dtype) and dtype.kind == "f":
-                typed[name] = pd.Series(given[name], dtype=dtype)
+            elif name in self.nones:
+                typed[name] = pd.Series([value or None for value in given[name]], dtype=object)
             else:
-                values = [value or None for value in given[name]] if _frames.is_text(dtype) else given[name]
-                typed[name] = (
-                    pd.Series(values, dtype=object) if name in self.nones else _frames.to_column(values, dtype)
-                )
+                typed[name] = _frames.from_batch(given[name], dtype)
         return pd.DataFrame(typed)
 
     def call(self, method: str, frame: pd.DataFrame) -> Any:
