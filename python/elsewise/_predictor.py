@@ -74,6 +74,9 @@ class Predictor:
                 outputs = self.model(torch.tensor(frame.to_numpy(float), dtype=dtype)).numpy()
             is_logarithm = self.output == "probability" and (outputs < 0).any()
             return np.exp(outputs) if is_logarithm else outputs
+        if kind == "sklearn" and len(frame) == 1:
+            # Some steps, such as SparsePCA, lose an axis on a single row.
+            return self.call(method, pd.concat([frame, frame], ignore_index=True))[:1]
         given = frame.to_numpy() if self.is_array else frame
         if kind == "xgboost" and is_booster(self.model):
             return self.model.inplace_predict(given)

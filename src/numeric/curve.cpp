@@ -14,6 +14,7 @@ CurvePoint follow(Curve curve, double x) {
   const auto times_x = [x](double share, double slope) { return CurvePoint{x * share, share + x * slope}; };
   switch (curve) {
     case Curve::none:
+    case Curve::normalize:
       break;
     case Curve::tanh: {
       const double value = std::tanh(x);
@@ -47,8 +48,29 @@ CurvePoint follow(Curve curve, double x) {
   return {x, 1};
 }
 
+template <class T>
+double normalize(std::span<T> sums) {
+  double square = 1;
+  for (const double sum : sums) square += sum * sum;
+  const double factor = 1 / std::sqrt(square);
+  for (T& sum : sums) sum = static_cast<T>(sum * factor);
+  return factor;
+}
+
+template double normalize(std::span<float> sums);
+template double normalize(std::span<double> sums);
+
+void back_through_normalize(std::span<const float> results, double factor, std::span<float> slopes) {
+  // The Jacobian is factor * (I - y y^T), where y are the results.
+  double along = 0;
+  for (std::size_t i = 0; i < results.size(); ++i) along += static_cast<double>(results[i]) * slopes[i];
+  for (std::size_t i = 0; i < results.size(); ++i)
+    slopes[i] = static_cast<float>(factor * (slopes[i] - along * results[i]));
+}
+
 std::string_view name(Curve curve) {
-  constexpr std::array kNames{"linear", "tanh", "sigmoid", "erf", "GELU", "GELU", "SiLU", "ELU", "softplus", "exp"};
+  constexpr std::array kNames{"linear", "tanh", "sigmoid",  "erf", "GELU",      "GELU",
+                              "SiLU",   "ELU",  "softplus", "exp", "normalised"};
   return kNames.at(static_cast<std::size_t>(curve));
 }
 

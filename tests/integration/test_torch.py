@@ -18,6 +18,7 @@ LABELS = (INPUTS[:, 0] + INPUTS[:, 1] ** 2 > 1).long()
 MODULES = {
     "logit": lambda: [nn.BatchNorm1d(8), nn.LeakyReLU(), nn.Dropout(0.1), nn.Linear(8, 1)],
     "sigmoid": lambda: [nn.GELU(), nn.Linear(8, 1), nn.Sigmoid()],
+    "layer norm": lambda: [nn.LayerNorm(8), nn.ReLU(), nn.Linear(8, 1)],
     "two logits": lambda: [nn.ReLU(), nn.Linear(8, 2)],
     "log softmax": lambda: [nn.SiLU(), nn.Linear(8, 2), nn.LogSoftmax(1)],
 }

@@ -55,7 +55,7 @@ Domain domain_at(const Prepared& prepared) {
 }
 
 TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
-  for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu}) {
+  for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu, Curve::normalize}) {
     const Prepared prepared(three_classes(curve), four_rows(), {}, {});
     const Decision decision{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.model->bound,
                             prepared.data, kNoRows};

@@ -106,5 +106,5 @@ def test_predict_agrees_with_every_status_behind_a_transformer(name):
         assert list(answers.cf_status == "already") == list(model.predict(ROWS) == 1)
         found = answers.dropna(subset="cf_distance")
         assert found.empty or model.predict(found[WHOLE.columns]).all()
-        assert_nearest_on_grid(lambda frame, model=model: model.predict(frame) == 1, ROWS, answers)
+        assert_nearest_on_grid(lambda frame, model=model: model.predict(frame) == 1, ROWS, answers, "Encoder" in name)
         print("SWEEP", name, type(last).__name__, "proved" if is_provable else "searched")

@@ -27,10 +27,11 @@ def assert_agrees(accepts, rows, answers):
     assert np.all(accepts(answered[rows.columns]))
 
 
-def assert_nearest_on_grid(accepts, rows, answers):
+def assert_nearest_on_grid(accepts, rows, answers, are_levels=False):
     """For rows of WHOLE: no bound is above the nearest accepted point, and `optimal` is that point."""
     accepted = GRID[np.asarray(accepts(GRID))].to_numpy()
     for row, (_, answer) in zip(rows.to_numpy(), answers.iterrows(), strict=True):
-        nearest = np.abs(accepted - row).sum(axis=1).min(initial=999) / 10
+        lengths = 2.0 * (accepted != row) if are_levels else np.abs(accepted - row) / 10
+        nearest = lengths.sum(axis=1).min(initial=99.9)
         assert not answer.cf_lower_bound > nearest + 1e-9
         assert answer.cf_status != "impossible" or not len(accepted)

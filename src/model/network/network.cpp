@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 namespace elsewise {
@@ -36,6 +37,11 @@ std::vector<bool> useful_wires(const Network<double>& network) {
   std::fill(gain.begin() + static_cast<std::ptrdiff_t>(network.layers.back().first_output), gain.end(), 1);
   for (std::size_t l = network.layers.size(); l-- > 0;) {
     const auto& layer = network.layers[l];
+    if (layer.curve == Curve::normalize) {
+      // Each unit also acts through all the others.
+      const auto gains = std::span(gain).subspan(layer.first_output, layer.outputs);
+      std::ranges::fill(gains, std::accumulate(gains.begin(), gains.end(), 0.0));
+    }
     for (std::size_t i = 0; i < layer.inputs; ++i) {
       for (std::size_t o = 0; o < layer.outputs; ++o) {
         gain[layer.first_input + i] += std::abs(layer.weight(i, o)) * gain[layer.first_output + o];
@@ -60,8 +66,12 @@ const float* Backprop::gradient(std::size_t row, std::span<const double> weights
   std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
   for (std::size_t l = network_.layers.size(); l-- > 0;) {
     const auto& layer = network_.layers[l];
-    for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
-      gradient_[layer.first_output + o] *= curve_slopes_[row * gradient_.size() + layer.first_output + o];
+    const std::span slopes(&gradient_[layer.first_output], layer.outputs);
+    const std::size_t first = row * gradient_.size() + layer.first_output;
+    if (layer.curve == Curve::normalize) {
+      back_through_normalize({values_.row(row) + layer.first_output, layer.outputs}, curve_slopes_[first], slopes);
+    } else if (layer.curve != Curve::none) {
+      for (std::size_t o = 0; o < layer.outputs; ++o) slopes[o] *= curve_slopes_[first + o];
     }
     backward(layer, values_.row(row), gradient_.data(), first_sparse);
   }

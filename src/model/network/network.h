@@ -58,10 +58,16 @@ class Activations {
   const T* scores(std::size_t index) { return row(index) + network_->layers.back().first_output; }
 
   /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, laid out like the rows, gets the curves'.
+  /// A normalised layer has only its factor there, at its first wire.
   void run(std::size_t rows, T* slopes = nullptr) {
     for (const auto& layer : network_->layers) {
       forward(layer, Batch<T>{wires_.data(), stride_, rows});
       for (std::size_t r = 0; r < rows && layer.curve != Curve::none; ++r) {
+        if (layer.curve == Curve::normalize) {
+          const double factor = normalize(std::span(row(r) + layer.first_output, layer.outputs));
+          if (slopes != nullptr) slopes[r * stride_ + layer.first_output] = static_cast<T>(factor);
+          continue;
+        }
         for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
           const CurvePoint point = follow(layer.curve, row(r)[wire]);
           row(r)[wire] = static_cast<T>(point.value);

@@ -17,8 +17,8 @@ inline constexpr int kVersion = 1;
 inline constexpr Words<4> kStorages{"float32", "float64", "integer", "text"};
 inline constexpr Words<6> kScores{"logits", "probabilities", "values", "logarithms", "raw", "unknown"};
 /// The ReLU has the place of Curve::none.
-inline constexpr Words<10> kActivations{"relu",         "tanh", "sigmoid", "erf",      "gelu",
-                                        "gelu_by_tanh", "silu", "elu",     "softplus", "exp"};
+inline constexpr Words<11> kActivations{"relu", "tanh", "sigmoid",  "erf", "gelu",     "gelu_by_tanh",
+                                        "silu", "elu",  "softplus", "exp", "normalize"};
 inline constexpr Words<17> kStepKinds{
     "to_float32", "add",   "multiply", "divide",      "round_down", "round_to_zero",   "clip",  "log", "log1p", "exp",
     "sigmoid",    "power", "box_cox",  "yeo_johnson", "normal_cdf", "normal_quantile", "pieces"};

@@ -119,6 +119,35 @@ Tensor normalise_batch(const Node& node) {
   return reshape(combine(Arithmetic::add, scaled, node.input(2)), values.shape);
 }
 
+/// Each group of n values x, less their mean if `kCentres`, becomes x / sqrt(epsilon + |x|^2 / n). That is
+/// sqrt(n) times the normalisation of x / sqrt(n * epsilon).
+template <bool kCentres>
+Tensor normalise_layer(const Node& node) {
+  const Tensor& values = node.input(0);
+  const std::size_t axis = values.axis(node.integer("axis", -1));
+  const double epsilon = node.number("epsilon", 1e-5F);
+  if (axis == 0) throw InputError("a normalisation over the rows of a batch is not supported");
+  if (!(epsilon > 0)) throw InputError("\"epsilon\" must be positive");
+  const std::size_t width = count(std::span(values.shape).subspan(axis));
+  const auto n = static_cast<double>(width);
+  std::vector<Form> results;
+  for (std::size_t first = 0; first < values.size(); first += width) {
+    Form mean;
+    for (std::size_t i = 0; kCentres && i < width; ++i) mean.add(values.form(first + i), 1 / n);
+    mean = mean.merged();
+    std::vector<Form> sums = room_for({static_cast<std::int64_t>(width)}, mean.weight());
+    for (std::size_t i = 0; i < width; ++i) {
+      Form centred = values.form(first + i);
+      centred.add(mean, -1);
+      sums.push_back(centred.merged().times(1 / std::sqrt(n * epsilon)));
+    }
+    for (const Form& unit : node.circuit.activate(std::move(sums), Curve::normalize))
+      results.push_back(unit.times(std::sqrt(n)));
+  }
+  const Tensor scaled = combine(Arithmetic::multiply, from_forms(values.shape, std::move(results)), node.operand(1));
+  return node.has_input(2) ? combine(Arithmetic::add, scaled, node.operand(2)) : scaled;
+}
+
 Tensor softmax(const Node& node) {
   // Before opset 13, the axes from `axis` on are taken as one.
   constexpr std::int64_t kAxisBecameSingle = 13;
@@ -152,12 +181,14 @@ Operators layer_operators() {
       {"BatchNormalization", {normalise_batch, {"epsilon", "is_test", "momentum", "spatial", "training_mode"}}},
       {"Div", {arithmetic<Arithmetic::divide>, {"broadcast"}}},
       {"Gemm", {gemm, {"alpha", "beta", "broadcast", "transA", "transB"}}},
+      {"LayerNormalization", {normalise_layer<true>, {"axis", "epsilon", "stash_type"}}},
       {"Log", {logarithm}},
       {"LogSoftmax", {log_softmax, {"axis"}}},
       {"MatMul", {matmul}},
       {"Mul", {product, {"broadcast"}}},
       {"Neg", {negate}},
       {"Pow", {power, {"broadcast"}}},
+      {"RMSNormalization", {normalise_layer<false>, {"axis", "epsilon", "stash_type"}}},
       {"Reciprocal", {reciprocal}},
       {"ReduceMean", {reduce_mean, {"axes", "keepdims", "noop_with_empty_axes"}}},
       {"ReduceSum", {reduce_sum, {"axes", "keepdims", "noop_with_empty_axes"}}},
