@@ -29,6 +29,7 @@ target_compile_definitions(elsewise_objects PRIVATE ELSEWISE_VERSION="${PROJECT_
 target_link_libraries(elsewise_objects PUBLIC elsewise_dependencies)
 set_target_properties(elsewise_objects PROPERTIES UNITY_BUILD ${ELSEWISE_UNITY} UNITY_BUILD_MODE GROUP)
 unite(data numeric table space density)
+unite(expression expression)
 unite(model model problem)
 unite(model_file model/formats/file)
 unite(methods methods)

@@ -1,7 +1,6 @@
 """Compares this build with another on the same rows, side by side: distances, closed proofs and CPU time."""
 
 import argparse
-import io
 import json
 import subprocess
 import tempfile
@@ -46,14 +45,17 @@ def tasks(cases: Path) -> list[Task]:
     ]
 
 
-def measure(builds: list[Path], arguments: list[str], repeats: int) -> list[tuple[pd.DataFrame, np.ndarray]]:
+def measure(builds: list[Path], arguments: list[str], repeats: int, out: Path) -> list[tuple[pd.DataFrame, np.ndarray]]:
     """For each build, its answers and each row's least CPU time. The builds take turns."""
     times = [
         [json.loads(subprocess.check_output([build / "elsewise_timer", *arguments]))["each"] for build in builds]
         for _ in range(repeats)
     ]
-    outputs = [subprocess.check_output([build / "elsewise", *arguments, "--format", "csv"]) for build in builds]
-    return list(zip((pd.read_csv(io.BytesIO(output)) for output in outputs), np.min(times, axis=0), strict=True))
+    answers = []
+    for build in builds:
+        subprocess.run([build / "elsewise", *arguments, "--out", out], check=True)
+        answers.append(pd.read_csv(out))
+    return list(zip(answers, np.min(times, axis=0), strict=True))
 
 
 def report(task: Task, prove: bool, arguments: argparse.Namespace, scratch: Path) -> float:
@@ -61,7 +63,9 @@ def report(task: Task, prove: bool, arguments: argparse.Namespace, scratch: Path
     rows.write_text("".join(task.rows.read_text().splitlines(keepends=True)[: arguments.rows + 1]))
     words = ["explain", "--model", str(task.model), "--data", str(task.data), "--rows", str(rows), "--threads", "1"]
     words += [*task.flags.split(), *(["--prove", "--time-limit", str(arguments.time_limit)] if prove else [])]
-    (ours, our_times), (theirs, their_times) = measure([BUILD, arguments.other], words, arguments.repeats)
+    (ours, our_times), (theirs, their_times) = measure(
+        [BUILD, arguments.other], words, arguments.repeats, scratch / "answers.csv"
+    )
     both = ours.cf_distance.notna() & theirs.cf_distance.notna()
     closed = [answers.cf_status.isin(["optimal", "impossible"]) for answers in (ours, theirs)]
     # A proof that runs into the time limit says nothing about speed.

@@ -1,7 +1,8 @@
 # Every library is a system package; scripts/packages.txt names them for Debian.
 set(missing "")
 foreach(entry CLI11=libcli11-dev fmt=libfmt-dev hwy=libhwy-dev nlohmann_json=nlohmann-json3-dev Protobuf=libprotobuf-dev
-              TBB=libtbb-dev tomlplusplus=libtomlplusplus-dev PkgConfig=pkg-config ZLIB=zlib1g-dev BZip2=libbz2-dev)
+              TBB=libtbb-dev tomlplusplus=libtomlplusplus-dev PkgConfig=pkg-config ZLIB=zlib1g-dev BZip2=libbz2-dev
+              pegtl=tao-pegtl-dev)
   string(REGEX MATCH "(.+)=(.+)" entry ${entry})
   set(name ${CMAKE_MATCH_1})
   set(package ${CMAKE_MATCH_2})
@@ -41,5 +42,5 @@ target_compile_definitions(elsewise_dependencies INTERFACE ONNX_ML=1 ONNX_NAMESP
   # The kernels keep vectors in arrays, which sizeless vector types do not allow.
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_link_libraries(elsewise_dependencies INTERFACE
-  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json protobuf::libprotobuf TBB::tbb
+  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json protobuf::libprotobuf TBB::tbb taocpp::pegtl
   tomlplusplus::tomlplusplus PkgConfig::CBC ${CSV_LIBRARY} ${MD_LIBRARY} ${ONNX_PROTO_LIBRARY} ${UTF8PROC_LIBRARY})

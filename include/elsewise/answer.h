@@ -66,7 +66,8 @@ class Answer {
   double after = 0;           ///< The wanted class's probability, or the value.
   std::optional<double> lof;  ///< Absent when the limit is off, and for `already`.
   std::vector<Change> changes;
-  std::vector<std::string> cells;  ///< The whole row with its new values, in the columns of the input.
+  std::vector<std::string> cells;    ///< The whole row with its new values, in the columns of the input.
+  std::vector<Change> consequences;  ///< The derived columns that follow those changes.
 
  private:
   friend class Gate;
@@ -88,6 +89,7 @@ struct Explanation {
   bool fell_back = false;
   StopReason stop_reason = StopReason::settled;
   Work work{};
+  std::vector<std::string> broken_policies{};  ///< Those that the row breaks as it is, each by its label.
 };
 
 }  // namespace elsewise

@@ -34,6 +34,10 @@ struct Description {
     Histogram histogram;
     std::string label;  ///< For a sentence: the rules' label, or else the name.
     std::string unit;
+    std::vector<std::string> level_labels{};  ///< For a sentence, by level: the rules' words, or else the level.
+    bool is_read = true;                      ///< False if only the rules name it, and the model does not read it.
+    bool is_frozen = false;
+    bool is_derived = false;
   };
 
   std::vector<Feature> features;
@@ -42,9 +46,10 @@ struct Description {
   std::size_t rows = 0;
   std::size_t distinct_rows = 0;
   Rules rules;
-  std::vector<std::string> columns;  ///< Those that the model reads.
+  std::vector<std::string> columns;  ///< Those that the model reads, and then any that only rules need.
   Hashes sha256;
   std::string fallback{};  ///< Why the original model is used in place of its conversion; empty if it is not.
+  std::vector<std::string> warnings{};  ///< Of rules that do not fit the data, though they can be used.
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

@@ -11,7 +11,7 @@ namespace elsewise {
 
 enum class FeatureType { number, whole, category };
 enum class Direction { any, up, down };
-enum class Scale { range, mad };
+enum class Scale { range, mad, percentile };
 
 /// A limit on a change: in the feature's units, or as a percentage of the size of the row's own value.
 struct Amount {
@@ -47,6 +47,12 @@ struct FeatureRules {
   std::vector<std::string> order;                                        ///< Every level, lowest first.
   std::optional<std::map<std::string, std::vector<std::string>>> moves;  ///< A level not listed stays.
   std::optional<std::vector<std::string>> allowed;                       ///< Destinations from any level.
+
+  // For numbers, in place of `step`.
+  std::vector<double> values{};  ///< A changed value is one of these.
+  std::optional<double> multiple_of{};
+
+  std::map<std::string, std::string> levels{};  ///< For sentences: the words for some of a category's levels.
 };
 
 /// Columns of zeros and ones that together are one category. Its levels are the columns' names.
@@ -62,6 +68,13 @@ struct Link {
   bool on_changes = false;
   std::optional<double> min;
   std::optional<double> max;
+};
+
+/// Something that must be true of a row, as an expression such as "amount / months <= 0.3 * income".
+struct Condition {
+  std::string that;
+  std::string when{};   ///< The key `if`: `that` is asked only where this is true. Empty for always.
+  std::string label{};  ///< For sentences and notes: "the lending policy".
 };
 
 /// What a person can do. docs/rules.md describes each rule.
@@ -85,6 +98,15 @@ struct Rules {
   /// Columns that a pipeline takes and drops, so that its model does not read them. Rules may name them. They have no
   /// part in the LOF, and change only where a limit or a link calls for it.
   std::vector<std::string> dropped_columns{};
+
+  /// Columns that follow others, each with its formula. They have no cost, and count as no change.
+  std::map<std::string, std::string> derived{};
+  std::vector<Condition> requirements{};  ///< They bind answers.
+  std::vector<Condition> policies{};      ///< They also bind the row: one that breaks a policy is rejected.
+  /// Each set of columns takes only the combinations that the data has, or the row's own.
+  std::vector<std::vector<std::string>> together{};
+  /// For messages, by dotted path: the column of its line at which a text starts, if it stands there letter for letter.
+  std::map<std::string, int> text_starts{};
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.

@@ -40,6 +40,20 @@ double Density::lrd(std::size_t row, Workspace& workspace) const {
 }
 
 double Density::lof(const Point& point, Workspace& workspace, std::span<double> gradient) const {
+  const auto percentiles = index_.percentiles();
+  if (percentiles.empty()) return indexed_lof(point, workspace, gradient);
+  Point& shares = workspace.in_percentiles = point;
+  for (std::size_t i = 0; i < percentiles.size(); ++i) {
+    if (percentiles[i] != nullptr) shares.numbers[i] = percentiles[i]->share(point.numbers[i]);
+  }
+  const double factor = indexed_lof(shares, workspace, gradient);
+  for (std::size_t i = 0; i < gradient.size(); ++i) {
+    if (percentiles[i] != nullptr) gradient[i] *= percentiles[i]->slope(point.numbers[i]);
+  }
+  return factor;
+}
+
+double Density::indexed_lof(const Point& point, Workspace& workspace, std::span<double> gradient) const {
   std::ranges::fill(gradient, 0);
   double reach = 0;
   double density = 0;

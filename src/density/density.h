@@ -26,6 +26,7 @@ class Density {
     NeighborIndex::Workspace point;
     NeighborIndex::Workspace lrd;
     NeighborIndex::Workspace kdist;
+    Point in_percentiles;
   };
 
   /// The data has at least two rows. `neighbors` is lowered to one less than their number.
@@ -43,6 +44,8 @@ class Density {
   [[nodiscard]] Norm norm() const { return norm_; }
 
  private:
+  /// For a point in the units of the index.
+  double indexed_lof(const Point& point, Workspace& workspace, std::span<double> gradient) const;
   std::span<const Neighbor> neighbors_of_row(std::size_t row, NeighborIndex::Workspace& workspace) const;
 
   const NeighborIndex& index_;

@@ -35,14 +35,19 @@ bool LofBound::can_pass(const Candidate& outer, const Candidate& inner) const {
   return lead <= swing + kRoundingRoom && (swing > 0 || !std::ranges::equal(a, b));
 }
 
-double LofBound::least(std::span<const Axis> axes, const Point& centre) {
+double LofBound::least(std::span<const Axis> axes, Point centre) {
   const NeighborIndex& index = density_.index();
   const Norm norm = density_.norm();
   const std::size_t k = density_.neighbors();
   half_widths_.clear();
   double corner = 0;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    half_widths_.push_back((axes[i].high - axes[i].low) / 2 * index.scales()[i]);
+    Range side{axes[i].low, axes[i].high};
+    if (const Percentiles* percentiles = index.percentiles().empty() ? nullptr : index.percentiles()[i]) {
+      side = {percentiles->share(side.low), percentiles->share(side.high)};
+      centre.numbers[i] = (side.low + side.high) / 2;
+    }
+    half_widths_.push_back((side.high - side.low) / 2 * index.scales()[i]);
     corner = accumulate(norm, corner, half_widths_[i]);
   }
   const auto measure = [&](const Neighbor& neighbor) {

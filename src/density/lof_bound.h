@@ -15,7 +15,7 @@ class LofBound {
   LofBound(const Density& density, Density::Workspace& workspace) : density_(density), workspace_(workspace) {}
 
   /// `centre` is the middle of the box that the axes' ends give. 0 if too many rows are near for a bound to be useful.
-  double least(std::span<const Axis> axes, const Point& centre);
+  double least(std::span<const Axis> axes, Point centre);
 
  private:
   struct Candidate {

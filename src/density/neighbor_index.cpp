@@ -23,15 +23,27 @@ void for_each_bit(std::uint32_t bits, const Visit& visit) {
   for (; bits != 0; bits &= bits - 1) visit(static_cast<std::uint32_t>(std::countr_zero(bits)));
 }
 
+bool is_seen_as_it_is(const Space& space) {
+  return std::ranges::none_of(space.numbers, [](const Number& n) { return n.is_derived || n.percentiles; }) &&
+         std::ranges::all_of(space.categories, &Category::is_read);
+}
+
 }  // namespace
 
 NeighborIndex::NeighborIndex(const Space& space, const Dataset& data)
-    : data_(data), categories_(space.categories.size()) {
-  for (const Number& number : space.numbers) {
+    : own_data_(is_seen_as_it_is(space) ? std::nullopt : std::optional(data.as_the_lof_sees_it(space))),
+      data_(own_data_ ? *own_data_ : data),
+      categories_(std::ranges::count(space.categories, true, &Category::is_read)) {
+  Space seen = space;
+  seen.categories.resize(categories_);
+  for (Number& number : seen.numbers) {
+    if (number.percentiles) std::tie(number.low, number.high) = std::pair(0, 1);
     lows_.push_back(number.low);
-    scales_.push_back(number.is_read ? 1 / number.range() : 0);
+    scales_.push_back(number.counts_in_lof() ? 1 / number.range() : 0);
+    percentiles_.push_back(number.counts_in_lof() ? number.percentiles.get() : nullptr);
   }
-  for_each_block(space, data, [&](std::span<const std::uint32_t> rows) { add_block(rows); });
+  if (std::ranges::count(percentiles_, nullptr) == std::ssize(percentiles_)) percentiles_.clear();
+  for_each_block(seen, data_, [&](std::span<const std::uint32_t> rows) { add_block(rows); });
 }
 
 float NeighborIndex::encode(double value, std::size_t number) const {
@@ -103,7 +115,7 @@ ScanQuery NeighborIndex::start_query(std::span<const double> numbers, std::span<
                                      Workspace& workspace) const {
   workspace.query.clear();
   for (std::size_t i = 0; i < scales_.size(); ++i) workspace.query.push_back(encode(numbers[i], i));
-  const ScanQuery query{norm, workspace.query, levels};
+  const ScanQuery query{norm, workspace.query, levels.first(categories_)};
   workspace.group_bounds.clear();
   workspace.groups.clear();
   workspace.bounds.clear();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -50,7 +51,10 @@ class NeighborIndex {
   [[nodiscard]] double distance(std::span<const double> numbers, std::span<const int> levels, std::size_t row,
                                 Norm norm) const;
 
+  /// On the percentile scale, the index holds and takes percentiles in place of raw numbers.
   [[nodiscard]] const Dataset& data() const { return data_; }
+  /// By number, or empty on the other scales. Null for one that has no part in the LOF.
+  [[nodiscard]] std::span<const Percentiles* const> percentiles() const { return percentiles_; }
   /// The encoding's factor for each number.
   [[nodiscard]] std::span<const double> scales() const { return scales_; }
 
@@ -83,7 +87,9 @@ class NeighborIndex {
   [[nodiscard]] float widened(double distance, Norm norm) const;
   void add_block(std::span<const std::uint32_t> rows);
 
+  std::optional<Dataset> own_data_;  ///< If the LOF does not see the data as it is.
   const Dataset& data_;
+  std::vector<const Percentiles*> percentiles_;
   std::vector<double> lows_;
   std::vector<double> scales_;
   std::size_t categories_;

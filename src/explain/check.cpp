@@ -17,6 +17,8 @@ namespace {
 
 /// A spreadsheet keeps about 15 digits of a figure, and may save fewer.
 constexpr double kSameFigure = 1e-6;
+/// A derived cell is an input of the model, so it must be the same to the digits that a spreadsheet shows.
+constexpr double kSameDerived = 1e-9;
 
 bool differs(std::optional<double> stated, double figure) {
   return stated && std::abs(*stated - figure) > kSameFigure * std::abs(figure);
@@ -42,12 +44,15 @@ class Recheck {
     if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";
     run_.prepared().data.fill(reading.point, reading.missing);
     if (reading.point == subject.reading().point) {
+      if (!result.broken_policies.empty())
+        return fmt::format("it breaks {}", fmt::join(result.broken_policies, " and "));
       if (result.status != Status::already) return rejection(result, result.before.value_or(0));
       return misstatement(result.answers.front());
     }
     result.answers.clear();
-    auto problem = subject.pose_even_if_accepted(run_.rulebook(), result);
+    auto problem = subject.pose_for_check(run_.rulebook(), result);
     if (!problem) return result.note;
+    if (std::string stale = stale_derived(problem->domain(), reading.point); !stale.empty()) return stale;
     auto passed = run_.gate(line_).pass(*problem, reading.point);
     if (!passed) return refusal(*problem, reading.point, result);
     if (!ranges_hold(*problem, passed->point)) return "its ranges cannot be proved for this model and these rules";
@@ -69,6 +74,19 @@ class Recheck {
     return {};
   }
 
+  /// The gate computes derived numbers itself, so it does not see what was saved for them.
+  [[nodiscard]] std::string stale_derived(const Domain& domain, const Point& saved) const {
+    Point completed = saved;
+    if (!domain.complete(completed)) return {};
+    for (const Derived& derived : domain.derived) {
+      const std::size_t i = derived.number;
+      if (std::abs(saved.numbers[i] - completed.numbers[i]) <= kSameDerived * std::abs(completed.numbers[i])) continue;
+      return fmt::format("{} is {}, but follows from the other cells as {}", space_.name(i), spell(saved.numbers[i]),
+                         spell(completed.numbers[i]));
+    }
+    return {};
+  }
+
   static std::string rejection(const Explanation& result, double outcome) {
     return result.is_interval
                ? fmt::format("the model's value is {:.6g}, which is not safely in {}", outcome, result.target)
@@ -80,7 +98,7 @@ class Recheck {
     std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
     const Decision& decision = problem.decision();
     const auto scores = problem.exact_scores(point);
-    if (!decision.safely_accepts(*problem.workspace().scorer, point, scores))
+    if (!decision.safely_accepts(problem.scorer(), point, scores))
       reasons.push_back(rejection(result, decision.target.outcome(scores)));
     if (!problem.plausible(point))
       reasons.push_back(

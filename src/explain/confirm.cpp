@@ -31,7 +31,8 @@ Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Targ
   const double margin = target.margin(comparison.original(point));
   const bool is_claimed = option > 0 || result.status == Status::already;
   // Without a `predict`, the gate's own verdict on a row that is accepted by too little stands.
-  const bool is_judged = is_claimed || target.obeys_class();
+  // A row that breaks a policy is rejected whatever the model says.
+  const bool is_judged = is_claimed || (target.obeys_class() && result.broken_policies.empty());
   if (!is_judged || target.accepts(margin) == is_claimed) return {};
   return {fmt::format("the model itself {} {}, and its conversion does not", is_claimed ? "rejects" : "accepts", what),
           std::abs(margin) < kRoundedMargin};

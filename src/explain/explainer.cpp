@@ -29,7 +29,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
   validate_options(options, *prepared_->model->source);
-  require_program(*prepared_->model->source);
+  require_program(*prepared_->model->source, prepared_->rulebook, prepared_->space);
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->model->bound);
   const Run run(*prepared_, *prepared_->model, rows, options);
@@ -73,7 +73,8 @@ Description Explainer::describe() const {
                           prepared_->rules,
                           space.columns,
                           prepared_->sha256,
-                          prepared_->fallback};
+                          prepared_->fallback,
+                          prepared_->warnings};
   if (const auto cut = outline.cut_off; cut && prepared_->fallback.empty()) {
     description.layers.push_back(fmt::format("class {} is predicted from a probability of {:.6g}",
                                              outline.classes[cut->place], cut->probability));
@@ -85,6 +86,9 @@ Description Explainer::describe() const {
     feature.histogram = prepared_->data.histogram(index);
     feature.label = rules.label.empty() ? feature.name : rules.label;
     feature.unit = rules.unit;
+    feature.is_read = space.is_read(index);
+    feature.is_frozen = prepared_->rulebook.features[index].frozen;
+    feature.is_derived = space.is_derived(index);
     if (index < space.numbers.size()) {
       const Number& number = space.numbers[index];
       feature.type = number.whole ? FeatureType::whole : FeatureType::number;
@@ -94,6 +98,11 @@ Description Explainer::describe() const {
       feature.type = FeatureType::category;
       feature.levels = space.categories[index - space.numbers.size()].names;
       feature.histogram.counts.resize(feature.levels.size());
+      feature.level_labels = feature.levels;
+      const std::vector<std::string>& words = prepared_->rulebook.features[index].level_labels;
+      for (std::size_t level = 0; level < words.size(); ++level) {
+        if (!words[level].empty()) feature.level_labels[level] = words[level];
+      }
     }
   }
   return description;

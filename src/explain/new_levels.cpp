@@ -7,6 +7,7 @@
 
 #include "elsewise/explainer.h"
 #include "explain/prepared.h"
+#include "space/expression_rules.h"
 #include "table/cell.h"
 #include "table/limits.h"
 
@@ -35,8 +36,10 @@ Prepared::Prepared(const Prepared& base, Space wider)
       space(std::move(wider)),
       rulebook(base.rulebook),
       data(base.data),
+      warnings(base.warnings),
       model(base.model->on(space, data)),
       fallback(base.fallback) {
+  resolve_expressions(rulebook, rules, space);
   if (const auto& other = base.original)
     original = {other->model->on(space, data), other->missing_faults, other->verdict_fault};
 }

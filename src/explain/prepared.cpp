@@ -8,6 +8,7 @@
 
 #include "space/columns.h"
 #include "space/dropped_columns.h"
+#include "space/expression_rules.h"
 #include "space/respell.h"
 #include "space/rules_text.h"
 #include "table/digest.h"
@@ -27,8 +28,9 @@ Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rule
       data_rows(table.size()),
       space(make_space(source->signature(),
                        input_columns(source->signature(), table, columns.features, columns.shared_with), table, rules)),
-      rulebook(check_rules(without_idle_columns(rules), space, table.columns())),
+      rulebook(check_rules(without_idle_columns(rules, space.columns), space, table)),
       data(space, table),
+      warnings(formula_warnings(rulebook, space, table)),
       model(std::make_unique<PreparedModel>(std::move(source), space, data)) {}
 
 PreparedModel::PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data)

@@ -79,6 +79,7 @@ class Prepared {
   Space space;
   Rulebook rulebook;
   Dataset data;
+  std::vector<std::string> warnings;
   std::unique_ptr<PreparedModel> model;
   std::optional<Original> original;  ///< Only if `model` is a conversion.
   std::string fallback;              ///< Why `model` is the original, though there was a conversion.

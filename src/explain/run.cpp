@@ -39,6 +39,7 @@ Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows
       options_(options),
       rulebook_(prepared.rulebook),
       codec_(prepared.space, rows) {
+  require_fit(options, rulebook_, prepared.space);
   if (options.max_changes) rulebook_.max_changes = options.max_changes;
   for (const Target& target : read_targets(model.outline, model.bound->outputs(), options)) {
     require_fit(options, target);

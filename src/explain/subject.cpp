@@ -9,6 +9,7 @@
 
 #include "space/compile.h"
 #include "space/rule_errors.h"
+#include "space/rule_extent.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -50,11 +51,57 @@ std::optional<std::string> link_on_missing(const Rulebook& book, const Space& sp
   return std::nullopt;
 }
 
+/// The value of a rule's expression on the row as it is.
+double on_row(const Expression& expression, const RowCodec::Reading& row) {
+  const auto& [numbers, levels] = row.point;
+  return expression.for_row(numbers, levels, row.missing).value(expression.root(), numbers, levels);
+}
+
+/// One of the missing features that an expression reads, as it is or as it was.
+std::optional<std::size_t> missing_input(const Expression& expression, const RowCodec::Reading& row) {
+  for (std::size_t at = 0; at <= expression.root(); ++at) {
+    const Expression::Node& node = expression[at];
+    const std::size_t feature = node.first + (node.operation == Operation::level ? row.point.numbers.size() : 0);
+    if (node.is_leaf() && node.operation != Operation::constant && std::ranges::count(row.missing, feature) > 0)
+      return feature;
+  }
+  return std::nullopt;
+}
+
+/// Why the policies, or else the other expressions, cannot be judged on a row with its missing cells.
+std::optional<std::string> expression_on_missing(const Rulebook& book, const Space& space, const RowCodec::Reading& row,
+                                                 bool of_policies) {
+  if (row.missing.empty()) return std::nullopt;
+  for (const Rulebook::Condition& condition : book.conditions) {
+    if (condition.is_policy != of_policies || !condition.members.empty()) continue;
+    const auto feature = missing_input(condition.test, row);
+    if (feature && on_row(condition.test, row) != 1)
+      return fmt::format("column \"{}\": the value is missing, and {} needs one", space.name(*feature), condition.name);
+  }
+  for (const auto& [number, formula] : book.derived) {
+    if (!of_policies && std::ranges::count(row.missing, number) > 0 && !missing_input(formula, row))
+      return fmt::format("column \"{}\": the value is missing, though its formula has all that it needs",
+                         space.name(number));
+  }
+  return std::nullopt;
+}
+
+void add_note(Explanation& result, std::string_view note) {
+  result.note += fmt::format("{}{}", result.note.empty() ? "" : "; ", note);
+}
+
 /// Rules can reach past the values that a Map is defined for. False if that leaves a number no value.
 bool keep_defined(Domain& domain, const BoundModel& model) {
+  for (Derived& derived : domain.derived) {
+    const Range defined = model.defined(derived.number);
+    const double own = domain.row.numbers[derived.number];
+    derived.defined = {std::min(own, std::max(derived.defined.low, defined.low)),
+                       std::max(own, std::min(derived.defined.high, defined.high))};
+  }
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
     Axis& axis = domain.axes[i];
     const Range defined = model.defined(i);
+    if (axis.is_derived) continue;
     if (axis.low < defined.low) axis.low = axis.above(defined.low);
     if (axis.high > defined.high) axis.high = axis.below(defined.high);
     if (axis.low > axis.high) return false;
@@ -93,23 +140,41 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
-  is_rejected_ = !target.accepts(target.margin(scores));
-  if (auto answer = run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)) {
+  const Rulebook& book = run.rulebook();
+  auto fault = expression_on_missing(book, prepared.space, reading_, true);
+  for (const Rulebook::Condition& condition : book.conditions) {
+    if (!fault && condition.is_policy && on_row(condition.test, reading_) != 1)
+      result.broken_policies.push_back(condition.name);
+  }
+  const bool meets_policies = !fault && result.broken_policies.empty();
+  is_rejected_ = !meets_policies || !target.accepts(target.margin(scores));
+  if (auto answer = meets_policies ? run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)
+                                   : std::nullopt) {
     result.answers.push_back(std::move(*answer));
     result.status = Status::already;
     is_settled_ = true;
-  } else if (const auto fault = link_on_missing(run.rulebook(), prepared.space, reading_.missing)) {
+  } else {
+    if (!fault) fault = link_on_missing(book, prepared.space, reading_.missing);
+    if (!fault) fault = expression_on_missing(book, prepared.space, reading_, false);
+  }
+  if (fault) {
+    result.broken_policies.clear();
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
     return;
   }
+  if (!meets_policies) add_note(result, fmt::format("the row breaks {}", fmt::join(result.broken_policies, " and ")));
   decision_.emplace(decision);
 }
 
 std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) const {
-  return is_settled_ ? std::nullopt : pose_even_if_accepted(book, result);
+  return is_settled_ ? std::nullopt : make_problem(book, result, true);
 }
 
-std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Explanation& result) const {
+std::optional<Problem> Subject::pose_for_check(const Rulebook& book, Explanation& result) const {
+  return make_problem(book, result, false);
+}
+
+std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& result, bool is_narrowed) const {
   if (!decision_) return std::nullopt;
   const Options& options = run_.options();
   auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options);
@@ -122,15 +187,18 @@ std::optional<Problem> Subject::pose_even_if_accepted(const Rulebook& book, Expl
              "the rules leave no room: the model is not defined for the values that they allow");
     return std::nullopt;
   }
+  if (const auto rule = is_narrowed ? narrow_by_expressions(std::get<Domain>(domain)) : std::nullopt) {
+    end_with(result, Status::impossible,
+             fmt::format("the rules leave no room: {} cannot hold within the ranges and the other rules", *rule));
+    return std::nullopt;
+  }
   if (is_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
     end_with(result, Status::impossible,
              fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
                          book.by_actionable ? " by actionable" : ""));
     return std::nullopt;
   }
-  if (!is_rejected_)
-    result.note += std::string(result.note.empty() ? "" : "; ") +
-                   "the row is accepted as it is, but by less than rounding could undo";
+  if (!is_rejected_) add_note(result, "the row is accepted as it is, but by less than rounding could undo");
   double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options.lof.enabled && !options.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * decision_->density->lof(reading_.point, workspace_->density));

@@ -94,6 +94,13 @@ Proposer make_grace(const MethodSetup& setup) {
              Problem& problem, std::size_t /*earlier*/) { return grace(problem, lone_network(problem), redundancy); };
 }
 
+/// The rules that a method serves. Each kind includes those before it.
+enum class RulesServed {
+  linear,      ///< It writes every rule and cost as linear rows.
+  conditions,  ///< Also percentiles and conditions, to which its points are fitted.
+  all,         ///< Also derived columns that the model reads, since it asks the Problem for its scores.
+};
+
 struct MethodEntry {
   std::string_view name;
   ModelNeed need;
@@ -101,18 +108,23 @@ struct MethodEntry {
   bool proves = false;
   bool needs_class = false;
   bool needs_euclidean_lof = false;
+  RulesServed rules = RulesServed::all;
 };
 
 /// In the order of Method.
 constexpr std::array<MethodEntry, 8> kMethodTable{{
     {.name = "search", .need = kNeedsScores, .make = make_plain<search>},
     {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>},
-    {.name = "live", .need = kNeedsPieces, .make = make_live, .needs_euclidean_lof = true},
-    {.name = "mip", .need = kNeedsPieces, .make = make_mip, .proves = true},
-    {.name = "cadex", .need = kNeedsGradient, .make = make_cadex},
-    {.name = "fimap", .need = kNeedsScores, .make = make_fimap},
-    {.name = "pgd", .need = kNeedsGradient, .make = make_pgd, .needs_class = true},
-    {.name = "grace", .need = kNeedsGradient, .make = make_grace},
+    {.name = "live",
+     .need = kNeedsPieces,
+     .make = make_live,
+     .needs_euclidean_lof = true,
+     .rules = RulesServed::linear},
+    {.name = "mip", .need = kNeedsPieces, .make = make_mip, .proves = true, .rules = RulesServed::linear},
+    {.name = "cadex", .need = kNeedsGradient, .make = make_cadex, .rules = RulesServed::conditions},
+    {.name = "fimap", .need = kNeedsScores, .make = make_fimap, .rules = RulesServed::conditions},
+    {.name = "pgd", .need = kNeedsGradient, .make = make_pgd, .needs_class = true, .rules = RulesServed::conditions},
+    {.name = "grace", .need = kNeedsGradient, .make = make_grace, .rules = RulesServed::conditions},
 }};
 
 const MethodEntry& table_entry(Method method) { return kMethodTable.at(static_cast<std::size_t>(method)); }
@@ -134,6 +146,24 @@ void require_need(std::string_view flag, const ModelNeed& need, const Model& mod
   throw InputError(fmt::format("{} needs {}, but this model is {}, which {} serve", flag, need.words,
                                kKinds.at(static_cast<std::size_t>(model.structure())),
                                methods_that([&](const MethodEntry& other) { return other.need.is_met(model); })));
+}
+
+/// A rule that asks most of a method, and what it asks.
+std::pair<std::string, RulesServed> hardest_rule(const Rulebook& book, const Space& space) {
+  for (const auto& derived : book.derived) {
+    if (space.is_read(derived.number)) return {"derived." + space.name(derived.number), RulesServed::all};
+  }
+  if (!book.derived.empty()) return {"derived." + space.name(book.derived.front().number), RulesServed::conditions};
+  if (!book.conditions.empty()) return {book.conditions.front().name, RulesServed::conditions};
+  if (book.scale == Scale::percentile) return {R"(scale = "percentile")", RulesServed::conditions};
+  return {"", RulesServed::linear};
+}
+
+void require_rules(std::string_view flag, RulesServed served, const Rulebook& book, const Space& space) {
+  const auto hardest = hardest_rule(book, space);
+  if (hardest.second <= served) return;
+  throw InputError(fmt::format("{} cannot serve {}; {} can", flag, hardest.first,
+                               methods_that([&](const MethodEntry& other) { return hardest.second <= other.rules; })));
 }
 
 }  // namespace
@@ -174,9 +204,17 @@ void require_fit(const Options& options, const Target& target) {
     throw InputError(fmt::format("--method {} needs a class for its target", name(options.method)));
 }
 
+void require_fit(const Options& options, const Rulebook& book, const Space& space) {
+  require_rules(fmt::format("--method {}", name(options.method)), table_entry(options.method).rules, book, space);
+}
+
 Proposer make_method(const MethodSetup& setup) { return table_entry(setup.options.method).make(setup); }
 
-void require_program(const Model& model) { require_need("--write-mip", kNeedsPieces, model); }
+void require_program(const Model& model, const Rulebook& book, const Space& space) {
+  require_need("--write-mip", kNeedsPieces, model);
+  if (const auto [rule, needs] = hardest_rule(book, space); needs != RulesServed::linear)
+    throw InputError(fmt::format("--write-mip cannot write {} as linear rows", rule));
+}
 
 Milp program_of(Problem& problem) { return linear_model(problem, lone_pieces(problem)); }
 

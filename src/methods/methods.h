@@ -40,12 +40,15 @@ struct MethodSetup {
 void require_fit(const Options& options, const Model& model);
 /// Throws InputError if the options' method cannot aim at this target.
 void require_fit(const Options& options, const Target& target);
+/// Throws InputError, with the rule's name, if it cannot serve one of these rules.
+void require_fit(const Options& options, const Rulebook& book, const Space& space);
 
 /// The options' method, which must fit. It may take long, to train.
 Proposer make_method(const MethodSetup& setup);
 
-/// The first throws InputError if a model has no mixed-integer program, and the second if a problem's is not linear.
-void require_program(const Model& model);
+/// The first throws InputError if a model or its rules have no mixed-integer program, and the second if a problem's is
+/// not linear.
+void require_program(const Model& model, const Rulebook& book, const Space& space);
 Milp program_of(Problem& problem);
 
 }  // namespace elsewise

@@ -2,12 +2,12 @@
 
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
 
 #include "model/step.h"
+#include "numeric/bisection.h"
 #include "space/signature.h"
 
 namespace elsewise {
@@ -33,9 +33,6 @@ struct Map {
     return std::isnan(when_missing) ? missing_output : through(steps, when_missing);
   }
 };
-
-/// The last double of `within` at which `test` says what it says at the lower end. The test must change only once.
-double last_alike(Range within, const std::function<bool(double)>& test);
 
 /// The values of a number above which its steps jump, in order: each is the last one before its jump. Only the jumps
 /// of `pieces` behind monotone steps are found.

@@ -10,11 +10,11 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   const Domain& domain = problem.domain();
   if (!domain.contains(candidate)) return std::nullopt;
   domain.tidy(candidate);
-  if (!domain.contains(candidate)) return std::nullopt;
+  if (!domain.complete(candidate) || !domain.contains(candidate)) return std::nullopt;
 
   const Decision& decision = problem.decision();
   const auto scores = problem.exact_scores(candidate);
-  Scorer& scorer = *problem.workspace().scorer;
+  Scorer& scorer = problem.scorer();
   if (!decision.safely_accepts(scorer, candidate, scores)) {
     problem.allow_for(decision.safe_margin(scorer, candidate, scores));
     return std::nullopt;
@@ -30,8 +30,9 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   answer.distance = distance.value;
   answer.cells = codec_.write(row_, domain.row, candidate);
   for (const std::size_t feature : space_.display_order()) {
-    if (!domain.changes(candidate, feature)) continue;
-    answer.changes.push_back({space_.name(feature), value(domain.row, feature), value(candidate, feature), {}});
+    Change change{space_.name(feature), value(domain.row, feature), value(candidate, feature), {}};
+    if (change.from != change.to)
+      (space_.is_derived(feature) ? answer.consequences : answer.changes).push_back(std::move(change));
   }
   return Passed{std::move(candidate), distance, std::move(answer)};
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problem/derived_scorer.h"
+
 namespace elsewise {
 namespace {
 
@@ -13,14 +15,21 @@ constexpr double kLofTolerance = 1e-9;
 
 }  // namespace
 
+Problem::Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
+    : decision_(decision), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
+  allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
+  if (std::ranges::any_of(domain_.derived, [&](const Derived& own) { return decision.space.is_read(own.number); }))
+    derived_scorer_ = with_derived_numbers(*workspace.scorer, decision.model.outputs(), domain_);
+}
+
 void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_margin_, kAimFactor * safe_margin); }
 
 double Problem::clearance_of(const Point& point, double margin) {
   const Target& target = decision_.target;
   if (target.has_end() && std::abs(margin) < needed_margin_) {
     std::vector<double> exact(workspace_.weights.size());
-    workspace_.scorer->score_exactly(point, exact);
-    if (decision_.is_on_end(*workspace_.scorer, point, exact)) return 0;
+    scorer().score_exactly(point, exact);
+    if (decision_.is_on_end(scorer(), point, exact)) return 0;
   }
   return margin - needed_margin_;
 }
@@ -28,7 +37,7 @@ double Problem::clearance_of(const Point& point, double margin) {
 void Problem::clearances(std::span<const Point> points, std::span<double> results) {
   const std::size_t outputs = workspace_.weights.size();
   workspace_.scores.resize(std::max(workspace_.scores.size(), points.size() * outputs));
-  workspace_.scorer->score(points, workspace_.scores);
+  scorer().score(points, workspace_.scores);
   for (std::size_t i = 0; i < points.size(); ++i) {
     results[i] =
         clearance_of(points[i], decision_.target.margin(std::span(workspace_.scores).subspan(i * outputs, outputs)));
@@ -43,17 +52,17 @@ double Problem::clearance(const Point& point) {
 }
 
 double Problem::clearance(const Point& point, std::span<double> slopes) {
-  workspace_.scorer->score({&point, 1}, workspace_.scores);
+  scorer().score({&point, 1}, workspace_.scores);
   const double margin =
       decision_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
-  workspace_.scorer->gradient(workspace_.weights, slopes);
+  scorer().gradient(workspace_.weights, slopes);
   add_work(2);
   return clearance_of(point, margin);
 }
 
 std::span<const double> Problem::exact_scores(const Point& point) {
   const auto scores = std::span(workspace_.scores).first(workspace_.weights.size());
-  workspace_.scorer->score_exactly(point, scores);
+  scorer().score_exactly(point, scores);
   return scores;
 }
 

@@ -28,10 +28,7 @@ struct Workspace {
 /// One row's problem: the nearest point of the Domain that is accepted and plausible.
 class Problem {
  public:
-  Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
-      : decision_(decision), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
-    allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
-  }
+  Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace);
 
   [[nodiscard]] const Decision& decision() const { return decision_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
@@ -54,6 +51,8 @@ class Problem {
   /// Raises the needed margin, so that points with a clearance pass a gate that asks for `safe_margin`.
   void allow_for(double safe_margin);
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
+  /// The workspace's scorer takes a point as it is. This one first gives its derived numbers their values.
+  [[nodiscard]] Scorer& scorer() const { return derived_scorer_ ? *derived_scorer_ : *workspace_.scorer; }
   /// The scores that the gate judges by. They live until the next use of the model.
   std::span<const double> exact_scores(const Point& point);
 
@@ -103,6 +102,7 @@ class Problem {
   double lof_max_;
   std::uint64_t seed_;
   Workspace& workspace_;
+  std::unique_ptr<Scorer> derived_scorer_;  ///< Null unless the model reads a derived number.
   StopToken stop_;
   double needed_margin_ = 0;
   mutable bool cut_short_ = false;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "numeric/bisection.h"
+
 namespace elsewise {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr double kNoiseInMove = 1e-10;
 
 /// How far `value` may lie from a grid point or a code, and still be it.
 double noise(const Axis& axis, double value) {
-  if (axis.has_exact_grid()) return 0;
+  if (!axis.values.empty() || axis.has_exact_grid()) return 0;
   const double move = std::abs(value - axis.origin);
   const double usual = kNoise * (std::abs(value) + std::abs(axis.origin));
   if (axis.step == 0) return std::min(usual, kNoiseInMove * move);
@@ -34,22 +36,37 @@ double just_past(const Axis& axis, double value, double sign) {
   return past != value ? past : std::nextafter(value, sign * std::numeric_limits<double>::infinity());
 }
 
+/// Infinite if there is none. No listed value is a code.
+double first_listed(const Axis& axis, double value, double sign) {
+  const auto& values = axis.values;
+  if (sign > 0) return value > values.back() ? kInfinity : *std::ranges::lower_bound(values, value);
+  return value < values.front() ? -kInfinity : *std::prev(std::ranges::upper_bound(values, value));
+}
+
+double first_on_step(const Axis& axis, double value, double sign) {
+  double steps = std::round((value - axis.origin) / axis.step);
+  if (sign * (value - (axis.origin + steps * axis.step)) > noise(axis, value)) steps += sign;
+  for (std::size_t skipped = 0; skipped < axis.codes.size(); ++skipped) {
+    if (is_code(axis, axis.origin + steps * axis.step)) steps += sign;
+  }
+  return axis.origin + steps * axis.step + 0.0;
+}
+
 /// The first allowed value from `value` on, in the direction of `sign`.
 double first_allowed(const Axis& axis, double value, double sign) {
   if (axis.step == 0) {
     while (std::isfinite(value) && is_code(axis, value)) value = just_past(axis, value, sign);
     return value;
   }
-  double steps = std::round((value - axis.origin) / axis.step);
-  if (sign * (value - (axis.origin + steps * axis.step)) > noise(axis, value)) steps += sign;
-  for (std::size_t skipped = 0; skipped < axis.codes.size(); ++skipped) {
-    if (is_code(axis, axis.origin + steps * axis.step)) steps += sign;
-  }
-  const double on_grid = axis.origin + steps * axis.step + 0.0;
+  const double on_grid = (axis.values.empty() ? first_on_step : first_listed)(axis, value, sign);
   return sign * (axis.own - value) >= 0 && sign * (on_grid - axis.own) > 0 ? axis.own : on_grid;
 }
 
 }  // namespace
+
+bool Axis::has_exact_grid() const {
+  return values.empty() ? step > 0 && is_exact(origin) && is_exact(step) : std::ranges::all_of(values, is_exact);
+}
 
 double Axis::below(double value) const { return first_allowed(*this, value, -1); }
 double Axis::above(double value) const { return first_allowed(*this, value, 1); }
@@ -64,14 +81,15 @@ double Axis::snap(double value) const {
 }
 
 bool Axis::allows(double value) const {
-  if (!(value >= low && value <= high)) return false;
+  if (!(value >= low && value <= high)) return is_derived;
   if (value == own) return true;
+  if (!values.empty()) return std::ranges::binary_search(values, value);
   if (is_code(*this, value)) return false;
   return step == 0 || std::abs(value - (origin + std::round((value - origin) / step) * step)) <= noise(*this, value);
 }
 
 double Axis::tidy(double value) const {
-  if (value == own || value == std::floor(value)) return value;
+  if (value == own || value == std::floor(value) || !values.empty()) return value;
   const double magnitude = std::max(std::abs(value), std::abs(origin));
   const int places = step > 0 ? std::max(decimal_places(origin), decimal_places(step))
                               : kReliableDigits - 1 - static_cast<int>(std::floor(std::log10(magnitude)));
@@ -82,6 +100,22 @@ double Axis::tidy(double value) const {
     rounded = static_cast<double>(as_written(origin) + std::round((value - origin) / step) * as_written(step));
   }
   return std::abs(rounded - value) <= noise(*this, value) ? rounded : value;
+}
+
+Axis::Flip Axis::flip(Flip outer, const std::function<bool(double)>& test) const {
+  auto& [last, first] = outer;
+  if (step == 0) {
+    const double lower = last_alike({std::min(last, first), std::max(last, first)}, test);
+    const double upper = std::nextafter(lower, kInfinity);
+    return last < first ? Flip{lower, upper} : Flip{upper, lower};
+  }
+  const auto is_between = [&](double value) { return value > std::min(last, first) && value < std::max(last, first); };
+  while (true) {
+    double middle = tidy(below((last + first) / 2));
+    if (!is_between(middle)) middle = tidy(above((last + first) / 2));
+    if (!is_between(middle)) return outer;
+    (test(middle) ? last : first) = middle;
+  }
 }
 
 }  // namespace elsewise

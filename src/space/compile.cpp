@@ -27,11 +27,23 @@ double farthest_within(const Amount& amount, double own, double sign) {
   return is_past ? std::nextafter(nearest, own) : nearest;
 }
 
+double widest_gap(std::span<const double> values, double own) {
+  double widest = std::max(values.front() - own, own - values.back());
+  for (std::size_t k = 1; k < values.size(); ++k) widest = std::max(widest, values[k] - values[k - 1]);
+  return widest > 0 ? widest : 1;
+}
+
 std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
                                      double own, bool continuous) {
   const FeatureRules& rules = feature.rules;
   const double unit = book.scale == Scale::mad && number.mad > 0 ? number.mad : number.range();
   Axis axis{own, own, own, own, 0, rules.cost.up / unit, rules.cost.down / unit, {}};
+  if (number.is_derived) {
+    axis.up = axis.down = 0;
+    axis.is_derived = true;
+    return axis;
+  }
+  if (number.percentiles) axis.rank_by(*number.percentiles, rules.cost);
   if (std::ranges::count(rules.special, own) > 0) return axis;
   axis.codes = rules.special;
 
@@ -39,6 +51,12 @@ std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book,
   const End high = end_of(axis, number, book, feature, 1);
   if (rules.step) {
     axis.step = *rules.step;
+  } else if (rules.multiple_of) {
+    axis.step = *rules.multiple_of;
+    axis.origin = 0;
+  } else if (!rules.values.empty()) {
+    axis.values = rules.values;
+    axis.step = widest_gap(rules.values, own);
   } else if (number.whole && (!continuous || number.storage == Storage::integer)) {
     axis.step = 1;
     axis.origin = 0;
@@ -50,7 +68,9 @@ std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book,
     axis.high = std::min(high.value, axis.tidy(axis.high));
   }
   if (axis.low <= axis.high) return axis;
-  const std::string_view grid = rules.step ? "on its step " : (axis.step > 0 ? "that is whole " : "");
+  std::string_view grid = axis.step > 0 ? "that is whole " : "";
+  if (rules.step || rules.multiple_of) grid = rules.step ? "on its step " : "among its multiples ";
+  if (!rules.values.empty()) grid = "among its `values` ";
   return NoRoom{fmt::format("{} is {}, and no value {}is at least {} ({}) and at most {} ({})", number.name, own,
                             low.value > high.value ? "" : grid, low.value, low.rule, high.value, high.rule)};
 }
@@ -83,6 +103,38 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
   return choice;
 }
 
+/// A derived number's own rules become conditions.
+void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Rulebook::Derived& derived) {
+  const std::size_t i = derived.number;
+  const Number& number = space.numbers[i];
+  Expression formula = derived.formula.for_row(domain.row.numbers, domain.row.levels, domain.missing);
+  const double own = domain.row.numbers[i];
+  domain.add_derived({i,
+                      std::make_shared<const RowExpression>(std::move(formula), "derived." + number.name),
+                      {std::min(number.scored().low, own), std::max(number.scored().high, own)},
+                      number.storage == Storage::integer});
+  for (const double sign : {-1.0, 1.0}) {
+    const End end = end_of(domain.axes[i], number, book, book.features[i], sign);
+    if (std::ranges::count(domain.missing, i) > 0) continue;
+    domain.add_limits(i, sign > 0 ? Range{-kInfinity, end.value} : Range{end.value, kInfinity},
+                      fmt::format("features.{}.{}", number.name, end.rule));
+  }
+}
+
+/// Lets the members of a `together` keep their values.
+void allow_own_values(Expression& test, const Domain& domain, std::span<const std::size_t> members) {
+  const std::size_t in_data = test.root();
+  const std::size_t numbers = domain.axes.size();
+  std::size_t all_stay = test.add({.constant = 1});
+  for (const std::size_t f : members) {
+    const std::size_t value = f < numbers ? test.add(Operation::number, f) : test.add(Operation::level, f - numbers);
+    const double own = f < numbers ? domain.row.numbers[f] : domain.row.levels[f - numbers];
+    all_stay =
+        test.add(Operation::both, all_stay, test.add({.operation = Operation::among, .first = value, .table = {own}}));
+  }
+  test.add(Operation::either, all_stay, in_data);
+}
+
 }  // namespace
 
 End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
@@ -91,6 +143,9 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
   const bool upper = sign > 0;
   End end{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
           "the range of the data"};
+  if (!rules.values.empty())
+    end = {upper ? std::max(rules.values.back(), axis.own) : std::min(rules.values.front(), axis.own), "values"};
+  if (number.is_derived) end.value = sign * kInfinity;
   if (const auto& limit = upper ? rules.max : rules.min) end = {*limit, upper ? "max" : "min"};
   const auto restrict = [&](double value, std::string_view rule) {
     if (sign * value < sign * end.value) end = {value, rule};
@@ -124,6 +179,12 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
 
   for (const auto& link : book.links)
     domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
+  for (const auto& derived : book.derived) add_derived(domain, book, space, derived);
+  for (const auto& condition : book.conditions) {
+    Expression test = condition.test.for_row(row.numbers, row.levels, missing);
+    if (!condition.members.empty()) allow_own_values(test, domain, condition.members);
+    domain.add_condition(std::move(test), condition.name);
+  }
   if (!domain.contains(row)) {
     if (const auto link = first_impossible_link(domain.links, domain.axes)) {
       return NoRoom{fmt::format("link[{}] cannot hold within the ranges and the other rules", *link + 1)};

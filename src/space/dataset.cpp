@@ -29,7 +29,21 @@ Dataset::Dataset(const Space& space, const Table& data)
     }
   }
   fill_missing(space);
-  keep_distinct();
+  keep_distinct(space);
+}
+
+Dataset Dataset::as_the_lof_sees_it(const Space& space) const {
+  Dataset seen = *this;
+  for (std::size_t at = 0; at < numbers_.size(); ++at) {
+    const Number& number = space.numbers[at % number_count_];
+    if (number.percentiles) seen.numbers_[at] = number.percentiles->share(numbers_[at]);
+    if (!number.counts_in_lof()) seen.numbers_[at] = 0;
+  }
+  seen.category_count_ = std::ranges::count(space.categories, true, &Category::is_read);
+  seen.levels_.clear();
+  for (std::size_t row = 0; row < size(); ++row)
+    std::ranges::copy(levels(row).first(seen.category_count_), std::back_inserter(seen.levels_));
+  return seen;
 }
 
 void Dataset::copy(std::size_t row, Point& to) const {
@@ -52,23 +66,26 @@ void Dataset::fill_missing(const Space& space) {
     const auto mode = static_cast<int>(std::ranges::max_element(counts) - counts.begin());
     usual_.levels.push_back(mode);
     for (std::size_t at = c; at < levels_.size(); at += category_count_) {
-      if (levels_[at] < 0) levels_[at] = mode;
+      if (levels_[at] < 0 || !space.categories[c].is_read) levels_[at] = mode;
     }
   }
 }
 
-void Dataset::keep_distinct() {
+void Dataset::keep_distinct(const Space& space) {
   const auto compare = [&](std::size_t a, std::size_t b) -> std::partial_ordering {
-    const auto order = [](auto x, auto y) {
-      return std::lexicographical_compare_three_way(x.begin(), x.end(), y.begin(), y.end());
-    };
+    for (std::size_t i = 0; i < number_count_; ++i) {
+      if (numbers(a)[i] != numbers(b)[i] && !space.numbers[i].is_derived) return numbers(a)[i] <=> numbers(b)[i];
+    }
     // A later level's one-hot block starts with more zeros, so it sorts first.
-    const auto by_numbers = order(numbers(a), numbers(b));
-    return std::is_neq(by_numbers) ? by_numbers : order(levels(b), levels(a));
+    return std::lexicographical_compare_three_way(levels(b).begin(), levels(b).end(), levels(a).begin(),
+                                                  levels(a).end());
   };
   std::vector<std::size_t> rows(size());
   std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::sort(rows, [&](std::size_t a, std::size_t b) { return std::is_lt(compare(a, b)); });
+  std::ranges::sort(rows, [&](std::size_t a, std::size_t b) {
+    const auto order = compare(a, b);
+    return std::is_eq(order) ? std::ranges::lexicographical_compare(numbers(a), numbers(b)) : std::is_lt(order);
+  });
 
   std::vector<double> kept_numbers;
   std::vector<int> kept_levels;

@@ -14,9 +14,14 @@ namespace elsewise {
 /// The distinct rows of the data, sorted by their encoding, so that nothing depends on the order of the file.
 class Dataset {
  public:
-  /// A missing cell counts as its column's median or mode, as does a number that the model does not read.
+  /// A missing cell counts as its column's median or mode, as does any cell that the model does not read. Rows that
+  /// differ only in derived numbers are one.
   /// Throws InputError for a malformed one.
   Dataset(const Space& space, const Table& data);
+
+  /// The same rows in percentiles, on that scale. A number that has no part in the LOF is 0, and such a category is
+  /// gone.
+  [[nodiscard]] Dataset as_the_lof_sees_it(const Space& space) const;
 
   [[nodiscard]] std::size_t size() const { return complete_.size(); }
   [[nodiscard]] std::span<const double> numbers(std::size_t row) const {
@@ -35,7 +40,7 @@ class Dataset {
 
  private:
   void fill_missing(const Space& space);
-  void keep_distinct();
+  void keep_distinct(const Space& space);
 
   std::size_t number_count_;
   std::size_t category_count_;

@@ -9,6 +9,12 @@ namespace {
 /// Distances that agree this closely are a tie; rounding alone separates them.
 constexpr double kTieTolerance = 1e-9;
 
+void merge_places(std::vector<std::size_t>& places, std::span<const std::size_t> more) {
+  places.insert(places.end(), more.begin(), more.end());
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+}
+
 }  // namespace
 
 bool Distance::beats(const Distance& other, double tolerance) const {
@@ -30,6 +36,68 @@ bool LinearLimit::holds(std::span<const double> numbers) const {
   const double allowed = slack + 2 * kDoubleSpacing * size;
   const double total = sum(numbers);
   return low - total <= allowed && total - high <= allowed;
+}
+
+void Domain::add_derived(Derived more) {
+  merge_places(named.numbers, {&more.number, 1});
+  merge_places(named.numbers, more.formula->inputs.numbers);
+  merge_places(named.categories, more.formula->inputs.categories);
+  derived.push_back(std::move(more));
+}
+
+void Domain::add_condition(Expression test, std::string name) {
+  conditions.push_back(std::make_shared<const RowExpression>(std::move(test), std::move(name)));
+  merge_places(named.numbers, conditions.back()->inputs.numbers);
+  merge_places(named.categories, conditions.back()->inputs.categories);
+}
+
+void Domain::add_limits(std::size_t number, Range range, const std::string& name) {
+  for (const bool is_upper : {false, true}) {
+    Expression test;
+    const std::size_t value = test.add(Operation::number, number);
+    const std::size_t end = test.add({.constant = is_upper ? range.high : range.low});
+    test.add(Operation::at_most_zero, test.add(Operation::subtract, is_upper ? value : end, is_upper ? end : value));
+    if (std::isfinite(test[end].constant)) add_condition(std::move(test), name);
+  }
+}
+
+bool Domain::is_named(std::size_t feature) const {
+  return feature < axes.size() ? std::ranges::binary_search(named.numbers, feature)
+                               : std::ranges::binary_search(named.categories, feature - axes.size());
+}
+
+bool Domain::is_linear() const { return std::ranges::all_of(axes, &Axis::is_linear); }
+
+bool Domain::has_changed_parent(const Point& point, const Derived& own) const {
+  const auto& [numbers, categories] = own.formula->inputs;
+  return std::ranges::any_of(numbers, [&](std::size_t i) { return point.numbers[i] != row.numbers[i]; }) ||
+         std::ranges::any_of(categories, [&](std::size_t c) { return point.levels[c] != row.levels[c]; });
+}
+
+bool Domain::complete(Point& point) const {
+  // An expression reads the values that will be written.
+  for (const std::size_t i : named.numbers) {
+    if (axes[i].step > 0) point.numbers[i] = axes[i].tidy(point.numbers[i]);
+  }
+  bool is_defined = true;
+  for (const Derived& own : derived) {
+    const auto& [number, formula, defined, is_whole] = own;
+    point.numbers[number] = row.numbers[number];
+    if (!has_changed_parent(point, own)) continue;
+    const double value = formula->at(point);
+    if (value >= defined.low && value <= defined.high && (!is_whole || value == std::floor(value))) {
+      point.numbers[number] = value;
+    } else {
+      is_defined = false;
+    }
+  }
+  return is_defined;
+}
+
+bool Domain::expressions_hold(const Point& point) const {
+  if (!has_expressions()) return true;
+  scratch = point;
+  return complete(scratch) && std::ranges::all_of(conditions, [&](const auto& test) { return test->at(scratch) == 1; });
 }
 
 std::vector<std::size_t> Domain::changed_features(const Point& point) const {
@@ -128,7 +196,7 @@ bool Domain::contains(const Point& point) const {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (!axes[i].allows(point.numbers[i])) return false;
   }
-  return links_hold(point) && caps_hold(point);
+  return caps_hold(point) && joint_rules_hold(point);
 }
 
 }  // namespace elsewise

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "expression/expression.h"
 #include "numeric/norm.h"
 #include "space/axis.h"
 #include "space/point.h"
@@ -54,6 +57,29 @@ struct Cap {
   bool operator==(const Cap&) const = default;
 };
 
+/// An Expression of one row, with what it reads.
+struct RowExpression {
+  RowExpression(Expression own, std::string rule)
+      : expression(std::move(own)), inputs(expression.inputs(expression.root())), name(std::move(rule)) {}
+
+  [[nodiscard]] double at(const Point& point) const {
+    return expression.value(expression.root(), point.numbers, point.levels);
+  }
+
+  Expression expression;
+  Expression::Inputs inputs;
+  std::string name;  ///< Of its rule, for notes.
+};
+
+/// A number that follows its parents, the inputs of its formula. While none of them changes, it keeps the row's own
+/// value, which may be rounded or differ otherwise.
+struct Derived {
+  std::size_t number;
+  std::shared_ptr<const RowExpression> formula;
+  Range defined;  ///< The values that can be scored. The formula counts as undefined outside them.
+  bool is_whole;  ///< The same for fractions, where the model takes none.
+};
+
 struct Domain {
   Norm norm = Norm::one;
   Point row;
@@ -62,10 +88,26 @@ struct Domain {
   std::vector<LinearLimit> links;
   std::vector<Cap> caps;
   std::vector<std::size_t> missing;  ///< Features that the row lacks. They stay at the stand-ins that it has for them.
+  std::vector<Derived> derived{};    ///< Each after its parents.
+  std::vector<std::shared_ptr<const RowExpression>> conditions{};  ///< Each must be true.
+  Expression::Inputs named{};  ///< The derived numbers, and all that formulas and conditions read.
+  mutable Point scratch{};
+
+  void add_derived(Derived more);
+  void add_condition(Expression test, std::string name);
+  /// Adds a condition for each finite end.
+  void add_limits(std::size_t number, Range range, const std::string& name);
+  [[nodiscard]] bool has_expressions() const { return !derived.empty() || !conditions.empty(); }
+  /// Whether a formula or a condition reads the feature, or gives it.
+  [[nodiscard]] bool is_named(std::size_t feature) const;
+  /// Whether some rule speaks of several features' values together.
+  [[nodiscard]] bool has_joint_rules() const { return !links.empty() || has_expressions(); }
+  /// Whether every cost is in proportion to the move.
+  [[nodiscard]] bool is_linear() const;
 
   [[nodiscard]] std::size_t features() const { return axes.size() + choices.size(); }
   [[nodiscard]] bool changes(const Point& point, std::size_t feature) const {
-    return feature < axes.size() ? point.numbers[feature] != row.numbers[feature]
+    return feature < axes.size() ? point.numbers[feature] != row.numbers[feature] && !axes[feature].is_derived
                                  : point.levels[feature - axes.size()] != row.levels[feature - axes.size()];
   }
   [[nodiscard]] std::vector<std::size_t> changed_features(const Point& point) const;
@@ -77,6 +119,9 @@ struct Domain {
   void undo_forbidden_levels(Point& point) const;
   /// Gives each number on a grid the value that will be written.
   void tidy(Point& point) const;
+  [[nodiscard]] bool has_changed_parent(const Point& point, const Derived& own) const;
+  /// Gives each derived number its value. False if one is undefined; it then has the row's own.
+  bool complete(Point& point) const;
 
   [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
   [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
@@ -90,6 +135,9 @@ struct Domain {
   [[nodiscard]] bool is_just_the_row() const;
   [[nodiscard]] bool has_grid() const;
   [[nodiscard]] bool links_hold(const Point& point) const;
+  /// Whether every formula is defined, and every condition true.
+  [[nodiscard]] bool expressions_hold(const Point& point) const;
+  [[nodiscard]] bool joint_rules_hold(const Point& point) const { return links_hold(point) && expressions_hold(point); }
   [[nodiscard]] std::size_t changes_under(const Cap& cap, const Point& point) const;
   [[nodiscard]] bool caps_hold(const Point& point) const;
   [[nodiscard]] bool contains(const Point& point) const;

@@ -23,9 +23,9 @@ std::vector<std::string> needed_dropped_columns(const Rules& rules) {
   return needed;
 }
 
-Rules without_idle_columns(Rules rules) {
+Rules without_idle_columns(Rules rules, std::span<const std::string> needed) {
   for (const std::string& column : rules.dropped_columns) {
-    if (is_needed(rules, column)) continue;
+    if (std::ranges::count(needed, column) > 0) continue;
     rules.features.erase(column);
     if (rules.actionable) std::erase(*rules.actionable, column);
   }

@@ -2,6 +2,7 @@
 // the others or forces it to change.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace elsewise {
 /// The dropped columns that have a `min` or a `max`, or are part of a link or a one-hot group.
 std::vector<std::string> needed_dropped_columns(const Rules& rules);
 
-/// The rules without what they say of the other dropped columns, which an unchanged cell obeys.
-Rules without_idle_columns(Rules rules);
+/// The rules without what they say of the dropped columns that are not among the `needed`. An unchanged cell obeys it.
+Rules without_idle_columns(Rules rules, std::span<const std::string> needed);
 
 }  // namespace elsewise

@@ -8,6 +8,7 @@
 
 #include "space/columns.h"
 #include "space/dropped_columns.h"
+#include "space/named_columns.h"
 #include "space/rule_errors.h"
 #include "space/space.h"
 #include "table/cell.h"
@@ -78,6 +79,8 @@ class SpaceBuilder {
       if (is_encoded(input) || inputs_[input].storage == Storage::text) {
         refuse_rule(rules_, at, fmt::format("the model reads \"{}\" as a category itself", group.columns[i]));
       }
+      if (rules_.derived.contains(space_.columns[input]))
+        refuse_rule(rules_, at, fmt::format("\"{}\" is derived", group.columns[i]));
       if (!grouped_.insert(input).second) {
         refuse_rule(rules_, at, fmt::format("\"{}\" is in a group already", group.columns[i]));
       }
@@ -111,7 +114,11 @@ class SpaceBuilder {
       refuse_rule(rules_, path, "the model takes only whole numbers in this column");
     }
     if (inputs_[input].lost_levels && !rules.type) require_codes(input);
-    if (storage == Storage::text) {
+    if (rules_.derived.contains(name)) {
+      if (must_be_category || rules.type == FeatureType::category)
+        refuse_rule(rules_, "derived." + name, "this is a category; tie it to others with `together` or [[require]]");
+      add_number(input, rules);
+    } else if (storage == Storage::text) {
       add_text_category(input);
     } else if (must_be_category || (rules.type ? rules.type == FeatureType::category
                                                : std::ranges::count(rules_.category_columns, name) > 0)) {
@@ -169,6 +176,10 @@ class SpaceBuilder {
                    (rules.type ? rules.type == FeatureType::whole : std::ranges::all_of(values, is_whole));
     number.ordinary_low = std::ranges::min(values);
     number.ordinary_high = std::ranges::max(values);
+    number.is_derived = rules_.derived.contains(number.name);
+    if (number.is_derived) number.whole = number.storage == Storage::integer;
+    if (rules_.scale == Scale::percentile && !number.is_derived)
+      number.percentiles = std::make_shared<const Percentiles>(values);
     const double middle = median(values);
     for (double& value : values) value = std::abs(value - middle);
     number.mad = median(std::move(values));
@@ -260,8 +271,14 @@ Space make_space(const Signature& signature, std::vector<std::string> columns, c
     columns.push_back(name);
     wider.inputs.push_back({.name = name, .storage = Storage::float64, .levels = {}, .takes_missing = true});
   }
+  const std::size_t first_named = columns.size();
+  for (ModelInput& input : named_columns(rules, data, columns)) {
+    columns.push_back(input.name);
+    wider.inputs.push_back(std::move(input));
+  }
   Space space = SpaceBuilder(wider, std::move(columns), data, rules).build();
   for (Number& number : space.numbers) number.is_read = number.input < signature.inputs.size();
+  for (Category& category : space.categories) category.is_read = category.inputs.front() < first_named;
   return space;
 }
 

@@ -21,6 +21,8 @@ std::string number_objection(const Rulebook& book, const Rulebook::Feature& feat
     if (sign * value > sign * end.value)
       return fmt::format("but must be at {} {} ({})", sign > 0 ? "most" : "least", end.value, end.rule);
   }
+  if (!feature.rules.values.empty()) return "which is not one of its `values`";
+  if (feature.rules.multiple_of) return fmt::format("which is not a multiple of {}", axis.step);
   return feature.rules.step ? fmt::format("which is not a whole number of steps of {} from {}", axis.step, axis.own)
                             : "which is not a whole number";
 }
@@ -60,6 +62,11 @@ std::vector<std::string> objections(const Rulebook& book, const Space& space, co
   }
   for (std::size_t k = 0; k < domain.links.size(); ++k) {
     if (!domain.links[k].holds(point.numbers)) all.push_back(entry("link", k) + " does not hold");
+  }
+  Point completed = point;
+  if (!domain.complete(completed)) all.emplace_back("the formula of a derived column is undefined there");
+  for (const auto& condition : domain.conditions) {
+    if (condition->at(completed) != 1) all.push_back(condition->name + " does not hold");
   }
   for (const Cap& cap : domain.caps) {
     const std::size_t changes = domain.changes_under(cap, point);

@@ -8,6 +8,7 @@
 namespace elsewise {
 
 /// The points within `radius` of `centre`, with each number's difference weighted by its axis's least rate.
+/// So it does not limit a derived number.
 struct Ball {
   std::vector<double> centre;
   double radius = 0;

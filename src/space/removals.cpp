@@ -23,12 +23,18 @@ std::vector<Removal> single_removals(const Rulebook& book, const Space& space) {
     remove(&FeatureRules::max_increase, rules.max_increase.has_value(), "max_increase");
     remove(&FeatureRules::max_decrease, rules.max_decrease.has_value(), "max_decrease");
     remove(&FeatureRules::step, rules.step.has_value(), "step");
+    remove(&FeatureRules::multiple_of, rules.multiple_of.has_value(), "multiple_of");
+    remove(&FeatureRules::values, !rules.values.empty(), "values");
     remove(&FeatureRules::moves, rules.moves.has_value(), "moves");
     remove(&FeatureRules::allowed, rules.allowed.has_value(), "allowed");
   }
   for (std::size_t i = 0; i < book.links.size(); ++i) {
     auto& links = without(entry("link", i)).links;
     links.erase(links.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+  for (std::size_t k = 0; k < book.conditions.size(); ++k) {
+    auto& conditions = without(book.conditions[k].name).conditions;
+    conditions.erase(conditions.begin() + static_cast<std::ptrdiff_t>(k));
   }
   if (book.max_changes) without("max_changes").max_changes.reset();
   return removals;

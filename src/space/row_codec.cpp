@@ -12,9 +12,6 @@
 namespace elsewise {
 namespace {
 
-/// In ranges of the data. Beyond this, float32 cannot tell one end of the data from the other.
-constexpr double kFarthest = 1e7;
-
 std::vector<std::size_t> places_of_numbers(const Space& space, std::span<const std::size_t> places) {
   std::vector<std::size_t> numeric;
   for (const Number& number : space.numbers) numeric.push_back(places[number.input]);
@@ -52,7 +49,7 @@ RowCodec::Reading RowCodec::read(std::size_t row) const {
     if (number.storage == Storage::integer && value > std::floor(value)) {
       note(row, number.name, fmt::format("\"{}\" is not a whole number, as the model needs", value), true, reading);
     }
-    if (number.high > number.low && std::abs(value - number.low) > kFarthest * number.range()) {
+    if (number.high > number.low && (value < number.scored().low || value > number.scored().high)) {
       note(row, number.name, fmt::format("\"{}\" is too far outside the data to be scored", value), true, reading);
     }
     reading.point.numbers.push_back(value);

@@ -37,6 +37,10 @@ struct Entry {
 };
 using Reader = std::function<void(const Entry&)>;
 
+bool is_outermost(std::string_view key) {
+  return key == "frozen" || key == "actionable" || key == "max_changes" || key == "scale" || key == "together";
+}
+
 class RulesReader {
  public:
   explicit RulesReader(std::string source) { rules_.source = std::move(source); }
@@ -48,7 +52,7 @@ class RulesReader {
                {"actionable", [&](const Entry& e) { rules_.actionable = names(e); }},
                {"scale",
                 [&](const Entry& e) {
-                  rules_.scale = word<Scale>(e, {"range", "mad"});
+                  rules_.scale = word<Scale>(e, {"range", "mad", "percentile"});
                 }},
                {"features",
                 [&](const Entry& e) {
@@ -58,6 +62,20 @@ class RulesReader {
                 [&](const Entry& e) {
                   for (const auto& group : items(e, e.worded("tables written as [[one_hot]]", "a list of dicts")))
                     read_group(group);
+                }},
+               {"derived",
+                [&](const Entry& e) {
+                  for (const auto& [name, formula] : members(e)) rules_.derived[name] = expression(formula);
+                }},
+               {"require", [&](const Entry& e) { rules_.requirements = conditions(e); }},
+               {"policy", [&](const Entry& e) { rules_.policies = conditions(e); }},
+               {"together",
+                [&](const Entry& e) {
+                  constexpr std::string_view kSets = R"(lists in a list, such as [["a", "b"]])";
+                  for (const auto& set : items(e, kSets)) {
+                    if (set.as<RuleValue::List>() == nullptr) expected(e, kSets);
+                    rules_.together.push_back(names(set));
+                  }
                 }},
                {"link", [&](const Entry& e) {
                   for (const auto& link : items(e, e.worded("tables written as [[link]]", "a list of dicts")))
@@ -85,6 +103,16 @@ class RulesReader {
                       {"min", [&](const Entry& e) { f.min = number(e); }},
                       {"max", [&](const Entry& e) { f.max = number(e); }},
                       {"step", [&](const Entry& e) { f.step = number(e); }},
+                      {"multiple_of", [&](const Entry& e) { f.multiple_of = number(e); }},
+                      {"values",
+                       [&](const Entry& e) {
+                         for (const auto& value : items(e, "a list of numbers")) f.values.push_back(number(value));
+                         if (f.values.empty()) expected(e, "at least one number");
+                       }},
+                      {"levels",
+                       [&](const Entry& e) {
+                         for (const auto& [level, words] : members(e)) f.levels[level] = name(words);
+                       }},
                       {"special",
                        [&](const Entry& e) {
                          for (const auto& code : items(e, "a list of numbers")) f.special.push_back(number(code));
@@ -122,19 +150,32 @@ class RulesReader {
                        }}});
   }
 
+  std::vector<Condition> conditions(const Entry& list) {
+    const std::string tables = fmt::format("tables written as [[{}]]", list.path);
+    std::vector<Condition> all;
+    for (const auto& table : items(list, list.worded(tables, "a list of dicts"))) {
+      Condition& condition = all.emplace_back();
+      read_keys(table, {{"that", [&](const Entry& e) { condition.that = expression(e); }},
+                        {"if", [&](const Entry& e) { condition.when = expression(e); }},
+                        {"label", [&](const Entry& e) { condition.label = name(e); }}});
+    }
+    return all;
+  }
+
+  std::string expression(const Entry& e) {
+    if (e.as<std::string>() == nullptr && is_outermost(e.path.substr(e.path.find('.') + 1))) refuse_misplaced(e);
+    if (trim(e.text()).empty()) expected(e, "an expression in quotes");
+    if (e.node.text_start > 0) rules_.text_starts[e.path] = e.node.text_start;
+    return std::string(e.text());
+  }
+
   void read_keys(const Entry& table, const std::vector<std::pair<std::string, Reader>>& readers) {
     std::vector<std::string> keys;
     keys.reserve(readers.size());
     for (const auto& reader : readers) keys.push_back(reader.first);
     std::set<std::size_t> given;
     for (const auto& [key, value] : members(table)) {
-      const bool misplaced =
-          !table.path.empty() && (key == "frozen" || key == "actionable" || key == "max_changes" || key == "scale");
-      if (misplaced) {
-        refuse_rule(rules_, value.path,
-                    value.worded("this key belongs at the top of the file, before any [table]",
-                                 "this key belongs in the outermost dict"));
-      }
+      if (!table.path.empty() && is_outermost(key)) refuse_misplaced(value);
       const std::size_t known = rule_name(rules_, value.path, key, keys, "a known key");
       if (!given.insert(known).second) refuse_rule(rules_, value.path, "this key is given twice");
       if (value.as<RuleValue::Absent>() == nullptr) readers[known].second(value);
@@ -162,6 +203,12 @@ class RulesReader {
     std::vector<Entry> all;
     for (const auto& item : *given) all.push_back(remember(item, entry(e.path, all.size())));
     return all;
+  }
+
+  [[noreturn]] void refuse_misplaced(const Entry& e) const {
+    refuse_rule(rules_, e.path,
+                e.worded("this key belongs at the top of the file, before any [table]",
+                         "this key belongs in the outermost dict"));
   }
 
   [[noreturn]] void expected(const Entry& e, std::string_view what) const {

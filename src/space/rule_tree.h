@@ -19,7 +19,8 @@ struct RuleValue {
   using Members = std::vector<Member>;
 
   std::variant<Absent, Other, bool, double, std::string, List, Members> value;
-  int line = 0;  ///< In a file, or 0.
+  int line = 0;        ///< In a file, or 0.
+  int text_start = 0;  ///< As Rules::text_starts, or 0.
 };
 
 struct RuleValue::Member {

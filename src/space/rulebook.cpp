@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "space/dropped_columns.h"
+#include "space/expression_rules.h"
 #include "space/links.h"
 #include "space/rule_errors.h"
 
@@ -27,7 +29,9 @@ class RuleChecker {
 
   Rulebook check(std::span<const std::string> other_columns) {
     require(rules_.max_changes.value_or(1) >= 1, "max_changes", "must be at least 1");
+    book_.data_columns.assign(other_columns.begin(), other_columns.end());
     freeze(other_columns);
+    freeze_unread();
     for (const auto& [name, rules] : rules_.features) check_feature(name, rules);
     for (std::size_t i = 0; i < rules_.links.size(); ++i) add_link(entry("link", i), rules_.links[i]);
     check_links_together(false);
@@ -65,7 +69,20 @@ class RuleChecker {
       const std::string& name = rules_.frozen[i];
       const bool unread =
           find_name(name, other_columns) && !find_name(name, space_.columns) && !find_name(name, names_);
+      require(!rules_.derived.contains(name), entry("frozen", i),
+              fmt::format("\"{}\" is derived; freeze the columns that its formula reads", name));
       if (!unread) book_.features[feature(entry("frozen", i), name)].frozen = true;
+    }
+    for (std::size_t f = 0; f < space_.size(); ++f) book_.features[f].frozen &= !space_.is_derived(f);
+  }
+
+  /// A column that only expressions read stays, unless a rule says how it may change.
+  void freeze_unread() {
+    std::vector<std::string> movable = needed_dropped_columns(rules_);
+    for (const auto& members : rules_.together) movable.insert(movable.end(), members.begin(), members.end());
+    for (std::size_t f = 0; f < space_.size() && !rules_.actionable; ++f) {
+      if (space_.is_read(f) || space_.is_derived(f) || rules_.features.contains(names_[f])) continue;
+      if (std::ranges::count(movable, names_[f]) == 0) book_.features[f].frozen = true;
     }
   }
 
@@ -88,6 +105,7 @@ class RuleChecker {
     }
     if (index < space_.numbers.size()) {
       check_number(path, space_.numbers[index], rules);
+      check_grid(path, space_.numbers[index], checked.rules);
     } else {
       check_category(path, space_.categories[index - space_.numbers.size()], checked);
     }
@@ -106,11 +124,39 @@ class RuleChecker {
       require(!only_whole || std::ceil(*rules.min) <= *rules.max, path + ".min",
               "no whole number lies between min and max");
     }
-    if (rules.step) {
-      require(*rules.step > 0 && std::isfinite(*rules.step), path + ".step", "must be above 0");
-      require(!only_whole || *rules.step == std::floor(*rules.step), path + ".step",
+    require(rules.levels.empty(), path + ".levels", kForCategories);
+    if (!number.is_derived) return;
+    constexpr std::string_view kFollows = "a derived column follows its formula, and takes only limits and wording";
+    require(!rules.step, path + ".step", kFollows);
+    require(!rules.multiple_of, path + ".multiple_of", kFollows);
+    require(rules.values.empty(), path + ".values", kFollows);
+    require(rules.special.empty(), path + ".special", kFollows);
+    require(rules.cost.up == 1 && rules.cost.down == 1, path + ".cost", kFollows);
+    require(rules.type != FeatureType::whole, path + ".type", kFollows);
+  }
+
+  /// Also puts the `values` in order.
+  void check_grid(const std::string& path, const Number& number, FeatureRules& rules) const {
+    constexpr std::string_view kOneGrid = "give only one of `step`, `multiple_of` and `values`";
+    require(!rules.step || !rules.multiple_of, path + ".multiple_of", kOneGrid);
+    require(rules.values.empty() || (!rules.step && !rules.multiple_of), path + ".values", kOneGrid);
+    const bool only_whole = number.storage == Storage::integer || rules.type == FeatureType::whole;
+    const auto require_whole = [&](double value, const std::string& at) {
+      require(!only_whole || value == std::floor(value), at,
               "must be whole, since the column takes only whole numbers");
+    };
+    for (const auto& [key, size] : {std::pair{".step", rules.step}, {".multiple_of", rules.multiple_of}}) {
+      require(size.value_or(1) > 0 && std::isfinite(size.value_or(1)), path + key, "must be above 0");
+      require_whole(size.value_or(1), path + key);
     }
+    for (std::size_t k = 0; k < rules.values.size(); ++k) {
+      const std::string at = entry(path + ".values", k);
+      require(std::isfinite(rules.values[k]), at, "must be a finite number");
+      require(std::ranges::count(rules.special, rules.values[k]) == 0, at, "this is a special code");
+      require_whole(rules.values[k], at);
+    }
+    std::ranges::sort(rules.values);
+    rules.values.erase(std::unique(rules.values.begin(), rules.values.end()), rules.values.end());
   }
 
   void check_category(const std::string& path, const Category& category, Rulebook::Feature& checked) const {
@@ -120,6 +166,11 @@ class RuleChecker {
     require(!rules.max, path + ".max", kForNumbers);
     require(!rules.step, path + ".step", kForNumbers);
     require(rules.special.empty(), path + ".special", kForNumbers);
+    require(!rules.multiple_of, path + ".multiple_of", kForNumbers);
+    require(rules.values.empty(), path + ".values", kForNumbers);
+    checked.level_labels.resize(category.levels.size());
+    for (const auto& [name, words] : rules.levels)
+      checked.level_labels[level(fmt::format("{}.levels.{}", path, name), category, name)] = words;
     require(rules.type.value_or(FeatureType::category) == FeatureType::category, path + ".type", "this is a category");
     require(!rules.moves || !rules.allowed, path + ".allowed", "give `moves` or `allowed`, not both");
     if (rules.order.empty()) {
@@ -177,6 +228,7 @@ class RuleChecker {
       const std::string at = fmt::format("{}.terms.{}", path, name);
       const std::size_t index = feature(at, name);
       require(index < space_.numbers.size(), at, "this is a category, and links join numbers");
+      require(!space_.is_derived(index), at, "this is derived; write the link as a [[require]]");
       require(std::isfinite(factor), at, "must be a finite number");
       limit.factors[index] = factor;
     }
@@ -224,8 +276,11 @@ class RuleChecker {
 
 }  // namespace
 
-Rulebook check_rules(const Rules& rules, const Space& space, std::span<const std::string> other_columns) {
-  return RuleChecker(rules, space).check(other_columns);
+Rulebook check_rules(const Rules& rules, const Space& space, const Table& data) {
+  Rulebook book = RuleChecker(rules, space).check(data.columns());
+  add_combinations(book, rules, space, data);
+  resolve_expressions(book, rules, space);
+  return book;
 }
 
 }  // namespace elsewise

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "elsewise/rules.h"
+#include "expression/expression.h"
 #include "space/domain.h"
 #include "space/space.h"
 
@@ -17,23 +18,38 @@ struct Rulebook {
   struct Feature {
     FeatureRules rules;
     bool frozen = false;
-    std::vector<int> rank;                 ///< By level, if the levels are ordered.
-    std::vector<std::vector<bool>> moves;  ///< [from][to], if `moves` was given.
-    std::vector<bool> allowed;             ///< By level, if `allowed` was given.
+    std::vector<int> rank;                  ///< By level, if the levels are ordered.
+    std::vector<std::vector<bool>> moves;   ///< [from][to], if `moves` was given.
+    std::vector<bool> allowed;              ///< By level, if `allowed` was given.
+    std::vector<std::string> level_labels;  ///< By level, if the feature has rules. Empty where they give no words.
   };
   struct Link {
     LinearLimit limit;
     bool on_changes = false;
+  };
+  struct Derived {
+    std::size_t number;
+    Expression formula;
+  };
+  struct Condition {
+    std::string name;  ///< For notes: its label, or else its place in the rules.
+    Expression test;
+    bool is_policy = false;
+    /// For `together`: its features, which may keep the row's own values whatever the test says.
+    std::vector<std::size_t> members{};
   };
 
   std::vector<Feature> features;
   std::vector<Link> links;
   std::optional<int> max_changes;
   Scale scale = Scale::range;
-  bool by_actionable = false;  ///< Which rule froze the features, for notes.
+  bool by_actionable = false;    ///< Which rule froze the features, for notes.
+  std::vector<Derived> derived;  ///< Each after those that it reads.
+  std::vector<Condition> conditions;
+  std::vector<std::string> data_columns;
 };
 
-/// `other_columns` are the data's: to freeze one that the model does not read is harmless. Throws InputError.
-Rulebook check_rules(const Rules& rules, const Space& space, std::span<const std::string> other_columns);
+/// To freeze a column of the data that the model does not read is harmless. Throws InputError.
+Rulebook check_rules(const Rules& rules, const Space& space, const Table& data);
 
 }  // namespace elsewise

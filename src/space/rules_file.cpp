@@ -8,9 +8,19 @@
 #include "space/rule_tree.h"
 #include "table/cell.h"
 #include "table/file.h"
+#include "table/names.h"
 
 namespace elsewise {
 namespace {
+
+/// 0 if the text has escapes, or several lines or quotes, so that its letters are not where they would be counted.
+int text_start(const toml::value<std::string>& text) {
+  const toml::source_region& place = text.source();
+  std::size_t width = 2;
+  for_each_character(text.get(), [&](auto /*character*/, std::string_view /*bytes*/) { ++width; });
+  const bool is_plain = place.end.line == place.begin.line && place.end.column == place.begin.column + width;
+  return is_plain ? static_cast<int>(place.begin.column) + 1 : 0;
+}
 
 RuleValue tree_of(const toml::node& node) {
   const auto line = static_cast<int>(node.source().begin.line);
@@ -24,7 +34,7 @@ RuleValue tree_of(const toml::node& node) {
     for (const toml::node& item : *array) items.push_back(tree_of(item));
     return {std::move(items), line};
   }
-  if (const auto* text = node.as_string()) return {text->get(), line};
+  if (const auto* text = node.as_string()) return {text->get(), line, text_start(*text)};
   if (const auto* truth = node.as_boolean()) return {truth->get(), line};
   if (const auto* integer = node.as_integer()) return {static_cast<double>(integer->get()), line};
   if (const auto* fraction = node.as_floating_point()) return {fraction->get(), line};

@@ -59,12 +59,20 @@ toml::table table_of(const FeatureRules& f) {
   RuleTable table;
   table.add("label", f.label).add("unit", f.unit).add("min", f.min).add("max", f.max).add("step", f.step);
   table.add("special", f.special).add("order", f.order).add("moves", f.moves).add("allowed", f.allowed);
+  table.add("values", f.values).add("multiple_of", f.multiple_of).add("levels", f.levels);
   if (f.type) table.add("type", std::string(kTypes.at(static_cast<std::size_t>(*f.type))));
   table.add_if(f.direction != Direction::any, "direction", std::string(f.direction == Direction::up ? "up" : "down"));
   table.add_if(f.cost.up != 1 || f.cost.down != 1, "cost", toml::table{{"up", f.cost.up}, {"down", f.cost.down}});
   add_amount(table, "max_increase", f.max_increase);
   add_amount(table, "max_decrease", f.max_decrease);
   return table.table();
+}
+
+toml::array tables_of(const std::vector<Condition>& conditions) {
+  toml::array tables;
+  for (const auto& [that, when, label] : conditions)
+    tables.push_back(RuleTable().add("that", that).add("if", when).add("label", label).table());
+  return tables;
 }
 
 }  // namespace
@@ -84,7 +92,11 @@ std::string rules_as_text(const Rules& rules) {
   }
   RuleTable root;
   root.add("max_changes", rules.max_changes).add("frozen", rules.frozen).add("actionable", rules.actionable);
-  root.add_if(rules.scale == Scale::mad, "scale", std::string("mad"));
+  root.add_if(rules.scale != Scale::range, "scale", std::string(rules.scale == Scale::mad ? "mad" : "percentile"));
+  toml::array together;
+  for (const auto& members : rules.together) together.push_back(list_of(members));
+  root.add("together", together).add("derived", rules.derived);
+  root.add("require", tables_of(rules.requirements)).add("policy", tables_of(rules.policies));
   root.add("features", features).add("one_hot", groups).add("link", links);
   std::ostringstream text;
   if (!root.table().empty()) text << root.table() << '\n';

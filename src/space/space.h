@@ -3,18 +3,24 @@
 
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "elsewise/answer.h"
 #include "elsewise/rules.h"
 #include "elsewise/table.h"
+#include "space/percentiles.h"
 #include "space/signature.h"
 #include "table/names.h"
 
 namespace elsewise {
+
+/// In ranges of the data. Beyond this, float32 cannot tell one end of the data from the other.
+inline constexpr double kFarthestScored = 1e7;
 
 struct Number {
   std::string name;
@@ -27,12 +33,18 @@ struct Number {
   double ordinary_high = 0;
   double median = 0;
   double mad = 0;       ///< The ordinary values' median absolute deviation.
-  bool is_read = true;  ///< False if only the rules know it. It then has no part in the LOF.
+  bool is_read = true;  ///< False if only the rules know it.
+  bool is_derived = false;
+  std::shared_ptr<const Percentiles> percentiles{};  ///< Of the ordinary values, on that scale.
+
+  [[nodiscard]] bool counts_in_lof() const { return is_read && !is_derived; }
 
   /// How far a few float32 roundings, of a value and of what a scaler takes from it, can move that value.
   [[nodiscard]] double rounding_reach(double value) const {
     return 1e-6 * (std::abs(value) + std::abs(median) + 0.1 * range());
   }
+  /// The values that are near enough to the data to be scored.
+  [[nodiscard]] Range scored() const { return {low - kFarthestScored * range(), low + kFarthestScored * range()}; }
   /// What the encoding divides by.
   [[nodiscard]] double range() const { return high > low ? high - low : 1; }
   /// A value less the median and over the range, which float32 holds well.
@@ -51,6 +63,8 @@ struct Category {
   std::vector<Level> levels;
   bool is_group = false;
   LevelIndex index{};  ///< Of the names.
+  /// False if only expressions name it. It then has no part in the LOF, and comes after all that do.
+  bool is_read = true;
 
   [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
 };
@@ -69,6 +83,12 @@ struct Space {
   /// The model's first input that the feature feeds, by which features are shown.
   [[nodiscard]] std::size_t first_input(std::size_t feature) const {
     return feature < numbers.size() ? numbers[feature].input : categories[feature - numbers.size()].inputs.front();
+  }
+  [[nodiscard]] bool is_read(std::size_t feature) const {
+    return feature < numbers.size() ? numbers[feature].is_read : categories[feature - numbers.size()].is_read;
+  }
+  [[nodiscard]] bool is_derived(std::size_t feature) const {
+    return feature < numbers.size() && numbers[feature].is_derived;
   }
   [[nodiscard]] std::vector<std::size_t> display_order() const;
   /// The feature that feeds each input of the model.

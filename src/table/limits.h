@@ -45,6 +45,12 @@ inline constexpr Limit kClasses{1'000, "classes"};
 inline constexpr Limit kNesting{64, "levels of nesting"};
 /// The TOML parser recurses once for each part of a dotted key.
 inline constexpr Limit kPointsInLine{5'000, "points in a line of rules; break the line"};
+inline constexpr Limit kExpressionBytes{10'000, "bytes in an expression"};
+inline constexpr Limit kBrackets{32, "brackets within one another"};
+/// In a + b + c, the first sum lies within the second.
+inline constexpr Limit kExpressionDepth{500, "operations within one another"};
+inline constexpr Limit kExpressionTerms{50'000, "terms in an expression, with those of the derived names in it"};
+inline constexpr Limit kCombinations{10'000, "combinations in the data"};
 inline constexpr Limit kTensorRank{32, "dimensions in a tensor"};
 inline constexpr Limit kTensorElements{std::size_t{1} << 24U, "elements in a tensor"};
 inline constexpr Limit kGraphNodes{100'000, "nodes in a graph"};

@@ -64,9 +64,9 @@ TEST_F(SmallRelaxation, ALinkAndABranchBind) {
   // y <= x + 2
   domain.links.push_back({{-1, 1}, -kInfinity, 2, {0, 0}});
   expect_at(nearest({1, 2}, 10), 2, 4);
-  relaxation.restrict(solver, relaxation.movers()[1], -kInfinity, 3);
+  Relaxation::restrict(solver, relaxation.movers()[1], -kInfinity, 3);
   expect_at(solved(), 4, 3);
-  relaxation.restrict(solver, relaxation.movers()[0], -kInfinity, 3);
+  Relaxation::restrict(solver, relaxation.movers()[0], -kInfinity, 3);
   EXPECT_EQ(solver.solve(relaxation.program(), kInfinity), Outcome::infeasible);
 }
 

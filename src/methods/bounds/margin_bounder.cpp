@@ -50,6 +50,7 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
       has_lines_(problem.decision().model.traits().has_slopes),
       margins_(problem.decision().target.linear_margins()),
       looseness_(problem.domain().axes.size()) {
+  if (has_lines_ && !problem.domain().derived.empty()) expressions_.emplace(limits);
   for (LinearForm& margin : margins_) {
     margin.offset += problem.end_allowance();
     const std::vector<int> own = head_.directions(margin);
@@ -100,6 +101,7 @@ std::optional<double> MarginBounder::bound_condition(Box& box, std::size_t condi
     member.bounder->upper_line(weights_of(member), line_);
     add_line(sum_, line_);
   }
+  if (expressions_ && std::isfinite(sum_.most)) substitute_derived(box);
   double most = sum_.most;
   if (!std::isfinite(most)) {
     // An overflow bounds nothing.
@@ -114,6 +116,23 @@ std::optional<double> MarginBounder::bound_condition(Box& box, std::size_t condi
   }
   if (has_lines_) cuts_.push_back(sum_);
   return most;
+}
+
+void MarginBounder::substitute_derived(const Box& box) {
+  Strip line{sum_.slopes, {sum_.constant, sum_.constant}};
+  expressions_.value().enter(box).substitute(line);
+  strip_looseness_.assign(box.sides.size(), 0);
+  double swing = 0;
+  for (const Derived& derived : limits_.domain().derived)
+    swing += strip_looseness_[derived.number] =
+        std::abs(sum_.slopes[derived.number]) * box.sides[derived.number].width();
+  for (double& share : strip_looseness_) share *= swing > 0 ? line.width() / swing : 0;
+
+  std::vector<double> highest;
+  for (std::size_t i = 0; i < box.sides.size(); ++i)
+    highest.push_back(line.slopes[i] > 0 ? box.sides[i].high : box.sides[i].low);
+  const double most = line.offsets.high + dot(line.slopes, highest) + rounding_of_dot(line.slopes, highest);
+  sum_ = {std::move(line.slopes), line.offsets.high, std::min(sum_.most, most)};
 }
 
 bool MarginBounder::may_accept(std::span<const Range> scores) const {
@@ -228,6 +247,11 @@ double MarginBounder::centre_margin(const Box& box) {
 void MarginBounder::note_looseness(Box& box, const LinearForm& form, const LinearBound& cut) {
   std::ranges::fill(looseness_, 0);
   for (const Member& member : members_) member.bounder->add_looseness(looseness_);
+  if (expressions_) {
+    if (!strip_looseness_.empty()) add_scaled(looseness_, 1, strip_looseness_);
+    expressions_->enter(box);
+    expressions_->pass_to_parents(looseness_);
+  }
   double& total = line_looseness_ = 0;
   for (std::size_t i = 0; i < box.sides.size(); ++i) {
     Box::Side& side = box.sides[i];

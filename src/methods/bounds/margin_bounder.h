@@ -6,7 +6,7 @@
 //
 // For one condition, the lines of the parts that give lines add up to one line. Trees take that line into their own
 // bound, so that both spend one budget of distance. The line plus the trees' highest leaves is then a cut: a half-space
-// that holds every answer.
+// that holds every answer. A line's slope along a derived number is passed on to its parents, by the formula's strip.
 // Guarantee: no accepted point of the box within the radius is removed from it, or is nearer than its bound.
 #pragma once
 
@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "methods/bounds/bounder.h"
-#include "methods/boxes/box_limits.h"
+#include "methods/boxes/box_expressions.h"
 #include "problem/problem.h"
 
 namespace elsewise {
@@ -56,6 +56,8 @@ class MarginBounder {
 
   /// The most that a form can be in the box; negative if it excludes the box, and nothing if that costs too much.
   std::optional<double> bound_condition(Box& box, std::size_t condition, const LinearForm& form);
+  /// Takes the derived numbers out of sum_.
+  void substitute_derived(const Box& box);
   /// The ranges of the scores, and the conditions on them.
   Verdict bound_scores(Box& box);
   /// Cuts from the scores' ranges the ends with which no point is accepted. False if nothing is left.
@@ -70,6 +72,7 @@ class MarginBounder {
   const BoxLimits& limits_;
   const Head& head_;
   Cells cells_;
+  std::optional<BoxExpressions> expressions_;  ///< If there are lines and derived numbers.
   std::vector<Member> members_;
   const Member* joint_ = nullptr;  ///< The one that takes the others' lines into its own bound, if any does.
   bool has_lines_ = false;
@@ -82,8 +85,9 @@ class MarginBounder {
   LinearBound sum_;
   LinearBound line_;
   std::vector<double> looseness_;
-  double line_looseness_ = 0;   ///< Of the tightest margin: the sum of that.
-  double joint_looseness_ = 0;  ///< And how far the joint part's share of it ranges.
+  std::vector<double> strip_looseness_;  ///< By derived number: what its strip added to the last line.
+  double line_looseness_ = 0;            ///< Of the tightest margin: the sum of that.
+  double joint_looseness_ = 0;           ///< And how far the joint part's share of it ranges.
   Point centre_;
   double centre_margin_ = 0;
 };

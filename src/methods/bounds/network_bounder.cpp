@@ -35,8 +35,7 @@ void NetworkBounder::enter(Box& box, double radius, Effort effort) {
   effort_ = effort;
   work_ += kNetworkBounder.work_for_wire * network_.fast().wires();
   for (std::size_t i = 0; i < axes_.size(); ++i) {
-    axes_[i].low = box.sides[i].low;
-    axes_[i].high = box.sides[i].high;
+    axes_[i] = limits_.domain().axes[i].floor_over({box.sides[i].low, box.sides[i].high});
   }
   limits_.nearest(box, nearest_);
   balls_.clear();

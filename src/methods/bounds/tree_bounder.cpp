@@ -133,12 +133,13 @@ void TreeBounder::upper_line(std::span<const double> weights, LinearBound& line)
 
 void TreeBounder::set_ramps(const Box& box, std::span<const double> slopes) {
   for (std::size_t i = 0; i < slopes.size(); ++i) {
-    const Axis& axis = domain_.axes[i];
+    if (domain_.axes[i].is_derived) continue;
     const auto [offset, first, last] = positions_.features[i];
     for (int p = first; p <= last; ++p) {
       if (positions_.costs[offset + p] == kInfinity) continue;
       const Range range = range_in(box, i, p);
-      const double cheapest = std::clamp(axis.own, range.low, range.high);
+      const Axis axis = domain_.axes[i].floor_over(range);
+      const double cheapest = std::clamp(domain_.axes[i].own, range.low, range.high);
       const double highest = slopes[i] > 0 ? range.high : range.low;
       positions_.ramps[offset + p] = {.gain = slopes[i] * (cheapest - nearest_.numbers[i]),
                                       .rate = std::abs(slopes[i]) / (slopes[i] > 0 ? axis.up : axis.down),
@@ -216,8 +217,19 @@ bool TreeBounder::guess(Point& point) {
 }
 
 std::optional<Box> TreeBounder::split(Box& box, const Point& witness, bool is_tight) {
+  if (auto other = is_tight ? std::nullopt : split_on_derived(box, witness)) return other;
   if (auto other = is_tight ? std::nullopt : split_on_leaning(box)) return other;
   return split_on_path(box, witness);
+}
+
+std::optional<Box> TreeBounder::split_on_derived(Box& box, const Point& witness) const {
+  for (const Derived& derived : domain_.derived) {
+    const int best = leanings_[derived.number].best;
+    const int cell = cells_.cell_of(derived.number, witness.numbers[derived.number]);
+    if (best < 0 || best == cell) continue;
+    if (auto other = limits_.split_at_cut(box, cells_, derived.number, (best + cell - 1) / 2)) return other;
+  }
+  return std::nullopt;
 }
 
 std::optional<Box> TreeBounder::split_on_leaning(Box& box) {

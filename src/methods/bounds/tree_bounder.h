@@ -43,6 +43,8 @@ class TreeBounder final : public Bounder {
   void set_ramps(const Box& box, std::span<const double> slopes);
   /// Widens `ranges`, by score, to hold each leaf below a node that an open position leads to.
   void add_leaves(int at, std::span<Range> ranges);
+  /// Between a derived number's cell at the witness and the one that the bound took, which cost it nothing.
+  std::optional<Box> split_on_derived(Box& box, const Point& witness) const;
   /// Where the bound was least sure which position is best.
   std::optional<Box> split_on_leaning(Box& box);
   /// On the first test along the witness's paths that the box does not decide. Nothing if the box is a single cell.

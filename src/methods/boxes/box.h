@@ -17,7 +17,8 @@ struct Box {
   struct Side {
     double low;
     double high;
-    bool counted;  ///< The number is taken to change, as far as the caps go.
+    /// The number is taken to change, as far as the caps go. For a derived number: one of its parents is.
+    bool counted;
     // From the last line that bounded the margin on this box or an ancestor, for each unit of width:
     double looseness = 0;  ///< The side's part in how far that line lay above the margin.
     double slope = 0;      ///< The size of that line's slope.

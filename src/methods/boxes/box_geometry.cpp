@@ -31,12 +31,26 @@ BoxGeometry::BoxGeometry(const BoxLimits& limits, const Space& space)
   }
 }
 
-std::span<const Axis> BoxGeometry::axes_of(const Box& box) {
+void BoxGeometry::enter(const Box& box) {
   for (std::size_t i = 0; i < box.sides.size(); ++i) {
-    local_.axes[i].low = box.sides[i].low;
-    local_.axes[i].high = box.sides[i].high;
+    const Axis& axis = limits_.domain().axes[i];
+    if (axis.is_derived) continue;
+    local_.axes[i] = axis.floor_over({box.sides[i].low, box.sides[i].high});
+    local_.row.numbers[i] = local_.axes[i].own;
   }
-  return local_.axes;
+}
+
+std::pair<std::size_t, double> BoxGeometry::loosest_cost(const Box& box, const Point& point) const {
+  std::pair<std::size_t, double> loosest{0, 0};
+  for (std::size_t i = 0; i < box.sides.size(); ++i) {
+    const Axis& axis = limits_.domain().axes[i];
+    const Box::Side& side = box.sides[i];
+    if (axis.is_linear() || limits_.width(box, i) <= (axis.step > 0 ? 0 : kNarrowest)) continue;
+    const double value = std::clamp(point.numbers[i], side.low, side.high);
+    const double excess = axis.length(value) - axis.floor_over({side.low, side.high}).length(value);
+    if (excess > loosest.second) loosest = {i, excess};
+  }
+  return loosest;
 }
 
 bool BoxGeometry::is_well_scaled() const {
@@ -53,7 +67,7 @@ bool BoxGeometry::is_well_scaled() const {
 }
 
 bool BoxGeometry::project(Box& box, std::span<const LinearBound> cuts, double radius, Point& point) {
-  axes_of(box);
+  enter(box);
   limits_.nearest(box, point);
   if (!is_well_scaled()) return true;
   relaxation_.build({point});
@@ -71,7 +85,7 @@ bool BoxGeometry::project(Box& box, std::span<const LinearBound> cuts, double ra
   }
   const double distance = std::max(0.0, relaxation_.least_distance(local_.distance(point)) - slack);
   box.bound = std::max(box.bound, distance);
-  if (local_.norm == Norm::two && distance < radius && radius < kInfinity) {
+  if (local_.norm == Norm::two && distance < radius && radius < kInfinity && limits_.domain().is_linear()) {
     // The projection is optimal over a convex set, so a squared distance grows by the square of any step from it.
     const double reach = std::sqrt(radius * radius - distance * distance) + slack;
     if (!box.ball || reach < box.ball->radius) box.ball = Ball{point.numbers, reach, true};

@@ -29,6 +29,8 @@ Box BoxLimits::whole() const {
   Box box;
   box.levels = domain_.row.levels;
   for (const Axis& axis : domain_.axes) box.sides.push_back({axis.low, axis.high, false});
+  for (const Derived& derived : domain_.derived)
+    box.sides[derived.number] = {derived.defined.low, derived.defined.high, false};
   for (const Choice& choice : domain_.choices) {
     for (int level = 0; level < std::ssize(choice.length); ++level) box.open_levels.push_back(choice.allows(level));
   }
@@ -125,7 +127,7 @@ bool BoxLimits::narrow_by_radius(Box& box, double radius) const {
   for (std::size_t i = 0; i < box.sides.size(); ++i) {
     const Axis& axis = domain_.axes[i];
     if (!narrow(box, i, axis.reach(room_for(axis.length(scratch_.numbers[i]))))) return false;
-    if (!box.ball) continue;
+    if (!box.ball || axis.is_derived) continue;
     const double reach = box.ball->radius / axis.least_rate();
     if (!narrow(box, i, {box.ball->centre[i] - reach, box.ball->centre[i] + reach})) return false;
   }
@@ -149,6 +151,13 @@ Box BoxLimits::split_side(Box& box, std::size_t number, std::optional<double> va
   const double next = at > side.low ? at : std::nextafter(at, side.high);
   side.high = axis.step > 0 ? std::max(side.low, axis.tidy(axis.below(at))) : at;
   upper.low = axis.step > 0 ? std::min(upper.high, axis.tidy(axis.after(side.high))) : next;
+  return other;
+}
+
+Box BoxLimits::split_between(Box& box, std::size_t number, Axis::Flip values) {
+  Box other = box;
+  box.sides[number].high = values.last;
+  other.sides[number].low = values.first;
   return other;
 }
 

@@ -29,9 +29,9 @@ class BoxLimits {
   [[nodiscard]] Box whole() const;
   /// The box's nearest point to the row.
   void nearest(const Box& box, Point& point) const;
-  /// A side's width, as a share of its number's range.
+  /// A side's width, as a share of its number's range. That of a derived number counts as 0: its parents' set it.
   [[nodiscard]] double width(const Box& box, std::size_t number) const {
-    return box.sides[number].width() / space_.numbers[number].range();
+    return domain_.axes[number].is_derived ? 0 : box.sides[number].width() / space_.numbers[number].range();
   }
   [[nodiscard]] bool is_open(const Box& box, std::size_t category, int level) const {
     return box.is_slice() ? level == box.levels[category] : box.open_levels[first_level_[category] + level];
@@ -51,6 +51,8 @@ class BoxLimits {
 
   /// On either side of `value`, if that is off the grid, or else into halves.
   Box split_side(Box& box, std::size_t number, std::optional<double> value = std::nullopt) const;
+  /// Between two neighbouring values of a side, the lower of which is `last`.
+  static Box split_between(Box& box, std::size_t number, Axis::Flip values);
   /// The side with the highest score, among those that are wide enough. Nothing if no score is above 0.
   [[nodiscard]] std::optional<std::size_t> best_side(const Box& box,
                                                      const std::function<double(std::size_t)>& score) const;

@@ -5,7 +5,7 @@
 namespace elsewise {
 
 bool Caps::is_undecided(const Box& box, std::size_t feature) const {
-  if (feature >= box.sides.size()) return false;
+  if (feature >= box.sides.size() || domain_.axes[feature].is_derived) return false;
   const Box::Side& side = box.sides[feature];
   const double own = domain_.axes[feature].own;
   return !side.counted && side.low < side.high && side.low <= own && own <= side.high;
@@ -15,6 +15,7 @@ std::size_t Caps::certain_changes(const Box& box, const Cap& cap) const {
   return std::ranges::count_if(cap.features, [&](std::size_t feature) {
     const std::size_t numbers = box.sides.size();
     if (feature >= numbers) return box.levels[feature - numbers] != domain_.row.levels[feature - numbers];
+    if (domain_.axes[feature].is_derived) return false;
     const Box::Side& side = box.sides[feature];
     return side.counted || side.low > domain_.axes[feature].own || side.high < domain_.axes[feature].own;
   });
@@ -55,8 +56,8 @@ std::optional<Box> Caps::split_by(Box& box, const std::function<double(std::size
   return other;
 }
 
-std::optional<Box> Caps::split_first(Box& box, bool has_lines) {
-  if (!has_lines) return std::nullopt;
+std::optional<Box> Caps::split_first(Box& box, SplitHints hints) {
+  if (!hints.has_lines) return std::nullopt;
   return split_by(box,
                   [&](std::size_t i) { return (box.sides[i].slope + box.sides[i].looseness) * box.sides[i].width(); });
 }

@@ -17,7 +17,7 @@ class Caps final : public Constraint {
   bool narrow(Box& box) override;
   [[nodiscard]] bool is_unsettled(const Box& box) const override { return open_cap(box) != nullptr; }
   /// A line is far tighter once the numbers that stay are known, so with lines every cap is settled first.
-  std::optional<Box> split_first(Box& box, bool has_lines) override;
+  std::optional<Box> split_first(Box& box, SplitHints hints) override;
   std::optional<Box> split(Box& box, const Point& witness) override;
   [[nodiscard]] bool has_repair() const override { return true; }
   bool repair(Point& point, const Repair& how) override;

@@ -14,8 +14,16 @@ namespace elsewise {
 /// How a search wants its points repaired.
 struct Repair {
   Projector& projector;
-  std::size_t nodes = 12;    ///< For the projector, beyond one dive.
-  Random* random = nullptr;  ///< If not null, it chooses which changes to undo. Otherwise the smallest go.
+  std::size_t nodes = 12;             ///< For the projector, beyond one dive.
+  Random* random = nullptr;           ///< If not null, it chooses which changes to undo. Otherwise the smallest go.
+  std::optional<std::size_t> held{};  ///< A feature whose change is the point of the move, and should stay.
+};
+
+/// What a proof knows of the box that it is about to split.
+struct SplitHints {
+  bool has_lines = false;  ///< Lines bound the model.
+  /// The rules put every answer notably farther than the box's nearest point, from which a bound on trees counts.
+  bool is_nearest_misleading = false;
 };
 
 /// Something that an answer must obey, other than being accepted. A proof is sound if no Constraint removes a point at
@@ -28,12 +36,14 @@ class Constraint {
 
   /// Removes what cannot hold from a box, cheaply. False if nothing is left.
   virtual bool narrow(Box& /*box*/) { return true; }
+  /// Adds lines that are at least 0 wherever it holds in the box.
+  virtual void add_cuts(const Box& /*box*/, std::vector<LinearBound>& /*cuts*/) {}
   /// A costlier test, for a box whose witness is no answer: whether it holds nowhere in the box.
   virtual bool excludes(const Box& /*box*/) { return false; }
   /// Whether it has a split to make in the box that would tighten a line more than any other.
   [[nodiscard]] virtual bool is_unsettled(const Box& /*box*/) const { return false; }
-  /// A split, as in BoxLimits, that should come before any other. `has_lines` says whether lines bound the model.
-  virtual std::optional<Box> split_first(Box& /*box*/, bool /*has_lines*/) { return std::nullopt; }
+  /// A split, as in BoxLimits, that should come before any other.
+  virtual std::optional<Box> split_first(Box& /*box*/, SplitHints /*hints*/) { return std::nullopt; }
   /// A split that leads away from a `witness` at which it does not hold.
   virtual std::optional<Box> split(Box& box, const Point& witness) = 0;
 

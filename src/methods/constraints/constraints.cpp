@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "methods/constraints/caps.h"
+#include "methods/constraints/conditions.h"
+#include "methods/constraints/formulas.h"
 #include "methods/constraints/grids.h"
 #include "methods/constraints/links.h"
 #include "methods/constraints/plausibility.h"
@@ -15,6 +17,8 @@ Constraints constraints_of(const BoxLimits& limits, Problem* lof_of) {
   if (!limits.domain().caps.empty()) all.push_back(std::make_unique<Caps>(limits));
   if (lof_of != nullptr) all.push_back(std::make_unique<Plausibility>(*lof_of, limits));
   all.push_back(std::make_unique<Grids>(limits));
+  if (limits.domain().has_expressions()) all.push_back(std::make_unique<Conditions>(limits));
+  if (!limits.domain().derived.empty()) all.push_back(std::make_unique<Formulas>(limits));
   if (!limits.domain().links.empty()) all.push_back(std::make_unique<Links>(limits));
   return all;
 }

@@ -38,7 +38,7 @@ class Plausibility final : public Constraint {
     return !problem_.within_limit(bound_.least(axes_, centre));
   }
 
-  std::optional<Box> split_first(Box& box, bool /*has_lines*/) override {
+  std::optional<Box> split_first(Box& box, SplitHints /*hints*/) override {
     return has_seen_outliers_ ? limits_.split_towards_slice(box) : std::nullopt;
   }
 

@@ -206,7 +206,8 @@ std::optional<Point> step_across(Problem& problem, Point point, bool with_lof, D
   Descent descent(problem, projector, with_lof);
   Trial trial;
   trial.point = std::move(point);
-  if (!local.links_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point)) return std::nullopt;
+  if (!local.joint_rules_hold(trial.point) && !projector.project({trial.point, {}, false}, trial.point))
+    return std::nullopt;
   descent.evaluate(trial);
   if (!descent.reach(trial, kDescent.corrections + 1) || !problem.domain().contains(trial.point)) return std::nullopt;
   return std::move(trial.point);

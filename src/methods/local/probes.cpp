@@ -72,7 +72,8 @@ double Probes::length(const Point& point) const {
 
 double Probes::moved(std::size_t number, double signed_length) const {
   const Axis& axis = domain_.axes[number];
-  return std::clamp(axis.own + signed_length / (signed_length > 0 ? axis.up : axis.down), axis.low, axis.high);
+  const Range reach = axis.reach(std::abs(signed_length));
+  return std::clamp(signed_length > 0 ? reach.high : reach.low, axis.low, axis.high);
 }
 
 void Probes::scale_to(Point& point, double wanted) const {
@@ -82,7 +83,12 @@ void Probes::scale_to(Point& point, double wanted) const {
     if (now == 0) return;
     for (const std::size_t i : free_) {
       const Axis& axis = domain_.axes[i];
-      point.numbers[i] = std::clamp(axis.own + (point.numbers[i] - axis.own) * wanted / now, axis.low, axis.high);
+      double& value = point.numbers[i];
+      if (axis.is_linear()) {
+        value = std::clamp(axis.own + (value - axis.own) * wanted / now, axis.low, axis.high);
+      } else if (value != axis.own) {
+        value = moved(i, std::copysign(axis.length(value) * wanted / now, value - axis.own));
+      }
     }
   }
 }
@@ -96,7 +102,7 @@ bool Probes::add_whole_grid(std::size_t most) {
   for (const std::size_t i : free_) point.numbers[i] = domain_.axes[i].own;
   const auto visit = [&](const auto& self, std::size_t depth) -> bool {
     if (depth == free_.size()) {
-      if (domain_.links_hold(point)) {
+      if (domain_.joint_rules_hold(point)) {
         next() = point;
         ++count_;
       }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/constraints/mending.h"
+
 namespace elsewise {
 namespace {
 
@@ -54,6 +56,14 @@ std::optional<Point> SliceSearch::base_of(std::span<const int> levels) {
   Point base{domain_.row.numbers, {levels.begin(), levels.end()}};
   if (domain_.contains(base) || projector_.project({base, {}, true, kInfinity, true, kNodes}, base)) return base;
   return std::nullopt;
+}
+
+std::optional<Point> SliceSearch::base_near(std::span<const int> levels, std::optional<std::size_t> held) {
+  if (auto base = base_of(levels); base || domain_.named.categories.empty()) return base;
+  Point base{domain_.row.numbers, {levels.begin(), levels.end()}};
+  domain_.snap(base);
+  if (!mend(domain_, base, {.projector = projector_, .held = held})) return std::nullopt;
+  return base;
 }
 
 void SliceSearch::try_newton(const Point& base) {

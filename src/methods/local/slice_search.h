@@ -22,6 +22,8 @@ class SliceSearch {
 
   /// The Domain's nearest point in a slice.
   std::optional<Point> base_of(std::span<const int> levels);
+  /// The same, or else one nearby in which other levels make up for a condition that these break.
+  std::optional<Point> base_near(std::span<const int> levels, std::optional<std::size_t> held);
   /// Newton steps from a slice's base, and a descent from where they land.
   void try_newton(const Point& base);
   /// A descent from any point, after moving it into the Domain and onto the valid side.

@@ -53,6 +53,13 @@ class SliceWaves {
   }
 
  private:
+  /// A new level may break a condition, or lift one.
+  std::optional<Point> base_for(const Point& child, std::size_t category) {
+    if (!domain_.distance(domain_.row.numbers, child.levels).beats(best_.distance())) return std::nullopt;
+    const std::size_t feature = domain_.axes.size() + category;
+    return domain_.is_named(feature) ? within_.base_near(child.levels, feature) : child;
+  }
+
   std::vector<Slice> expand(const std::vector<Slice>& parents, bool keep_all) {
     std::vector<Slice> children;
     std::set<std::vector<int>> seen;
@@ -64,9 +71,11 @@ class SliceWaves {
         for (int level = 0; level < std::ssize(choice.length); ++level) {
           if (level == choice.own || !choice.allows(level)) continue;
           child.levels[c] = level;
-          const Distance floor = domain_.distance(child);
-          if (!floor.beats(best_.distance()) || !domain_.caps_hold(child)) continue;
-          if (seen.insert(child.levels).second) children.push_back({child, floor, parent.clearance + gains_[c][level]});
+          const std::optional<Point> base = base_for(child, c);
+          if (!base) continue;
+          const Distance floor = domain_.distance(*base);
+          if (!floor.beats(best_.distance()) || !domain_.caps_hold(*base)) continue;
+          if (seen.insert(base->levels).second) children.push_back({*base, floor, parent.clearance + gains_[c][level]});
         }
         child.levels[c] = choice.own;
       }
@@ -166,7 +175,7 @@ class SliceWaves {
 
 void search_slices(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
   SliceSearch within(problem, best, hint);
-  const auto base = within.base_of(problem.domain().row.levels);
+  const auto base = within.base_near(problem.domain().row.levels, std::nullopt);
   if (!base) return;
   if (hint) within.try_newton(*hint);
   within.try_newton(*base);

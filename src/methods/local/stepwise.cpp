@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/constraints/mending.h"
 #include "methods/shared/nearest_rows.h"
 
 namespace elsewise {
@@ -38,8 +39,11 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
   const Norm norm = domain_.norm;
   const std::size_t numbers = point.numbers.size();
   moved_ = point;
+  const bool breaks_expressions = !domain_.expressions_hold(point);
   for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
-    if (stops_.scanned(feature).empty()) continue;
+    const bool is_named = domain_.is_named(feature);
+    if (stops_.scanned(feature).empty() || (breaks_expressions && !is_named)) continue;
+    const bool is_tied = is_named || !domain_.links.empty();
     domain_.undo(moved_, feature);
     const Distance rest = domain_.distance(moved_);
     const auto is_full = [&](const Cap& cap) {
@@ -55,15 +59,21 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
       const auto beats = [&](std::size_t other) {
         return other < stops.size() && stops[other].length < stop.length && stops[other].clearance >= stop.clearance;
       };
-      if (!best_.with_lof() && domain_.links.empty() && (beats(s - 1) || beats(s + 1))) continue;
+      if (!best_.with_lof() && !is_tied && (beats(s - 1) || beats(s + 1))) continue;
       const Distance distance{root(norm, accumulate(norm, power(norm, rest.value), stop.length)),
                               rest.tie + tie_factor * stop.length};
       if (cost(distance) >= limit || (!may_change && stop.length > 0)) continue;
-      if (!domain_.links.empty()) moved_.set(feature, stop.value);
-      if (domain_.links.empty() || domain_.links_hold(moved_)) visit(Move{feature, stop, distance});
+      if (is_tied) moved_.set(feature, stop.value);
+      if (!is_tied || domain_.joint_rules_hold(moved_)) visit(Move{feature, stop, distance});
     }
     moved_.take(point, feature);
   }
+}
+
+bool Stepwise::meet_expressions(Point& point, std::optional<std::size_t> held) {
+  if (domain_.expressions_hold(point)) return true;
+  if (!projector_) projector_.emplace(domain_);
+  return mend(domain_, point, {.projector = *projector_, .held = held});
 }
 
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
@@ -141,7 +151,7 @@ void Stepwise::start_from_data(std::size_t rows) {
     nearest.take(point);
     domain_.snap(point);
     domain_.undo_forbidden_levels(point);
-    if (domain_.contains(point)) climb(point);
+    if (meet_expressions(point) && domain_.contains(point)) climb(point);
   }
 }
 
@@ -168,7 +178,7 @@ void Stepwise::improve(std::size_t patience) {
     for (std::size_t i = 0; i < point.numbers.size(); ++i) {
       point.numbers[i] = std::clamp(point.numbers[i], domain_.axes[i].low, domain_.axes[i].high);
     }
-    if (domain_.caps_hold(point)) climb(std::move(point), held);
+    if (domain_.caps_hold(point) && meet_expressions(point, held)) climb(std::move(point), held);
     idle = best_.distance().beats(before) ? 0 : idle + 1;
   }
 }

@@ -8,6 +8,7 @@
 
 #include "methods/local/stops.h"
 #include "methods/shared/incumbent.h"
+#include "methods/shared/projector.h"
 #include "numeric/random.h"
 
 namespace elsewise {
@@ -17,6 +18,8 @@ class Stepwise {
   Stepwise(Problem& problem, Incumbent& best)
       : problem_(problem), domain_(problem.domain()), stops_(problem), best_(best), random_(problem.seed()) {}
 
+  /// Moves a point to where the Domain's expressions hold. False if that fails.
+  bool meet_expressions(Point& point, std::optional<std::size_t> held = std::nullopt);
   /// Climbs from a point until it is accepted, with one feature `held`, and then pulls it back towards the row.
   void climb(Point point, std::optional<std::size_t> held = std::nullopt);
   /// Pulls back the nearest accepted rows of the data, as far as they can be made to obey the rules.
@@ -45,8 +48,9 @@ class Stepwise {
   Stops stops_;
   Incumbent& best_;
   Random random_;
-  double radius_ = kInfinity;  ///< That of the stops.
-  double deficit_ = 0;         ///< The most that a start has lacked of being accepted.
+  double radius_ = kInfinity;           ///< That of the stops.
+  double deficit_ = 0;                  ///< The most that a start has lacked of being accepted.
+  std::optional<Projector> projector_;  ///< For meeting expressions.
   Point moved_;
   std::vector<Move> moves_;
 };

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace elsewise {
 namespace {
 
 /// On each side, as shares of the longest move that is of use.
 constexpr std::array kStopShares{0.03, 0.08, 0.15, 0.25, 0.37, 0.5, 0.65, 0.8, 1.0};
+/// A stop at a derived number's cut lies past it by this share of the move, to be clear of rounding.
+constexpr double kPastDerivedCut = 1e-5;
+/// On each side of a parent. A formula that turns back could meet each cut many times.
+constexpr int kMostDerivedStops = 64;
 
 }  // namespace
 
@@ -33,21 +38,45 @@ void Stops::place_numbers(double radius) {
     const Axis& axis = domain_.axes[i];
     const Range ends{std::max(axis.low, axis.reach(radius).low), std::min(axis.high, axis.reach(radius).high)};
     values.clear();
+    if (axis.is_derived) continue;
     for (int cell = cells_.cell_of(i, ends.low), last = cells_.cell_of(i, ends.high); cell <= last; ++cell) {
       const Range range = cells_.safe(i, cell, cell);
       if (range.low <= range.high) values.push_back(std::clamp(axis.own, range.low, range.high));
     }
-    if (problem_.decision().model.traits().has_slopes) {
-      const double home = axis.snap(axis.own);
-      for (const double end : {ends.low, ends.high}) {
-        for (const double share : kStopShares)
-          values.push_back(cells_.settled(i, axis.snap(home + share * (end - home))));
+    const double home = axis.snap(axis.own);
+    for (const double end : {ends.low, ends.high}) {
+      if (domain_.is_named(i)) add_derived_cuts(i, axis.snap(end), values);
+      if (!problem_.decision().model.traits().has_slopes) continue;
+      for (const double share : kStopShares) {
+        const Range reach = axis.reach(std::lerp(axis.length(home), axis.length(end), share));
+        const double value = axis.is_linear() ? home + share * (end - home) : (end > home ? reach.high : reach.low);
+        values.push_back(cells_.settled(i, axis.snap(end == home ? home : value)));
       }
-      std::ranges::sort(values);
-      values.erase(std::unique(values.begin(), values.end()), values.end());
     }
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
     stops_[i].clear();
     for (const double value : values) stops_[i].push_back({value, axis.length(value)});
+  }
+}
+
+void Stops::add_derived_cuts(std::size_t number, double end, std::vector<double>& values) const {
+  const Axis& axis = domain_.axes[number];
+  Point point = domain_.row;
+  for (const Derived& derived : domain_.derived) {
+    const auto cell_at = [&](double value) {
+      point.numbers[number] = value;
+      domain_.complete(point);
+      return cells_.cell_of(derived.number, point.numbers[derived.number]);
+    };
+    double from = axis.snap(axis.own);
+    const int last = cell_at(end);
+    for (int count = 0, cell = cell_at(from); cell != last && count < kMostDerivedStops;
+         ++count, cell = cell_at(from)) {
+      from = axis.flip({from, end}, [&](double value) { return cell_at(value) == cell; }).first;
+      values.push_back(axis.step > 0 ? from
+                                     : cells_.settled(number, axis.snap(from + kPastDerivedCut * (from - axis.own))));
+    }
   }
 }
 
@@ -80,7 +109,7 @@ double Stops::scan(const Point& point, double spare) {
   }
   const std::size_t outputs = problem_.decision().model.outputs();
   scores_.resize((1 + moves_.values.size()) * outputs);
-  problem_.add_work(problem_.workspace().scorer->score_moves(point, moves_, scores_));
+  problem_.add_work(problem_.scorer().score_moves(point, moves_, scores_));
 
   const Target& target = problem_.decision().target;
   const auto clearance = [&](std::size_t row) {

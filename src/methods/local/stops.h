@@ -10,7 +10,8 @@
 namespace elsewise {
 
 /// The values of each feature that a search without gradients tries: every level; the nearest value of each cell
-/// between the model's cuts; and, if the model has slopes, values that thin out with their distance from the row.
+/// between the model's cuts, also those on a derived number that it is a parent of; and, if the model has slopes,
+/// values that thin out with their distance from the row.
 class Stops {
  public:
   struct Stop {
@@ -33,6 +34,8 @@ class Stops {
 
  private:
   void place_numbers(double radius);
+  /// Adds the values at which the number alone, on its way from the row to `end`, takes a derived one past a cut.
+  void add_derived_cuts(std::size_t number, double end, std::vector<double>& values) const;
   void choose_scanned(const Point& point, double spare);
 
   Problem& problem_;

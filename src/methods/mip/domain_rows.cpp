@@ -40,7 +40,22 @@ void DomainRows::add_number(std::size_t i) {
   moves_.push_back(rises_[i] - falls_[i]);
   lengths_.push_back(axis.up * range * rises_[i] + axis.down * range * falls_[i]);
   total_.add(lengths_[i]);
-  if (axis.step > 0 && !axis.is_fixed()) add_grid(i);
+  if (axis.is_fixed() || axis.step == 0) return;
+  return axis.values.empty() ? add_grid(i) : add_values(i);
+}
+
+void DomainRows::add_values(std::size_t i) {
+  const Axis& axis = domain_.axes[i];
+  Sum move;
+  Sum count;
+  for (std::size_t k = 0; k < axis.values.size(); ++k) {
+    if (axis.values[k] == axis.own || !axis.allows(axis.values[k])) continue;
+    const Sum takes = milp_.add_binary(fmt::format("value{}_{}", i, k));
+    move.add(takes, (axis.values[k] - axis.own) / space_.numbers[i].range());
+    count.add(takes);
+  }
+  milp_.equal(moves_[i], move);
+  milp_.at_least(1, count);
 }
 
 void DomainRows::add_grid(std::size_t i) {

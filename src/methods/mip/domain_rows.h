@@ -33,6 +33,7 @@ class DomainRows {
  private:
   void add_number(std::size_t i);
   void add_grid(std::size_t i);
+  void add_values(std::size_t i);
   void add_category(std::size_t c);
   void add_caps();
   void add_objective();

@@ -18,6 +18,10 @@ struct BoxSearchTuning {
   double notable_shrink = 0.8;
   /// How far past a witness to look for a jump, as a share of the gap.
   double beyond = 0.3;
+  /// As shares of what the radius leaves: how much of the witness's cost a bound may miss before a split mends that,
+  /// for a rule that the nearest point breaks, and for a cost that is not linear.
+  double missed_by_nearest = 0.15;
+  double missed_by_line = 0.3;
   /// Each open box keeps its parent's memos. Past this much in all, the search goes depth first.
   std::size_t most_open_work = 200'000'000;
   std::size_t least_memo_size = 10'000;
@@ -36,7 +40,9 @@ BoxSearch::BoxSearch(Problem& problem, Incumbent& best, double gap, std::size_t 
       geometry_(limits_, problem.decision().space),
       margins_(problem, limits_, most_work),
       constraints_(constraints_of(limits_, best.with_lof() ? &problem : nullptr)),
-      finder_(problem, best) {}
+      finder_(problem, best) {
+  if (domain_.has_expressions()) expressions_.emplace(limits_);
+}
 
 bool BoxSearch::run(const Stage& stage, const std::function<bool()>& may_go_on) {
   stage_ = stage;
@@ -83,7 +89,7 @@ NodeResult BoxSearch::visit(Box& box) {
 
   // 2. The widest boxes cost most to bound, and gain least.
   if (stage_.effort == Effort::plain && !is_unsettled(box) && margins_.is_too_wide(box)) {
-    limits_.nearest(box, witness_);
+    take_nearest(box);
     broken_.clear();
     return split(box, false);
   }
@@ -110,8 +116,7 @@ std::optional<NodeResult> BoxSearch::bound(Box& box) {
     const auto verdict = margins_.bound(box, radius(), stage_.effort);
     if (verdict == MarginBounder::Verdict::too_costly) return NodeResult::undecided;
     if (verdict == MarginBounder::Verdict::excluded) return NodeResult::excluded;
-    if (margins_.has_lines() && !geometry_.project(box, margins_.cuts(), radius(), witness_))
-      return NodeResult::excluded;
+    if (margins_.has_lines() && !project(box)) return NodeResult::excluded;
     if (!narrow(box)) return NodeResult::excluded;
     has_shrunk = margins_.has_lines() && size_of(box) <= kBoxes.notable_shrink * before;
   }
@@ -122,20 +127,40 @@ std::optional<NodeResult> BoxSearch::bound(Box& box) {
     if (margins_.guess(guess)) finder_.try_guess(std::move(guess), nodes_);
     if (!narrow(box)) return NodeResult::excluded;
   }
-  if (margins_.has_lines()) return std::nullopt;
-  limits_.nearest(box, witness_);
-  if (!domain_.links_hold(witness_) && !geometry_.project(box, {}, radius(), witness_)) return NodeResult::excluded;
+  if (!margins_.has_lines()) {
+    take_nearest(box);
+    Point completed = expressions_ ? witness_ : Point{};
+    const bool strays = expressions_ && (!domain_.complete(completed) || completed != witness_);
+    if ((strays || !domain_.joint_rules_hold(witness_)) && !project(box)) return NodeResult::excluded;
+  }
+  if (expressions_) expressions_->place_derived(box, witness_);
   return std::nullopt;
 }
 
+void BoxSearch::take_nearest(const Box& box) {
+  limits_.nearest(box, witness_);
+  if (expressions_) expressions_->place_derived(box, witness_);
+}
+
+bool BoxSearch::project(Box& box) {
+  if (!expressions_) return geometry_.project(box, margins_.cuts(), radius(), witness_);
+  cuts_.assign(margins_.cuts().begin(), margins_.cuts().end());
+  for (const auto& constraint : constraints_) constraint->add_cuts(box, cuts_);
+  return geometry_.project(box, cuts_, radius(), witness_);
+}
+
 bool BoxSearch::accepts_exactly(const Point& point) {
+  Workspace& workspace = problem_.workspace();
+  const auto scores = std::span(workspace.scores).first(workspace.weights.size());
+  workspace.scorer->score_exactly(point, scores);
   const Target& target = problem_.decision().target;
-  return target.accepts(target.margin(problem_.exact_scores(point)) + problem_.end_allowance());
+  return target.accepts(target.margin(scores) + problem_.end_allowance());
 }
 
 NodeResult BoxSearch::decide_point(const Box& box) {
   limits_.nearest(box, witness_);
   domain_.tidy(witness_);
+  if (expressions_) domain_.complete(witness_);
   const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
   if (!accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
   finder_.try_witness(witness_, nodes_);
@@ -161,15 +186,36 @@ NodeResult BoxSearch::examine(Box& box) {
   }
   if (box.bound >= radius()) return NodeResult::excluded;
 
+  if (auto other = split_on_cost(box, is_tight)) return push_parts(box, std::move(*other));
+
   // If only rounding keeps the witness, no split would raise the bound: the gap is finer than the safe margin.
   const bool is_on_boundary = has_lines && broken_.empty() && clearance > -kBoxes.boundary_margins;
   if (is_on_boundary && box.bound > kBoxes.near_incumbent * final_radius(best_, gap_)) return NodeResult::undecided;
   return split(box, is_tight);
 }
 
+std::optional<Box> BoxSearch::split_on_cost(Box& box, bool is_tight) {
+  if (domain_.is_linear()) return std::nullopt;
+  const auto [number, excess] = geometry_.loosest_cost(box, witness_);
+  const double missed = domain_.distance(witness_).value - box.bound;
+  const double allowed = is_tight && broken_.empty() ? 0 : kBoxes.missed_by_line * (radius() - box.bound);
+  if (excess <= kProjectionSlack || missed <= allowed) return std::nullopt;
+  return limits_.split_side(box, number);
+}
+
+bool BoxSearch::is_nearest_misleading(const Box& box) const {
+  if (!expressions_ || margins_.has_lines()) return false;
+  Point nearest;
+  limits_.nearest(box, nearest);
+  const auto cost = [&](double distance) { return power(domain_.norm, distance); };
+  const double floor = cost(domain_.distance(nearest).value);
+  return cost(domain_.distance(witness_).value) - floor > kBoxes.missed_by_nearest * (cost(radius()) - floor);
+}
+
 NodeResult BoxSearch::split(Box& box, bool is_tight) {
+  const SplitHints hints{.has_lines = margins_.has_lines(), .is_nearest_misleading = is_nearest_misleading(box)};
   for (const auto& constraint : constraints_) {
-    if (auto other = constraint->split_first(box, margins_.has_lines())) return push_parts(box, std::move(*other));
+    if (auto other = constraint->split_first(box, hints)) return push_parts(box, std::move(*other));
   }
   for (Constraint* constraint : broken_) {
     if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));

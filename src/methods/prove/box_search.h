@@ -54,10 +54,17 @@ class BoxSearch {
   NodeResult visit(Box& box);
   /// Nothing if the box stays open. Then witness_ is its nearest point that the bounds allow.
   std::optional<NodeResult> bound(Box& box);
+  /// Sets witness_ to the nearest point of the box that the margins' cuts and the rules' allow. False if there is none.
+  bool project(Box& box);
+  void take_nearest(const Box& box);
   NodeResult decide_point(const Box& box);
   /// Sees what keeps witness_ from being an answer, and splits on that.
   NodeResult examine(Box& box);
   NodeResult split(Box& box, bool is_tight);
+  /// Halves the side whose cost at witness_ the projection underrated most, if that matters.
+  std::optional<Box> split_on_cost(Box& box, bool is_tight);
+  [[nodiscard]] bool is_nearest_misleading(const Box& box) const;
+  /// With the derived numbers that the point has.
   [[nodiscard]] bool accepts_exactly(const Point& point);
   [[nodiscard]] bool is_unsettled(const Box& box) const;
   [[nodiscard]] double size_of(const Box& box) const;
@@ -68,6 +75,7 @@ class BoxSearch {
   double gap_;
   BoxLimits limits_;
   BoxGeometry geometry_;
+  std::optional<BoxExpressions> expressions_;  ///< If the Domain has any.
   MarginBounder margins_;
   Constraints constraints_;
   Finder finder_;
@@ -77,6 +85,7 @@ class BoxSearch {
   double undecided_ = kInfinity;  ///< The least bound of such a box.
   std::size_t nodes_ = 0;
   std::size_t splits_ = 0;
+  std::vector<LinearBound> cuts_;
   Point witness_;
   std::vector<Constraint*> broken_;  ///< By it.
 };

@@ -51,10 +51,12 @@ void Finder::enter_cell(Point point) {
   domain_.snap(point);
   domain_.tidy(point);
   cells_.settle(point);
-  if (!domain_.contains(point)) {
+  if (!domain_.contains(point) || !domain_.derived.empty()) {
     const Domain cell = cells_.around(witness);
-    if (!Projector(cell).project({.near = point, .cuts = {}, .on_grid = true}, point)) return;
+    const bool is_there = !domain_.derived.empty() && cell.contains(point);
+    if (!is_there && !Projector(cell).project({.near = point, .cuts = {}, .on_grid = true}, point)) return;
     domain_.tidy(point);
+    domain_.complete(point);
   }
   if (!domain_.distance(point).beats(best_.distance())) return;
   if (!best_.offer(point)) {

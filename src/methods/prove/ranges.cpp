@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "methods/bounds/margin_floor.h"
+#include "space/rule_extent.h"
 
 namespace elsewise {
 namespace {
@@ -23,7 +24,16 @@ constexpr RangeTuning kRanges;
 class BoxGrower {
  public:
   BoxGrower(const Problem& problem, const Point& answer)
-      : problem_(problem), answer_(answer), floor_(problem, answer.levels), box_(problem.domain().axes) {}
+      : problem_(problem),
+        answer_(answer),
+        floor_(problem, answer.levels),
+        rules_(problem.domain()),
+        box_(problem.domain().axes) {
+    rules_.set(answer);
+    for (const Derived& derived : problem.domain().derived)
+      std::tie(box_[derived.number].low, box_[derived.number].high) =
+          std::pair(derived.defined.low, derived.defined.high);
+  }
 
   std::vector<Axis> grow() {
     struct Side {
@@ -36,6 +46,7 @@ class BoxGrower {
     std::vector<Side> inwards;
     for (std::size_t i = 0; i < box_.size(); ++i) {
       Axis& axis = box_[i];
+      if (axis.is_derived) continue;
       const double step = std::max(axis.step, kRanges.first_step * (axis.high - axis.low));
       axis.low = axis.high = answer_.numbers[i];
       if (axis.low == axis.own) continue;
@@ -52,8 +63,9 @@ class BoxGrower {
   }
 
   bool proves(std::span<const Range> ranges) {
-    std::vector<Axis> box = problem_.domain().axes;
+    std::vector<Axis> box = box_;
     for (std::size_t i = 0; i < box.size(); ++i) {
+      if (box[i].is_derived) continue;
       for (const double end : {ranges[i].low, ranges[i].high}) {
         if (!box[i].allows(end) || (end != answer_.numbers[i] && !floor_.is_safe_end(i, end))) return false;
       }
@@ -61,7 +73,7 @@ class BoxGrower {
       box[i].high = ranges[i].high;
     }
     for (std::size_t i = 0; i < box.size(); ++i) {
-      if (!box[i].is_fixed() && !obeys_rules(box, i)) return false;
+      if (!box[i].is_fixed() && !box[i].is_derived && !obeys_rules(box, i)) return false;
     }
     int boxes = kRanges.boxes_for_check;
     return is_accepted(std::move(box), boxes);
@@ -90,7 +102,12 @@ class BoxGrower {
     return step > least ? std::max(least, std::min(step, std::abs(next - end)) / 4) : 0;
   }
 
-  [[nodiscard]] bool obeys_rules(const std::vector<Axis>& slab, std::size_t i) const {
+  RuleExtent& rules_in(std::span<const Axis> box) {
+    for (const std::size_t i : problem_.domain().named.numbers) rules_.extent.numbers[i] = {box[i].low, box[i].high};
+    return rules_;
+  }
+
+  bool obeys_rules(const std::vector<Axis>& slab, std::size_t i) {
     const auto is_inside = [&](double code) { return code >= slab[i].low && code <= slab[i].high; };
     if (std::ranges::any_of(slab[i].codes, is_inside)) return false;
     std::vector<double> corner(slab.size());
@@ -101,11 +118,17 @@ class BoxGrower {
         if (!link.holds(corner)) return false;
       }
     }
-    return true;
+    return rules_in(slab).holds_throughout();
   }
 
   bool is_accepted(std::vector<Axis> box, int& boxes_left) {
     if (boxes_left-- <= 0) return false;
+    // A split on a derived number may leave a part that holds no point.
+    if (!rules_in(box).narrow_derived()) return true;
+    for (const Derived& derived : problem_.domain().derived) {
+      box[derived.number].low = rules_.extent.numbers[derived.number].low;
+      box[derived.number].high = rules_.extent.numbers[derived.number].high;
+    }
     // Half of what methods aim at is what the gate asks for.
     if (floor_.least(box) >= problem_.needed_margin() / 2) return true;
     std::vector<Axis> other = box;
@@ -116,6 +139,7 @@ class BoxGrower {
   const Problem& problem_;
   const Point& answer_;
   MarginFloor floor_;
+  RuleExtent rules_;
   std::vector<Axis> box_;
   int boxes_left_ = kRanges.boxes_for_answer;
 };

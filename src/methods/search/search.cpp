@@ -32,6 +32,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   Stepwise stepwise(problem, best);
   Point base = domain.row;
   domain.snap(base);
+  stepwise.meet_expressions(base);
   if (!traits.has_slopes) stepwise.climb(hint.value_or(base));
   // Even without slopes, sampling moves several numbers at once and between the cuts, as links and the LOF may need.
   if (traits.has_slopes || hint || !domain.links.empty()) {
@@ -45,14 +46,16 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   if (traits.has_slopes && domain.contains(base)) stepwise.climb(base);
   if (hint || !best.point()) stepwise.start_from_data(kSearch.data_starts);
   stepwise.improve(traits.is_opaque ? kSearch.opaque_patience : kSearch.patience);
-  if (traits.has_slopes) stepwise.refine();
+  if (traits.has_slopes || domain.has_expressions()) stepwise.refine();
 }
 
 void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
   const Traits& traits = problem.decision().model.traits();
-  if (!traits.has_steps) return search_slices(problem, best, hint);
-  climb_steps(problem, best, hint);
-  if (!traits.has_bounds) return;
+  // Percentiles make a cost that is not convex, which gradients alone follow badly.
+  (traits.has_steps || !problem.domain().is_linear() ? climb_steps : search_slices)(problem, best, hint);
+  // Conditions can leave so little room that no start lies in it.
+  const bool is_stuck = problem.domain().has_expressions() && !best.point();
+  if (!traits.has_bounds || !(traits.has_steps || is_stuck)) return;
   branch_and_bound(
       problem, best,
       {.gap = kSearch.branching_gap, .work = best.point() ? kSearch.branching_work : kSearch.last_resort_work});

@@ -109,7 +109,7 @@ void Brancher::branch_on_level(std::size_t depth, std::size_t category, int leve
 void Brancher::branch_on_cap(std::size_t depth, const Cap& cap) {
   const auto is_capped = [&](const Mover& mover) { return std::ranges::binary_search(cap.features, mover.number); };
   const auto keep_own = [&](const Mover& mover) {
-    relaxation_.restrict(stack_[depth], mover, domain_.axes[mover.number].own, domain_.axes[mover.number].own);
+    Relaxation::restrict(stack_[depth], mover, domain_.axes[mover.number].own, domain_.axes[mover.number].own);
   };
   std::size_t taken = domain_.changes_under(cap, current_);
   const Mover* largest = nullptr;
@@ -156,8 +156,8 @@ bool Brancher::branch_on_grid(std::size_t depth) {
   const double over = axis.above(value);
   const bool down_first = value - under < over - value;
   Solver& first = descend(depth);
-  relaxation_.restrict(down_first ? first : stack_[depth], *coarsest, -kInfinity, under);
-  relaxation_.restrict(down_first ? stack_[depth] : first, *coarsest, over, kInfinity);
+  Relaxation::restrict(down_first ? first : stack_[depth], *coarsest, -kInfinity, under);
+  Relaxation::restrict(down_first ? stack_[depth] : first, *coarsest, over, kInfinity);
   branch(depth + 1);
   // A level deeper as well, so that the depth counts every call.
   descend(depth);

@@ -24,13 +24,13 @@ constexpr GuardTuning kGuards;
 Range Cells::exact(std::size_t number, int first, int last) const {
   const Axis& axis = domain_.axes[number];
   const auto& cuts = cuts_.cuts[number];
-  Range range{axis.low, axis.high};
-  if (first > 0 && cuts[first - 1] >= axis.low) {
+  Range range = axis.ends();
+  if (first > 0 && cuts[first - 1] >= range.low) {
     const double cut = cuts[first - 1];
     const double near = axis.step > 0 ? axis.tidy(axis.above(cut)) : std::nextafter(cut, kInfinity);
     range.low = near > cut ? near : axis.tidy(axis.after(near));
   }
-  if (last < std::ssize(cuts) && cuts[last] < axis.high) {
+  if (last < std::ssize(cuts) && cuts[last] < range.high) {
     const double cut = cuts[last];
     const double near = axis.step > 0 ? axis.tidy(axis.below(cut)) : cut;
     range.high = near <= cut ? near : axis.tidy(axis.before(near));
@@ -63,12 +63,13 @@ Range Cells::safe(std::size_t number, int first, int last) const {
   const Range all = exact(number, first, last);
   if (axis.step > 0 || all.low >= all.high) return all;
   const auto& cuts = cuts_.cuts[number];
+  const Range ends = axis.ends();
   Range range = all;
-  if (all.low > axis.low) range.low = axis.above(std::max(all.low, clear_of(number, cuts[first - 1], 1)));
-  if (all.high < axis.high) range.high = axis.below(std::min(all.high, clear_of(number, cuts[last], -1)));
+  if (all.low > ends.low) range.low = axis.above(std::max(all.low, clear_of(number, cuts[first - 1], 1)));
+  if (all.high < ends.high) range.high = axis.below(std::min(all.high, clear_of(number, cuts[last], -1)));
   if (range.low > range.high) {
     range.low = range.high =
-        all.high == axis.high ? all.high : (all.low == axis.low ? all.low : (all.low + all.high) / 2);
+        all.high == ends.high ? all.high : (all.low == ends.low ? all.low : (all.low + all.high) / 2);
   }
   if (axis.own >= all.low && axis.own <= all.high)
     range = {std::min(range.low, axis.own), std::max(range.high, axis.own)};
@@ -90,7 +91,11 @@ Domain Cells::around(const Point& point) const {
   for (std::size_t i = 0; i < near.axes.size(); ++i) {
     const int cell = cell_of(i, point.numbers[i]);
     const Range range = safe(i, cell, cell);
-    if (range.low <= range.high) std::tie(near.axes[i].low, near.axes[i].high) = std::pair(range.low, range.high);
+    if (near.axes[i].is_derived) {
+      near.add_limits(i, range, "");
+    } else if (range.low <= range.high) {
+      std::tie(near.axes[i].low, near.axes[i].high) = std::pair(range.low, range.high);
+    }
   }
   return near;
 }

@@ -25,7 +25,7 @@ class Cells {
   [[nodiscard]] double settled(std::size_t number, double value) const;
   /// Moves each changed number into the safe part of its cell.
   void settle(Point& point) const;
-  /// The Domain with each number kept to the safe part of the point's cell.
+  /// The Domain with each number kept to the safe part of the point's cell, a derived one by conditions.
   [[nodiscard]] Domain around(const Point& point) const;
 
  private:

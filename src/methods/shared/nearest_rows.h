@@ -19,6 +19,9 @@ class NearestRows {
     for (std::size_t i = 0; i < decision.space.numbers.size(); ++i) {
       if (!decision.space.numbers[i].is_read) kept_.push_back(i);
     }
+    for (std::size_t c = 0; c < decision.space.categories.size(); ++c) {
+      if (!decision.space.categories[c].is_read) kept_.push_back(domain.axes.size() + c);
+    }
     Point point;
     for (const std::uint32_t row : decision.accepted.all()) {
       const Distance distance =

@@ -1,21 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
-#include <vector>
 
 #include "methods/shared/brancher.h"
+#include "methods/shared/tangents.h"
 
 namespace elsewise {
 
-/// slopes . numbers >= floor, in raw units.
-struct Cut {
-  std::vector<double> slopes;
-  double floor = 0;
-};
-
 /// Finds the nearest point of a Domain that satisfies some cuts, within one slice. Its branching on caps and grids has
-/// a small budget, so with those the point may not be the very nearest.
+/// a small budget, so with those the point may not be the very nearest. Nor may it be with conditions, which it follows
+/// by their Tangents.
 class Projector final : private Brancher {
  public:
   using Brancher::Brancher;
@@ -31,12 +27,13 @@ class Projector final : private Brancher {
   };
 
   /// False if no point was found.
-  bool project(const Request& request, Point& result) {
-    relaxation_.build({request.near, request.from_row, request.radius, request.on_grid});
-    for (const Cut* cut : request.cuts) relaxation_.add_row(cut->slopes, 1, cut->floor);
-    const std::size_t dive = 2 * (domain_.caps.size() + (request.on_grid ? relaxation_.movers().size() : 0));
-    return run(kInfinity, dive + request.nodes, result);
-  }
+  bool project(const Request& request, Point& result);
+
+ private:
+  bool separate(std::span<const double> z) override;
+
+  std::optional<Tangents> tangents_;  ///< If the Domain has expressions.
+  int separations_ = 0;
 };
 
 }  // namespace elsewise

@@ -59,16 +59,17 @@ double Relaxation::add_movers(const Shape& shape) {
     const double highest = std::min(axis.high, near + reach);
     const double low = lowest - centre;
     const double high = highest - centre;
-    const bool has_fall = low < 0 && (norm_ != Norm::two || axis.up != axis.down);
-    Mover mover{i, centre, 0, 0, has_fall, lowest > axis.own || highest < axis.own};
+    const Cost rate = axis.rates_near(near, norm_);
+    const bool has_fall = low < 0 && (norm_ != Norm::two || rate.up != rate.down);
+    Mover mover{i, centre, 0, 0, has_fall, lowest > axis.own || highest < axis.own, rate};
     if (has_fall) {
       mover.rise =
-          program_.add_variable({std::max(0.0, low) * axis.up, std::max(0.0, high) * axis.up, cost, curvature});
-      mover.fall = program_.add_variable({std::max(0.0, -high) * axis.down, -low * axis.down, cost, curvature});
+          program_.add_variable({std::max(0.0, low) * rate.up, std::max(0.0, high) * rate.up, cost, curvature});
+      mover.fall = program_.add_variable({std::max(0.0, -high) * rate.down, -low * rate.down, cost, curvature});
     } else {
-      mover.rise = program_.add_variable({low * axis.up, high * axis.up, cost, curvature});
+      mover.rise = program_.add_variable({low * rate.up, high * rate.up, cost, curvature});
     }
-    farthest = std::max({farthest, high * axis.up, -low * axis.down});
+    farthest = std::max({farthest, high * rate.up, -low * rate.down});
     movers_.push_back(mover);
   }
   return farthest;
@@ -138,9 +139,8 @@ void Relaxation::add_row(std::span<const double> slopes, double sign, double flo
 void Relaxation::add_row_from_centre(std::span<const double> slopes, double sign, double floor) {
   row_.assign(program_.variables().size(), 0);
   for (const Mover& mover : movers_) {
-    const Axis& axis = domain_.axes[mover.number];
-    row_[mover.rise] = sign * slopes[mover.number] / axis.up;
-    if (mover.has_fall) row_[mover.fall] = -sign * slopes[mover.number] / axis.down;
+    row_[mover.rise] = sign * slopes[mover.number] / mover.rate.up;
+    if (mover.has_fall) row_[mover.fall] = -sign * slopes[mover.number] / mover.rate.down;
   }
   if (slopes.size() > centre_.numbers.size()) {
     const auto slope = [&](std::size_t c, int level) { return sign * slopes[first_level_[c] + level]; };
@@ -158,18 +158,16 @@ void Relaxation::add_category_row(std::size_t category, double sign, double floo
   program_.add_row(row_, floor);
 }
 
-void Relaxation::restrict(Solver& solver, const Mover& mover, double low, double high) const {
-  const Axis& axis = domain_.axes[mover.number];
+void Relaxation::restrict(Solver& solver, const Mover& mover, double low, double high) {
   low -= mover.centre;
   high -= mover.centre;
-  if (!mover.has_fall) return solver.tighten(mover.rise, low * axis.up, high * axis.up);
-  solver.tighten(mover.rise, low * axis.up, std::max(0.0, high) * axis.up);
-  solver.tighten(mover.fall, -high * axis.down, std::max(0.0, -low) * axis.down);
+  if (!mover.has_fall) return solver.tighten(mover.rise, low * mover.rate.up, high * mover.rate.up);
+  solver.tighten(mover.rise, low * mover.rate.up, std::max(0.0, high) * mover.rate.up);
+  solver.tighten(mover.fall, -high * mover.rate.down, std::max(0.0, -low) * mover.rate.down);
 }
 
-double Relaxation::value(const Mover& mover, std::span<const double> z) const {
-  const Axis& axis = domain_.axes[mover.number];
-  return mover.centre + z[mover.rise] / axis.up - (mover.has_fall ? z[mover.fall] / axis.down : 0);
+double Relaxation::value(const Mover& mover, std::span<const double> z) {
+  return mover.centre + z[mover.rise] / mover.rate.up - (mover.has_fall ? z[mover.fall] / mover.rate.down : 0);
 }
 
 void Relaxation::read_point(std::span<const double> z, Point& point) const {

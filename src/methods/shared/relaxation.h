@@ -27,6 +27,7 @@ class Relaxation {
     std::size_t fall;
     bool has_fall;
     bool must_change;
+    Cost rate;  ///< Its up and down.
   };
   struct Switch {
     std::size_t category;
@@ -41,7 +42,7 @@ class Relaxation {
   void add_row(std::span<const double> slopes, double sign, double floor);
   /// sign * (how far the category has left its own level) >= floor.
   void add_category_row(std::size_t category, double sign, double floor);
-  void restrict(Solver& solver, const Mover& mover, double low, double high) const;
+  static void restrict(Solver& solver, const Mover& mover, double low, double high);
 
   /// The point that `z` stands for, with each category at its heaviest level.
   void read_point(std::span<const double> z, Point& point) const;
@@ -64,7 +65,7 @@ class Relaxation {
   double add_movers(const Shape& shape);
   double add_switches();
   void add_standing_rows();
-  [[nodiscard]] double value(const Mover& mover, std::span<const double> z) const;
+  [[nodiscard]] static double value(const Mover& mover, std::span<const double> z);
 
   const Domain& domain_;
   std::vector<std::size_t> first_level_;

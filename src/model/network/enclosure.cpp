@@ -69,7 +69,7 @@ void Enclosure<T>::enclose(const Region& region, const Network<T>* part) {
 
 template <>
 void Enclosure<float>::enclose_tightly(const Region& region) {
-  if (!curves_.empty()) return enclose(region);
+  if (!curves_.empty() || std::ranges::any_of(region.axes, &Axis::is_derived)) return enclose(region);
   if (!substitution_)
     substitution_.emplace(whole_, Substitution::Units{low_.data(), high_.data(), chord_.data(), terms_.data()});
   const Ball* ball = region.balls.empty() ? nullptr : &region.balls.front();
@@ -180,6 +180,7 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
     std::fill_n(sizes, count, T{0});
     for (std::size_t f = 0; f < free_.size(); ++f) {
       const Axis& axis = region_.axes[free_[f]];
+      if (axis.is_derived) continue;
       const auto shift = static_cast<T>((ball.centre[free_[f]] - middle(axis)) / half_width(axis));
       const auto reach = static_cast<T>(ball.radius / (axis.least_rate() * half_width(axis)));
       const T* generator = columns(1 + f);
@@ -191,6 +192,10 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
       }
     }
     if (ball.is_euclidean) std::transform(sizes, sizes + count, sizes, [](T squares) { return std::sqrt(squares); });
+    for (std::size_t f = 0; f < free_.size(); ++f) {
+      if (!region_.axes[free_[f]].is_derived) continue;
+      for (std::size_t o = 0; o < count; ++o) sizes[o] += std::abs(columns(1 + f)[o]);
+    }
     for (std::size_t o = 0; o < count; ++o) low[o] = larger(low[o], sums[o] - sizes[o]);
     for (std::size_t o = 0; o < count; ++o) high[o] = -larger(-high[o], -sums[o] - sizes[o]);
   }
@@ -327,9 +332,10 @@ void Enclosure<T>::maximise(LinearBound& result) {
     }
   };
   result.most = kInfinity;
-  consider([&](std::size_t i) { return slopes[i] > 0 ? axes[i].high : axes[i].low; });
+  const auto highest_end = [&](std::size_t i) { return slopes[i] > 0 ? axes[i].high : axes[i].low; };
+  consider(highest_end);
   for (const Ball& ball : region_.balls) {
-    const auto gain = [&](std::size_t i) { return slopes[i] / axes[i].least_rate(); };
+    const auto gain = [&](std::size_t i) { return axes[i].is_derived ? 0 : slopes[i] / axes[i].least_rate(); };
     double squares = 0;
     std::size_t steepest = free_.empty() ? 0 : free_.front();
     for (const std::size_t i : free_) {
@@ -338,6 +344,7 @@ void Enclosure<T>::maximise(LinearBound& result) {
     }
     if (squares == 0) continue;
     consider([&](std::size_t i) {
+      if (axes[i].is_derived) return highest_end(i);
       const double share =
           ball.is_euclidean ? gain(i) / std::sqrt(squares) : (i == steepest ? std::copysign(1.0, gain(i)) : 0);
       return ball.centre[i] + ball.radius * share / axes[i].least_rate();

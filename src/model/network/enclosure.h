@@ -29,7 +29,7 @@ class Enclosure {
   /// The region must outlive the calls that follow. So must `part`, a network that is the model within the region.
   void enclose(const Region& region, const Network<T>* part = nullptr);
   /// The same at far greater cost, with each open unit's range narrowed by a Substitution. For float only.
-  /// With curved wires, it is the same as enclose().
+  /// With curved wires or derived numbers, it is the same as enclose().
   void enclose_tightly(const Region& region);
   /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
   void bound(std::span<const double> weights, int steps, LinearBound& result);

@@ -1,0 +1,41 @@
+// An expression as it was written, before its names are known. docs/rules.md describes the language.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace elsewise {
+
+struct Syntax {
+  enum class Kind {
+    number,
+    text,  ///< In quotes.
+    name,
+    call,
+    list,
+    operation,  ///< + - * / < <= > >= == != in, and, or, not. A minus may have one operand.
+  };
+
+  Kind kind = Kind::number;
+  std::string word{};  ///< The text, the name, the function or the operator.
+  std::size_t at = 0;  ///< The byte at which that word starts.
+  std::vector<Syntax> operands{};
+  double number = 0;
+  std::size_t depth = 1;  ///< Of the deepest operand, counted from here.
+};
+
+/// A fault at a byte of an expression.
+class ExpressionError : public std::runtime_error {
+ public:
+  ExpressionError(std::size_t byte, const std::string& why) : std::runtime_error(why), at(byte) {}
+
+  std::size_t at;
+};
+
+/// Throws ExpressionError.
+Syntax parse_expression(std::string_view text);
+
+}  // namespace elsewise

@@ -1,0 +1,71 @@
+#include "methods/constraints/formulas.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace elsewise {
+namespace {
+
+/// A stored value is split off once it is this share of the formula's range in a box away from the formula's own.
+constexpr double kNotableMismatch = 0.1;
+
+}  // namespace
+
+const Derived* Formulas::first_stray(const Point& point) {
+  const bool is_defined = domain_.complete(completed_ = point);
+  for (const Derived& derived : domain_.derived) {
+    const double value = completed_.numbers[derived.number];
+    if (value != point.numbers[derived.number]) return &derived;
+    if (!is_defined && value != derived.formula->at(completed_) && domain_.has_changed_parent(completed_, derived))
+      return &derived;
+  }
+  return nullptr;
+}
+
+void Formulas::add_cuts(const Box& box, std::vector<LinearBound>& cuts) {
+  const RuleExtent& rules = expressions_.enter(box);
+  for (const Derived& derived : domain_.derived) {
+    const Box::Side& side = box.sides[derived.number];
+    const Image image = rules.image(*derived.formula);
+    auto strip = side.low > image.low || side.high < image.high ? rules.strip(derived) : std::nullopt;
+    if (!strip) continue;
+    rules.substitute(*strip);
+    add_cuts_within(
+        *strip, {side.low > image.low ? side.low : -kInfinity, side.high < image.high ? side.high : kInfinity}, cuts);
+  }
+}
+
+std::optional<Box> Formulas::split_off_own(Box& box, const Derived& derived) {
+  const RuleExtent& rules = expressions_.enter(box);
+  if (!rules.may_stay(derived) || rules.must_stay(derived)) return std::nullopt;
+  const Image image = rules.image(*derived.formula);
+  const double mismatch = std::abs(derived.formula->at(domain_.row) - domain_.row.numbers[derived.number]);
+  if (mismatch <= kNotableMismatch * (image.high - image.low)) return std::nullopt;
+  Box other = box;
+  other.sides[derived.number].counted = true;
+  for (const std::size_t i : derived.formula->inputs.numbers)
+    box.sides[i].low = box.sides[i].high = domain_.row.numbers[i];
+  for (const std::size_t c : derived.formula->inputs.categories)
+    limits_.keep_levels(box, c, [own = domain_.row.levels[c]](int level) { return level == own; });
+  return other;
+}
+
+std::optional<Box> Formulas::split_first(Box& box, SplitHints hints) {
+  for (const Derived& derived : domain_.derived) {
+    if (auto other = split_off_own(box, derived)) return other;
+  }
+  if (!hints.is_nearest_misleading) return std::nullopt;
+  Point nearest;
+  limits_.nearest(box, nearest);
+  expressions_.place_derived(box, nearest);
+  return split(box, nearest);
+}
+
+std::optional<Box> Formulas::split(Box& box, const Point& witness) {
+  const Derived* stray = first_stray(witness);
+  if (stray == nullptr) return std::nullopt;
+  expressions_.enter(box);
+  return expressions_.split_inputs(box, stray->formula->expression, stray->formula->expression.root());
+}
+
+}  // namespace elsewise
