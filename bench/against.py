@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from timing import BUILD, FREE
 
-ZOO_TREES = ["xgboost", "lightgbm", "sk_forest", "sk_boosting"]
+ZOO_TREES = {"xgboost": "fico", "lightgbm": "fico", "sk_forest": "german-full", "sk_boosting": "fico"}
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ def tasks(cases: Path) -> list[Task]:
     all_tasks.append(network("fico", "2x10", "papers' settings", FREE))
     for table, name in [("german-full", "2x32"), ("adult", "6x50"), ("fico", "6x50")]:
         all_tasks.append(network(table, name, "its rules", f"--rules {cases / 'rules' / table}.toml"))
-    for name in ZOO_TREES:
+    for name, table in ZOO_TREES.items():
         model = cases / "zoo" / f"{name}.onnx"
-        data = cases / "german-full" / "train.csv"
+        data = cases / table / "train.csv"
         all_tasks.append(Task(f"zoo/{name}", model, data, model.with_suffix(".rejected.csv"), ""))
     credit = cases / "give-me-credit"
     return [
