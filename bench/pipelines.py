@@ -125,7 +125,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     parser.add_argument("--other", type=Path, help="the folder that holds another release's package")
     parser.add_argument("--rows", type=int, default=20)
-    parser.add_argument("--other-rows", type=int, default=2, help="for the comparison, as a callback is slow")
+    parser.add_argument("--other-rows", type=int, default=3, help="for the comparison, as a callback is slow")
     parser.add_argument("--only", default="", help="a part of the names of the pipelines to run")
     parser.add_argument("--forest", action="store_true", help="measure the forest's set-up in their place")
     arguments = parser.parse_args()

@@ -20,8 +20,6 @@ from ._rules import Rules, kept_rules, to_rules
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 2
-GRADIENT_METHODS = ("cadex", "pgd", "grace")
-"""They need one network, with no head."""
 
 
 @contextmanager
@@ -181,7 +179,7 @@ class Explainer:
 
     def _core_for(self, rows: pd.DataFrame, method: Any = "search") -> _core.Explainer:
         """It also knows those of the rows' levels that the data lacks, if the model itself takes them."""
-        if self._source.as_network and method in GRADIENT_METHODS:
+        if self._source.as_network and method in self._source.network_methods:
             return self._core_as_network._core_for(rows)
         predictor, known = self._source.predictor, self._core.levels()
         if predictor is None or not known:
@@ -302,7 +300,7 @@ class Explainer:
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
         frame = self._to_frame(rows)
-        self._core_for(frame).write_mip(
+        self._core_for(frame, "mip").write_mip(
             to_path(path, "path"), _frames.to_table(frame, "rows"), to_options(options, self._output)
         )
 

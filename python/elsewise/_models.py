@@ -40,7 +40,7 @@ class Source:
     """What a model is rebuilt from: its files, the first of which is the model's own; a function; or both.
 
     Attributes:
-        as_network: The file of the same model as one smooth network, for the methods that need that.
+        as_network: The file of the same model as one network, for the `network_methods`.
         cause: Why there are no files, if there should have been.
         embedded: The columns that a module looks up in its embeddings.
     """
@@ -50,6 +50,7 @@ class Source:
     features: list[str] = field(default_factory=list)
     predictor: Predictor | None = None
     as_network: bytes | None = None
+    network_methods: tuple[str, ...] = ()
     cause: str = ""
     embedded: tuple[str, ...] = ()
 
@@ -159,7 +160,8 @@ def has_class_scores(predictor: Predictor, sample: pd.DataFrame) -> bool:
 def described(predictor: Predictor, used: pd.DataFrame) -> Source:
     description = _readers.describe(predictor, used)
     predictor = replace(predictor, dropped=description.dropped)
-    return Source({"model.json": description.text}, predictor.classes, [], predictor, description.as_network)
+    files = {"model.json": description.text}
+    return Source(files, predictor.classes, [], predictor, description.as_network, description.network_methods)
 
 
 def exported(predictor: Predictor, used: pd.DataFrame) -> Source:

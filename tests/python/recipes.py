@@ -230,7 +230,7 @@ def made_up_rows(data, text):
             rows[name] = shifted.astype(column["type"])
         elif column.get("takes_unknown") and is_plain:
             rows[name] = rows[name].mask(random.random(len(rows)) < 0.1, "tent" if column["type"] == "text" else 77)
-        if column["takes_missing"] and data[name].dtype != bool:
+        if column.get("takes_missing") and data[name].dtype != bool:
             rows[name] = rows[name].mask(random.random(len(rows)) < 0.1)
     return [data, rows]
 

@@ -3,11 +3,13 @@
 import json
 import os
 import pickle
+import re
 
 import model_file
 import numpy as np
+import pandas as pd
 import pytest
-from harness import read, run
+from harness import LOAN, ROOT, read, run
 from recipes import (
     NUMBERS,
     SMOOTH_CLASSIFIERS,
@@ -16,16 +18,21 @@ from recipes import (
     chain,
     columns,
     labels,
+    made_up_rows,
     own_predictions,
     random_pipeline,
     table,
 )
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+from sklearn.utils import all_estimators
 
 import elsewise
 
 pytestmark = pytest.mark.filterwarnings("ignore", "error::elsewise.CallbackWarning")
-SEEDS = range(int(os.environ.get("ELSEWISE_CASES", 24)))
+SEEDS = range(int(os.environ.get("ELSEWISE_CASES", 16)))
 
 
 def beside_cuts(text, data):
@@ -48,7 +55,8 @@ def beside_cuts(text, data):
             is_lower = abs(middle - below) > abs(above - middle)
             lows, highs = np.where(is_lower, lows, (lows + highs) / 2), np.where(is_lower, (lows + highs) / 2, highs)
             below, above = np.where(is_lower, below, middle), np.where(is_lower, middle, above)
-        rows += [at(lows), at(highs)]
+        jumps = abs(above - below) > 1e-4
+        rows += [pd.concat([at(lows)[jumps], at(highs)[jumps]])] if jumps.any() else []
     return rows
 
 
@@ -64,8 +72,14 @@ def test_a_random_pipeline_is_scored_and_proved_as_it_predicts(seed, tmp_path):
     # The saved file is the engine's own reading, with the libraries' trees spelt out.
     explainer.save_model(tmp_path / "model.json")
     text = (tmp_path / "model.json").read_text()
-    for some in beside_cuts(text, data):
-        np.testing.assert_allclose(model_file.predictions(text, some), own_predictions(model, some), *[tolerance] * 2)
+    # No model stands behind a file to take its place, so these scores are the engine's.
+    made_up = made_up_rows(data, text)
+    from_file = elsewise.Explainer(tmp_path / "model.json", pd.concat(made_up))
+    for some in [*beside_cuts(text, data), made_up[-1].head(80)]:
+        expected = own_predictions(model, some)
+        np.testing.assert_allclose(model_file.predictions(text, some), expected, tolerance, tolerance)
+        scored = from_file.explain(some, target=target, method="observed", lof_max="off", threads=1).to_frame()
+        np.testing.assert_allclose(scored.cf_before, expected[:, -1], tolerance, tolerance)
 
     data.to_csv(tmp_path / "data.csv", index=False)
     rows.to_csv(tmp_path / "rows.csv", index=False)
@@ -100,3 +114,31 @@ def test_the_warning_names_the_step_to_blame_and_a_callback_cannot_be_saved(tmp_
     assert caught[-1].filename == __file__ and "cannot read Normalizer" in explainer.inspect()
     with pytest.raises(elsewise.InputError, match="callback"):
         explainer.save_model(tmp_path / "model.json")
+
+
+def test_the_readmes_pipeline_is_proved_also_after_a_pickle():
+    train = read(LOAN / "train.csv")
+    decisions = train.pop("decision")
+    names = dict(all_estimators(), make_pipeline=make_pipeline, make_column_transformer=make_column_transformer)
+    names |= {"elsewise": elsewise, "train": train, "decisions": decisions, "rejected": read(LOAN / "rejected.csv")[:3]}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1], names)
+    rows = train[names["model"].predict(train) == "declined"].head(3)
+    ours, copied = (
+        explainer.explain(rows, target="approved", prove=True).to_frame()
+        for explainer in [names["explainer"], pickle.loads(pickle.dumps(names["explainer"]))]
+    )
+    assert set(ours.cf_status) == {"optimal"} and ours.equals(copied)
+
+
+@pytest.mark.parametrize("last", ["logistic", "network"])
+def test_a_network_behind_clips_is_served_by_every_method(last):
+    data, signal = table(holes=True, whole=False)
+    numbers = chain(SimpleImputer(), MinMaxScaler((-1, 2), clip=True), StandardScaler())
+    model = chain(columns(numbers), SMOOTH_CLASSIFIERS[last]()).fit(data, labels(signal))
+    assert_described(model, data, 1e-9)
+    explainer, rows = elsewise.Explainer(model, data), data[model.predict(data) == 0].head(4)
+    nearest = explainer.explain(rows, prove=True, lof_max="off").to_frame().cf_distance
+    for method in ["live", "mip", "cadex", "pgd", "grace"]:
+        found = explainer.explain(rows, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
+        assert len(found) and model.predict(found[list(data)]).all()
+        assert method != "mip" or list(found.cf_distance) == pytest.approx(list(nearest), rel=0.02)

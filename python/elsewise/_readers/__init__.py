@@ -25,6 +25,8 @@ from .values import Coded, Map, Outputs, UnreadableError, Value
 
 __all__ = ["Description", "UnreadableError", "describe"]
 
+GRADIENT_METHODS = ("cadex", "pgd", "grace")
+
 
 @dataclass
 class Description:
@@ -33,12 +35,14 @@ class Description:
     Attributes:
         text: The model file.
         dropped: The columns that the model takes and does not read.
-        as_network: The file of the same model as one smooth network, if it has a head and can be that.
+        as_network: The file of the same model as one network, without its head or its clips, if it can be that.
+        network_methods: The methods that need that form.
     """
 
     text: bytes
     dropped: tuple[Any, ...]
     as_network: bytes | None
+    network_methods: tuple[str, ...]
 
 
 def read(predictor: Predictor, probe: Probe) -> Outputs:
@@ -113,6 +117,8 @@ def describe(predictor: Predictor, data: pd.DataFrame) -> Description:
         probe = ProbeMaker(replace(predictor, dropped=dropped), data, survey.survey).make()
         outputs = read(predictor, probe)
     assembly, outline = Assembly.of(outputs.sums), outline_of(predictor, outputs)
-    columns, smooth = {place: probe.columns[place] for place in used}, assembly.as_one_network()
-    as_network = to_text(smooth, outline, columns) if smooth else None
-    return Description(to_text(assembly, outline, columns), dropped, as_network)
+    columns = {place: probe.columns[place] for place in used}
+    smooth, kinked = assembly.as_one_network(), assembly.without_clips()
+    as_network = to_text(other, outline, columns) if (other := smooth or kinked) else None
+    methods = GRADIENT_METHODS if smooth else (*GRADIENT_METHODS, "live", "mip") if kinked else ()
+    return Description(to_text(assembly, outline, columns), dropped, as_network, methods)

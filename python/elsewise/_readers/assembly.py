@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .networks import Layer, Network, linear_part, network
+from .networks import Layer, Network, linear_part, network, with_clips_as_units
 from .packing import listed, packed, spelt
 from .steps import AnyStep, Clip, Floats, Pieces, floats
 from .trees import Trees, combined
@@ -110,6 +110,12 @@ class Assembly:
 
         units = [fields(each) | {"steps": list(map(step_fields, unit.steps))} for unit, each in self.units.items()]
         return {"units": units, "outputs": list(map(fields, self.outputs))}
+
+    def without_clips(self) -> "Assembly | None":
+        """A lone network behind clips is also one behind affine maps, as `live` and `mip` need."""
+        part = self.parts[0]
+        whole = with_clips_as_units(part) if self.head() is None and isinstance(part, Network) else None
+        return Assembly(whole.scores(), {}, [whole]) if whole else None
 
     def as_one_network(self) -> "Assembly | None":
         """Networks under a head of sigmoids are also one smooth network, as the methods that follow a gradient need."""

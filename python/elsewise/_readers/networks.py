@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .packing import packed
-from .steps import TO_FLOAT32, Floats, Pieces, floats
+from .steps import AFFINE, TO_FLOAT32, Clip, Floats, Pieces, floats
 from .values import Map, Part, Sum
 
 
@@ -75,3 +75,35 @@ def linear_part(sums: Sequence[Sum]) -> Network:
     if len(sums) == 1:
         inputs, weights = merged_pieces(inputs, weights)
     return network(inputs, [Layer(weights, bias)])
+
+
+def with_clips_as_units(part: Network) -> Network | None:
+    """The same network behind affine maps alone, if its maps have clips and are otherwise affine.
+
+    A first layer gives relu(x - low) and relu(x - high), whose difference is the clipped x less `low`.
+    """
+    inputs, (first, *rest) = list(part.inputs), part.layers
+    weights, bias = first.weights.copy(), first.bias.copy()
+    sources, ends, kinks = [], [], []
+    for place, given in enumerate(part.inputs):
+        bends = [at for at, step in enumerate(given.steps) if step.kind not in AFFINE]
+        if not bends:
+            continue
+        clip = given.steps[bends[0]]
+        if len(bends) > 1 or not isinstance(clip, Clip) or not np.isfinite([clip.low, clip.high]).all():
+            return None
+        line = Sum({given: 1}).then(given.steps[bends[0] + 1 :])
+        factor, shift = line.terms[given], line.constant
+        missing = (given.missing - shift) / factor if factor else np.inf
+        if missing < clip.low or missing > clip.high:
+            return None
+        inputs[place] = replace(given, steps=given.steps[: bends[0]], missing=missing)
+        sources += [place, place]
+        ends += [clip.low, clip.high]
+        kinks += [factor * weights[place], -factor * weights[place]]
+        bias += (factor * clip.low + shift) * weights[place]
+        weights[place] = 0
+    if not sources:
+        return None
+    clips = Layer(np.equal.outer(range(len(inputs)), sources).astype(float), -floats(ends), "relu")
+    return network(inputs, [clips, Layer(np.vstack([weights, *kinks]), bias, first.activation, 0), *rest])
