@@ -50,6 +50,9 @@ struct Description {
   Hashes sha256;
   std::string fallback{};  ///< Why the original model is used in place of its conversion; empty if it is not.
   std::vector<std::string> warnings{};  ///< Of rules that do not fit the data, though they can be used.
+  /// By column of the model: how its cells become inputs. Empty for a callback.
+  std::vector<std::string> maps{};
+  std::string obstacle{};  ///< Why proofs are not on offer; empty if they are.
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

@@ -16,8 +16,8 @@ namespace elsewise {
 
 class Model;
 
-/// Reads a model file, ONNX, XGBoost's JSON or UBJSON, or LightGBM's text. `classes`, if given, replace the file's.
-/// Throws InputError.
+/// Reads a model file, ONNX, XGBoost's JSON or UBJSON, LightGBM's text, or CatBoost's JSON. `classes`, if given,
+/// replace the file's. Throws InputError.
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes = {});
 
 /// Writes a model file, which appears whole or not at all. Throws InputError for a callback, and std::system_error if

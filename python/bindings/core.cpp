@@ -229,8 +229,10 @@ void bind_explainer(py::module_& module) {
           py::call_guard<py::gil_scoped_release>())
       .def("save_model", &Explainer::save_model, py::call_guard<py::gil_scoped_release>())
       .def("inspect",
-           [](const Explainer& explainer) {
-             return written([&](std::ostream& out) { write_description(out, explainer.describe()); });
+           [](const Explainer& explainer, const std::string& cause) {
+             Description description = explainer.describe();
+             if (!cause.empty()) description.obstacle += ", as it could not be converted (" + cause + ")";
+             return written([&](std::ostream& out) { write_description(out, description); });
            })
       .def("starter_rules",
            [](const Explainer& explainer) {

@@ -9,6 +9,7 @@
 #include "explain/subject.h"
 #include "explain/validate_options.h"
 #include "methods/methods.h"
+#include "model/describe.h"
 #include "model/formats/file/model_file.h"
 
 namespace elsewise {
@@ -67,7 +68,7 @@ Description Explainer::describe() const {
   const bool is_value = outline.scores == Scores::values || outline.scores == Scores::logarithms;
   Description description{{},
                           is_value ? std::vector<std::string>() : outline.classes,
-                          prepared_->model->source->describe(),
+                          describe_layers(*prepared_->model->source),
                           prepared_->data_rows,
                           prepared_->data.size(),
                           prepared_->rules,
@@ -79,6 +80,10 @@ Description Explainer::describe() const {
     description.layers.push_back(fmt::format("class {} is predicted from a probability of {:.6g}",
                                              outline.classes[cut->place], cut->probability));
   }
+  description.maps = describe_maps(*prepared_->model->source);
+  description.obstacle = obstacle_to_proofs(*prepared_->model->source);
+  if (!prepared_->fallback.empty())
+    description.obstacle += fmt::format(", as it differs from its conversion ({})", prepared_->fallback);
   for (const std::size_t index : space.display_order()) {
     Description::Feature& feature = description.features.emplace_back();
     const FeatureRules& rules = prepared_->rulebook.features[index].rules;

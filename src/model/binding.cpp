@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "table/cell.h"
+#include "table/names.h"
 
 namespace elsewise {
 namespace {
@@ -78,10 +79,12 @@ double Binding::when_missing(const Map& map) const {
 std::vector<double> Binding::by_level(const Map& map) const {
   const Category& category = space_.categories[feature(map) - space_.numbers.size()];
   const auto member = std::ranges::find(category.inputs, map.input) - category.inputs.begin();
+  const LevelIndex own(map.levels);
   std::vector<double> values;
   for (std::size_t l = 0; l < category.levels.size(); ++l) {
     const double plain = category.is_text() ? 0 : as_stored(category.levels[l].values[member], storage(map));
-    values.push_back(through(map.steps, has_codes(map) ? code_at(map, places_[map.input][l]) : plain));
+    const int place = map.levels.empty() ? places_[map.input][l] : own.find(category.names[l]).value_or(-1);
+    values.push_back(through(map.steps, has_codes(map) ? code_at(map, place) : plain));
   }
   return values;
 }

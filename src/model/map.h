@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "model/step.h"
@@ -28,6 +29,8 @@ struct Map {
   double when_missing = kMissing;
   Steps steps{};
   double missing_output = kMissing;  ///< What a missing cell gives if `when_missing` is NaN. It skips the steps.
+  /// For a column of text that lists no levels, since they are those of the data: the ones that the `codes` are for.
+  std::vector<std::string> levels{};
 
   [[nodiscard]] double of_missing() const {
     return std::isnan(when_missing) ? missing_output : through(steps, when_missing);

@@ -1,7 +1,5 @@
 #include "model/model.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <iterator>
 
@@ -36,15 +34,6 @@ Traits Model::traits() const {
 Structure Model::structure() const {
   if (traits().is_opaque) return Structure::opaque;
   return parts_.size() == 1 && head_.is_identity() ? parts_.front()->structure() : Structure::composite;
-}
-
-std::vector<std::string> Model::describe() const {
-  std::vector<std::string> lines;
-  for (std::size_t p = 0; p < parts_.size(); ++p) {
-    for (const std::string& line : parts_[p]->describe())
-      lines.push_back(parts_.size() == 1 ? line : fmt::format("part {}: {}", p + 1, line));
-  }
-  return lines;
 }
 
 std::unique_ptr<BoundModel> Model::bind(const Space& space, const Dataset& data,

@@ -67,7 +67,6 @@ class Model {
 
   [[nodiscard]] Traits traits() const;
   [[nodiscard]] Structure structure() const;
-  [[nodiscard]] std::vector<std::string> describe() const;
   /// The result refers to this Model and to the Space. It takes the features in `missing` to be so, whatever a Point
   /// holds for them.
   [[nodiscard]] std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,

@@ -26,7 +26,7 @@ enum class Structure {
   trees,
   smooth,  ///< A network with other activations, on affine Maps.
   opaque,
-  composite,  ///< Several parts, or a network behind curves.
+  composite,  ///< Several parts, a network behind curves, or trees that test combinations of categories.
 };
 
 /// A Part that takes the Points of one Space. Safe to share between threads.
@@ -55,6 +55,10 @@ class Part {
   /// That of a model which has only this part.
   [[nodiscard]] virtual Structure structure() const = 0;
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
+  /// Why it has no bounds; empty if it has.
+  [[nodiscard]] virtual std::string obstacle() const {
+    return traits().has_bounds ? "" : "the model can only be asked";
+  }
   /// The result refers to this Part and to the Space.
   [[nodiscard]] virtual std::unique_ptr<BoundPart> bind(const Binding& binding) const = 0;
 };

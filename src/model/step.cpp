@@ -72,7 +72,12 @@ bool Piecewise::jumps_at(std::size_t place) const {
   if (linear == 0 && square == 0 && cube == 0 && polynomials[place + 1][1] == 0 && polynomials[place + 1][2] == 0 &&
       polynomials[place + 1][3] == 0)
     return before != after;
-  return std::abs(after - before) > kMeetingShare * (1 + std::abs(constant) + std::abs(after));
+  // Where they meet at 0, their size shows only farther off.
+  const double width = breaks[place] - origin(place);
+  const double terms =
+      std::abs(constant) + width * (std::abs(linear) + width * (std::abs(square) + width * std::abs(cube)));
+  const double next = place + 1 < breaks.size() ? on_piece(place + 1, breaks[place + 1]).value : after;
+  return std::abs(after - before) > kMeetingShare * (terms + std::abs(after) + std::abs(next));
 }
 
 double Step::apply(double x) const {

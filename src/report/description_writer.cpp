@@ -84,6 +84,13 @@ void write_description(std::ostream& out, const Description& description) {
       << (description.classes.empty() ? "none: the model gives a value" : printable(quoted_list(description.classes)))
       << "\n\nLayers\n";
   for (const auto& layer : description.layers) out << "  " << printable(layer) << '\n';
+  lines.clear();
+  for (std::size_t c = 0; c < description.maps.size(); ++c)
+    lines.push_back({description.columns[c], description.maps[c]});
+  if (!lines.empty()) out << "\nInputs\n";
+  write_aligned(out, "  ", lines);
+  out << "\nProofs\n  "
+      << (description.obstacle.empty() ? "on offer" : "not on offer: " + printable(description.obstacle)) << '\n';
   out << "\nRules\n";
   write_aligned(out, "  ", rule_lines(description));
 }

@@ -12,6 +12,9 @@
 // is at least the optimum. A ramp is what other parts of the model add at a position.
 // Guarantee: the bound holds for any multipliers and any price of at least 0, so the sweeps may stop at any time. A
 // sweep sets the multipliers of one feature after another to their best, given the rest.
+//
+// A test of a combination of categories is unfolded into its tests of single ones, as far as the budget reaches. A tree
+// that this would make too large is left *loose*: such a test may go each way that some point takes, at no charge.
 #pragma once
 
 #include <cstddef>
@@ -82,6 +85,8 @@ class TreeBound {
 
   /// The bound itself, after tighten().
   [[nodiscard]] double most() const { return most_; }
+  /// Whether some tree is loose, so that a bound built anew on narrower positions may be tighter than within().
+  [[nodiscard]] bool is_loose() const { return is_loose_; }
   /// The steps that this object has cost.
   [[nodiscard]] std::size_t work() const { return work_; }
 
@@ -149,6 +154,7 @@ class TreeBound {
   std::vector<std::uint32_t> members_;   ///< Segments, counted within their Factor.
   std::vector<std::uint32_t> group_of_;  ///< For each leaf of each Factor's tree, counted within the Factor.
   std::size_t work_ = 0;
+  bool is_loose_ = false;
 
   // Scratch.
   std::vector<double> reach_;  ///< By segment: the best leaf that allows it, without this feature's multiplier.

@@ -1,5 +1,6 @@
 // Making a TreeBound: from the trees, and from a wider one.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -13,6 +14,10 @@ namespace elsewise {
 namespace {
 
 constexpr std::uint32_t kDropped = std::numeric_limits<std::uint32_t>::max();
+/// A tree is left loose if unfolding its combinations adds more paths than this.
+const std::size_t kMostUnfoldedPaths = getenv("PATHS") ? atoi(getenv("PATHS")) : 256;
+/// A test within a combination costs about this much work.
+constexpr std::size_t kWorkForUnfolding = 20;
 
 double least_cost(const double* costs, int first, int last) {
   double least = kInfinity;
@@ -38,8 +43,7 @@ class TreeBoundBuilder {
     double size = std::abs(made_.constant_);
     for (const int root : trees_.roots) {
       if (!is_reweighed_ && !has_weight(root)) continue;
-      largest_ = 0;
-      visit(root, 0);
+      add_tree(root);
       size += largest_;
       if (made_.leaves_.size() > plan.most_leaves) return std::nullopt;
       made_.first_leaf_.push_back(static_cast<std::uint32_t>(made_.leaves_.size()));
@@ -102,6 +106,86 @@ class TreeBoundBuilder {
     return allowed;
   }
 
+  void add_tree(int root) {
+    largest_ = 0;
+    added_paths_ = 0;
+    unfolds_ = true;
+    visit(root, 0);
+    if (added_paths_ <= kMostUnfoldedPaths) return;
+    made_.leaves_.resize(made_.first_leaf_.back());
+    if (is_reweighed_) made_.nodes_.resize(made_.leaves_.size());
+    for (auto& uses : uses_) {
+      if (!uses.empty() && uses.back().tree == tree()) uses.pop_back();
+    }
+    made_.is_loose_ = true;
+    unfolds_ = false;
+    visit(root, 0);
+  }
+
+  /// What the path allows of a node's feature on either side of it, the left first.
+  std::array<Allowed, 2> sides_of(const Trees::Node& node) {
+    const Allowed& parent = use_of(node.feature).groups[path_[node.feature]];
+    return {narrowed(parent, node, true), narrowed(parent, node, false)};
+  }
+
+  /// Calls `next` with the child, and its cost, for each side of a node that is within the budget. Meanwhile the path
+  /// holds that side.
+  template <class Next>
+  void follow(const Trees::Node& node, std::array<Allowed, 2> sides, double cost, const Next& next) {
+    const std::uint32_t parent = path_[node.feature];
+    on_path_.push_back(node.feature);
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      auto& groups = use_of(node.feature).groups;
+      const double more = cost + sides.at(side).cost - groups[parent].cost;
+      if (!(more < budget_)) continue;
+      path_[node.feature] = static_cast<std::uint32_t>(groups.size());
+      groups.push_back(std::move(sides.at(side)));
+      next(side == 0 ? node.left : node.right, more);
+    }
+    on_path_.pop_back();
+    path_[node.feature] = parent;
+  }
+
+  /// Goes down a combination's own tree, and from each of its leaves on below the `asker`.
+  void unfold(int at, double cost, const Trees::Node& asker) {
+    if (added_paths_ > kMostUnfoldedPaths) return;
+    const Trees::Node& node = trees_.nodes[at];
+    if (node.is_leaf()) return visit(node.index != 0 ? asker.left : asker.right, cost);
+    made_.work_ += kWorkForUnfolding;
+    auto sides = sides_of(node);
+    if (sides[0].cost == kInfinity) return unfold(node.right, cost, asker);
+    if (sides[1].cost == kInfinity) return unfold(node.left, cost, asker);
+    std::size_t followed = 0;
+    follow(node, std::move(sides), cost, [&](int child, double more) {
+      added_paths_ += followed++;
+      unfold(child, more, asker);
+    });
+  }
+
+  /// Notes what the leaves of a combination say that are within the budget: at 0 a no, and at 1 a yes.
+  void find_answers(int at, double cost, std::array<bool, 2>& is_said) {
+    if (is_said[0] && is_said[1]) return;
+    const Trees::Node& node = trees_.nodes[at];
+    if (node.is_leaf()) {
+      is_said.at(node.index) = true;
+      return;
+    }
+    made_.work_ += kWorkForUnfolding;
+    follow(node, sides_of(node), cost, [&](int child, double more) {
+      find_answers(child, more, is_said);
+      use_of(node.feature).groups.pop_back();
+    });
+  }
+
+  void visit_combination(const Trees::Node& node, double cost) {
+    const int root = trees_.combinations[node.index].root;
+    if (unfolds_) return unfold(root, cost, node);
+    std::array<bool, 2> is_said{};
+    find_answers(root, cost, is_said);
+    if (is_said[1]) visit(node.left, cost);
+    if (is_said[0]) visit(node.right, cost);
+  }
+
   void visit(int at, double cost) {
     const Trees::Node& node = trees_.nodes[at];
     if (node.is_leaf()) {
@@ -116,19 +200,8 @@ class TreeBoundBuilder {
       if (is_reweighed_) made_.nodes_.push_back(at);
       return;
     }
-    const std::uint32_t parent = path_[node.feature];
-    on_path_.push_back(node.feature);
-    for (const bool left : {true, false}) {
-      auto& groups = use_of(node.feature).groups;
-      Allowed side = narrowed(groups[parent], node, left);
-      const double more = cost + side.cost - groups[parent].cost;
-      if (!(more < budget_)) continue;
-      path_[node.feature] = static_cast<std::uint32_t>(groups.size());
-      groups.push_back(std::move(side));
-      visit(left ? node.left : node.right, more);
-    }
-    on_path_.pop_back();
-    path_[node.feature] = parent;
+    if (node.is_combination()) return visit_combination(node, cost);
+    follow(node, sides_of(node), cost, [&](int child, double more) { visit(child, more); });
   }
 
   void add_factor(std::size_t feature, Use& use) {
@@ -162,6 +235,8 @@ class TreeBoundBuilder {
   std::vector<int> on_path_;
   double largest_ = 0;
   bool is_reweighed_ = false;
+  bool unfolds_ = true;
+  std::size_t added_paths_ = 0;  ///< By unfolding the tree at hand.
 };
 
 std::optional<TreeBound> TreeBound::build(const Trees& trees, const LinearForm& form, const Positions& positions,
@@ -266,6 +341,7 @@ TreeBound TreeBound::within(const Positions& positions, double budget) const {
   made.constant_ = constant_;
   made.slack_ = slack_;
   made.price_ = price_;
+  made.is_loose_ = is_loose_;
   made.work_ = 2 * group_of_.size() + leaves_.size();
   made.factors_.reserve(factors_.size());
   made.segments_.reserve(segments_.size());

@@ -88,6 +88,31 @@ void TreeBounder::enter(Box& box, double radius, Effort /*effort*/) {
   tightest_ = -1;
 }
 
+TreeBounder::Ways TreeBounder::ways_from(const Trees::Node& node) {
+  Ways ways;
+  if (node.is_combination()) {
+    add_ways(trees_.combinations[node.index].root, ways);
+    return ways;
+  }
+  const auto [offset, first, last] = positions_.features[node.feature];
+  if (trees_.is_number(node)) return {.left = first <= node.index, .right = last > node.index};
+  for (int level = first; level <= last; ++level) {
+    if (positions_.costs[offset + level] < kInfinity)
+      (trees_.goes_left[node.index + level] != 0 ? ways.left : ways.right) = true;
+  }
+  return ways;
+}
+
+void TreeBounder::add_ways(int at, Ways& ways) {
+  ++work_;
+  const Trees::Node& node = trees_.nodes[at];
+  if (node.is_leaf()) (node.index != 0 ? ways.left : ways.right) = true;
+  if (node.is_leaf() || (ways.left && ways.right)) return;
+  const Ways own = ways_from(node);
+  if (own.left) add_ways(node.left, ways);
+  if (own.right) add_ways(node.right, ways);
+}
+
 void TreeBounder::add_leaves(int at, std::span<Range> ranges) {
   ++work_;
   const Trees::Node& node = trees_.nodes[at];
@@ -96,16 +121,7 @@ void TreeBounder::add_leaves(int at, std::span<Range> ranges) {
       ranges[o] = {std::min(ranges[o].low, trees_.scores(at)[o]), std::max(ranges[o].high, trees_.scores(at)[o])};
     return;
   }
-  const auto [offset, first, last] = positions_.features[node.feature];
-  bool goes_left = first <= node.index;
-  bool goes_right = last > node.index;
-  if (!trees_.is_number(node)) {
-    goes_left = goes_right = false;
-    for (int level = first; level <= last; ++level) {
-      if (positions_.costs[offset + level] < kInfinity)
-        (trees_.goes_left[node.index + level] != 0 ? goes_left : goes_right) = true;
-    }
-  }
+  const auto [goes_left, goes_right] = ways_from(node);
   if (goes_left) add_leaves(node.left, ranges);
   if (goes_right || !goes_left) add_leaves(node.right, ranges);
 }
@@ -157,13 +173,15 @@ std::optional<double> TreeBounder::most_with(Box& box, std::size_t condition, st
     set_ramps(box, rest.slopes);
   }
   const auto* inherited = box.memo<Bounds>(setting_.part);
-  const bool is_inherited = inherited != nullptr && condition < inherited->size() && (*inherited)[condition];
+  const bool is_inherited = inherited != nullptr && condition < inherited->size() && (*inherited)[condition] &&
+                            !(*inherited)[condition].value().is_loose();
   std::optional<TreeBound> first;
   if (!is_inherited) {
     first = TreeBound::build(
         trees_, form, positions_, budget_,
         {.most_leaves = setting_.most_work / kWorkForLeaf, .is_reweighed = condition >= setting_.reweighed});
     if (!first) return std::nullopt;
+    work_ += first->work();
   }
   bounds_->resize(std::max(bounds_->size(), condition + 1));
   TreeBound& bound =
@@ -244,18 +262,27 @@ std::optional<Box> TreeBounder::split_on_leaning(Box& box) {
   return std::nullopt;
 }
 
-std::optional<Box> TreeBounder::split_on_path(Box& box, const Point& witness) const {
-  for (int at : trees_.roots) {
-    while (!trees_.nodes[at].is_leaf()) {
-      const Trees::Node& node = trees_.nodes[at];
-      const bool goes_left = trees_.sends_left(node, witness);
-      const auto follows = [&](int level) { return (trees_.goes_left[node.index + level] != 0) == goes_left; };
-      auto other = trees_.is_number(node)
-                       ? limits_.split_at_cut(box, cells_, node.feature, node.index)
-                       : limits_.split_levels(box, node.feature - box.sides.size(), std::ref(follows));
-      if (other) return other;
-      at = goes_left ? node.left : node.right;
+std::optional<Box> TreeBounder::split_below(int at, Box& box, const Point& witness) const {
+  while (!trees_.nodes[at].is_leaf()) {
+    const Trees::Node& node = trees_.nodes[at];
+    const bool goes_left = trees_.sends_left(node, witness);
+    const auto follows = [&](int level) { return (trees_.goes_left[node.index + level] != 0) == goes_left; };
+    std::optional<Box> other;
+    if (node.is_combination()) {
+      other = split_below(trees_.combinations[node.index].root, box, witness);
+    } else {
+      other = trees_.is_number(node) ? limits_.split_at_cut(box, cells_, node.feature, node.index)
+                                     : limits_.split_levels(box, node.feature - box.sides.size(), std::ref(follows));
     }
+    if (other) return other;
+    at = goes_left ? node.left : node.right;
+  }
+  return std::nullopt;
+}
+
+std::optional<Box> TreeBounder::split_on_path(Box& box, const Point& witness) const {
+  for (const int root : trees_.roots) {
+    if (auto other = split_below(root, box, witness)) return other;
   }
   return std::nullopt;
 }

@@ -41,6 +41,14 @@ class TreeBounder final : public Bounder {
   /// Fills in the costs of one feature's positions, and returns the most that a point of the box pays for it.
   double price(const Box& box, std::size_t feature, double radius, double room);
   void set_ramps(const Box& box, std::span<const double> slopes);
+  /// The sides of a node that open positions lead to.
+  struct Ways {
+    bool left = false;
+    bool right = false;
+  };
+  Ways ways_from(const Trees::Node& node);
+  /// Adds what the leaves below a node of a combination say.
+  void add_ways(int at, Ways& ways);
   /// Widens `ranges`, by score, to hold each leaf below a node that an open position leads to.
   void add_leaves(int at, std::span<Range> ranges);
   /// Between a derived number's cell at the witness and the one that the bound took, which cost it nothing.
@@ -49,6 +57,7 @@ class TreeBounder final : public Bounder {
   std::optional<Box> split_on_leaning(Box& box);
   /// On the first test along the witness's paths that the box does not decide. Nothing if the box is a single cell.
   std::optional<Box> split_on_path(Box& box, const Point& witness) const;
+  std::optional<Box> split_below(int at, Box& box, const Point& witness) const;
 
   const Trees& trees_;
   const BoxLimits& limits_;

@@ -3,6 +3,7 @@
 #include "elsewise/error.h"
 #include "elsewise/model.h"
 #include "model/formats/boosters/import.h"
+#include "model/formats/file/field.h"
 #include "model/formats/file/model_file.h"
 #include "model/formats/onnx/import.h"
 #include "table/cell.h"
@@ -21,7 +22,14 @@ std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesys
                     foreign_kind(bytes)));
   }
   if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
-  if (text.starts_with('{')) return is_model_file(text) ? read_model_file(text) : import_xgboost(text);
+  if (bytes.starts_with("CBM1"))
+    throw InputError(R"(this is CatBoost's binary form; save it with save_model(path, format="json", pool=...))");
+  if (text.starts_with('{')) {
+    if (is_model_file(text)) return read_model_file(text);
+    const auto has = [&](std::string_view name) { return model_file::has_top_field(text, name); };
+    return has("features_info") || has("ctr_data") || has("oblivious_trees") ? import_catboost(text)
+                                                                             : import_xgboost(text);
+  }
   if (text.starts_with("tree")) return import_lightgbm(text);
   return import_onnx(bytes, folder, digest);
 }

@@ -53,6 +53,15 @@ std::vector<std::string> NetworkPart::describe() const {
   return lines;
 }
 
+std::string NetworkPart::obstacle() const {
+  for (std::size_t l = 0; l < network_.layers.size(); ++l) {
+    if (const Curve curve = network_.layers[l].curve; curve != Curve::none)
+      return fmt::format("layer {} of the network has {} units, and only ReLU units can be bounded", l + 1,
+                         name(curve));
+  }
+  return {};
+}
+
 std::unique_ptr<BoundPart> NetworkPart::bind(const Binding& binding) const {
   const Space& space = binding.space();
   const std::vector<std::size_t> first_level = level_wires(space);

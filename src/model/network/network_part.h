@@ -23,6 +23,7 @@ class NetworkPart final : public Part {
   [[nodiscard]] Traits traits() const override;
   [[nodiscard]] Structure structure() const override;
   [[nodiscard]] std::vector<std::string> describe() const override;
+  [[nodiscard]] std::string obstacle() const override;
   [[nodiscard]] std::unique_ptr<BoundPart> bind(const Binding& binding) const override;
 
  private:

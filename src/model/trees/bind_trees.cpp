@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -22,6 +25,9 @@ class TreeBinder {
     trees_.values.reserve((source_.nodes.size() + source_.roots.size()) / 2 * source_.base.size());
     trees_.cuts.resize(space_.numbers.size());
     for (const Number& number : space_.numbers) trees_.is_plain_float.push_back(number.storage == Storage::float32);
+    is_in_condition_ = true;
+    for (const std::size_t root : source_.conditions) add_condition(root);
+    is_in_condition_ = false;
     for (const std::size_t root : source_.roots) trees_.roots.push_back(add(root));
     for (auto& cuts : trees_.cuts) {
       std::ranges::sort(cuts);
@@ -49,6 +55,8 @@ class TreeBinder {
     std::vector<double> by_level;
     /// By threshold, for each way to treat the threshold itself and NaN.
     std::array<std::unordered_map<double, Split>, 4> splits;
+    /// By the place and count of the members, and the way of NaN.
+    std::map<std::tuple<SourceTrees::Place, SourceTrees::Place, bool>, Split> sets;
   };
 
   Split split_number(const SourceTrees::Node& node) {
@@ -69,12 +77,24 @@ class TreeBinder {
     if (by_level.empty()) by_level = binding_.by_level(source_.inputs[node.input]);
     limits::kLevelTests.check(trees_.goes_left.size() + by_level.size());
     const Split split{.index = static_cast<int>(trees_.goes_left.size())};
-    for (const double value : by_level) trees_.goes_left.push_back(source_.passes(node, value) ? 1 : 0);
+    std::vector<double> members(source_.members_of(node).begin(), source_.members_of(node).end());
+    std::erase_if(members, [](double member) { return std::isnan(member); });
+    std::ranges::sort(members);
+    for (const double value : by_level) {
+      const bool is_sought = node.test == Test::among && !std::isnan(value);
+      const bool passes = is_sought ? std::ranges::binary_search(members, value) : source_.passes(node, value);
+      trees_.goes_left.push_back(passes ? 1 : 0);
+    }
     return split;
   }
 
   Split split_of(const SourceTrees::Node& node, bool is_number) {
-    if (node.test == Test::among) return split_levels(node);
+    if (node.test == Test::among) {
+      const auto [found, is_new] =
+          known_[node.input].sets.try_emplace({node.first, node.count, node.missing_goes_left});
+      if (is_new) found->second = split_levels(node);
+      return found->second;
+    }
     auto& splits = known_[node.input].splits.at((node.test == Test::below ? 2 : 0) + (node.missing_goes_left ? 1 : 0));
     const auto [found, is_new] = splits.try_emplace(node.threshold);
     if (is_new) found->second = is_number ? split_number(node) : split_levels(node);
@@ -84,6 +104,7 @@ class TreeBinder {
   int add(std::size_t from) {
     const SourceTrees::Node& node = source_.nodes[from];
     if (node.test == Test::leaf) return add_leaf(node);
+    if (node.test == Test::condition) return add_asker(node);
     const Map& map = source_.inputs[node.input];
     const std::size_t feature = binding_.feature(map);
     const auto only = [&](bool left) { return add(left ? node.left : node.right); };
@@ -91,16 +112,44 @@ class TreeBinder {
 
     const auto [cut, keeps_sides, index] = split_of(node, feature < space_.numbers.size());
     if (cut == kAllFloats.high) return only(keeps_sides);
-    Trees::Node made{.feature = static_cast<int>(feature), .index = index, .cut = cut};
+    return add_fork({.feature = static_cast<int>(feature), .index = index, .cut = cut}, node, keeps_sides);
+  }
+
+  int add_fork(Trees::Node made, const SourceTrees::Node& node, bool keeps_sides) {
     const auto place = static_cast<int>(trees_.nodes.size());
     trees_.nodes.emplace_back();
-    made.left = only(keeps_sides);
-    made.right = only(!keeps_sides);
+    made.left = add(keeps_sides ? node.left : node.right);
+    made.right = add(keeps_sides ? node.right : node.left);
     trees_.nodes[place] = made;
     return place;
   }
 
+  void add_condition(std::size_t root) {
+    Trees::Combination made{add(root), {}};
+    for (const Trees::Node& node : std::span(trees_.nodes).subspan(made.root)) {
+      if (!node.is_leaf() && std::ranges::count(made.features, node.feature) == 0)
+        made.features.push_back(node.feature);
+    }
+    trees_.combinations.push_back(std::move(made));
+  }
+
+  /// A condition with one test, or none, is written into the node that asks it.
+  int add_asker(const SourceTrees::Node& node) {
+    const Trees::Node root = trees_.nodes[trees_.combinations[node.first].root];
+    if (root.is_leaf()) return add(root.index != 0 ? node.left : node.right);
+    const Trees::Node left = trees_.nodes[root.left];
+    const Trees::Node right = trees_.nodes[root.right];
+    if (!left.is_leaf() || !right.is_leaf())
+      return add_fork({.feature = Trees::kCombination, .index = static_cast<int>(node.first)}, node, true);
+    if (left.index == right.index) return add(left.index != 0 ? node.left : node.right);
+    return add_fork(root, node, left.index != 0);
+  }
+
   int add_leaf(const SourceTrees::Node& node) {
+    if (is_in_condition_) {
+      trees_.nodes.push_back({-1, node.says_yes ? 1 : 0});
+      return static_cast<int>(trees_.nodes.size() - 1);
+    }
     const std::size_t first = trees_.values.size();
     trees_.values.resize(first + trees_.outputs());
     for (const auto& vote : source_.votes_of(node)) trees_.values[first + vote.output] += vote.value;
@@ -113,6 +162,7 @@ class TreeBinder {
   const Space& space_;
   std::vector<Known> known_;  ///< By input of the trees.
   Trees trees_;
+  bool is_in_condition_ = false;
 };
 
 }  // namespace

@@ -58,6 +58,7 @@ class CutProber {
   void visit(int at) {
     const Trees::Node& node = trees_.nodes[at];
     if (node.is_leaf()) return;
+    if (node.is_combination()) return visit(trees_.sends_left(node, point_) ? node.left : node.right);
     const bool is_number = trees_.is_number(node);
     const bool is_wanted = is_number && !is_probed_[node.feature][node.index] &&
                            (space_.numbers[node.feature].whole || node.index % stride_ == 0);

@@ -1,6 +1,7 @@
 #include "model/trees/move_walk.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace elsewise {
 
@@ -29,28 +30,37 @@ void MoveWalk::branch_off(int at, int feature, Span span) {
   note(feature, span, at);
 }
 
+void MoveWalk::try_levels(int at, std::span<const int> features) {
+  const Trees::Node& node = trees_.nodes[at];
+  if (features.empty()) return walk(trees_.sends_left(node, point_) ? node.left : node.right);
+  const int feature = features.front();
+  const Span before = std::exchange(open_[feature], {0, -1});
+  if (before.first <= before.last) {
+    int& level = point_.levels[feature - point_.numbers.size()];
+    const int own = level;
+    for (const double value : moves_->of(feature)) {
+      level = static_cast<int>(value);
+      if (level != own) note(feature, {level, level}, trees_.leaf(at, point_));
+    }
+    level = own;
+  }
+  try_levels(at, features.subspan(1));
+  open_[feature] = before;
+}
+
 void MoveWalk::walk(int at) {
   const Trees::Node& node = trees_.nodes[at];
   if (node.is_leaf()) return;
+  if (node.is_combination()) return try_levels(at, trees_.combinations[node.index].features);
+  if (!trees_.is_number(node)) return try_levels(at, {&node.feature, 1});
   Span& open = open_[node.feature];
   const Span before = open;
   const bool goes_left = trees_.sends_left(node, point_);
-  if (trees_.is_number(node)) {
-    const Span left{open.first, std::min(open.last, node.index)};
-    const Span right{std::max(open.first, node.index + 1), open.last};
-    const Span other = goes_left ? right : left;
-    if (other.first <= other.last) branch_off(goes_left ? node.right : node.left, node.feature, other);
-    open = goes_left ? left : right;
-  } else if (open.first <= open.last) {
-    int& level = point_.levels[node.feature - point_.numbers.size()];
-    const int own = level;
-    for (const double value : moves_->of(node.feature)) {
-      level = static_cast<int>(value);
-      if (level != own) note(node.feature, {level, level}, trees_.leaf(at, point_));
-    }
-    level = own;
-    open = {0, -1};
-  }
+  const Span left{open.first, std::min(open.last, node.index)};
+  const Span right{std::max(open.first, node.index + 1), open.last};
+  const Span other = goes_left ? right : left;
+  if (other.first <= other.last) branch_off(goes_left ? node.right : node.left, node.feature, other);
+  open = goes_left ? left : right;
   walk(goes_left ? node.left : node.right);
   open = before;
 }

@@ -25,6 +25,8 @@ class MoveWalk {
   };
 
   void walk(int at);
+  /// Notes the other levels of the categories that a node tests, and walks on.
+  void try_levels(int at, std::span<const int> features);
   /// Notes what the leaves below a node give the cells of `span`, with the other features as they are.
   void branch_off(int at, int feature, Span span);
   void note(int feature, Span span, int leaf);

@@ -17,7 +17,37 @@ void set_entries(SourceTrees::Node& node, std::vector<T>& all, std::span<const T
   all.insert(all.end(), given.begin(), given.end());
 }
 
+/// Checks the tree below a root, and returns its depth. A condition's depth counts at each node that asks it.
+std::size_t checked_depth(const SourceTrees& trees, std::size_t root, std::span<const std::size_t> of_conditions,
+                          std::vector<bool>& seen) {
+  std::size_t deepest = 0;
+  std::vector<std::pair<std::size_t, std::size_t>> open{{root, 0}};
+  while (!open.empty()) {
+    auto [at, depth] = open.back();
+    open.pop_back();
+    if (at >= trees.nodes.size() || seen[at])
+      throw InputError("a tree has a cycle, a shared node, or a child that is absent");
+    limits::kTreeDepth.check(depth);
+    seen[at] = true;
+    deepest = std::max(deepest, depth);
+    const SourceTrees::Node& node = trees.nodes[at];
+    if (node.test == SourceTrees::Test::condition) {
+      if (node.first >= of_conditions.size()) throw InputError("a node asks a condition that it cannot have");
+      depth += of_conditions[node.first];
+    }
+    if (!node.is_leaf()) open.insert(open.end(), {{node.left, depth + 1}, {node.right, depth + 1}});
+  }
+  return deepest;
+}
+
 }  // namespace
+
+bool SourceTrees::has_combinations() const {
+  return std::ranges::any_of(conditions, [&](std::size_t root) {
+    const Node& node = nodes[root];
+    return !node.is_leaf() && (!nodes[node.left].is_leaf() || !nodes[node.right].is_leaf());
+  });
+}
 
 bool SourceTrees::passes(const Node& node, double value) const {
   if (std::isnan(value)) return node.missing_goes_left;
@@ -54,9 +84,11 @@ void SourceTrees::append(SourceTrees more) {
     node.input += place(inputs.size());
     node.left += first;
     node.right += first;
-    node.first += place(node.is_leaf() ? votes.size() : members.size());
+    const std::size_t entries = node.is_leaf() ? votes.size() : members.size();
+    node.first += place(node.test == Test::condition ? conditions.size() : entries);
     nodes.push_back(node);
   }
+  for (const std::size_t root : more.conditions) conditions.push_back(first + root);
   for (const Vote& vote : more.votes) votes.push_back({base.size() + vote.output, vote.value});
   members.insert(members.end(), more.members.begin(), more.members.end());
   inputs.insert(inputs.end(), more.inputs.begin(), more.inputs.end());
@@ -94,25 +126,16 @@ void SourceTrees::check() const {
   limits::kTreeValues.check(nodes.size() * base.size());
   std::ranges::for_each(base, require_finite);
   std::vector<bool> seen(nodes.size());
-  std::vector<std::pair<std::size_t, std::size_t>> open;
-  open.reserve(roots.size());
-  for (const std::size_t root : roots) open.emplace_back(root, 0);
-  while (!open.empty()) {
-    const auto [at, depth] = open.back();
-    open.pop_back();
-    if (at >= nodes.size() || seen[at])
-      throw InputError("a tree has a cycle, a shared node, or a child that is absent");
-    limits::kTreeDepth.check(depth);
-    seen[at] = true;
-    if (nodes[at].test != Test::leaf)
-      open.insert(open.end(), {{nodes[at].left, depth + 1}, {nodes[at].right, depth + 1}});
-  }
+  std::vector<std::size_t> depths;
+  depths.reserve(conditions.size());
+  for (const std::size_t root : conditions) depths.push_back(checked_depth(*this, root, {}, seen));
+  for (const std::size_t root : roots) checked_depth(*this, root, depths, seen);
   for (const Node& node : nodes) {
     for (const Vote& vote : votes_of(node)) {
       require_finite(vote.value);
       if (vote.output >= base.size()) throw InputError("a leaf votes for an output that the model does not have");
     }
-    if (node.test == Test::leaf) continue;
+    if (!node.tests_input()) continue;
     if (node.input >= inputs.size()) throw InputError("a tree tests a feature that the model does not have");
     if (std::isnan(node.threshold)) throw InputError("a tree's threshold is not a number");
   }

@@ -13,10 +13,13 @@
 namespace elsewise {
 
 /// Trees as a file has them. A forest has millions of nodes, so a node owns no memory.
+///
+/// A *condition* is a tree that tests only categories, and whose leaves say yes or no. A node may ask one, and so
+/// depend on a combination of categories. Many nodes may ask the same.
 struct SourceTrees {
   using Place = std::uint32_t;
   /// A value goes left if it passes.
-  enum class Test : std::uint8_t { leaf, at_most, below, among };
+  enum class Test : std::uint8_t { leaf, at_most, below, among, condition };
   struct Vote {
     std::size_t output;
     double value;
@@ -24,14 +27,17 @@ struct SourceTrees {
   struct Node {
     Test test = Test::leaf;
     bool missing_goes_left = false;
+    bool says_yes = false;  ///< For a leaf of a condition. A yes goes left.
     Place input = 0;
     double threshold = 0;
     Place left = 0;
     Place right = 0;
-    Place first = 0;  ///< Where a leaf's entries start in `votes`, or those of a test for membership in `members`.
+    /// Where a leaf's entries start in `votes`, or those of a test for membership in `members`; or a condition's place.
+    Place first = 0;
     Place count = 0;
 
     [[nodiscard]] bool is_leaf() const { return test == Test::leaf; }
+    [[nodiscard]] bool tests_input() const { return test != Test::leaf && test != Test::condition; }
   };
 
   std::vector<Map> inputs;  ///< Those of numbers are monotone.
@@ -40,6 +46,7 @@ struct SourceTrees {
   std::vector<double> base;  ///< By output.
   std::vector<Vote> votes;
   std::vector<double> members;
+  std::vector<std::size_t> conditions;  ///< Their roots.
 
   /// A number too large for a Place becomes one that is past every end.
   static Place place(std::size_t number) {
@@ -53,6 +60,9 @@ struct SourceTrees {
   }
   /// Whether a node sends this value of its input left.
   [[nodiscard]] bool passes(const Node& node, double value) const;
+
+  /// Whether some condition has more than one test.
+  [[nodiscard]] bool has_combinations() const;
 
   /// These make a node a leaf, or a test for membership. They throw InputError past a limit.
   void set_votes(Node& node, std::span<const Vote> given);

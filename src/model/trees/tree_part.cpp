@@ -12,14 +12,22 @@ namespace elsewise {
 
 TreePart::TreePart(SourceTrees trees, Signature& signature) : trees_(std::move(trees)) {
   trees_.check();
+  has_combinations_ = trees_.has_combinations();
   for (const SourceTrees::Node& node : trees_.nodes) {
     if (node.test == SourceTrees::Test::among) signature.inputs[trees_.inputs[node.input].input].is_category = true;
   }
 }
 
 std::vector<std::string> TreePart::describe() const {
-  const auto leaves = std::ranges::count(trees_.nodes, SourceTrees::Test::leaf, &SourceTrees::Node::test);
-  return {fmt::format("{} tree{}, {} leaves in all", trees_.roots.size(), trees_.roots.size() == 1 ? "" : "s", leaves)};
+  std::size_t leaves = 0;
+  for (std::vector<std::size_t> open = trees_.roots; !open.empty();) {
+    const SourceTrees::Node& node = trees_.nodes[open.back()];
+    open.pop_back();
+    if (node.is_leaf()) ++leaves;
+    if (!node.is_leaf()) open.insert(open.end(), {node.left, node.right});
+  }
+  return {fmt::format("{} tree{}, {} leaves in all{}", trees_.roots.size(), trees_.roots.size() == 1 ? "" : "s", leaves,
+                      has_combinations_ ? ", with tests of combinations of categories" : "")};
 }
 
 std::unique_ptr<BoundPart> TreePart::bind(const Binding& binding) const {

@@ -20,12 +20,15 @@ class TreePart final : public Part {
   [[nodiscard]] std::size_t outputs() const override { return trees_.base.size(); }
   [[nodiscard]] std::span<const Map> maps() const override { return trees_.inputs; }
   [[nodiscard]] Traits traits() const override { return {.has_steps = true, .has_bounds = true}; }
-  [[nodiscard]] Structure structure() const override { return Structure::trees; }
+  [[nodiscard]] Structure structure() const override {
+    return has_combinations_ ? Structure::composite : Structure::trees;
+  }
   [[nodiscard]] std::vector<std::string> describe() const override;
   [[nodiscard]] std::unique_ptr<BoundPart> bind(const Binding& binding) const override;
 
  private:
   SourceTrees trees_;
+  bool has_combinations_ = false;
 };
 
 /// A model of just these trees. Throws InputError.

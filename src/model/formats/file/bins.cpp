@@ -82,7 +82,7 @@ Place add_cells(SourceTrees& trees, std::size_t input, std::span<const double> e
   trees.nodes.emplace_back();
   const Place left = add_cells(trees, input, edges, {first, middle}, of_nan, add_cell);
   const Place right = add_cells(trees, input, edges, {middle + 1, last}, of_nan, add_cell);
-  trees.nodes[at] = {Test::at_most, of_nan <= middle, SourceTrees::place(input), edges[middle], left, right};
+  trees.nodes[at] = {Test::at_most, of_nan <= middle, false, SourceTrees::place(input), edges[middle], left, right};
   return at;
 }
 
@@ -182,6 +182,7 @@ class BinOrderer {
   }
 
   SourceTrees run() {
+    for (const std::size_t root : old_.conditions) trees_.conditions.push_back(add(root));
     for (const std::size_t root : old_.roots) trees_.roots.push_back(add(root));
     return std::move(trees_);
   }
@@ -196,12 +197,12 @@ class BinOrderer {
 
   Place add(std::size_t from) {
     Node node = old_.nodes[from];
-    if (!node.is_leaf() && bins_[node.input]) return add_runs(node, *bins_[node.input]);
+    if (node.tests_input() && bins_[node.input]) return add_runs(node, *bins_[node.input]);
     limits::kUnfoldedNodes.check(trees_.nodes.size() - std::min(trees_.nodes.size(), old_.nodes.size()));
     const Place at = SourceTrees::place(trees_.nodes.size());
     trees_.nodes.emplace_back();
+    if (node.tests_input()) node.input = SourceTrees::place(places_[node.input]);
     if (!node.is_leaf()) {
-      node.input = SourceTrees::place(places_[node.input]);
       node.left = add(node.left);
       node.right = add(node.right);
     }
@@ -289,7 +290,8 @@ std::optional<SourceTrees> take_bins(SourceNetwork& network, const Signature& si
       continue;
     }
     kept.push_back(input);
-    if (bins || map.level >= 0 || !map.codes.empty()) unsloped.emplace_back(input, std::move(bins));
+    if (bins || map.level >= 0 || (!map.codes.empty() && map.levels.empty()))
+      unsloped.emplace_back(input, std::move(bins));
   }
   if (kept.size() == network.inputs.size()) return std::nullopt;
 
@@ -316,7 +318,7 @@ void order_bins(SourceTrees& trees, const Signature& signature) {
   std::vector<bool> is_tested(trees.inputs.size());
   std::vector<bool> has_members(trees.inputs.size());
   for (const Node& node : trees.nodes) {
-    if (!node.is_leaf()) is_tested[node.input] = true;
+    if (node.tests_input()) is_tested[node.input] = true;
     if (node.test == Test::among) has_members[node.input] = true;
   }
   std::vector<std::optional<Bins>> bins(trees.inputs.size());

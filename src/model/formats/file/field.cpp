@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <set>
 
 #include "model/formats/file/base64.h"
 #include "model/formats/file/words.h"
@@ -174,6 +175,16 @@ std::vector<Field> Field::items(const Limit& limit) const {
   all.reserve(value_->size());
   for (const json& item : *value_) all.emplace_back(*document_, item, fmt::format("{}[{}]", path_, all.size()));
   return all;
+}
+
+std::vector<std::string> Field::distinct_texts(const Limit& limit) const {
+  std::vector<std::string> texts;
+  std::set<std::string_view> seen;
+  for (const Field& item : items(limit)) {
+    item.require(seen.insert(item.text()).second, "repeats an earlier one");
+    texts.push_back(item.text());
+  }
+  return texts;
 }
 
 bool Field::is_text() const { return value_->is_string(); }

@@ -42,6 +42,7 @@ class Field {
 
   /// Of a list.
   [[nodiscard]] std::vector<Field> items(const Limit& limit = limits::kFileEntries) const;
+  [[nodiscard]] std::vector<std::string> distinct_texts(const Limit& limit) const;
 
   [[nodiscard]] bool is_text() const;
   [[nodiscard]] bool is_null() const;

@@ -23,22 +23,12 @@ void check_version(const Field& file) {
   file["version"].require(version == kVersion, "must be 1");
 }
 
-std::vector<std::string> distinct_texts(const Field& list, const Limit& limit) {
-  std::vector<std::string> texts;
-  std::set<std::string_view> seen;
-  for (const Field& item : list.items(limit)) {
-    item.require(seen.insert(item.text()).second, "repeats an earlier one");
-    texts.push_back(item.text());
-  }
-  return texts;
-}
-
 ModelInput read_column(const Field& field) {
   field.allow(
       {"name", "type", "levels", "takes_unknown", "takes_missing", "is_category", "lost_levels", "casts_cells"});
   ModelInput column{field["name"].text(),
                     static_cast<Storage>(field["type"].word(kStorages)),
-                    field.has("levels") ? distinct_texts(field["levels"], limits::kLevels) : std::vector<std::string>(),
+                    field.has("levels") ? field["levels"].distinct_texts(limits::kLevels) : std::vector<std::string>(),
                     field.flag("takes_unknown"),
                     field.flag("takes_missing"),
                     field.flag("is_category"),
@@ -98,7 +88,7 @@ void read_verdict(const Field& file, std::size_t outputs, Outline& outline) {
   outline.classes = numbered_classes(outputs);
   const bool is_value = outline.scores == Scores::values || outline.scores == Scores::logarithms;
   if (file.has("classes") || !is_value) {
-    std::vector<std::string> classes = distinct_texts(file["classes"], limits::kClasses);
+    std::vector<std::string> classes = file["classes"].distinct_texts(limits::kClasses);
     if (classes.size() == outline.classes.size()) {
       outline.classes = std::move(classes);
     } else if (!is_value || !classes.empty()) {

@@ -55,15 +55,20 @@ Step read_step(const Field& field) {
 }
 
 Map read_map(const Field& field, const Signature& signature) {
-  field.allow({"column", "level", "codes", "missing", "missing_output", "steps"});
+  field.allow({"column", "level", "levels", "codes", "missing", "missing_output", "steps"});
   Map map{field["column"].place(signature.inputs.size())};
   const ModelInput& column = signature.inputs[map.input];
   field.require(!field.has("level") || !field.has("codes"), R"(may have "level" or "codes", but not both)");
+  if (field.has("levels")) {
+    field["levels"].require(column.storage == Storage::text && column.levels.empty(),
+                            "needs a column of text that lists no levels itself");
+    map.levels = field["levels"].distinct_texts(limits::kLevels);
+  }
   if (field.has("level")) {
     map.level = static_cast<int>(field["level"].place(column.levels.size()));
   } else if (field.has("codes")) {
     field["codes"].require(has_levels(column), "its column is a number, which has no levels");
-    map.codes = field["codes"].numbers(column.levels.size() + 1);
+    map.codes = field["codes"].numbers(column.levels.size() + map.levels.size() + 1);
   } else {
     field.require(column.storage != Storage::text, R"(its column is text, so it needs "level" or "codes")");
   }

@@ -53,14 +53,15 @@ void read_members(const Field& members, std::size_t first, SourceTrees& trees) {
     const double place = parse_number(name).value_or(-1);
     const bool is_node =
         place >= 0 && place < static_cast<double>(trees.nodes.size() - first) && place == std::floor(place);
-    if (!is_node || trees.nodes[first + static_cast<std::size_t>(place)].is_leaf())
+    if (!is_node || !trees.nodes[first + static_cast<std::size_t>(place)].tests_input())
       members[name].refuse("must be the place of a node that tests an input");
     trees.set_members(trees.nodes[first + static_cast<std::size_t>(place)], members[name].numbers());
   }
 }
 
-void read_tree(const Field& tree, SourceTrees& trees) {
-  tree.allow({"input", "threshold", "missing_left", "left", "right", "values", "members", "score"});
+/// Appends a tree's nodes, and returns the place of its root. Its leaves have `scores` values, or one for its own
+/// score.
+std::size_t read_tree(const Field& tree, std::size_t scores, SourceTrees& trees) {
   const std::vector<double> inputs = tree["input"].numbers();
   const std::size_t size = inputs.size();
   const std::size_t first = trees.nodes.size();
@@ -71,14 +72,15 @@ void read_tree(const Field& tree, SourceTrees& trees) {
   const std::vector<double> rights = tree["right"].numbers(size);
   const std::vector<double> missing =
       tree.has("missing_left") ? tree["missing_left"].numbers(size) : std::vector<double>(size);
-  std::vector<SourceTrees::Vote> votes(tree.has("score") ? 1 : trees.base.size());
+  const std::vector<double> asked =
+      tree.has("condition") ? tree["condition"].numbers(size) : std::vector<double>(size, -1);
+  std::vector<SourceTrees::Vote> votes(tree.has("score") ? 1 : scores);
   const std::size_t first_score = tree.has("score") ? tree["score"].place(trees.base.size()) : 0;
   const Field matrix = tree["values"];
   const std::vector<double> values = matrix.matrix(votes.size());
   if (values.size() != size * votes.size())
     matrix.refuse(fmt::format("has {} rows, but there are {} nodes", values.size() / votes.size(), size));
 
-  trees.roots.push_back(first);
   for (std::size_t k = 0; k < size; ++k) {
     const auto place = [&](const char* name, double value, std::size_t count) {
       if (!(value >= 0 && value < static_cast<double>(count) && value == std::floor(value)))
@@ -86,6 +88,17 @@ void read_tree(const Field& tree, SourceTrees& trees) {
             fmt::format("node {} has {}, but needs a whole number of at least 0 and below {}", k, value, count));
       return static_cast<SourceTrees::Place>(value);
     };
+    const auto child = [&](const char* name, double value) {
+      return SourceTrees::place(first + place(name, value, size));
+    };
+    if (asked[k] != -1) {
+      if (inputs[k] != -1) tree["input"].refuse(fmt::format("node {} asks a condition, so it needs -1", k));
+      trees.nodes.push_back({.test = SourceTrees::Test::condition,
+                             .left = child("left", lefts[k]),
+                             .right = child("right", rights[k]),
+                             .first = place("condition", asked[k], trees.conditions.size())});
+      continue;
+    }
     if (inputs[k] == -1) {
       const auto own = std::span(values).subspan(k * votes.size(), votes.size());
       matrix.require_floats(own);
@@ -97,24 +110,44 @@ void read_tree(const Field& tree, SourceTrees& trees) {
                            .missing_goes_left = place("missing_left", missing[k], 2) == 1,
                            .input = place("input", inputs[k], trees.inputs.size()),
                            .threshold = thresholds[k],
-                           .left = SourceTrees::place(first + place("left", lefts[k], size)),
-                           .right = SourceTrees::place(first + place("right", rights[k], size))});
+                           .left = child("left", lefts[k]),
+                           .right = child("right", rights[k])});
   }
   if (tree.has("members")) read_members(tree["members"], first, trees);
   for (std::size_t k = 0; k < size; ++k) {
     if (std::isnan(trees.nodes[first + k].threshold)) tree["threshold"].refuse(fmt::format("node {} has NaN", k));
   }
+  return first;
+}
+
+void read_condition(const Field& tree, const Signature& signature, SourceTrees& trees) {
+  tree.allow({"input", "threshold", "missing_left", "left", "right", "values", "members"});
+  trees.conditions.push_back(read_tree(tree, 1, trees));
+  for (SourceTrees::Node& node : std::span(trees.nodes).subspan(trees.conditions.back())) {
+    if (node.is_leaf()) {
+      const double value = trees.votes_of(node).front().value;
+      if (value != 0 && value != 1) tree["values"].refuse("a condition's leaf must have 0 or 1");
+      node = {.says_yes = value == 1};
+    } else if (const ModelInput& column = signature.inputs[trees.inputs[node.input].input]; !has_levels(column)) {
+      tree["input"].refuse(fmt::format("a condition tests only categories, and \"{}\" is a number", column.name));
+    }
+  }
 }
 
 SourceTrees read_trees(const Field& part, const Signature& signature) {
-  part.allow({"kind", "inputs", "base", "trees"});
+  part.allow({"kind", "inputs", "base", "conditions", "trees"});
   SourceTrees trees;
   trees.inputs = read_maps(part["inputs"], signature);
   trees.base = part["base"].numbers();
   part["base"].require(!trees.base.empty(), "must have a number for each score, and there must be one");
   part["base"].check(limits::kClasses, trees.base.size());
   part["base"].require_floats(trees.base);
-  for (const Field& tree : part["trees"].items()) read_tree(tree, trees);
+  for (const Field& tree : part.has("conditions") ? part["conditions"].items() : std::vector<Field>())
+    read_condition(tree, signature, trees);
+  for (const Field& tree : part["trees"].items()) {
+    tree.allow({"input", "condition", "threshold", "missing_left", "left", "right", "values", "members", "score"});
+    trees.roots.push_back(read_tree(tree, trees.base.size(), trees));
+  }
   at_place(part["trees"].path(), [&] { trees.check(); });
   return trees;
 }
@@ -132,7 +165,7 @@ Map composed(Map outer, Storage storage, const Map& inner, const ModelInput& col
     return std::isnan(value) ? inner.of_missing() : through(more, as_stored(value, storage));
   };
 
-  Map map{outer.input, outer.level, outer.codes, kMissing, outer.steps, passed_on(outer.of_missing())};
+  Map map{outer.input, outer.level, outer.codes, kMissing, outer.steps, passed_on(outer.of_missing()), outer.levels};
   if (outer.codes.empty()) {
     if (!std::isnan(inner.when_missing) && has_gap(outer.steps))
       throw InputError("a model that imputes cannot read pieces that give NaN");
@@ -144,7 +177,19 @@ Map composed(Map outer, Storage storage, const Map& inner, const ModelInput& col
   return map;
 }
 
-std::shared_ptr<Model> import_text(const std::string& kind, const std::string& text) {
+/// All that each Map with codes can give. Nothing for any other Map.
+std::vector<std::vector<double>> codes_of(std::span<const Map> maps) {
+  std::vector<std::vector<double>> all;
+  for (const Map& map : maps) {
+    std::vector<double>& own = all.emplace_back();
+    for (const double code : map.codes) own.push_back(through(map.steps, code));
+    if (!own.empty()) own.push_back(map.of_missing());
+  }
+  return all;
+}
+
+std::shared_ptr<Model> import_text(const std::string& kind, const std::string& text, std::span<const Map> maps) {
+  if (kind == "catboost") return import_catboost(text, codes_of(maps));
   if (kind == "xgboost") return import_xgboost(text, Levels::skipped);
   if (kind == "lightgbm") return import_lightgbm(text, Levels::skipped);
   Digest unused;
@@ -154,14 +199,21 @@ std::shared_ptr<Model> import_text(const std::string& kind, const std::string& t
 SourcePart read_foreign(const Field& part, Signature& signature) {
   part.allow({"kind", "inputs", "text"});
   const std::string& text = part["text"].text();
-  const auto model = at_place(part["text"].path(), [&] { return import_text(part["kind"].text(), text); });
-  const std::vector<ModelInput>& features = model->signature().inputs;
+  const std::string& kind = part["kind"].text();
   const std::vector<Map> outer = read_maps(part["inputs"], signature);
+  const auto model = at_place(part["text"].path(), [&] { return import_text(kind, text, outer); });
+  part["text"].require(model->parts().size() == 1 && model->head().is_identity() && model->outline().last_steps.empty(),
+                       "the model must be one network, or one sum of trees");
+  const std::vector<ModelInput>& features = model->signature().inputs;
   if (outer.size() != features.size())
     part["inputs"].refuse(fmt::format("has {} maps, but the model has {} features", outer.size(), features.size()));
   for (const ModelInput& feature : features)
     part["text"].require(feature.levels.empty() && feature.storage != Storage::text,
                          "the model must read numbers, and have no encoder");
+  // Any other level could be one that the model knows.
+  for (std::size_t f = 0; kind == "catboost" && f < features.size(); ++f) {
+    if (features[f].is_category && !features[f].takes_unknown) signature.inputs[outer[f].input].takes_unknown = false;
+  }
 
   const auto feed = [&](auto source) -> SourcePart {
     for (Map& map : source.inputs)
@@ -192,7 +244,7 @@ void keep_finite(const Field& part, const SourceNetwork& network, Signature& sig
 }  // namespace
 
 SourcePart read_part(const Field& part, Signature& signature) {
-  constexpr Words<5> kKinds{"network", "trees", "xgboost", "lightgbm", "onnx"};
+  constexpr Words<6> kKinds{"network", "trees", "xgboost", "lightgbm", "catboost", "onnx"};
   const std::string_view kind = kKinds.at(part["kind"].word(kKinds));
   SourcePart source;
   if (kind == "network") {

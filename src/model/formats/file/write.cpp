@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 #include "elsewise/error.h"
@@ -117,6 +118,7 @@ std::string map_as_json(const Map& map) {
   Object object;
   object.add("column", map.input);
   if (map.level >= 0) object.add("level", map.level);
+  if (!map.levels.empty()) object.add("levels", list_of(map.levels));
   if (!map.codes.empty()) object.add("codes", numbers_as_json(map.codes));
   if (!std::isnan(map.when_missing)) object.add("missing", as_json(map.when_missing));
   if (!std::isnan(map.missing_output)) object.add("missing_output", as_json(map.missing_output));
@@ -152,10 +154,10 @@ SourceTrees::Node at_most(SourceTrees::Node node) {
     return node;
   }
   // No number is below this, and every one is at most infinity.
-  return {SourceTrees::Test::at_most, !node.missing_goes_left, node.input, kInfinity, node.right, node.left};
+  return {SourceTrees::Test::at_most, !node.missing_goes_left, false, node.input, kInfinity, node.right, node.left};
 }
 
-std::string tree_as_json(const SourceTrees& trees, std::size_t root) {
+std::string tree_as_json(const SourceTrees& trees, std::size_t root, bool is_condition) {
   // The nodes are renumbered level by level.
   std::vector<SourceTrees::Node> nodes{at_most(trees.nodes[root])};
   std::vector<bool> is_voted(trees.base.size());
@@ -169,10 +171,13 @@ std::string tree_as_json(const SourceTrees& trees, std::size_t root) {
   const auto add_list = [&](std::string_view name, double of_leaf, const auto& field) {
     std::vector<double> values;
     values.reserve(nodes.size());
-    for (const SourceTrees::Node& node : nodes) values.push_back(node.is_leaf() ? of_leaf : node.*field);
+    for (const SourceTrees::Node& node : nodes) values.push_back(node.is_leaf() ? of_leaf : std::invoke(field, node));
     object.add(name, numbers_as_json(values));
   };
-  add_list("input", -1, &SourceTrees::Node::input);
+  const auto asks = [](const SourceTrees::Node& node) { return node.test == SourceTrees::Test::condition; };
+  add_list("input", -1, [](const SourceTrees::Node& node) { return node.tests_input() ? node.input : -1.0; });
+  if (std::ranges::any_of(nodes, asks))
+    add_list("condition", -1, [&](const SourceTrees::Node& node) { return asks(node) ? node.first : -1.0; });
   add_list("threshold", 0, &SourceTrees::Node::threshold);
   if (std::ranges::any_of(nodes, &SourceTrees::Node::missing_goes_left))
     add_list("missing_left", 0, &SourceTrees::Node::missing_goes_left);
@@ -181,12 +186,13 @@ std::string tree_as_json(const SourceTrees& trees, std::size_t root) {
 
   const bool has_one_score = is_voted.size() > 1 && std::ranges::count(is_voted, true) == 1;
   if (has_one_score) object.add("score", std::ranges::find(is_voted, true) - is_voted.begin());
-  const std::size_t width = has_one_score ? 1 : is_voted.size();
+  const std::size_t width = has_one_score || is_condition ? 1 : is_voted.size();
   std::vector<double> values(nodes.size() * width);
   Object members;
   for (std::size_t k = 0; k < nodes.size(); ++k) {
     for (const auto& vote : trees.votes_of(nodes[k]))
       values[k * width + (has_one_score ? 0 : vote.output)] += vote.value;
+    if (nodes[k].says_yes) values[k] = 1;
     if (nodes[k].test == SourceTrees::Test::among)
       members.add(std::to_string(k), numbers_as_json(trees.members_of(nodes[k])));
   }
@@ -204,10 +210,10 @@ std::string part_as_json(const std::shared_ptr<const Part>& part) {
   if (network != nullptr) return object.add("layers", layers_as_json(source_of(*network))).close();
   const SourceTrees& trees = dynamic_cast<const TreePart&>(*part).trees();
   object.add("base", numbers_as_json(trees.base));
-  return object
-      .add("trees", list_of(
-                        trees.roots, [&](std::size_t root) { return tree_as_json(trees, root); }, 6))
-      .close();
+  const auto write_tree = [&](std::size_t root) { return tree_as_json(trees, root, false); };
+  const auto write_condition = [&](std::size_t root) { return tree_as_json(trees, root, true); };
+  if (!trees.conditions.empty()) object.add("conditions", list_of(trees.conditions, write_condition, 6));
+  return object.add("trees", list_of(trees.roots, write_tree, 6)).close();
 }
 
 Object sum_as_object(const Head::Sum& sum) {
