@@ -66,6 +66,15 @@ def whole_model():
     return model_file(network, trees, clipped, head=head, cut_off={"class": 1, "probability": 0.4}, breaks_ties=True)
 
 
+def with_condition():
+    """The one tree gives 1 where `home` is "own" and `plan` is "long", and otherwise -1."""
+    condition = {"input": [0, 1, -1, -1, -1], "threshold": [0] * 5, "members": {"0": [1], "1": [7]}}
+    condition |= {"left": [1, 3, -1, -1, -1], "right": [2, 4, -1, -1, -1], "values": [[0], [0], [0], [1], [0]]}
+    part = stump(HOME, 0, 1, -1, input=[-1, -1, -1], condition=[0, -1, -1]) | {"conditions": [condition]}
+    part["inputs"] += [{"column": 3, "levels": ["long"], "codes": [7, None]}, A]
+    return model_file(part, columns=[*COLUMNS, {"name": "plan", "type": "text"}])
+
+
 def through(steps, x):
     for step in steps:
         if step["step"] == "pieces":

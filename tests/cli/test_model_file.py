@@ -28,6 +28,7 @@ from model_files import (
     stump,
     total,
     whole_model,
+    with_condition,
 )
 from oracle import CASES
 from pytest import approx
@@ -90,6 +91,54 @@ def test_a_linear_head_folds_into_its_parts(bench):
         assert layers_of(bench, model) == [f"  {layers}"]
         answer = explain(bench, model, flags="--method mip").iloc[0]
         assert (answer.cf_status, (answer.a, answer.b)) == ("optimal", best)
+
+
+def test_a_condition_tests_a_combination_of_categories(bench):
+    data, rows = (
+        GRID.assign(plan=np.resize(["short", "long"], len(GRID))),
+        "a,b,home,plan\n0,0,rent,short\n0,0,,short\n",
+    )
+    answers = explain(bench, with_condition(), rows, data=data)
+    assert list(answers.cf_status) == ["optimal", "impossible"]
+    assert list(answers.loc[0, ["home", "plan", "cf_changes"]]) == ["own", "long", 2]
+    for path, value, message in [
+        ("parts.0.conditions.0.input.1", 2, 'a condition tests only categories, and "a" is a number'),
+        ("parts.0.conditions.0.values.3.0", 2, "conditions[0].values: a condition's leaf must have 0 or 1"),
+        ("parts.0.conditions.0.condition", [0] * 5, 'the field "condition" is not known here'),
+        ("parts.0.conditions.0.left.1", 0, "a tree has a cycle"),
+        ("parts.0.trees.0.condition.0", 1, "trees[0].condition: node 0 has 1"),
+        ("parts.0.trees.0.input.0", 0, "node 0 asks a condition, so it needs -1"),
+        ("parts.0.inputs.0.levels", ["own"], "needs a column of text that lists no levels itself"),
+    ]:
+        assert message in bench.refusal(edited(with_condition(), path, value), data, rows), path
+
+
+def test_inspect_shows_the_maps_the_head_and_whether_proofs_are_on_offer(bench):
+    model = whole_model()
+    shown = " ".join(run("inspect", *bench.files(json.dumps(model), GRID)).split())
+    for phrase in [
+        "part 1: 2 trees, 4 leaves in all part 2: dense, 1 ReLU units",
+        "head: unit 1 is score 1 + score 3, then sigmoid head: output 1 is score 2 + 4 x unit 1 + -4",
+        "class 1 is predicted from a probability of 0.4",
+        "Inputs a 1 if missing, 3 bins, over 2 b clipped from 1 to inf home one-hot; a code for each level",
+        "Proofs on offer",
+    ]:
+        assert phrase in shown
+    smooth = edited(model, "parts.0.layers.0.activation", "tanh")
+    assert "not on offer: layer 1 of the network has tanh units" in run("inspect", *bench.files(smooth, GRID))
+
+
+def test_pieces_that_meet_but_for_rounding_are_monotone(bench):
+    """However small the values are, a real fall is not taken for rounding."""
+
+    def calibrated(size, second):
+        pieces = {"step": "pieces", "breaks": [0, 3], "polynomials": [[0], [0, 0.1 * size], [second * size, size]]}
+        head = {"units": [total([0, 1]) | {"steps": [pieces]}], "outputs": [total([1, 1 / size], constant=-2)]}
+        return model_file(linear([A], [1], 0), head=head)
+
+    for size in [1, 2**-40]:
+        assert explain(bench, calibrated(size, 0.3)).a[0] == 5
+        assert "must be monotone" in bench.refusal(json.dumps(calibrated(size, 0.2)), GRID, ORIGIN)
 
 
 def test_a_calibration_moves_the_threshold(bench):

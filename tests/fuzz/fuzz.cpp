@@ -109,7 +109,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   using namespace elsewise;
   // The kinds of model share a target, and differ in their seeds.
   static const std::map<std::string, void (*)(std::string_view)> targets{
-      {"onnx", fuzz_model},  {"trees", fuzz_model}, {"file", fuzz_model},
+      {"onnx", fuzz_model},  {"trees", fuzz_model}, {"catboost", fuzz_model}, {"file", fuzz_model},
       {"table", fuzz_table}, {"rules", fuzz_rules}, {"answers", fuzz_answers}};
   static const char* const name = std::getenv("ELSEWISE_FUZZ");
   try {

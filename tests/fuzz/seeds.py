@@ -8,8 +8,9 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import xgboost
+from catboost_models import as_json, table, trained
 from harness import LOAN, ROOT, read, run
-from model_files import random_model, whole_model
+from model_files import random_model, whole_model, with_condition
 from models import M, graph, linear
 from onnx import TensorProto
 from onnx.helper import make_node
@@ -63,6 +64,17 @@ def tree_files():
         yield re.sub(r"\[(?!categorical_feature).*\]\n", "", text.replace("]\n", "] \n", 1)).encode()
 
 
+def catboost_files():
+    """Without their spaces and their record of training, which would fill the fuzzer's longest input."""
+    data, signal = table(size=60, levels={"p": ["x", "y", "z"], "q": ["e", "f", "g"], "r": ["no", "yes"], "s": ["k"]})
+    for labels, more in [(signal > 0, {}), (signal, {"grow_policy": "Depthwise"}), (data.p, {})]:
+        file = json.loads(as_json(trained(data, labels, iterations=2, depth=2, **more), data))
+        about = file["model_info"]
+        file["model_info"] = {"params": {"loss_function": about["params"]["loss_function"]}}
+        file["model_info"] |= {name: about[name] for name in about if name == "class_params"}
+        yield json.dumps(file, separators=(",", ":")).encode()
+
+
 def tables():
     rows = read(LOAN / "rejected.csv").astype({"income": float})
     yield rows.to_csv().encode()
@@ -80,16 +92,19 @@ def answers(folder):
 
 def main(folder):
     rules = re.findall(rb"```toml\n(.*?)```", (ROOT / "docs" / "rules.md").read_bytes(), re.S)
+    files = [whole_model(), with_condition(), *map(random_model, range(12))]
     seeds = {
         "onnx": onnx_models(),
         "trees": tree_files(),
-        "file": [json.dumps(model).encode() for model in [whole_model(), *map(random_model, range(12))]],
+        "catboost": catboost_files(),
+        "file": [json.dumps(model).encode() for model in files],
         "table": tables(),
         "rules": [(LOAN / "rules.toml").read_bytes(), *rules],
         "answers": answers(folder),
     }
     sources = {"onnx": "model/formats/onnx/*.cpp", "trees": "model/formats/boosters/*.cpp", "table": "table/*.cpp"}
     sources |= {"file": "model/formats/file/*", "rules": "space/rules_file.cpp", "answers": "report/*.cpp"}
+    sources |= {"catboost": "model/formats/boosters/catboost*.cpp"}
     for target, inputs in seeds.items():
         corpus = folder / target / "corpus"
         corpus.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ import lzma
 
 import pandas as pd
 import pytest
+from catboost_models import as_json, table, trained
 from harness import LOAN, ROOT, Bench, read
 from model_files import GRID, random_model
 from oracle import CASES, random_task
@@ -65,6 +66,14 @@ def test_boosters(bench, version):
         several = len(json.loads((bench.folder / "saved.json").read_text())["classes"]) > 2
         target = "1 --model-output logit" if is_value and several else "0.5.." if is_value else "1"
         assert_same_answers(bench, model, case["rows"], rows, f"--lof-max off --method observed --target {target}")
+
+
+def test_catboost_with_combinations(bench):
+    data, signal = table(missing=True)
+    data = data[data.q != "NA"]
+    text = as_json(trained(data, signal[data.index] > 0), data)
+    assert_same_answers(bench, text, data, data.head(12), "--lof-max off --target True")
+    assert json.loads((bench.folder / "saved.json").read_text())["parts"][0]["conditions"]
 
 
 def test_a_function_is_refused_and_an_older_file_stays(tmp_path):
