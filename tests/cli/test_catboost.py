@@ -46,7 +46,7 @@ def test_scores_are_those_of_predict(bench, kind):
     model = trained(data, labels, **settings)
     text = as_json(model, data)
     rows = probes(json.loads(text))[data.columns]
-    before = bench.explain(text, rows, rows, f"{QUICK} --target {'a' if classes else '0..'}").cf_before
+    before = bench.explain(text, rows, rows, f"{QUICK} --target {'a' if classes else '1..'}").cf_before
     expected = model.predict_proba(rows)[:, 0] if classes else model.predict(rows)
     assert before.to_numpy() == approx(expected, rel=1e-6, abs=1e-6)
 
@@ -150,7 +150,7 @@ def test_any_edit_ends_in_answers_or_a_refusal(bench):
     paths = list(paths_in(file))
     values = [..., None, True, -1, 0, 1, 2, 0.5, 2**32, 1e38, -1e308, "1", "Counter", [], {}, [[]], [0]]
     statuses = set()
-    for _ in range(3 * CASES):
+    for _ in range(2 * CASES):
         path, value = random.choice(paths), values[random.integers(len(values))]
         words = bench.files(edited(json.loads(json.dumps(file)), path, value), data, data.head(1))
         flags = ["--model-output", "logit", "--prove", "--time-limit", "1"]

@@ -14,8 +14,9 @@ namespace elsewise {
 namespace {
 
 constexpr std::uint32_t kDropped = std::numeric_limits<std::uint32_t>::max();
-/// A tree is left loose if unfolding its combinations adds more paths than this.
-const std::size_t kMostUnfoldedPaths = getenv("PATHS") ? atoi(getenv("PATHS")) : 256;
+/// A tree is left loose if unfolding its combinations adds more paths than this. More would tighten the bound, but a
+/// thousand such trees fill some hundred MiB.
+constexpr std::size_t kMostUnfoldedPaths = 1024;
 /// A test within a combination costs about this much work.
 constexpr std::size_t kWorkForUnfolding = 20;
 
