@@ -63,7 +63,7 @@ inline constexpr Limit kTreeDepth{1'000, "levels in a tree"};
 inline constexpr Limit kTreeValues{std::size_t{1} << 26U, "tree nodes times classes"};
 inline constexpr Limit kUnfoldedNodes{std::size_t{1} << 22U, "tree nodes added to test bins that are not in order"};
 inline constexpr Limit kCombinationNodes{std::size_t{1} << 23U, "tree nodes added to test combinations of categories"};
-inline constexpr Limit kCombinations{std::size_t{1} << 28U, "combinations of levels in all of CatBoost's tables"};
+inline constexpr Limit kTableKeys{std::size_t{1} << 28U, "combinations of levels in all of CatBoost's tables"};
 inline constexpr Limit kCombinedFeatures{16, "features in a combination"};
 inline constexpr Limit kLevelTests{std::size_t{1} << 30U, "levels in all the trees' tests of categories"};
 inline constexpr Limit kFileEntries{std::size_t{1} << 25U, "entries in a model file's lists; give them in base 64"};

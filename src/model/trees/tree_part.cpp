@@ -19,11 +19,11 @@ TreePart::TreePart(SourceTrees trees, Signature& signature) : trees_(std::move(t
 }
 
 std::vector<std::string> TreePart::describe() const {
-  std::size_t leaves = 0;
-  for (std::vector<std::size_t> open = trees_.roots; !open.empty();) {
+  auto leaves = std::ranges::count(trees_.nodes, SourceTrees::Test::leaf, &SourceTrees::Node::test);
+  for (std::vector<std::size_t> open = trees_.conditions; !open.empty();) {
     const SourceTrees::Node& node = trees_.nodes[open.back()];
     open.pop_back();
-    if (node.is_leaf()) ++leaves;
+    if (node.is_leaf()) --leaves;
     if (!node.is_leaf()) open.insert(open.end(), {node.left, node.right});
   }
   return {fmt::format("{} tree{}, {} leaves in all{}", trees_.roots.size(), trees_.roots.size() == 1 ? "" : "s", leaves,

@@ -183,7 +183,7 @@ class TreeReader {
                              [&](std::size_t k) { return features_.all[ctr.table->categories[k]].hashes.size(); });
     const bool usual = is_above({});
     Keys exceptions;
-    limits::kCombinations.check(read_entries_ += ctr.table->entries.size());
+    limits::kTableKeys.check(read_entries_ += ctr.table->entries.size());
     for (const CtrTable::Entry& entry : ctr.table->entries) {
       if (entry.answers != answers || is_above(entry.counts) == usual) continue;
       std::vector<std::int32_t>& key = exceptions.emplace_back();

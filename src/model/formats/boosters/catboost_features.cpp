@@ -237,7 +237,7 @@ void Features::take_listed_levels(const json& info, const std::map<std::string, 
   std::vector<std::vector<std::int32_t>> own(all.size());
   for (const auto& [name, table] : tables_) {
     for (const std::size_t category : table.categories) {
-      if (all[category].hashes.empty()) limits::kCombinations.check(tried_ += everything.size());
+      if (all[category].hashes.empty()) limits::kTableKeys.check(tried_ += everything.size());
       if (all[category].hashes.empty()) all[category].hashes = everything;
     }
     if (table.categories.size() != 1) continue;
@@ -257,8 +257,8 @@ void Features::take_listed_levels(const json& info, const std::map<std::string, 
 
 std::vector<CtrTable::Entry> Features::find_entries(const CtrTable& table, const Listed& listed) {
   std::size_t count = std::size_t{1} << table.tests.size();
-  for (const std::size_t category : table.categories) limits::kCombinations.check(count *= all[category].hashes.size());
-  limits::kCombinations.check(tried_ += count);
+  for (const std::size_t category : table.categories) limits::kTableKeys.check(count *= all[category].hashes.size());
+  limits::kTableKeys.check(tried_ += count);
   std::vector<CtrTable::Entry> entries;
   std::vector<std::int32_t> levels;
   const auto extend = [&](const auto& self, std::uint64_t key) -> void {
