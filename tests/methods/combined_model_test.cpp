@@ -99,7 +99,7 @@ class RandomMix {
         node.left = root + 2 * at + 1;
         node.right = root + 2 * at + 2;
       }
-      for (const double value : leaves) source.nodes.emplace_back().votes.push_back({0, value});
+      for (const double value : leaves) source.add_leaf({0, value});
     }
     return source;
   }

@@ -59,7 +59,7 @@ TEST(Target, AnIntervalHoldsItsEnds) {
 
 TEST(Target, ATieIsWonOnlyAgainstLaterClasses) {
   Target target(Scores::probabilities, 3, 1, std::nullopt);
-  target.win_ties(2);
+  target.win_ties(2, false);
   EXPECT_TRUE(target.accepts(margin_at(target, {0.2, 0.4, 0.4})));
   EXPECT_TRUE(target.is_on_end(margin_at(target, {0.2, 0.4, 0.4})));
   EXPECT_FALSE(target.accepts(margin_at(target, {0.4, 0.4, 0.2})));
