@@ -21,6 +21,8 @@ from typing import Any
 from pipeline_recipes import FOREST, RECIPES, Recipe, piped
 
 PACKAGE = Path(__file__).resolve().parent.parent / "python"
+SEARCH_LIMIT = 10
+"""Seconds for a row. A callback can take minutes."""
 Figures = dict[str, Any]
 
 
@@ -42,7 +44,7 @@ def measure(cases: Path, name: str, counts: list[int], proves: bool) -> Figures:
     try:
         for count in counts:
             explainer, rows = elsewise.Explainer(model, data), data[~accepted].head(count)
-            figures["search"].append(timed(explainer, rows)[0])
+            figures["search"].append(timed(explainer, rows, time_limit=SEARCH_LIMIT)[0])
     except Exception as error:
         return {"name": name, "error": type(error).__name__}
     figures["is_callback"] = "a callback" in explainer.inspect()
@@ -115,9 +117,8 @@ def report_forest(arguments: argparse.Namespace) -> None:
     print(f"The default forest on Adult has {sum(tree.tree_.node_count for tree in model[-1]):,} nodes.")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "forest.pickle")).write_bytes(pickle.dumps((model, data)))
-        for package in filter(None, [PACKAGE, arguments.other]):
-            (figures,) = in_process(package, [["set_up", path]])
-            print(package, "{seconds:.1f} s; memory rises from {before:.0f} to {peak:.0f} MiB".format(**figures))
+        (figures,) = in_process(PACKAGE, [["set_up", path]])
+    print("{seconds:.1f} s; memory rises from {before:.0f} to {peak:.0f} MiB".format(**figures))
 
 
 def main() -> None:

@@ -313,8 +313,7 @@ class Explainer:
 
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""
-        cause = self._source.cause
-        return self._core.inspect(self._source.cause) + (f"\nWhy the model is a callback\n  {cause}\n" if cause else "")
+        return self._core.inspect(self._source.cause)
 
     def starter_rules(self) -> str:
         """A rules file in which every rule is a comment."""
