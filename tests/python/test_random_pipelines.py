@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+import sys
 
 import model_file
 import numpy as np
@@ -30,9 +31,11 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.utils import all_estimators
 
 import elsewise
+from elsewise._readers import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore", "error::elsewise.CallbackWarning")
-SEEDS = range(int(os.environ.get("ELSEWISE_CASES", 16)))
+COUNT = int(os.environ.get("ELSEWISE_CASES", 0))
+SEEDS = range(COUNT) or [*range(12), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(12, 60))]
 
 
 def beside_cuts(text, data):
@@ -142,3 +145,15 @@ def test_a_network_behind_clips_is_served_by_every_method(last):
         found = explainer.explain(rows, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
         assert len(found) and model.predict(found[list(data)]).all()
         assert method != "mip" or list(found.cf_distance) == pytest.approx(list(nearest), rel=0.02)
+
+
+def test_skl2onnx_is_the_last_resort_for_a_step_without_a_reader(monkeypatch):
+    data, signal = table()
+    data = data[NUMBERS]
+    model = chain(StandardScaler(), SMOOTH_CLASSIFIERS["logistic"]()).fit(data, labels(signal))
+    monkeypatch.delitem(registry.TRANSFORMER_READERS, ("sklearn", "StandardScaler"))
+    rows = data[model.predict(data) == 0].head(2)
+    assert set(elsewise.Explainer(model, data).explain(rows, prove=True).to_frame().cf_status) == {"optimal"}
+    monkeypatch.setitem(sys.modules, "skl2onnx", None)
+    with pytest.warns(elsewise.CallbackWarning, match="cannot read StandardScaler"):
+        elsewise.Explainer(model, data)

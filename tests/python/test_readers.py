@@ -104,7 +104,7 @@ CLASSIFIERS |= {
 
 
 @pytest.mark.parametrize("last", CLASSIFIERS)
-@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("classes", [2, pytest.param(3, marks=pytest.mark.long)])
 def test_each_classifier(last, classes):
     model = chain(columns(prep.MaxAbsScaler()), CLASSIFIERS[last]()).fit(DATA, labels(SIGNAL, classes))
     assert_described(model, DATA)
