@@ -33,6 +33,7 @@ unite(expression expression)
 unite(model model problem)
 unite(model_file model/formats/file)
 unite(methods methods)
+unite(batched methods/batched)
 unite(explain explain)
 unite(report report)
 

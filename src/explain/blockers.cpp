@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "methods/local/ascent.h"
-#include "methods/search/search.h"
+#include "methods/methods.h"
 #include "space/removals.h"
 
 namespace elsewise {
@@ -15,7 +15,7 @@ std::vector<Blocker> blockers(const Run& run, const Subject& subject, const Stop
   const auto searched = [&](Problem& problem) {
     problem.set_stop(stop);
     Distance best = kNoDistance;
-    for (Point& candidate : search(problem).candidates) {
+    for (Point& candidate : default_search(problem).candidates) {
       if (const auto passed = run.gate(subject.row()).pass(problem, std::move(candidate)))
         best = std::min(best, passed->distance);
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "elsewise/error.h"
+#include "methods/batched/batched.h"
 #include "methods/gradient/cadex.h"
 #include "methods/gradient/grace.h"
 #include "methods/gradient/pgd.h"
@@ -113,7 +114,7 @@ struct MethodEntry {
 
 /// In the order of Method.
 constexpr std::array<MethodEntry, 8> kMethodTable{{
-    {.name = "search", .need = kNeedsScores, .make = make_plain<search>},
+    {.name = "search", .need = kNeedsScores, .make = make_plain<default_search>},
     {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>},
     {.name = "live",
      .need = kNeedsPieces,
@@ -209,6 +210,10 @@ void require_fit(const Options& options, const Rulebook& book, const Space& spac
 }
 
 Proposer make_method(const MethodSetup& setup) { return table_entry(setup.options.method).make(setup); }
+
+Proposal default_search(Problem& problem) {
+  return problem.decision().model.traits().is_opaque ? batched_search(problem) : search(problem);
+}
 
 void require_program(const Model& model, const Rulebook& book, const Space& space) {
   require_need("--write-mip", kNeedsPieces, model);

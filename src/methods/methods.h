@@ -46,6 +46,9 @@ void require_fit(const Options& options, const Rulebook& book, const Space& spac
 /// The options' method, which must fit. It may take long, to train.
 Proposer make_method(const MethodSetup& setup);
 
+/// The method `search`, in the form that suits the model's Traits.
+Proposal default_search(Problem& problem);
+
 /// The first throws InputError if a model or its rules have no mixed-integer program, and the second if a problem's is
 /// not linear.
 void require_program(const Model& model, const Rulebook& book, const Space& space);

@@ -49,6 +49,10 @@ class Target {
   [[nodiscard]] bool has_end() const { return end_.low <= end_.high; }
   [[nodiscard]] bool obeys_class() const { return obeys_class_; }
   [[nodiscard]] bool is_interval() const { return is_interval_; }
+  /// Whether the margin is the wanted class's probability, less a rival's or a threshold.
+  [[nodiscard]] bool compares_probabilities() const {
+    return kind_ == Scores::probabilities && !is_interval_ && last_steps_.empty();
+  }
   /// The wanted class's log odds if the scores are logits, and otherwise the margin. `weights` gets its slopes.
   [[nodiscard]] double lead(std::span<const double> scores, std::span<double> weights) const;
   /// The wanted class's probability, or the value.

@@ -12,9 +12,8 @@ namespace elsewise {
 namespace {
 
 struct SearchTuning {
-  /// Climbs without gain before the search ends. Those of a callback cost more.
+  /// Climbs without gain before the search ends.
   std::size_t patience = 8;
-  std::size_t opaque_patience = 6;
   /// Accepted rows of the data to pull back, where the row's own surroundings may hold no answer.
   std::size_t data_starts = 3;
   /// The branching's work is enough to settle a small ensemble. It gets more while there is no answer at all.
@@ -45,7 +44,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   }
   if (traits.has_slopes && domain.contains(base)) stepwise.climb(base);
   if (hint || !best.point()) stepwise.start_from_data(kSearch.data_starts);
-  stepwise.improve(traits.is_opaque ? kSearch.opaque_patience : kSearch.patience);
+  stepwise.improve(kSearch.patience);
   if (traits.has_slopes || domain.has_expressions()) stepwise.refine();
 }
 

@@ -14,23 +14,23 @@ constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
 constexpr std::array kStretches{1e-5, 1e-4, 1e-3, 4e-3};
 
-/// Rounds fractions away from the row, which is nearly always further into the accepted side.
+/// Rounds a fraction away from the row, which is nearly always further into the accepted side.
+double with_digits(const Axis& axis, double value, int digits) {
+  if (axis.step > 0 || value == axis.own || value == axis.low || value == axis.high) return value;
+  const double size = std::min(axis.high - axis.low, 10 * std::abs(value - axis.own));
+  const int places = std::max(0, digits - static_cast<int>(std::ceil(std::log10(size))));
+  double near = round_to_places(value, places);
+  if ((near - value) * (value - axis.own) < 0 && near != axis.tidy(value)) {
+    near = round_to_places(near + std::copysign(std::pow(10.0, -places), value - axis.own), places);
+  }
+  return std::clamp(near, axis.low, axis.high);
+}
+
 void shorten(Problem& problem, Point& point) {
   const auto& axes = problem.domain().axes;
   for (const int digits : kDigits) {
     Point rounded = point;
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      const Axis& axis = axes[i];
-      const double value = point.numbers[i];
-      if (axis.step > 0 || value == axis.own || value == axis.low || value == axis.high) continue;
-      const double size = std::min(axis.high - axis.low, 10 * std::abs(value - axis.own));
-      const int places = std::max(0, digits - static_cast<int>(std::ceil(std::log10(size))));
-      double near = round_to_places(value, places);
-      if ((near - value) * (value - axis.own) < 0 && near != axis.tidy(value)) {
-        near = round_to_places(near + std::copysign(std::pow(10.0, -places), value - axis.own), places);
-      }
-      rounded.numbers[i] = std::clamp(near, axis.low, axis.high);
-    }
+    for (std::size_t i = 0; i < axes.size(); ++i) rounded.numbers[i] = with_digits(axes[i], point.numbers[i], digits);
     if (rounded == point) return;
     if (problem.is_valid(rounded)) {
       point = std::move(rounded);
@@ -79,6 +79,8 @@ bool undo_one(Problem& problem, Point& point) {
 }
 
 }  // namespace
+
+double shortened(const Axis& axis, double value) { return with_digits(axis, value, kDigits.front()); }
 
 Proposal polished(Problem& problem, Proposal proposal, bool undo_changes) {
   if (proposal.candidates.empty()) return proposal;

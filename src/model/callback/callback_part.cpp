@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
 
 #include "elsewise/error.h"
@@ -11,9 +12,6 @@
 
 namespace elsewise {
 namespace {
-
-/// Slopes are secants over this share of a number's range on each side. A narrow one would see nothing of a step.
-constexpr double kSecantShare = 0.01;
 
 Outline outline_of(const Callback& callback) {
   Outline outline{{}, callback.classes, Scores::values};
@@ -80,45 +78,22 @@ class CallbackScorer final : public Scorer {
 
   void score(std::span<const Point> points, std::span<double> scores) override {
     if (points.empty()) return;
-    last_ = points.front();
-    ask(points, scores.first(points.size() * model_.outputs()));
+    for (Callback::Values& column : columns_) column = {};
+    for (std::size_t feature = 0; feature < space_.size(); ++feature) {
+      const bool is_missing = std::ranges::count(missing_, feature) > 0;
+      for (const Point& point : points) add_cell(point, feature, is_missing);
+    }
+    model_.call(columns_, scores.first(points.size() * model_.outputs()));
   }
 
-  void gradient(std::span<const double> weights, std::span<double> slopes) override {
-    if (slopes.empty()) return;
-    std::vector<Point> ends(2 * slopes.size(), last_);
-    for (std::size_t i = 0; i < slopes.size(); ++i) {
-      const Number& number = space_.numbers[i];
-      const double value = last_.numbers[i];
-      const double step = kSecantShare * number.range();
-      ends[2 * i].numbers[i] = std::max(value - step, std::min(value, number.low));
-      ends[2 * i + 1].numbers[i] = std::min(value + step, std::max(value, number.high));
-    }
-    std::vector<double> scores(ends.size() * weights.size());
-    ask(ends, scores);
-    for (std::size_t i = 0; i < slopes.size(); ++i) {
-      const double width = ends[2 * i + 1].numbers[i] - ends[2 * i].numbers[i];
-      slopes[i] = 0;
-      for (std::size_t o = 0; o < weights.size() && width > 0; ++o) {
-        slopes[i] +=
-            weights[o] * (scores[(2 * i + 1) * weights.size() + o] - scores[2 * i * weights.size() + o]) / width;
-      }
-    }
+  void gradient(std::span<const double> /*weights*/, std::span<double> /*slopes*/) override {
+    throw std::logic_error("internal error: a method asked a callback for its gradient; please report this");
   }
 
   /// The callback is the model, so there is no other runtime to allow for.
   double rounding_error(const Point& /*point*/, std::span<const double> /*exact*/) override { return 0; }
 
  private:
-  void ask(std::span<const Point> points, std::span<double> scores) {
-    for (Callback::Values& column : columns_) column = {};
-    for (std::size_t feature = 0; feature < space_.size(); ++feature) {
-      const bool is_missing = std::ranges::count(missing_, feature) > 0;
-      for (const Point& point : points) add_cell(point, feature, is_missing);
-    }
-    model_.call(columns_, scores);
-  }
-
   void add_cell(const Point& point, std::size_t feature, bool is_missing) {
     Callback::Values& column = columns_[space_.first_input(feature)];
     if (feature < point.numbers.size()) return column.numbers.push_back(is_missing ? kMissing : point.numbers[feature]);
@@ -134,7 +109,6 @@ class CallbackScorer final : public Scorer {
   const Space& space_;
   std::span<const std::size_t> missing_;
   std::vector<Callback::Values> columns_;
-  Point last_;
 };
 
 class BoundCallback final : public BoundPart {

@@ -1,0 +1,152 @@
+#include "methods/batched/asker.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "methods/shared/polish.h"
+
+namespace elsewise {
+namespace {
+
+struct AskerTuning {
+  /// A proposal may be this many times as far as the best, since pulling it back may save more than that.
+  double room = 1.6;
+  /// Probabilities count as at least this far from 0 and 1, which forests and verdicts reach.
+  double least_probability = 1e-6;
+  /// The deficit where the nearest point is accepted, and only a rule or the LOF limit stands against it.
+  double least_deficit = 1e-9;
+  /// An outlier must be nearer than the best by this share for the LOF to be worth its queries.
+  double lof_stakes = 2e-3;
+  /// Nodes to repair a link. Few, since there are many points and any may be dropped.
+  std::size_t fit_nodes = 4;
+};
+constexpr AskerTuning kAsker;
+
+std::uint64_t hash_of(const Point& point) {
+  std::uint64_t hash = 0;
+  const auto mix = [&](std::uint64_t bits) {
+    hash = (hash ^ bits ^ (bits >> 32U)) * 0x9E3779B97F4A7C15 + 1;
+    hash ^= hash >> 29U;
+  };
+  for (const double number : point.numbers) mix(std::bit_cast<std::uint64_t>(number));
+  for (const int level : point.levels) mix(static_cast<std::uint64_t>(level));
+  return hash;
+}
+
+double bounded_log_odds(double probability) {
+  probability = std::clamp(probability, kAsker.least_probability, 1 - kAsker.least_probability);
+  return std::log(probability / (1 - probability));
+}
+
+}  // namespace
+
+double written_value(const Axis& axis, double value) {
+  if (value == axis.own && axis.allows(value)) return value;
+  value = axis.snap(value);
+  const double written = axis.step > 0 ? std::clamp(axis.tidy(value), axis.low, axis.high) : shortened(axis, value);
+  return axis.allows(written) ? written : value;
+}
+
+Asker::Asker(Problem& problem)
+    : problem_(problem),
+      projector_(problem.domain()),
+      fitter_(problem.domain(), problem.decision().space),
+      random_(problem.seed()),
+      best_(problem, true),
+      base_(problem.domain().row) {
+  domain().snap(base_);
+  for (std::size_t c = 0; c < base_.levels.size(); ++c) {
+    const Choice& choice = domain().choices[c];
+    if (!choice.allows(choice.own))
+      base_.levels[c] = static_cast<int>(std::ranges::min_element(choice.length) - choice.length.begin());
+  }
+  add(base_);
+}
+
+Asker::Ticket Asker::add(const Point& point) {
+  const auto [entry, is_new] = tickets_.try_emplace(hash_of(point), readings_.size());
+  if (is_new) {
+    readings_.emplace_back();
+    waiting_.push_back(point);
+  }
+  return entry->second;
+}
+
+bool Asker::fit(Point& point) {
+  for (std::size_t c = 0; c < point.levels.size(); ++c) {
+    if (!domain().choices[c].allows(point.levels[c])) point.levels[c] = base_.levels[c];
+  }
+  if (!fitter_.fit(point, {projector_, kAsker.fit_nodes, &random_})) return false;
+  domain().tidy(point);
+  Point written = point;
+  for (std::size_t i = 0; i < point.numbers.size(); ++i)
+    written.numbers[i] = written_value(domain().axes[i], point.numbers[i]);
+  // A link may need all the digits.
+  if (!domain().contains(written)) return domain().contains(point);
+  point = std::move(written);
+  return true;
+}
+
+void Asker::propose(Point point) {
+  if (fit(point) && domain().distance(point).value <= kAsker.room * best_.distance().value) add(point);
+}
+
+std::vector<Asker::Sample> Asker::ask() {
+  if (waiting_.empty()) return {};
+  const Target& target = problem_.decision().target;
+  const std::size_t outputs = problem_.decision().model.outputs();
+  std::vector<double> all_scores(waiting_.size() * outputs);
+  // Problem::clearances would ask again about each point that is in a tie.
+  problem_.workspace().scorer->score(waiting_, all_scores);
+  problem_.add_work(waiting_.size());
+
+  std::vector<Sample> samples;
+  samples.reserve(waiting_.size());
+  std::vector<const Sample*> accepted;
+  for (std::size_t i = 0; i < waiting_.size(); ++i) {
+    const auto scores = std::span(all_scores).subspan(i * outputs, outputs);
+    const double margin = target.margin(scores);
+    const double clearance = target.is_on_end(margin) ? 0 : margin - problem_.needed_margin();
+    const Ticket ticket = readings_.size() - waiting_.size() + i;
+    double& lead = readings_[ticket].lead = clearance;
+    if (target.compares_probabilities())
+      lead = bounded_log_odds(target.outcome(scores)) - bounded_log_odds(target.outcome(scores) - clearance);
+    if (!is_graded() && std::ranges::count(distinct_leads_, lead) == 0) distinct_leads_.push_back(lead);
+
+    const Distance distance = domain().distance(waiting_[i]);
+    const Sample& sample = samples.emplace_back(Sample{std::move(waiting_[i]), distance, ticket});
+    if (clearance >= 0 && distance.beats(best_.distance()) && domain().contains(sample.point))
+      accepted.push_back(&sample);
+  }
+  waiting_.clear();
+  offer(std::move(accepted));
+  return samples;
+}
+
+void Asker::offer(std::vector<const Sample*> accepted) {
+  std::ranges::stable_sort(accepted, std::less{}, &Sample::distance);
+  for (const Sample* sample : accepted) {
+    if (!sample->distance.beats(best_.distance())) continue;
+    if (!problem_.has_lof_limit() || excess(sample->ticket, sample->point) <= 0) {
+      best_.offer_plausible(sample->point, sample->distance);
+    } else {
+      nearest_outlier_ = std::min(nearest_outlier_, sample->distance);
+    }
+  }
+}
+
+double Asker::excess(Ticket ticket, const Point& point) {
+  double& lof = readings_[ticket].lof;
+  if (lof == 0) lof = problem_.lof(point);
+  return lof / problem_.lof_ceiling() - 1;
+}
+
+double Asker::deficit() const { return std::max(kAsker.least_deficit, -lead(0)); }
+
+bool Asker::lof_binds() const {
+  return nearest_outlier_.value < kInfinity && nearest_outlier_.beats(best_.distance(), kAsker.lof_stakes);
+}
+
+}  // namespace elsewise
