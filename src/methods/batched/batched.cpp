@@ -29,7 +29,7 @@ struct RoundTuning {
   std::size_t prospect_surveys = 4;
   /// Knapsacks for each survey.
   std::size_t variants = 8;
-  /// At the end, every subset of up to this many changes is undone.
+  /// At the end, every subset of this many of the smallest changes is undone.
   std::size_t undone_together = 7;
 };
 constexpr RoundTuning kRounds;
@@ -110,13 +110,16 @@ class Rounds {
     const auto add = [&](const Point& point) {
       if (domain.contains(point)) asker_.add(point);
     };
-    for (const std::size_t feature : changed) {
+    const auto without = [&](std::size_t feature) {
       Point point = *best;
       domain.undo(point, feature);
-      add(point);
-    }
+      return point;
+    };
+    for (const std::size_t feature : changed) add(without(feature));
     if (asker_.size() == 0) return false;
-    // These spare the calls that would follow if one of those were accepted.
+    // These spare the calls that would follow if one of those were accepted, as that of a small change may be.
+    std::ranges::stable_sort(changed, std::greater{},
+                             [&](std::size_t feature) { return distance(without(feature)).value; });
     changed.resize(std::min(changed.size(), kRounds.undone_together));
     for (std::size_t subset = 1; subset < std::size_t{1} << changed.size(); ++subset) {
       Point point = *best;
