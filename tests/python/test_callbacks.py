@@ -121,3 +121,25 @@ def test_options_under_rules_agree_with_enumeration(norm):
         assert is_open[(grid == cells).all(axis=1)].item()
         assert answer.cf_distance == pytest.approx(np.linalg.norm(moves[is_open], float(norm), axis=1).min(), rel=1e-5)
         is_open &= ~(moves.loc[:, cells != row.iloc[0]] > 0).all(axis=1)
+
+
+@pytest.mark.parametrize("scale", ["range", "percentile"])
+def test_formulas_conditions_and_listed_values_are_kept(data, scale):
+    data = data.assign(total=data.d + data.e)
+    model = make_pipeline(
+        make_column_transformer((StandardScaler(), [*NUMBERS, "total"]), remainder=OneHotEncoder(sparse_output=False)),
+        GradientBoostingClassifier(n_estimators=30, random_state=0),
+    ).fit(data, (signal(data) + data.total / 10 > 1.5).astype(int))
+    rows = data[(model.predict(data) == 0) & (data.a * data.b <= 0.5)].head(5)
+    rules = {
+        "scale": scale,
+        "derived": {"total": "d + e"},
+        "require": [{"that": "a * b <= 0.5"}],
+        "features": {"d": {"values": [0, 7, 19, 28]}},
+    }
+    answers = explain(model.predict_proba, data, rows, rules, lof_max="off")
+    assert (model.predict(answers[list(data)]) == 1).all()
+    assert (answers.total == answers.d + answers.e).all()
+    assert (answers.a * answers.b <= 0.5).all()
+    assert (answers.d.isin([0, 7, 19, 28]) | (answers.d == rows.d)).all()
+    assert answers.cf_distance.mean() <= 1.02 * explain(model, data, rows, rules, lof_max="off").cf_distance.mean()

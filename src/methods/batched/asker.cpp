@@ -80,6 +80,8 @@ bool Asker::fit(Point& point) {
   }
   if (!fitter_.fit(point, {projector_, kAsker.fit_nodes, &random_})) return false;
   domain().tidy(point);
+  // The scorer fills in derived numbers. Without them, equal points have equal hashes.
+  for (const Derived& derived : domain().derived) domain().undo(point, derived.number);
   Point written = point;
   for (std::size_t i = 0; i < point.numbers.size(); ++i)
     written.numbers[i] = written_value(domain().axes[i], point.numbers[i]);
@@ -99,7 +101,7 @@ std::vector<Asker::Sample> Asker::ask() {
   const std::size_t outputs = problem_.decision().model.outputs();
   std::vector<double> all_scores(waiting_.size() * outputs);
   // Problem::clearances would ask again about each point that is in a tie.
-  problem_.workspace().scorer->score(waiting_, all_scores);
+  problem_.scorer().score(waiting_, all_scores);
   problem_.add_work(waiting_.size());
 
   std::vector<Sample> samples;

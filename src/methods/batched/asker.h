@@ -47,7 +47,7 @@ class Asker {
   [[nodiscard]] bool is_graded() const { return distinct_leads_.size() > 2; }
 
   [[nodiscard]] const Incumbent& best() const { return best_; }
-  /// The Domain's nearest point, links and caps aside.
+  /// The Domain's nearest point, but for rules on several features.
   [[nodiscard]] const Point& base() const { return base_; }
   [[nodiscard]] const Domain& domain() const { return problem_.domain(); }
   [[nodiscard]] Problem& problem() { return problem_; }

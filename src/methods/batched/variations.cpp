@@ -28,8 +28,13 @@ struct VariationTuning {
 constexpr VariationTuning kVariations;
 
 void scale_moves(const Domain& domain, Point& point, std::span<const std::size_t> numbers, double factor) {
-  for (const std::size_t i : numbers)
-    point.numbers[i] = domain.axes[i].own + factor * (point.numbers[i] - domain.axes[i].own);
+  for (const std::size_t i : numbers) {
+    const Axis& axis = domain.axes[i];
+    double& value = point.numbers[i];
+    // On the percentile scale a reach of 0 is a little more than the row's value.
+    const Range reach = factor > 0 ? axis.reach(factor * axis.length(value)) : Range{axis.own, axis.own};
+    value = std::clamp(value > axis.own ? reach.high : reach.low, axis.low, axis.high);
+  }
 }
 
 /// The numbers that a point changes. With `spares_ends`, not those at an end, unless all are.
