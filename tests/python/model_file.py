@@ -72,7 +72,8 @@ def network(part, inputs):
     values, first = inputs, 0
     for layer in part["layers"]:
         bias, read = numbers(layer["bias"]), values[:, layer.get("first", first) :]
-        units = read @ numbers(layer["weights"]).reshape(read.shape[1], len(bias)) + bias
+        weights = numbers(layer["weights"]).reshape(-1, len(bias))
+        units = (read[:, : len(weights)] if "first" in layer else read) @ weights + bias
         units = ACTIVATIONS[layer["activation"]](units) if "activation" in layer else units
         values, first = np.hstack([values, units]), values.shape[1]
     return units
