@@ -128,7 +128,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     return sub.add_option_function<std::string>(flag, take, about)->type_name("FILE");
   };
   const bool explains = command != Command::inspect && command != Command::rules;
-  add_file("--model", arguments.model, "The model: ONNX, or as XGBoost or LightGBM saved it")->required();
+  add_file("--model", arguments.model, "ONNX, a model file, or as XGBoost, LightGBM or CatBoost saved it")->required();
   add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
   add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
       ->required(explains);

@@ -86,11 +86,11 @@ def test_proofs_agree_with_enumeration(bench, method):
 
 
 def test_only_the_best_of_thousands_of_combinations_is_accepted(bench):
-    """With no answer to start from, the trees are too large to unfold, so the bound is loose at first."""
-    random, names = np.random.default_rng(0), list("pqrs")
-    grid = pd.MultiIndex.from_product([list("abcdefgh")] * 4, names=names).to_frame(index=False)
-    data = grid.sample(1500, random_state=0)
-    model = trained(data, random.normal(size=len(data)), iterations=10, depth=6, max_ctr_complexity=4)
+    """The trees are too large to unfold, so the bound is loose at first."""
+    random, names = np.random.default_rng(0), list("pqrst")
+    grid = pd.MultiIndex.from_product([list("abcdefgh")] * 5, names=names).to_frame(index=False)
+    data = grid.sample(4000, random_state=0)
+    model = trained(data, random.normal(size=len(data)), iterations=8, depth=8, max_ctr_complexity=5)
     values, text = model.predict(grid), as_json(model, data)
     second, best = np.unique(values)[-2:]
     start = grid.iloc[[values.argmin()]]
@@ -134,6 +134,10 @@ def test_a_fault_is_refused_with_its_cause(bench):
         ("oblivious_trees.1.splits.0.split_type", "EstimatedFeature", "differs from that in features_info"),
     ]:
         faults.append((edited(json.loads(text), path, value), message))
+    large = json.loads(text)
+    for ctr in large["features_info"]["ctrs"]:
+        ctr["elements"] = [{"combination_element": "cat_feature_value", "cat_feature_index": 1}] * 12
+    faults.append((json.dumps(large), "past the limit of 268435456 combinations of levels"))
     for file, message in faults:
         assert message in bench.refusal(file, data, data.head(1), "--target True")
 

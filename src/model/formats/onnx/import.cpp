@@ -210,7 +210,8 @@ std::shared_ptr<Model> import_onnx(const std::string& bytes, const std::optional
                                    Digest& digest) {
   onnx::ModelProto model;
   if (!model.ParseFromString(bytes) || !model.has_graph()) {
-    throw InputError("not an ONNX model or one that XGBoost or LightGBM saved, or a damaged one");
+    throw InputError(
+        "not an ONNX model, a model file, or one that XGBoost, LightGBM or CatBoost saved; or it is damaged");
   }
   return onnx_import::Interpreter(folder, digest).run(model);
 }
