@@ -1,7 +1,9 @@
 """`inspect` says how a fitted pipeline was read, and names the step that stands in the way of proofs."""
 
+import re
+
 import pytest
-from catboost_models import table, trained
+from catboost_models import table
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -16,13 +18,13 @@ DATA, SIGNAL = table(missing=True, levels={"p": list("wxyz"), "q": list("efgh"),
 def shown(step):
     numbers = make_pipeline(SimpleImputer(strategy="constant", fill_value=2), step)
     columns = make_column_transformer((numbers, ["a", "b"]), (OneHotEncoder(), ["p"]))
-    model = make_pipeline(columns, LogisticRegression()).fit(DATA, SIGNAL > 0)
+    model = make_pipeline(columns, LogisticRegression(max_iter=2000)).fit(DATA, SIGNAL > 0)
     return " ".join(elsewise.Explainer(model, DATA).inspect().split())
 
 
 def test_each_columns_steps_are_shown():
     text = shown(PowerTransformer())
-    assert "a 2 if missing, Yeo-Johnson at" in text
+    assert re.search(r" a Yeo-Johnson at \S+, minus \S+, over \S+, or \S+ if missing", text)
     assert "p one-hot (4 inputs)" in text
     assert "Proofs on offer" in text
 
@@ -31,10 +33,3 @@ def test_the_step_to_blame_is_named():
     with pytest.warns(elsewise.CallbackWarning):
         text = shown(PolynomialFeatures())
     assert "PolynomialFeatures" in text.partition("Proofs not on offer: the model can only be asked, as")[2]
-
-
-def test_a_level_that_only_catboost_knows_is_not_taken_for_an_unseen_one():
-    model = trained(DATA, (SIGNAL > 0).astype(int))
-    rows = DATA[DATA.q == "h"].head(3)
-    answers = elsewise.Explainer(model, DATA[DATA.q != "h"]).explain(rows, progress=False).to_frame()
-    print(answers[["cf_status", "cf_before", "cf_note"]].to_string(), model.predict_proba(rows))

@@ -76,6 +76,16 @@ def test_catboost_with_combinations(bench):
     assert json.loads((bench.folder / "saved.json").read_text())["parts"][0]["conditions"]
 
 
+def test_a_level_that_only_catboost_knows_is_not_taken_for_an_unseen_one(bench):
+    data, signal = table()
+    model, path = trained(data, (signal > 0).astype(int)), bench.folder / "saved.json"
+    known = data[data.q.isin(["a", "é"])]
+    elsewise.Explainer(model, known).save_model(path)
+    takes_unknown = {own["name"]: own.get("takes_unknown", False) for own in json.loads(path.read_text())["columns"]}
+    assert not takes_unknown["q"]
+    assert bench.explain(path, known, data[data.q == "h"].head(1), "--lof-max off").cf_before.isna().all()
+
+
 def test_a_function_is_refused_and_an_older_file_stays(tmp_path):
     path = tmp_path / "model.json"
     path.write_text("older")
