@@ -56,14 +56,22 @@ def test_no_folders_include_each_other():
 
 
 def test_includes_point_down_the_table_of_layers():
-    folders = re.findall(r"^\| `([\w/]+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
-    layers = [folder for folder in folders if not any(folder.startswith(f"{other}/") for other in folders)]
+    tables = [
+        text for text in (ROOT / "docs" / "architecture.md").read_text().split("\n\n") if text.startswith("| Folder")
+    ]
+    top, methods = (
+        [name for line in text.splitlines() for name in re.findall(r"`([\w/]+)/`", line.split("|")[1])]
+        for text in tables
+    )
+    place = top.index("src/methods")
+    layers = [*top[:place], *(f"src/methods/{name}" for name in methods), *top[place:]]
     assert layers[-1] == PUBLIC
 
     def height(file):
         holding = [place for place, layer in enumerate(layers) if file.is_relative_to(layer)]
         assert holding, f"{file} is in no layer of the table"
-        return -holding[0]
+        # The table of methods lies above their folders.
+        return 0.5 - place if layers[holding[0]] == "src/methods" else -holding[0]
 
     assert [f"{source} includes {target}" for source, target in includes() if height(source) < height(target)] == []
 
