@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import elsewise
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
@@ -14,6 +13,8 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import elsewise
 
 FORMULA = "credit_amount / duration"
 POLICY = "instalment <= 250 and duration <= 48"
