@@ -72,7 +72,8 @@ def report(task: Task, prove: bool, arguments: argparse.Namespace, scratch: Path
     timed = (closed[0] & closed[1]).to_numpy() if prove else np.full(len(ours), True)
     ratio = float(our_times[timed].sum() / their_times[timed].sum())
     print(
-        f"| {task.name} | {'--prove' if prove else 'search'} | {ours.cf_distance.count()} / {theirs.cf_distance.count()}",
+        f"| {task.name} | {'--prove' if prove else 'search'}",
+        f"| {ours.cf_distance.count()} / {theirs.cf_distance.count()}",
         f"| {ours.cf_distance[both].mean() / theirs.cf_distance[both].mean():.4f}",
         f"| {closed[0].sum()} / {closed[1].sum()} | {ratio:.2f} |",
         flush=True,

@@ -30,6 +30,13 @@ class CombinedScorer final : public Scorer {
     return passes;
   }
 
+  std::size_t score_path(std::span<const Point> points, std::span<double> outputs) override {
+    std::size_t passes = 0;
+    for (Member& part : parts_) passes = std::max(passes, part.scorer->score_path(points, part.room(points.size())));
+    combine(points.size(), outputs);
+    return passes;
+  }
+
   void gradient(std::span<const double> weights, std::span<double> slopes) override {
     const std::vector<double> on_scores = head_.slopes(values_, weights);
     std::vector<double> own(slopes.size());

@@ -28,6 +28,11 @@ class Scorer {
   virtual void score(std::span<const Point> points, std::span<double> scores) = 0;
   /// A row of fast scores for the point, and then one for each move from it. Returns the cost, in passes.
   virtual std::size_t score_moves(const Point& point, const Moves& moves, std::span<double> scores);
+  /// Fast scores for points with the same levels, along which each number only rises or only falls. Returns the cost.
+  virtual std::size_t score_path(std::span<const Point> points, std::span<double> scores) {
+    score(points, scores);
+    return points.size();
+  }
   /// The slope of weights . scores along each number, at the point that was last scored, alone.
   virtual void gradient(std::span<const double> weights, std::span<double> slopes) = 0;
   /// The model's own weights in double precision, on the values as its inputs would receive them.

@@ -1,6 +1,7 @@
 #include "problem/derived_scorer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "space/rule_extent.h"
@@ -25,7 +26,7 @@ class DerivedScorer final : public Scorer {
     model_.score(std::span(points_).first(points.size()), scores);
   }
 
-  /// The model has a fast way for moves of one number alone. A move of a parent is not that, and is scored whole.
+  /// The model has a fast way for moves of one number alone. Those of a parent take derived numbers along, on paths.
   std::size_t score_moves(const Point& point, const Moves& moves, std::span<double> scores) override {
     lone_.values.clear();
     lone_.first.resize(1);
@@ -45,8 +46,12 @@ class DerivedScorer final : public Scorer {
     scores_.resize((1 + moves.values.size()) * outputs_);
     auto lone = std::span(scores_).first((1 + lone_.values.size()) * outputs_);
     auto tied = std::span(scores_).subspan(lone.size());
-    const std::size_t passes = model_.score_moves(completed(point), lone_, lone);
-    model_.score(std::span(points_).first(whole), tied);
+    std::size_t passes = model_.score_moves(completed(point), lone_, lone);
+    for (std::size_t first = 0; first < whole;) {
+      const auto path = first_path(std::span(points_).subspan(first, whole - first));
+      passes += model_.score_path(path, tied.subspan(first * outputs_, path.size() * outputs_));
+      first += path.size();
+    }
 
     const auto hand_over = [&](std::span<double>& from, std::size_t rows) {
       std::ranges::copy(from.first(rows * outputs_), scores.begin());
@@ -56,7 +61,7 @@ class DerivedScorer final : public Scorer {
     hand_over(lone, 1);
     for (std::size_t feature = 0; feature < is_tied_.size(); ++feature)
       hand_over(is_tied_[feature] ? tied : lone, moves.of(feature).size());
-    return passes + whole;
+    return passes;
   }
 
   void gradient(std::span<const double> weights, std::span<double> slopes) override {
@@ -76,6 +81,22 @@ class DerivedScorer final : public Scorer {
   }
 
  private:
+  /// The first points, as far as they make a path for score_path. Only named features differ among them.
+  std::span<const Point> first_path(std::span<const Point> points) {
+    directions_.assign(domain_.named.numbers.size(), 0);
+    for (std::size_t p = 1; p < points.size(); ++p) {
+      for (std::size_t k = 0; k < directions_.size(); ++k) {
+        const std::size_t i = domain_.named.numbers[k];
+        const double move = points[p].numbers[i] - points[p - 1].numbers[i];
+        if (move * directions_[k] < 0) return points.first(p);
+        if (move != 0) directions_[k] = std::copysign(1.0, move);
+      }
+      const auto stays = [&](std::size_t c) { return points[p].levels[c] == points[0].levels[c]; };
+      if (!std::ranges::all_of(domain_.named.categories, stays)) return points.first(p);
+    }
+    return points;
+  }
+
   const Point& completed(const Point& point) {
     domain_.complete(one_ = point);
     return one_;
@@ -89,6 +110,7 @@ class DerivedScorer final : public Scorer {
   std::vector<Point> points_;
   Point one_;
   Moves lone_;
+  std::vector<double> directions_;  ///< By named number, along a path.
   std::vector<double> scores_;
 };
 

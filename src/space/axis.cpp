@@ -64,10 +64,6 @@ double first_allowed(const Axis& axis, double value, double sign) {
 
 }  // namespace
 
-bool Axis::has_exact_grid() const {
-  return values.empty() ? step > 0 && is_exact(origin) && is_exact(step) : std::ranges::all_of(values, is_exact);
-}
-
 double Axis::below(double value) const { return first_allowed(*this, value, -1); }
 double Axis::above(double value) const { return first_allowed(*this, value, 1); }
 double Axis::after(double value) const { return above(just_past(*this, value, 1)); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 
@@ -37,7 +38,9 @@ struct Axis {
   /// The values that the model may be given.
   [[nodiscard]] Range ends() const { return is_derived ? Range{-kInfinity, kInfinity} : Range{low, high}; }
   /// Whether arithmetic on the grid has no rounding, as with whole numbers.
-  [[nodiscard]] bool has_exact_grid() const;
+  [[nodiscard]] bool has_exact_grid() const {
+    return values.empty() ? step > 0 && is_exact(origin) && is_exact(step) : std::ranges::all_of(values, is_exact);
+  }
 
   /// Whether the cost of a move is in proportion to it.
   [[nodiscard]] bool is_linear() const { return ranking.percentiles == nullptr; }

@@ -98,11 +98,13 @@ bool Probes::add_whole_grid(std::size_t most) {
   if (std::ranges::any_of(free_, [&](std::size_t i) { return domain_.axes[i].step == 0; })) return false;
   const std::size_t first = count_;
   std::size_t visits_left = (8 + free_.size()) * most;
+  std::size_t refused = 0;
   Point point = base_;
   for (const std::size_t i : free_) point.numbers[i] = domain_.axes[i].own;
   const auto visit = [&](const auto& self, std::size_t depth) -> bool {
     if (depth == free_.size()) {
-      if (domain_.joint_rules_hold(point)) {
+      if (!domain_.expressions_hold(point)) return ++refused <= most;
+      if (domain_.links_hold(point)) {
         next() = point;
         ++count_;
       }

@@ -34,6 +34,17 @@ class TreeScorer final : public Scorer {
     return kPassesForMoves;
   }
 
+  /// Each test turns at most once along the path, so a stretch of it goes down a tree together.
+  std::size_t score_path(std::span<const Point> points, std::span<double> scores) override {
+    const std::size_t outputs = trees_.outputs();
+    rises_.assign((points.size() + 1) * outputs, 0);
+    std::ranges::copy(trees_.base, rises_.begin());
+    for (const int root : trees_.roots) add_rises(root, points, 0);
+    for (std::size_t at = 0; at < points.size() * outputs; ++at)
+      scores[at] = rises_[at] + (at < outputs ? 0 : scores[at - outputs]);
+    return std::min(points.size(), kPassesForMoves);
+  }
+
   void gradient(std::span<const double> /*weights*/, std::span<double> slopes) override {
     std::ranges::fill(slopes, 0);
   }
@@ -64,8 +75,29 @@ class TreeScorer final : public Scorer {
   }
 
  private:
+  /// For a stretch that starts at the place `first` of its path.
+  void add_rises(int at, std::span<const Point> stretch, std::size_t first) {
+    while (!trees_.nodes[at].is_leaf()) {
+      const Trees::Node& node = trees_.nodes[at];
+      const bool goes_left = trees_.sends_left(node, stretch.front());
+      const auto follows = [&](const Point& point) { return trees_.sends_left(node, point) == goes_left; };
+      if (!follows(stretch.back())) {
+        const auto turn = static_cast<std::size_t>(std::ranges::partition_point(stretch, follows) - stretch.begin());
+        add_rises(goes_left ? node.right : node.left, stretch.subspan(turn), first + turn);
+        stretch = stretch.first(turn);
+      }
+      at = goes_left ? node.left : node.right;
+    }
+    const std::size_t outputs = trees_.outputs();
+    for (std::size_t o = 0; o < outputs; ++o) {
+      rises_[first * outputs + o] += trees_.scores(at)[o];
+      rises_[(first + stretch.size()) * outputs + o] -= trees_.scores(at)[o];
+    }
+  }
+
   const Trees& trees_;
   MoveWalk walk_;
+  std::vector<double> rises_;  ///< By point of a path and score: the change from the point before.
 };
 
 }  // namespace
