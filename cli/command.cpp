@@ -4,6 +4,7 @@
 #include <array>
 #include <exception>
 #include <iostream>
+#include <set>
 
 #include "arguments.h"
 #include "elsewise/explainer.h"
@@ -21,6 +22,16 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr int kFailedCheck = 3;
 
+/// Says each warning once, however many files of rules give it.
+void warn_of_rules(std::span<const Explainer> explainers) {
+  std::set<std::string> said;
+  for (const Explainer& explainer : explainers) {
+    for (const std::string& warning : explainer.describe().warnings) {
+      if (said.insert(warning).second) std::cerr << "elsewise: warning: " << printable(warning) << '\n';
+    }
+  }
+}
+
 void evaluate(const Arguments& arguments, Format format) {
   const Inputs inputs(arguments);
   const Table rows = inputs.rows();
@@ -36,6 +47,7 @@ void evaluate(const Arguments& arguments, Format format) {
     options.method = method;
     validate_options(options, inputs.model());
   }
+  warn_of_rules(explainers);
   std::vector<Evaluation> evaluations;
   for (const Method method : arguments.methods) {
     options.method = method;
@@ -65,6 +77,7 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
   rules.category_columns = saved.rules.category_columns;
   const bool as_saved = arguments.features.empty() && inputs.takes_matrix();
   const Explainer explainer = inputs.explainer(rules, {as_saved ? saved.features : arguments.features, rows.columns()});
+  warn_of_rules({&explainer, 1});
   const Check result = explainer.check(rows, saved, ProgressLine(saved.lines).watching(arguments.options));
   write_output(arguments.out, [&](std::ostream& out) { write_check(out, format, result); });
   return std::ranges::all_of(result.verdicts, &Check::Verdict::passed) ? 0 : kFailedCheck;
@@ -95,6 +108,7 @@ void run(const Arguments& arguments, Format format) {
     rows = inputs.stream_rows();
     return inputs.explainer(inputs.rules(arguments.rules), {arguments.features, rows.columns});
   }();
+  warn_of_rules({&explainer, 1});
   if (arguments.command == Command::explain) return explain(explainer, rows, arguments, format);
   const Description description = explainer.describe();
   if (arguments.command == Command::audit) {

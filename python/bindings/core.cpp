@@ -185,6 +185,20 @@ void bind_results(py::module_& module) {
       .def_readonly("options", &SavedAnswers::options);
 }
 
+Texts unread_features(const Description& description) {
+  Texts names;
+  for (const auto& feature : description.features) {
+    if (!feature.is_read) names.push_back(feature.name);
+  }
+  return names;
+}
+
+bool has_fractions(const FeatureRules& rules) {
+  const auto is_fraction = [](double value) { return value != std::floor(value); };
+  return is_fraction(rules.step.value_or(1)) || is_fraction(rules.multiple_of.value_or(1)) ||
+         std::ranges::any_of(rules.values, is_fraction);
+}
+
 void bind_explainer(py::module_& module) {
   py::class_<Explainer>(module, "Explainer")
       .def(py::init([](const HeldModel& model, const Table& data, const Rules& rules, const Texts& features,
@@ -248,6 +262,8 @@ void bind_explainer(py::module_& module) {
              return levels;
            })
       .def("fallback", [](const Explainer& explainer) { return explainer.describe().fallback; })
+      .def("warnings", [](const Explainer& explainer) { return explainer.describe().warnings; })
+      .def("unread", [](const Explainer& explainer) { return unread_features(explainer.describe()); })
       .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })
       .def("fractions",
            [](const Explainer& explainer) {
@@ -255,14 +271,16 @@ void bind_explainer(py::module_& module) {
              Texts names;
              for (const auto& feature : description.features) {
                const auto rules = description.rules.features.find(feature.name);
-               const double step = rules == description.rules.features.end() ? 1 : rules->second.step.value_or(1);
-               if (feature.type == FeatureType::number || step != std::floor(step)) names.push_back(feature.name);
+               const bool is_ruled = rules != description.rules.features.end();
+               if (feature.type == FeatureType::number || (is_ruled && has_fractions(rules->second)))
+                 names.push_back(feature.name);
              }
              return names;
            })
       .def("places",
            [](const Explainer& explainer, const Texts& names) {
-             return locate_columns(explainer.describe().columns, Table(names, "rows"));
+             const Description description = explainer.describe();
+             return locate_columns(description.columns, Table(names, "rows"), unread_features(description));
            })
       .def("columns", [](const Explainer& explainer) { return explainer.describe().columns; });
 }

@@ -54,6 +54,11 @@ inline void bind_rules(pybind11::module_& module) {
       .def_readwrite("category_columns", &Rules::category_columns)
       .def_readwrite("dropped_columns", &Rules::dropped_columns)
       .def("supply_order", &supply_order)
+      .def("is_derived",
+           [](const Rules& rules, const std::string& column) {
+             return std::ranges::any_of(rules.derived,
+                                        [&](const auto& named) { return folded(named.first) == folded(column); });
+           })
       .def("is_category", [](const Rules& rules, const std::string& column) {
         return std::ranges::any_of(rules.features, [&](const auto& named) {
           return named.second.type == FeatureType::category && folded(named.first) == folded(column);

@@ -16,7 +16,7 @@ from ._estimators import columns_of, framework_of
 from ._inputs import to_data, to_frame, to_groups, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
 from ._result import ReadColumn, Result
-from ._rules import Rules, kept_rules, to_rules
+from ._rules import Rules, kept_rules, parsed, to_rules, with_exact_derived
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 2
@@ -79,7 +79,7 @@ class Explainer:
 
     Warns:
         CallbackWarning: The model cannot be converted, or differs from its conversion.
-        UserWarning: A column of dates is read as a category.
+        UserWarning: A column of dates is read as a category, or a derived column differs from its formula.
     """
 
     @speaks_python
@@ -94,6 +94,7 @@ class Explainer:
     ) -> None:
         self._data = to_data(data)
         self._rules = kept_rules(rules, self._data)
+        self._data = with_exact_derived(self._data, parsed(self._rules))
         groups = to_groups(features, "features")
         if model_output is not None:
             to_output(model_output)
@@ -109,6 +110,8 @@ class Explainer:
         for name, levels in self._core.levels().items():
             if name in self._core.columns() and not self._core_rules.is_category(name):
                 _levels.warn_of_dates(self._data_column(name), levels)
+        for warning in self._core.warnings():
+            warnings.warn(warning, stacklevel=3)
 
     def _prepare(self) -> None:
         source = self._source
@@ -167,7 +170,8 @@ class Explainer:
         return self._has_float64 and not is_narrowed
 
     def _to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
-        return to_frame(rows, source, self._data.columns, self._data.columns[list(self._core_places.values())])
+        frame = to_frame(rows, source, self._data.columns, self._data.columns[list(self._core_places.values())])
+        return with_exact_derived(frame, self._core_rules)
 
     @functools.cached_property
     def _core_as_network(self) -> "Explainer":
@@ -178,19 +182,19 @@ class Explainer:
         return other
 
     def _core_for(self, rows: pd.DataFrame, method: Any = "search") -> _core.Explainer:
-        """It also knows those of the rows' levels that the data lacks, if the model itself takes them."""
+        """It also knows those of the rows' levels that the data lacks, unless the model itself refuses them."""
         if self._source.as_network and method in self._source.network_methods:
             return self._core_as_network._core_for(rows)
         predictor, known = self._source.predictor, self._core.levels()
-        if predictor is None or not known:
+        if not known:
             return self._core
-        labels = dict(zip(map(str.strip, _frames.names_of(predictor.example)), predictor.example.columns, strict=True))
-        places = zip(self._core.columns(), self._places(_frames.names_of(rows)), strict=True)
-        new = {
-            name: _levels.new_levels(predictor, labels[name], rows.iloc[:, place], known[name])
-            for name, place in places
-            if name in known and name in labels
-        }
+        labels = {_frames.to_text(label).strip(): label for label in predictor.example} if predictor else {}
+        unread, new = self._core.unread(), {}
+        for name, place in zip(self._core.columns(), self._places(_frames.names_of(rows)), strict=True):
+            if name in known and predictor and name in labels:
+                new[name] = _levels.new_levels(predictor, labels[name], rows.iloc[:, place], known[name])
+            elif name in known and name in unread:
+                new[name] = _levels.other_cells(rows.iloc[:, place], known[name])
         return self._core.with_levels(new) if any(new.values()) else self._core
 
     @speaks_python

@@ -62,9 +62,13 @@ def levels_taken(predictor: Predictor, name: Any, cells: list[str]) -> list[str]
     return [cell for cell, output in zip(cells, outputs, strict=True) if np.isfinite(output).all()]
 
 
+def other_cells(column: "pd.Series[Any]", known: list[str]) -> list[str]:
+    return sorted(set(_frames.to_cells(column)) - {"", *known})
+
+
 def new_levels(predictor: Predictor, name: Any, column: "pd.Series[Any]", known: list[str]) -> list[str]:
     """The levels in the rows' column that are not known, and that the model takes."""
-    cells = sorted(set(_frames.to_cells(column)) - {"", *known})
+    cells = other_cells(column, known)
     if not _frames.is_text(predictor.example[name].dtype):
         numbers = set(map(float, known))
         cells = [cell for cell in cells if _frames.from_cell(cell, 0.0) not in numbers]

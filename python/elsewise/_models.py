@@ -16,7 +16,17 @@ import pandas as pd
 from . import _core, _exports, _readers
 from ._core import InputError
 from ._errors import InputTypeError
-from ._estimators import columns_of, dropped_columns, encoded_columns, framework_of, is_booster, offers, unwrapped
+from ._estimators import (
+    columns_of,
+    dropped_columns,
+    encoded_columns,
+    framework_of,
+    is_booster,
+    offers,
+    sklearn_class,
+    unwrapped,
+)
+from ._frames import is_text
 from ._options import Output
 from ._predictor import Predictor, own_classes
 from ._readers import mlflow
@@ -29,10 +39,10 @@ class CallbackWarning(UserWarning):
     """A model could not be converted, or its conversion is wrong, so it is only asked for its predictions."""
 
 
-def warn_of_callback(why: str, depth: int) -> None:
+def warn_of_callback(why: str, depth: int, advice: str = "") -> None:
     """`depth` counts the calls from the user's own line to the caller."""
     losses = "That is far slower, and loses proofs, ranges and all methods but search, observed and fimap."
-    warnings.warn(f"{why}, so it is used as a callback. {losses}", CallbackWarning, depth + 2)
+    warnings.warn(f"{why}, so it is used as a callback. {losses}{advice}", CallbackWarning, depth + 2)
 
 
 @dataclass
@@ -196,6 +206,28 @@ def cause_of(error: Exception, kind: str) -> str:
     return f"install elsewise[{kind}]" if isinstance(error, ImportError) else str(error).partition("\n")[0]
 
 
+def first_step_advice(predictor: Predictor, used: pd.DataFrame) -> str:
+    """For a pipeline whose first step only adds numbers to the frame, and whose other steps can be read."""
+    pipeline, cut_off = unwrapped(predictor.model)
+    if sklearn_class(pipeline) != "Pipeline" or len(pipeline) < 2 or cut_off or predictor.is_array:
+        return ""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            wider = pipeline[0].transform(used.copy())
+            added = [name for name in wider if name not in used]
+            kept = wider.drop(columns=added)
+            if not added or not kept.equals(used[kept.columns]) or any(map(is_text, wider[added].dtypes)):
+                return ""
+            described(to_predictor(pipeline[1:], wider, False, None), wider).load()
+    except Exception:
+        return ""
+    formulas = ", ".join(f'"{name}": "..."' for name in added)
+    return (
+        " Only the first step is in the way. Pass the remaining steps, pipeline[1:], add that step's columns to the "
+        f'data and the rows, and give their formulas under [derived]: rules={{"derived": {{{formulas}}}}}.'
+    )
+
+
 def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -> Source:
     kind, causes = framework_of(unwrapped(predictor.model)[0]), []
     for route in ROUTES.get(kind, [described]):
@@ -212,7 +244,7 @@ def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -
         return source
     if kind == "torch" and output is None:
         require_logits(predictor, used)
-    warn_of_callback(f"The model could not be converted ({causes[0]})", 4)
+    warn_of_callback(f"The model could not be converted ({causes[0]})", 4, first_step_advice(predictor, used))
     return Source(predictor=predictor, cause=causes[0])
 
 

@@ -57,6 +57,20 @@ def kept_rules(rules: Rules, data: pd.DataFrame) -> KeptRules:
     return _core.Rules.read(path).text, _frames.to_text(path)
 
 
+def parsed(kept: KeptRules) -> _core.Rules:
+    return _core.Rules.of(kept) if isinstance(kept, dict) else _core.Rules.parse(*kept)
+
+
+def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
+    """Derived columns of float32 become float64, to hold what their formulas give."""
+    narrow = {
+        name: _frames.widened(dtype, "float64")
+        for name, dtype in frame.dtypes.items()
+        if _frames.is_narrow_float(dtype, reads_float64=True) and rules.is_derived(_frames.to_text(name))
+    }
+    return frame.astype(narrow) if narrow else frame
+
+
 def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
     """An ordered dtype's levels, without those that neither the data nor the model's encoder has."""
     order = _frames.to_cells(pd.Series(column.cat.categories))
@@ -72,7 +86,7 @@ def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
 
 def to_rules(kept: KeptRules, data: pd.DataFrame, model: _core.Model) -> _core.Rules:
     """With what the data's dtypes add: which columns are categories, and their order."""
-    rules = _core.Rules.of(kept) if isinstance(kept, dict) else _core.Rules.parse(*kept)
+    rules = parsed(kept)
     rules.category_columns = [
         _frames.to_text(name) for name, dtype in data.dtypes.items() if _frames.is_category(dtype)
     ]

@@ -74,8 +74,10 @@ Audit Explainer::audit(const Batches& batches, const std::string& by, const Opti
       run.solve(subject, result);
       blocking[row].clear();
       if (!result.answers.empty()) return result;
-      for (Blocker& blocker : blockers(run, subject, run.start_clock()))
-        blocking[row].push_back(std::move(blocker.rule));
+      for (Blocker& blocker : blockers(run, subject, run.start_clock())) {
+        // Several conditions may share a label.
+        if (std::ranges::count(blocking[row], blocker.rule) == 0) blocking[row].push_back(std::move(blocker.rule));
+      }
       return result;
     };
     const std::vector<Explanation> results = explain_each_row(*prepared_, *rows, options, explain);

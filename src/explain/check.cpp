@@ -24,6 +24,8 @@ bool differs(std::optional<double> stated, double figure) {
   return stated && std::abs(*stated - figure) > kSameFigure * std::abs(figure);
 }
 
+bool is_same_derived(double stated, double value) { return std::abs(stated - value) <= kSameDerived * std::abs(value); }
+
 /// Passes one saved answer through the gate. Each step returns why it fails, or nothing.
 class Recheck {
  public:
@@ -80,7 +82,7 @@ class Recheck {
     if (!domain.complete(completed)) return {};
     for (const Derived& derived : domain.derived) {
       const std::size_t i = derived.number;
-      if (std::abs(saved.numbers[i] - completed.numbers[i]) <= kSameDerived * std::abs(completed.numbers[i])) continue;
+      if (is_same_derived(saved.numbers[i], completed.numbers[i])) continue;
       return fmt::format("{} is {}, but follows from the other cells as {}", space_.name(i), spell(saved.numbers[i]),
                          spell(completed.numbers[i]));
     }
@@ -126,8 +128,20 @@ class Recheck {
     const auto same = [](const Change& a, const Change& b) {
       return folded(a.feature) == folded(b.feature) && a.from == b.from && a.to == b.to;
     };
-    if (!claim_.lists_changes || std::ranges::is_permutation(claim_.changes, answer.changes, same)) return {};
-    return "the changes that it lists are not those between the row and its cells";
+    if (claim_.lists_changes && !std::ranges::is_permutation(claim_.changes, answer.changes, same))
+      return "the changes that it lists are not those between the row and its cells";
+    const auto is_listed = [&](const Change& own) {
+      const double value = std::get<double>(own.to);
+      return std::ranges::any_of(*claim_.consequences, [&](const Change& listed) {
+        const auto* to = std::get_if<double>(&listed.to);
+        return folded(listed.feature) == folded(own.feature) && listed.from == own.from && to != nullptr &&
+               is_same_derived(*to, value);
+      });
+    };
+    if (claim_.consequences && (claim_.consequences->size() != answer.consequences.size() ||
+                                !std::ranges::all_of(answer.consequences, is_listed)))
+      return "the consequences that it lists are not those of its changes";
+    return {};
   }
 
   const Run& run_;

@@ -21,6 +21,7 @@ struct Claim {
   std::optional<double> after;
   std::vector<Change> changes;  ///< All of them if `lists_changes`, and otherwise just names with ranges.
   bool lists_changes = false;
+  std::optional<std::vector<Change>> consequences;
 };
 
 struct SavedAnswers::Claims {

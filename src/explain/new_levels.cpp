@@ -20,7 +20,8 @@ std::optional<Level> level_to_add(const Category& category, const std::string& c
   if (trim(cell).empty() || (number && category.index.find(*number))) return std::nullopt;
   if (category.is_text()) {
     const std::optional<int> alike = category.index.find(cell);
-    if (alike && category.names[*alike] == cell) return std::nullopt;
+    // A model may tell two spellings apart, but the rules do not.
+    if (alike && (category.names[*alike] == cell || !category.is_read)) return std::nullopt;
     return Level{.values = {}, .reachable = false};
   }
   if (!number) return std::nullopt;

@@ -31,9 +31,13 @@ std::uint64_t seed_of(const Space& space, const Point& row, std::uint64_t seed) 
   return seed;
 }
 
+std::string policy_note(const Explanation& result) {
+  return fmt::format("the row breaks {}", fmt::join(result.broken_policies, " and "));
+}
+
 void end_with(Explanation& result, Status status, std::string note) {
   result.status = status;
-  result.note = std::move(note);
+  result.note = result.broken_policies.empty() ? std::move(note) : policy_note(result) + "; " + note;
   if (status == Status::impossible) result.lower_bound = kInfinity;
 }
 
@@ -143,7 +147,9 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   const Rulebook& book = run.rulebook();
   auto fault = expression_on_missing(book, prepared.space, reading_, true);
   for (const Rulebook::Condition& condition : book.conditions) {
-    if (!fault && condition.is_policy && on_row(condition.test, reading_) != 1)
+    if (fault || !condition.is_policy || on_row(condition.test, reading_) == 1) continue;
+    // Several policies may share a label.
+    if (std::ranges::count(result.broken_policies, condition.name) == 0)
       result.broken_policies.push_back(condition.name);
   }
   const bool meets_policies = !fault && result.broken_policies.empty();
@@ -162,7 +168,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
     return;
   }
-  if (!meets_policies) add_note(result, fmt::format("the row breaks {}", fmt::join(result.broken_policies, " and ")));
+  if (!meets_policies) add_note(result, policy_note(result));
   decision_.emplace(decision);
 }
 

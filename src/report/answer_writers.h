@@ -8,7 +8,7 @@
 
 namespace elsewise {
 
-std::unique_ptr<AnswerWriter> text_writer(std::ostream& out);
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description);
 /// `ranged` names the numbers that get columns for their ranges.
 std::unique_ptr<AnswerWriter> csv_writer(std::ostream& out, const std::vector<std::string>& columns,
                                          std::vector<std::string> ranged);

@@ -5,6 +5,8 @@
 
 #include "elsewise/report.h"
 #include "report/terminal.h"
+#include "space/rule_errors.h"
+#include "table/cell.h"
 #include "table/names.h"
 
 namespace elsewise {
@@ -23,6 +25,9 @@ std::vector<std::string> phrases(const FeatureRules& rules) {
   if (rules.max_increase) all.push_back("up by at most " + amount(*rules.max_increase));
   if (rules.max_decrease) all.push_back("down by at most " + amount(*rules.max_decrease));
   if (rules.step) all.push_back(fmt::format("in steps of {}", *rules.step));
+  if (rules.multiple_of) all.push_back(fmt::format("a multiple of {}", *rules.multiple_of));
+  if (!rules.values.empty()) all.push_back(fmt::format("one of {}", fmt::join(rules.values, ", ")));
+  for (const auto& [level, words] : rules.levels) all.push_back(fmt::format(R"("{}" reads "{}")", level, words));
   if (!rules.special.empty()) all.push_back(fmt::format("special codes {}", fmt::join(rules.special, ", ")));
   if (rules.allowed) all.push_back("may become " + quoted_list(*rules.allowed));
   if (rules.moves) {
@@ -46,23 +51,50 @@ std::string sentence(const Link& link) {
   return link.max ? fmt::format("{} <= {}", text, *link.max) : text;
 }
 
+/// An expression may be written on several lines.
+std::string on_one_line(std::string_view expression) {
+  std::vector<std::string_view> lines;
+  while (!expression.empty()) {
+    const std::size_t end = std::min(expression.find('\n'), expression.size() - 1) + 1;
+    const std::string_view text = trim(expression.substr(0, end));
+    if (!text.empty()) lines.push_back(text);
+    expression.remove_prefix(end);
+  }
+  return fmt::format("{}", fmt::join(lines, " "));
+}
+
+/// Each is numbered as notes name it where it has no label.
+void add_condition_lines(std::vector<std::vector<std::string>>& lines, std::string_view key,
+                         std::span<const Condition> conditions) {
+  for (std::size_t k = 0; k < conditions.size(); ++k) {
+    const auto& [that, when, label] = conditions[k];
+    std::string text = on_one_line(that);
+    if (!when.empty()) text = fmt::format("if {}, then {}", on_one_line(when), text);
+    if (!label.empty()) text += fmt::format("; called \"{}\"", label);
+    lines.push_back({entry(key, k), text});
+  }
+}
+
 std::vector<std::vector<std::string>> rule_lines(const Description& description) {
   const Rules& rules = description.rules;
   std::vector<std::vector<std::string>> lines;
   if (rules.max_changes) lines.push_back({"max_changes", std::to_string(*rules.max_changes)});
   if (rules.scale == Scale::mad) lines.push_back({"scale", "median absolute deviation"});
+  if (rules.scale == Scale::percentile) lines.push_back({"scale", "percentiles"});
   for (const OneHot& group : rules.one_hot)
     lines.push_back({"one_hot", group.name + ": " + quoted_list(group.columns)});
   for (const auto& feature : description.features) {
     const auto found = rules.features.find(feature.name);
     auto all = found == rules.features.end() ? std::vector<std::string>{} : phrases(found->second);
-    if (std::ranges::count(rules.frozen, feature.name) > 0 ||
-        (rules.actionable && std::ranges::count(*rules.actionable, feature.name) == 0)) {
-      all.insert(all.begin(), "frozen");
-    }
+    if (feature.is_frozen) all.insert(all.begin(), "frozen");
     if (!all.empty()) lines.push_back({feature.name, fmt::format("{}", fmt::join(all, "; "))});
   }
   for (const Link& link : rules.links) lines.push_back({"link", sentence(link)});
+  for (const auto& members : rules.together)
+    lines.push_back({"together", fmt::format("\"{}\"", fmt::join(members, "\", \""))});
+  for (const auto& [name, formula] : rules.derived) lines.push_back({"derived", name + " = " + on_one_line(formula)});
+  add_condition_lines(lines, "require", rules.requirements);
+  add_condition_lines(lines, "policy", rules.policies);
   if (lines.empty()) lines.push_back({"none"});
   return lines;
 }
@@ -75,9 +107,12 @@ void write_description(std::ostream& out, const Description& description) {
   std::vector<std::vector<std::string>> lines;
   lines.reserve(description.features.size());
   for (const auto& feature : description.features) {
-    lines.push_back({feature.name, kTypes.at(static_cast<std::size_t>(feature.type)),
-                     feature.type == FeatureType::category ? fmt::format("\"{}\"", fmt::join(feature.levels, "\", \""))
-                                                           : fmt::format("{} to {}", feature.low, feature.high)});
+    lines.push_back(
+        {feature.name,
+         fmt::format("{}{}{}", kTypes.at(static_cast<std::size_t>(feature.type)), feature.is_derived ? ", derived" : "",
+                     feature.is_read ? "" : ", not read by the model"),
+         feature.type == FeatureType::category ? fmt::format("\"{}\"", fmt::join(feature.levels, "\", \""))
+                                               : fmt::format("{} to {}", feature.low, feature.high)});
   }
   write_aligned(out, "  ", lines);
   out << "\nClasses\n  "

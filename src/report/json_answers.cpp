@@ -17,6 +17,19 @@ int count_in(const Json& value) {
 
 Value value_in(const Json& value) { return value.is_string() ? Value(value.get<std::string>()) : value.get<double>(); }
 
+std::vector<Change> changes_in(const Json& list) {
+  std::vector<Change> changes;
+  for (const Json& change : list) {
+    changes.push_back(
+        {change.at("feature").get<std::string>(), value_in(change.at("from")), value_in(change.at("to")), {}});
+    if (change.contains("range")) {
+      const Json& range = change.at("range");
+      changes.back().range = Range{range.at("min").get<double>(), range.at("max").get<double>()};
+    }
+  }
+  return changes;
+}
+
 void add_json_answer(const Json& row, const Json& answer, SavedAnswers::Claims& claims) {
   Claim& claim = claims.lines.emplace_back();
   claim.row = count_in(row.at("row"));
@@ -28,14 +41,8 @@ void add_json_answer(const Json& row, const Json& answer, SavedAnswers::Claims& 
     claim.distance = answer.at("distance").get<double>();
     claim.after = answer.at("after").get<double>();
     claim.lists_changes = true;
-    for (const Json& change : answer.at("changes")) {
-      claim.changes.push_back(
-          {change.at("feature").get<std::string>(), value_in(change.at("from")), value_in(change.at("to")), {}});
-      if (change.contains("range")) {
-        const Json& range = change.at("range");
-        claim.changes.back().range = Range{range.at("min").get<double>(), range.at("max").get<double>()};
-      }
-    }
+    claim.changes = changes_in(answer.at("changes"));
+    if (answer.contains("consequences")) claim.consequences = changes_in(answer.at("consequences"));
     for (const Json& cell : answer.at("cells"))
       cells.push_back(cell.is_number() ? dump(cell) : cell.get<std::string>());
   }

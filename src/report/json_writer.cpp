@@ -5,6 +5,7 @@
 #include "report/answer_writers.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/wording.h"
 
 namespace elsewise {
 namespace {
@@ -20,13 +21,21 @@ Json to_json(const Work& work) {
   return {{"passes", work.passes}, {"nodes", work.nodes}, {"lof_queries", work.lof_queries}};
 }
 
-Json to_json(const Answer& answer, std::size_t option, const std::string& sentence) {
+/// The page, whose `description` is not null, also gets each change in words.
+Json to_json(std::span<const Change> all, const Description* description) {
   Json changes = Json::array();
-  for (const Change& change : answer.changes) {
+  for (const Change& change : all) {
     changes.push_back({{"feature", change.feature}, {"from", to_json(change.from)}, {"to", to_json(change.to)}});
     if (change.range)
       changes.back()["range"] = {{"min", to_json(change.range->low)}, {"max", to_json(change.range->high)}};
+    if (description == nullptr) continue;
+    const WordedChange words = worded(feature_of(*description, change), change);
+    changes.back()["words"] = {{"from", words.from}, {"to", words.to}};
   }
+  return changes;
+}
+
+Json to_json(const Answer& answer, std::size_t option, const std::string& sentence, const Description* description) {
   return {{"option", option},
           {"status", name(answer.status)},
           {"sentence", sentence},
@@ -34,7 +43,8 @@ Json to_json(const Answer& answer, std::size_t option, const std::string& senten
           {"lower_bound", answer.lower_bound},
           {"after", answer.after},
           {"lof", or_null(answer.lof)},
-          {"changes", changes},
+          {"changes", to_json(answer.changes, description)},
+          {"consequences", to_json(answer.consequences, description)},
           {"cells", answer.cells}};
 }
 
@@ -46,6 +56,7 @@ Json distributions(const Description& description) {
                    {"label", feature.label},
                    {"unit", feature.unit},
                    {"levels", feature.levels},
+                   {"level_labels", feature.level_labels},
                    {"whole", feature.type == FeatureType::whole},
                    {"low", feature.histogram.low},
                    {"high", feature.histogram.high},
@@ -84,7 +95,7 @@ class JsonWriter : public AnswerWriter {
       cells.push_back(rows.cell(row, c));
     Json answers = Json::array();
     for (const Answer& answer : result.answers)
-      answers.push_back(to_json(answer, answers.size() + 1, said[answers.size()]));
+      answers.push_back(to_json(answer, answers.size() + 1, said[answers.size()], in_page_ ? &description_ : nullptr));
     Json line{{"row", number},
               {"status", name(result.status)},
               {"sentence", said.front()},
@@ -92,6 +103,7 @@ class JsonWriter : public AnswerWriter {
               {"before", or_null(result.before)},
               {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
               {"note", result.note},
+              {"broken_policies", result.broken_policies},
               {"stop_reason", name(result.stop_reason)},
               {"work", to_json(result.work)},
               {"cells", cells},

@@ -36,6 +36,15 @@ int whole_in(const Json& value) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+/// Without those that only rules name.
+std::vector<std::string> model_columns(const Description& description) {
+  std::vector<std::string> columns = description.columns;
+  for (const auto& feature : description.features) {
+    if (!feature.is_read) std::erase(columns, feature.name);
+  }
+  return columns;
+}
+
 }  // namespace
 
 Json run_record(const Description& description, const Options& options) {
@@ -58,7 +67,7 @@ Json run_record(const Description& description, const Options& options) {
                       {"gap", options.gap},
                       {"time_limit", or_null(options.time_limit)},
                       {"seed", options.seed},
-                      {"features", description.columns},
+                      {"features", model_columns(description)},
                       {"category_columns", description.rules.category_columns},
                       {"rules", text_or_null(description.rules.text)}};
   const Hashes& hashes = description.sha256;

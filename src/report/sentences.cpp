@@ -3,28 +3,56 @@
 #include <algorithm>
 #include <array>
 
-#include "elsewise/error.h"
 #include "elsewise/report.h"
+#include "report/wording.h"
 #include "table/cell.h"
 #include "table/names.h"
 
 namespace elsewise {
 namespace {
 
-/// Values are never rounded here: a rounder one might not be accepted.
+std::string unit_after_number(const Description::Feature& feature) {
+  return feature.unit.empty() || feature.unit == "%" ? feature.unit : " " + feature.unit;
+}
+
+/// "a, b and c"
+std::string in_a_list(std::span<const std::string> parts) {
+  if (parts.size() < 2) return parts.empty() ? "" : parts.front();
+  return fmt::format("{} and {}", fmt::join(parts.first(parts.size() - 1), ", "), parts.back());
+}
+
 std::string clause(const Description::Feature& feature, const Change& change) {
-  if (const auto* level = std::get_if<std::string>(&change.to))
-    return fmt::format(R"({} is "{}" (now "{}"))", feature.label, *level, std::get<std::string>(change.from));
+  const auto [now, then] = worded(feature, change);
+  if (std::holds_alternative<std::string>(change.to))
+    return fmt::format(R"({} is "{}" (now "{}"))", feature.label, then, now);
   const double to = std::get<double>(change.to);
-  const std::string now = spell(std::get<double>(change.from));
-  const std::string unit = feature.unit.empty() || feature.unit == "%" ? feature.unit : " " + feature.unit;
+  const std::string unit = unit_after_number(feature);
   const auto [low, high] = change.range.value_or(Range{to, to});
-  if (low == high) return fmt::format("{} is {}{} (now {})", feature.label, spell(to), unit, now);
+  if (low == high) return fmt::format("{} is {}{} (now {})", feature.label, then, unit, now);
   if (low != to && high != to)
     return fmt::format("{} is between {} and {}{} (now {})", feature.label, spell(low), spell(high), unit, now);
   // The far end is said too, since nothing was proved beyond it.
   return fmt::format("{} is {}{} or {} to {} (now {})", feature.label, spell(to), unit,
                      to == high ? "less, down" : "more, up", spell(to == high ? low : high), now);
+}
+
+std::string clauses(const Description& description, std::span<const Change> changes) {
+  std::vector<std::string> parts;
+  for (const Change& change : changes) parts.push_back(clause(feature_of(description, change), change));
+  return in_a_list(parts);
+}
+
+/// Consequences are those of the answer's own values, so these are named where the sentence gave ranges.
+std::string consequences_said(const Description& description, const Answer& answer) {
+  if (answer.consequences.empty()) return {};
+  std::vector<std::string> points;
+  for (const Change& change : answer.changes) {
+    if (!change.range || change.range->low == change.range->high) continue;
+    const Description::Feature& feature = feature_of(description, change);
+    points.push_back(fmt::format("{} at {}{}", feature.label, worded(feature, change).to, unit_after_number(feature)));
+  }
+  return fmt::format(" {}, {}.", points.empty() ? "As a result" : "With " + in_a_list(points),
+                     clauses(description, answer.consequences));
 }
 
 /// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
@@ -53,18 +81,15 @@ std::string without_answer(const Options& options, Status status) {
 }  // namespace
 
 std::vector<std::string> sentences(const Description& description, const Options& options, const Explanation& result) {
-  if (result.answers.empty()) return {without_answer(options, result.status)};
+  const std::string broken = in_a_list(result.broken_policies);
+  if (result.answers.empty())
+    return {(broken.empty() ? "" : "This row breaks " + broken + ". ") + without_answer(options, result.status)};
   std::vector<std::string> all;
   for (const Answer& answer : result.answers) {
     std::string& text =
         all.emplace_back(wanted_outcome(options, result) + (answer.changes.empty() ? " as it is" : " if "));
-    for (const Change& change : answer.changes) {
-      const auto feature = std::ranges::find(description.features, change.feature, &Description::Feature::name);
-      if (feature == description.features.end()) throw InputError("the answers are not those of this description");
-      if (&change != &answer.changes.front()) text += &change == &answer.changes.back() ? " and " : ", ";
-      text += clause(*feature, change);
-    }
-    text += '.';
+    text += clauses(description, answer.changes) + '.' + consequences_said(description, answer);
+    if (!broken.empty()) text += fmt::format(" This meets {}, which the row now breaks.", broken);
   }
   return all;
 }

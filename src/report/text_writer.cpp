@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "report/answer_writers.h"
 #include "report/terminal.h"
+#include "report/wording.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -13,14 +15,13 @@ namespace {
 /// Cells that the model does not read, such as an id, shown beside a row's number.
 constexpr std::size_t kLabels = 2;
 
-std::string shown(const Value& value) {
-  const double* number = std::get_if<double>(&value);
-  return number != nullptr ? spell(*number) : std::get<std::string>(value);
-}
-
-std::string destination(const Change& change) {
-  if (!change.range || change.range->low == change.range->high) return shown(change.to);
-  return fmt::format("{} (any of {} to {})", shown(change.to), spell(change.range->low), spell(change.range->high));
+/// A line of the table up to its column "to", without the option.
+std::vector<std::string> change_line(const Description& description, const Change& change) {
+  const Description::Feature& feature = feature_of(description, change);
+  WordedChange words = worded(feature, change);
+  if (change.range && change.range->low != change.range->high)
+    words.to += fmt::format(" (any of {} to {})", spell(change.range->low), spell(change.range->high));
+  return {"", (feature.is_derived ? "so " : "") + change.feature, words.from, words.to};
 }
 
 std::string heading(const std::vector<std::string>& columns, std::size_t row, const Explanation& result) {
@@ -40,15 +41,14 @@ std::string heading(const std::vector<std::string>& columns, std::size_t row, co
   return printable(text);
 }
 
-void write_options(std::ostream& out, const Explanation& result) {
+void write_options(std::ostream& out, const Description& description, const Explanation& result) {
   std::vector<std::vector<std::string>> lines{
       {"option", "feature", "from", "to", result.is_interval ? "value" : "probability", "distance"}};
   if (result.answers.front().lof) lines.front().emplace_back("LOF");
   for (std::size_t option = 0; option < result.answers.size(); ++option) {
     const Answer& answer = result.answers[option];
     for (const Change& change : answer.changes) {
-      auto& line =
-          lines.emplace_back(std::vector<std::string>{"", change.feature, shown(change.from), destination(change)});
+      auto& line = lines.emplace_back(change_line(description, change));
       if (&change != &answer.changes.front()) continue;
       line.front() = fmt::format("{}{}", option + 1, answer.status == Status::optimal ? " (optimal)" : "");
       line.push_back(fmt::format(fmt::runtime(result.is_interval ? "{:.6g} -> {:.6g}" : "{:.3f} -> {:.3f}"),
@@ -58,13 +58,14 @@ void write_options(std::ostream& out, const Explanation& result) {
         line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);
       if (answer.lof) line.push_back(fmt::format("{:.2f}", *answer.lof));
     }
+    for (const Change& change : answer.consequences) lines.push_back(change_line(description, change));
   }
   write_aligned(out, "  ", lines);
 }
 
 class TextWriter : public AnswerWriter {
  public:
-  explicit TextWriter(std::ostream& out) : out_(out) {}
+  TextWriter(std::ostream& out, Description description) : out_(out), description_(std::move(description)) {}
 
   void finish() override {
     std::size_t rows = 0;
@@ -80,17 +81,20 @@ class TextWriter : public AnswerWriter {
   void write_row(std::size_t number, const Table& rows, std::size_t /*row*/, const Explanation& result) override {
     ++counts_[result.status];
     out_ << heading(rows.columns(), number, result) << '\n';
-    if (!result.answers.empty() && result.status != Status::already) write_options(out_, result);
+    if (!result.answers.empty() && result.status != Status::already) write_options(out_, description_, result);
     if (!result.note.empty()) out_ << "  " << printable(result.note) << '\n';
     out_ << '\n';
   }
 
   std::ostream& out_;
+  Description description_;
   std::map<Status, std::size_t> counts_;
 };
 
 }  // namespace
 
-std::unique_ptr<AnswerWriter> text_writer(std::ostream& out) { return std::make_unique<TextWriter>(out); }
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description) {
+  return std::make_unique<TextWriter>(out, description);
+}
 
 }  // namespace elsewise

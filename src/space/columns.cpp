@@ -93,13 +93,15 @@ std::vector<std::string> input_columns(const Signature& signature, const Table& 
   return names;
 }
 
-std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table) {
+std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table,
+                                        std::span<const std::string> unread) {
   std::vector<std::size_t> places;
   for (const auto& name : names) {
     const auto found = find_column(name, table);
     if (!found) {
-      throw InputError(fmt::format("{}: the header has no column \"{}\", which the model needs{}{}", table.source(),
-                                   name, nearest_hint(name, table.columns()), header_hints(names, table)));
+      throw InputError(fmt::format("{}: the header has no column \"{}\", which {}{}{}", table.source(), name,
+                                   std::ranges::count(unread, name) > 0 ? "the rules need" : "the model needs",
+                                   nearest_hint(name, table.columns()), header_hints(names, table)));
     }
     if (std::ranges::count(places, *found) > 0) {
       throw InputError(fmt::format("{}: column \"{}\" would feed two inputs of the model", table.source(), name));

@@ -16,6 +16,8 @@ std::vector<std::string> input_columns(const Signature& signature, const Table& 
                                        std::span<const std::string> features, std::span<const std::string> shared_with);
 
 /// Where each name is in the table. Throws InputError if one is absent or appears twice with different cells.
-std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table);
+/// `unread` has those of the names that only rules need.
+std::vector<std::size_t> locate_columns(std::span<const std::string> names, const Table& table,
+                                        std::span<const std::string> unread = {});
 
 }  // namespace elsewise

@@ -22,12 +22,20 @@ std::vector<std::size_t> places_of_numbers(const Space& space, std::span<const s
   return numeric;
 }
 
+std::vector<std::string> unread_names(const Space& space) {
+  std::vector<std::string> names;
+  for (std::size_t feature = 0; feature < space.size(); ++feature) {
+    if (!space.is_read(feature)) names.push_back(space.name(feature));
+  }
+  return names;
+}
+
 }  // namespace
 
 RowCodec::RowCodec(const Space& space, const Table& table)
     : space_(space),
       table_(table),
-      places_(locate_columns(space.columns, table)),
+      places_(locate_columns(space.columns, table, unread_names(space))),
       numbers_(table, places_of_numbers(space, places_)) {
   for (const std::size_t column : places_) {
     for (const std::size_t copy : namesakes(table, column)) copies_.emplace_back(copy, column);

@@ -83,6 +83,36 @@ TEST_F(Loan, ProgressCountsRowsAndMayEndTheRun) {
   EXPECT_THROW(static_cast<void>(explainer().explain(rows, options)), std::domain_error);
 }
 
+TEST_F(Loan, ExpressionsFromAStructAreObeyedAndSaved) {
+  Rules rules;
+  rules.scale = Scale::percentile;
+  rules.together = {{"savings", "housing"}};
+  rules.derived["age"] = "old(age) + years_employed - old(years_employed)";
+  rules.actionable = {"years_employed", "amount", "months"};
+  rules.features["years_employed"].min = 15;
+  rules.features["months"].values = {24, 36};
+  rules.features["amount"].multiple_of = 250;
+  rules.features["savings"].levels["none"] = R"(no "savings")";
+  rules.requirements.push_back({.that = "amount <= 0.3 * income", .when = R"(housing != "own")"});
+  rules.policies.push_back({.that = "months <= 36", .label = "the term"});
+  options.lof.enabled = false;
+  const Explainer given = explainer(rules);
+  const Explanation first = given.explain(rows, options).front();
+  EXPECT_EQ(first.broken_policies, std::vector<std::string>{"the term"});
+  ASSERT_EQ(first.answers.size(), 1);
+  ASSERT_EQ(first.answers[0].consequences.size(), 1);
+  // The row is 25, with 2 years in the job.
+  EXPECT_EQ(first.answers[0].consequences[0].to, Value(38.0));
+
+  const Explainer read_back = explainer(parse_rules(given.describe().rules.text, "saved"));
+  std::ostringstream before;
+  std::ostringstream after;
+  write_description(before, given.describe());
+  write_description(after, read_back.describe());
+  EXPECT_EQ(before.str(), after.str());
+  EXPECT_EQ(csv(given), csv(read_back));
+}
+
 TEST_F(Loan, RulesFromAStructAreSavedWithTheAnswers) {
   Rules rules = read_rules(loan_file("rules.toml"));
   EXPECT_EQ(explainer(rules).describe().rules.text, rules.text);

@@ -27,11 +27,12 @@ fs::path saved(std::string_view bytes, const char* extension) {
   return path;
 }
 
-/// The cheapest method, so that the time goes to the readers, the rules, the gate and the writers.
-void explain_and_write(const Explainer& explainer, const Table& rows, const std::string& target) {
+/// By default the cheapest method, so that the time goes to the readers, the rules, the gate and the writers.
+void explain_and_write(const Explainer& explainer, const Table& rows, const std::string& target,
+                       Method method = Method::observed) {
   Options options;
   options.target = target;
-  options.method = Method::observed;
+  options.method = method;
   options.lof.enabled = false;
   options.threads = 1;
   std::ostringstream out;
@@ -94,6 +95,21 @@ void fuzz_rules(std::string_view bytes) {
   explain_and_write(Explainer(example().model, example().rows, rules), example().rows, "approved");
 }
 
+/// Lines are a policy, its `if`, and the formulas of a derived column and of a name that is no column. The search also
+/// takes their values over boxes, and their slopes.
+void fuzz_expression(std::string_view bytes) {
+  std::istringstream lines{std::string(bytes)};
+  Rules rules;
+  rules.max_changes = 2;
+  Condition& policy = rules.policies.emplace_back();
+  std::getline(lines, policy.that);
+  std::getline(lines, policy.when);
+  for (const char* name : {"open_debts", "burden"}) {
+    if (std::string formula; std::getline(lines, formula) && !formula.empty()) rules.derived[name] = formula;
+  }
+  explain_and_write(Explainer(example().model, example().rows, rules), example().rows, "approved", Method::search);
+}
+
 void fuzz_answers(std::string_view bytes) {
   SavedAnswers answers = read_answers(saved(bytes, bytes.starts_with('{') ? ".json" : ".csv"));
   answers.options.target = "approved";
@@ -109,8 +125,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   using namespace elsewise;
   // The kinds of model share a target, and differ in their seeds.
   static const std::map<std::string, void (*)(std::string_view)> targets{
-      {"onnx", fuzz_model},  {"trees", fuzz_model}, {"catboost", fuzz_model}, {"file", fuzz_model},
-      {"table", fuzz_table}, {"rules", fuzz_rules}, {"answers", fuzz_answers}};
+      {"onnx", fuzz_model},  {"trees", fuzz_model}, {"catboost", fuzz_model},  {"file", fuzz_model},
+      {"table", fuzz_table}, {"rules", fuzz_rules}, {"answers", fuzz_answers}, {"expression", fuzz_expression}};
   static const char* const name = std::getenv("ELSEWISE_FUZZ");
   try {
     targets.at(name == nullptr ? "onnx" : name)({reinterpret_cast<const char*>(bytes), size});

@@ -90,8 +90,21 @@ def answers(folder):
         yield (folder / name).read_bytes()
 
 
+EXPRESSIONS = [
+    "months <= 48",
+    "amount / months <= 0.3 * income / 12\nhousing == 'rent' and not age < 30",
+    "18 <= age < 6.5e1 | ~(savings in ['none', \"small\"]) & `open_debts` not in (0, 1_0)",
+    "housing == old(housing) or id != 'A-1001'\n\nold(open_debts) + (amount > old(amount))",
+    "burden <= .4\n\nmin(7, max(0, abs(age - 40) / 10))\n12 * amount / (months * income)",
+    "log(income) - log1p(amount) > -sqrt(years_employed - 3)\nTrue\nburden * 2\n1 / (months - 12)",
+]
+"""Lines are a policy, its `if`, and the formulas of `open_debts` and `burden`."""
+EXPRESSION_WORDS = ["and", "or", "not in", "<=", ">=", "==", "!=", "'rent'", "burden", *TABLE.columns]
+
+
 def main(folder):
-    rules = re.findall(rb"```toml\n(.*?)```", (ROOT / "docs" / "rules.md").read_bytes(), re.S)
+    pages = b"".join((ROOT / "docs" / name).read_bytes() for name in ["rules.md", "expressions.md"])
+    rules = re.findall(rb"```toml\n(.*?)```", pages, re.S)
     files = [whole_model(), with_condition(), *map(random_model, range(12))]
     seeds = {
         "onnx": onnx_models(),
@@ -100,11 +113,12 @@ def main(folder):
         "file": [json.dumps(model).encode() for model in files],
         "table": tables(),
         "rules": [(LOAN / "rules.toml").read_bytes(), *rules],
+        "expression": [text.encode() for text in EXPRESSIONS],
         "answers": answers(folder),
     }
     sources = {"onnx": "model/formats/onnx/*.cpp", "trees": "model/formats/boosters/*.cpp", "table": "table/*.cpp"}
-    sources |= {"file": "model/formats/file/*", "rules": "space/rules_file.cpp", "answers": "report/*.cpp"}
-    sources |= {"catboost": "model/formats/boosters/catboost*.cpp"}
+    sources |= {"file": "model/formats/file/*", "rules": "space/rule_tree.cpp", "answers": "report/*.cpp"}
+    sources |= {"catboost": "model/formats/boosters/catboost*.cpp", "expression": "space/resolver.cpp"}
     for target, inputs in seeds.items():
         corpus = folder / target / "corpus"
         corpus.mkdir(parents=True, exist_ok=True)
@@ -112,6 +126,8 @@ def main(folder):
             (corpus / f"seed-{number}").write_bytes(seed)
         code = "".join(path.read_text() for path in (ROOT / "src").glob(sources[target]))
         words = {*re.findall(r'"[\w.:]{2,40}"', code), '"1e308"', '"-1"', '"nan"', '"inf"', '"4294967295"'}
+        if target == "expression":
+            words |= {f'"{word}"' for word in EXPRESSION_WORDS}
         (folder / target / "words").write_text("\n".join(sorted(words)) + "\n")
 
 

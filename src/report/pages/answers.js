@@ -58,23 +58,23 @@ function numberChart(feature, change) {
   ];
 }
 
-function levelChart({ levels, counts }, change) {
+function levelChart({ levels, level_labels: labels, counts }, change) {
   const edge = (i) => (WIDTH * i) / levels.length;
   const x = (level) => edge(levels.indexOf(level) + 0.5);
   const room = Math.floor(edge(1) / 6.5);
   const short = (level) => ([...level].length > room ? `${[...level].slice(0, room - 1).join("")}…` : level);
   return [
-    bins(counts, edge, levels),
+    bins(counts, edge, labels),
     move(x(change.from), x(change.to), 49),
-    room >= 4 && levels.map((level) => svg("text", { x: x(level), y: 68, "text-anchor": "middle" }, short(level))),
+    room >= 4 && labels.map((label, i) => svg("text", { x: edge(i + 0.5), y: 68, "text-anchor": "middle" }, short(label))),
   ];
 }
 
-function changeFigure(change) {
+function changeFigure(change, follows) {
   const feature = features.get(change.feature);
-  const caption = `${feature.label}: ${change.from} → ${change.to} ${feature.unit}`;
+  const caption = `${follows ? "As a result, " : ""}${feature.label}: ${change.words.from} → ${change.words.to} ${feature.unit}`;
   const parts = (feature.levels.length ? levelChart : numberChart)(feature, change);
-  return html("figure", {}, html("figcaption", {}, caption), chart(`${caption}, against the data`, 70, ...parts));
+  return html("figure", follows ? { class: "consequence" } : {}, html("figcaption", {}, caption), chart(`${caption}, against the data`, 70, ...parts));
 }
 
 function typicality(lof) {
@@ -101,7 +101,9 @@ function optionSection(row, answer) {
   return html("section", { class: "option" },
     html("div", { class: "soft" }, `Option ${answer.option}, at distance ${digits(answer.distance)}`),
     html("p", { class: "sentence" }, answer.sentence),
-    html("div", { class: "grid" }, answer.changes.map(changeFigure)),
+    html("div", { class: "grid" },
+      answer.changes.map((change) => changeFigure(change, false)),
+      answer.consequences.map((change) => changeFigure(change, true))),
     html("dl", { class: "grid" },
       fact(scoreName(row), scores, !row.is_interval && chart(scores, 14, track, move(WIDTH * row.before, WIDTH * answer.after, 7))),
       fact("How typical", typicality(answer.lof)),

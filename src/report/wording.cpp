@@ -1,0 +1,53 @@
+#include "report/wording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "elsewise/error.h"
+#include "table/cell.h"
+
+namespace elsewise {
+namespace {
+
+/// A derived number keeps this many digits, and all those before its point.
+constexpr int kReadableDigits = 4;
+
+double to_digits(double value, int digits) {
+  if (std::abs(value) >= std::pow(10.0, digits)) return std::round(value);
+  return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
+}
+
+std::string level_words(const Description::Feature& feature, const std::string& level) {
+  // A level that came with the rows is not in the description.
+  const auto place = static_cast<std::size_t>(std::ranges::find(feature.levels, level) - feature.levels.begin());
+  return place < feature.level_labels.size() ? feature.level_labels[place] : level;
+}
+
+}  // namespace
+
+const Description::Feature& feature_of(const Description& description, const Change& change) {
+  const auto feature = std::ranges::find(description.features, change.feature, &Description::Feature::name);
+  if (feature == description.features.end()) throw InputError("the answers are not those of this description");
+  return *feature;
+}
+
+WordedChange worded(const Description::Feature& feature, const Change& change) {
+  if (const auto* level = std::get_if<std::string>(&change.to))
+    return {level_words(feature, std::get<std::string>(change.from)), level_words(feature, *level)};
+  const double from = std::get<double>(change.from);
+  const double to = std::get<double>(change.to);
+  if (!feature.is_derived) return {spell(from), spell(to)};
+  int digits = kReadableDigits;
+  while (digits < std::numeric_limits<double>::max_digits10 && to_digits(from, digits) == to_digits(to, digits))
+    ++digits;
+  const auto shown = [digits](double value) {
+    const double rounded = to_digits(value, digits);
+    return (rounded == value ? "" : "about ") + spell(rounded);
+  };
+  return {shown(from), shown(to)};
+}
+
+}  // namespace elsewise
