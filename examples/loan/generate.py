@@ -41,6 +41,13 @@ def applications(count: int, random: np.random.Generator) -> pd.DataFrame:
     return table
 
 
+def write_lender_tables() -> None:
+    """The demo's tables also have the monthly instalment, rounded to cents as a lender would store it."""
+    for source, name in {"train.csv": "past.csv", "rejected.csv": "rejected.csv"}.items():
+        table = pd.read_csv(HERE / source).head(500).drop(columns="decision", errors="ignore")
+        table.assign(instalment=(table.amount / table.months).round(2)).to_csv(HERE / "lender" / name, index=False)
+
+
 def main() -> None:
     random = np.random.default_rng(0)
     train, new = applications(1500, random), applications(40, random)
@@ -57,6 +64,7 @@ def main() -> None:
     new.insert(0, "id", [f"A-{1001 + i}" for i in range(len(new))])
     declined = new[model.predict(new[features]) == "declined"]
     declined.drop(columns="decision").head(4).to_csv(HERE / "rejected.csv", index=False)
+    write_lender_tables()
 
 
 if __name__ == "__main__":

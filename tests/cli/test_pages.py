@@ -175,3 +175,20 @@ def test_odd_text_stays_text_in_every_other_output(bench):
     for text in [*shown, run("rules", *words[:4])]:
         assert all(character.isprintable() for character in text.replace("\n", ""))
     assert all(odd in text for odd in ODD[:4] for text in shown)
+
+
+@pytest.mark.slow
+def test_the_page_shows_consequences_policies_and_words_for_levels(bench, browser):
+    model = linear([1, 0, 20], -15, {"a": None, "c": ["x", "y"]})
+    rules = """derived.r = 'a / 3'
+        features = {r.label = 'the <i>third', c.levels = {y = '<b>other'}}
+        policy = [{that = 'a >= 1', label = '<img src=x>'}]"""
+    files = bench.files(model, "a,c,r\n0,x,0\n9,y,3\n", "a,c,r\n0,x,0\n", rules)
+    run("explain", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
+    browser.get((bench.folder / "a.html").as_uri())
+    captions = ["a: 0 → 1 ", "c: x → <b>other ", "As a result, the <i>third: 0 → about 0.3333 "]
+    assert texts(browser, "figcaption") == captions
+    assert texts(browser, ".consequence figcaption") == captions[2:]
+    assert "<b>other" in texts(browser, "figure text")
+    assert "the row breaks <img src=x>" in texts(browser, ".card > p")
+    assert texts(browser, "main :is(script, img, b, i)") == []

@@ -146,14 +146,17 @@ def test_inspect_shows_what_was_understood(bench):
 
 
 def test_every_example_in_the_manual_is_valid(bench):
-    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), flags=re.DOTALL)
+    """Those for reachml's users have columns and tests of their own."""
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ["rules.md", "expressions.md"])
+    pages = re.sub(r"## Coming from reachml.*?\n## ", "", pages, flags=re.DOTALL)
+    examples = re.findall(r"```toml\n(.*?)```", pages, flags=re.DOTALL)
     assert len(examples) > 10
     for rules in examples:
         if "one_hot" in rules:
             columns = dict.fromkeys(["region_north", "region_south"])
             files = linear([1, 1], 0, columns), ",".join(columns) + "\n0,1\n0,0\n"
         else:
-            files = FILES[:2]
+            files = FILES[0], LOAN / "lender" / "past.csv"
         assert "Rules\n  none" not in run("inspect", *bench.files(*files, rules=rules)) or "type" in rules
 
 
