@@ -21,7 +21,7 @@ struct Line {
 };
 
 Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Target& target, const Explanation& result,
-                     std::size_t option) {
+                     std::size_t option, bool has_policies) {
   const std::string what = option == 0 ? "this row" : fmt::format("option {}", option);
   if (comparison.differs(point)) {
     if (comparison.rounded_numbers(point).empty())
@@ -31,8 +31,9 @@ Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Targ
   const double margin = target.margin(comparison.original(point));
   const bool is_claimed = option > 0 || result.status == Status::already;
   // Without a `predict`, the gate's own verdict on a row that is accepted by too little stands.
-  // A row that breaks a policy is rejected whatever the model says.
-  const bool is_judged = is_claimed || (target.obeys_class() && result.broken_policies.empty());
+  // A row that breaks a policy, or lacks a cell for one, is not `already` whatever the model says.
+  const bool is_held_back = !result.broken_policies.empty() || (has_policies && result.status == Status::bad_row);
+  const bool is_judged = is_claimed || (target.obeys_class() && !is_held_back);
   if (!is_judged || target.accepts(margin) == is_claimed) return {};
   return {fmt::format("the model itself {} {}, and its conversion does not", is_claimed ? "rejects" : "accepts", what),
           std::abs(margin) < kRoundedMargin};
@@ -85,7 +86,8 @@ void confirm(const Prepared& prepared, const Table& rows, const Options& options
       const auto [row, option] = lines[pattern.tags[point]];
       const Target& target = *std::ranges::find(targets, results[row].target, &Target::name);
       if (mismatches[row].reason.empty())
-        mismatches[row] = mismatch_of(comparison, point, target, results[row], option);
+        mismatches[row] =
+            mismatch_of(comparison, point, target, results[row], option, !prepared.rules.policies.empty());
     }
   }
 }

@@ -153,7 +153,8 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
       result.broken_policies.push_back(condition.name);
   }
   const bool meets_policies = !fault && result.broken_policies.empty();
-  is_rejected_ = !meets_policies || !target.accepts(target.margin(scores));
+  is_rejected_ = !target.accepts(target.margin(scores));
+  breaks_policy_ = !meets_policies;
   if (auto answer = meets_policies ? run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)
                                    : std::nullopt) {
     result.answers.push_back(std::move(*answer));
@@ -204,7 +205,8 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
                          book.by_actionable ? " by actionable" : ""));
     return std::nullopt;
   }
-  if (!is_rejected_) add_note(result, "the row is accepted as it is, but by less than rounding could undo");
+  if (!is_rejected_ && !breaks_policy_)
+    add_note(result, "the row is accepted as it is, but by less than rounding could undo");
   double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options.lof.enabled && !options.lof.max) {
     lof_max = std::max(lof_max, kLofAllowance * decision_->density->lof(reading_.point, workspace_->density));

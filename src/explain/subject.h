@@ -39,7 +39,8 @@ class Subject {
   Workspace* workspace_;
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
   bool is_settled_ = false;
-  bool is_rejected_ = true;
+  bool is_rejected_ = true;  ///< By the model.
+  bool breaks_policy_ = false;
 };
 
 }  // namespace elsewise

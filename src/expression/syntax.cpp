@@ -92,7 +92,7 @@ struct Guard<Items> : peg::limit_depth<limits::kBrackets.most> {};
 template <class Rule>
 constexpr std::string_view kExpected = "a number, a name or a bracket";
 template <char kQuote>
-constexpr std::string_view kExpected<QuotedRest<kQuote>> = "a closing quote after this";
+constexpr std::string_view kExpected<QuotedRest<kQuote>> = "a closing quote";
 template <>
 constexpr std::string_view kExpected<RoundEnd> = "an operator or )";
 template <>

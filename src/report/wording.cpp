@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "elsewise/error.h"
+#include "numeric/decimal.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -14,8 +15,11 @@ namespace {
 
 /// A derived number keeps this many digits, and all those before its point.
 constexpr int kReadableDigits = 4;
+/// One with no more places than this, such as a sum in cents, is readable as it is.
+constexpr int kReadablePlaces = 2;
 
 double to_digits(double value, int digits) {
+  if (decimal_places(value) <= kReadablePlaces) return value;
   if (std::abs(value) >= std::pow(10.0, digits)) return std::round(value);
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
 }

@@ -38,6 +38,8 @@ bool is_old_call(const Syntax& syntax) {
   return syntax.kind == Syntax::Kind::call && folded(syntax.word) == "old" && syntax.operands.size() == 1;
 }
 
+bool is_curly(const Syntax& name) { return name.word.starts_with("\u2018") || name.word.starts_with("\u201C"); }
+
 bool is_bit(double value) { return value == 0 || value == 1; }
 
 [[noreturn]] void refuse_at(const Syntax& syntax, const std::string& why) { throw ExpressionError(syntax.at, why); }
@@ -120,9 +122,9 @@ Resolver::Term Resolver::add_name(const Syntax& name) {
   if (const auto truth = parse_number(name.word)) return add_node(name, {.constant = *truth}, true);
   names.insert(names.end(), features_.begin(), features_.end());
   names.insert(names.end(), book_.data_columns.begin(), book_.data_columns.end());
-  const bool is_curly = name.word.starts_with("\u2018") || name.word.starts_with("\u201C");
-  refuse_at(name, fmt::format("\"{}\" is not a column{}", name.word,
-                              is_curly ? "; use straight quotes, not curly ones" : nearest_hint(name.word, names)));
+  refuse_at(name,
+            fmt::format("\"{}\" is not a column{}", name.word,
+                        is_curly(name) ? "; use straight quotes, not curly ones" : nearest_hint(name.word, names)));
 }
 
 Resolver::Term Resolver::add_derived_name(const Syntax& name, const std::string& derived) {
@@ -226,6 +228,8 @@ std::pair<std::size_t, std::size_t> Resolver::add_sides(const Syntax& comparison
     const std::size_t own = add_levels(comparison, leveled, order).node;
     return is_left ? std::pair(place, own) : std::pair(own, place);
   }
+  // A level in curly quotes is read as a name, and that is the fault to report.
+  if (is_curly(right)) add(right);
   const auto first = category_in(left);
   const auto second = category_in(right);
   if (!first || !second || !level_values(first->category).empty()) return {add(left).node, add(right).node};

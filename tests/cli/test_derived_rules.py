@@ -276,8 +276,9 @@ SERVED = {
 """By the name in a refusal: the rules, how many of the methods serve them, and what is true of an answer."""
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", SERVED)
+@pytest.mark.parametrize(
+    ("name", "method"), [(name, m) for name in SERVED for m in METHODS if m != "fimap" or name == "derived.r"]
+)
 def test_every_method_obeys_a_rule_or_refuses_it_by_name(bench, name, method):
     rules, count, truth = SERVED[name]
     files = linear([1, 2, 0], -10, dict.fromkeys("abr")), GRID, "a,b,r,n\n2,1,2,3\n", f"--method {method} --lof-max off"
@@ -287,6 +288,18 @@ def test_every_method_obeys_a_rule_or_refuses_it_by_name(bench, name, method):
         assert answers.eval(truth)[0]
     else:
         assert f"--method {method} cannot serve {name}; search" in bench.refusal(*files, rules)
+
+
+def test_fimap_obeys_the_rules_that_it_serves(bench):
+    """All at once, since training is slow."""
+    served = [
+        SERVED[name] for name in ["derived.n", "together[1]", 'scale = "percentile"', "values", "require[1]", "the cap"]
+    ]
+    rows = GRID.query("a == 2 and b in [1, 2, 9] or a == 10 and b == 9")
+    answers = bench.explain(M, GRID, rows, "--method fimap --lof-max off", "\n".join(rules for rules, *_ in served))
+    found = answers.query("cf_status == 'found'")
+    assert len(found) > 0
+    assert all(found.eval(truth).all() for *_, truth in served)
 
 
 def test_a_program_is_written_only_for_linear_rules(bench):

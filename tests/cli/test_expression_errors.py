@@ -39,7 +39,7 @@ def refused(bench, rules, files=FILES):
         ("(age > 3@", "expected an operator or )"),
         ("age > 3@)", "expected an operator or the end"),
         ("age in [1, 2@", "expected a comma or ]"),
-        ("housing == '@rent", "expected a closing quote"),
+        ("housing == 'rent@", "expected a closing quote"),
         ("age > @1e999", "a double cannot hold this number"),
         ("amount < @(1,000)", "write numbers without commas"),
         ("age in [1, @months]", "a list holds only numbers, or levels in quotes"),

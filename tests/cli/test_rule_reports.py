@@ -34,7 +34,7 @@ def test_a_consequence_is_rounded_for_people_and_exact_in_cells(bench):
     ("formula", "own", "said"),
     [
         ("b / 2", 0.5, "2.5 (now 0.5)"),
-        ("b * 100000 / 3", 33333.33, "about 166667 (now about 33333)"),
+        ("b * 100000 / 3", 33333.33, "about 166667 (now 33333.33)"),
         ("-b / 3e5", 0, "about -1.667e-05 (now 0)"),
         ("1 + b / 3e5", 1, "about 1.00002 (now 1)"),
     ],
