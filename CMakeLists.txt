@@ -34,6 +34,7 @@ unite(model model problem)
 unite(model_file model/formats/file)
 unite(methods methods)
 unite(batched methods/batched)
+unite(suggest suggest)
 unite(explain explain)
 unite(report report)
 

@@ -147,12 +147,16 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return sub;
 }
 
-/// What makes an answer valid, and how far it is.
-void add_problem_options(CLI::App& app, Options& options) {
+void add_target_options(CLI::App& app, Options& options) {
   app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
   add_choice(app, "--model-output", options.model_output,
              choices_of<ModelOutput, std::optional<ModelOutput>>(kOutputWords, "auto"),
              "What the output is, where the file does not say");
+}
+
+/// What makes an answer valid, and how far it is.
+void add_problem_options(CLI::App& app, Options& options) {
+  add_target_options(app, options);
   app.add_option("--threshold", options.threshold, "The probability that the wanted class must exceed");
   add_choice(app, "--norm", options.norm, choices_of<Norm>(kNormWords, "1"), "How changes add up to a distance");
   app.add_flag("--continuous", options.continuous, "Let whole-number columns take fractions");
@@ -231,7 +235,9 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   add_options(evaluate, arguments.options);
 
   add_command(app, "inspect", "Show what was understood of the model, data and rules", Command::inspect, arguments);
-  add_command(app, "rules", "Write a starter rules file", Command::rules, arguments);
+  add_target_options(
+      add_command(app, "rules", "Suggest rules from the data, as a file to edit", Command::rules, arguments),
+      arguments.options);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

@@ -100,7 +100,15 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
   });
 }
 
+void suggest_rules(const Arguments& arguments) {
+  const Inputs inputs(arguments);
+  const Explainer explainer = inputs.explainer({}, {arguments.features, inputs.stream_rows().columns});
+  const Suggestions suggestions = explainer.suggest_rules(inputs.data(), arguments.options);
+  write_output(arguments.out, [&](std::ostream& out) { write_starter_rules(out, suggestions); });
+}
+
 void run(const Arguments& arguments, Format format) {
+  if (arguments.command == Command::rules) return suggest_rules(arguments);
   CsvStream rows;
   // The data's text is dropped once the Explainer has read it.
   const Explainer explainer = [&] {
@@ -117,8 +125,7 @@ void run(const Arguments& arguments, Format format) {
     write_output(arguments.out,
                  [&](std::ostream& out) { write_audit(out, format, description, arguments.options, audit); });
   } else {
-    const auto write = arguments.command == Command::inspect ? write_description : write_starter_rules;
-    write_output(arguments.out, [&](std::ostream& out) { write(out, description); });
+    write_output(arguments.out, [&](std::ostream& out) { write_description(out, description); });
   }
 }
 

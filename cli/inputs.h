@@ -15,6 +15,7 @@ class Inputs {
       : arguments_(arguments), model_(load_model(arguments.model)), data_(read_csv(arguments.data, data_format())) {}
 
   [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] const Table& data() const { return data_; }
   [[nodiscard]] bool takes_matrix() const { return input_names(*model_).empty(); }
   [[nodiscard]] Table rows() const { return read_csv(arguments_.rows, rows_format()); }
   /// With no columns if there is no such file.

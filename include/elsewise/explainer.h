@@ -18,6 +18,7 @@
 #include "elsewise/model.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
+#include "elsewise/suggestions.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -63,6 +64,10 @@ class Explainer {
   void write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options = {}) const;
 
   [[nodiscard]] Description describe() const;
+
+  /// The rules that `data` and the model suggest. Of its own rules only the types count, and of the options only those
+  /// that name the target.
+  [[nodiscard]] Suggestions suggest_rules(const Table& data, const Options& options = {}) const;
 
   /// As the function save_model, with the columns' names, and with the cut-off and ties of the `original`. It also
   /// throws InputError if that model is used in place of its conversion, or has a verdict of its own.

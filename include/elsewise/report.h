@@ -15,6 +15,7 @@
 #include "elsewise/description.h"
 #include "elsewise/evaluation.h"
 #include "elsewise/options.h"
+#include "elsewise/suggestions.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -63,7 +64,9 @@ void write_evaluations(std::ostream& out, Format format, std::span<const Evaluat
 /// Writes the features, classes, layers and rules for a person to read.
 void write_description(std::ostream& out, const Description& description);
 
-/// Writes a rules file in which every rule is a comment.
+/// Writes a rules file in which every rule is a comment: each suggestion with its evidence, and blank templates.
+void write_starter_rules(std::ostream& out, const Suggestions& suggestions);
+/// The same with only the templates.
 void write_starter_rules(std::ostream& out, const Description& description);
 
 /// The name that the files use.

@@ -14,6 +14,7 @@
 #include "interruptible.h"
 #include "model/model.h"
 #include "problem/option_words.h"
+#include "report/cautions.h"
 #include "rules.h"
 #include "space/columns.h"
 #include "space/rules_text.h"
@@ -168,6 +169,7 @@ void bind_results(py::module_& module) {
              return lines;
            })
       .def("text", [](const Answers& all) { return written([&](std::ostream& out) { all.write(out, Format::text); }); })
+      .def("cautions", [](const Answers& all) { return cautions(all.description); })
       .def("set_note",
            [](Answers& all, std::size_t row, std::string note) { all.results.at(row).note = std::move(note); })
       .def("content",
@@ -249,8 +251,10 @@ void bind_explainer(py::module_& module) {
              return written([&](std::ostream& out) { write_description(out, description); });
            })
       .def("starter_rules",
-           [](const Explainer& explainer) {
-             return written([&](std::ostream& out) { write_starter_rules(out, explainer.describe()); });
+           [](const Explainer& explainer, const Table& data, const Options& options) {
+             const py::gil_scoped_release released;
+             return written(
+                 [&](std::ostream& out) { write_starter_rules(out, explainer.suggest_rules(data, options)); });
            })
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",

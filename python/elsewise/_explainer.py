@@ -319,9 +319,15 @@ class Explainer:
         """What was understood of the model, data and rules."""
         return self._core.inspect(self._source.cause)
 
-    def starter_rules(self) -> str:
-        """A rules file in which every rule is a comment."""
-        return self._core.starter_rules()
+    @speaks_python
+    def starter_rules(self, *, target: Any = None) -> str:
+        """A rules file with what the data suggests, in which every rule is a comment.
+
+        Args:
+            target: As for `explain`. The suggested directions are those that help it.
+        """
+        settings = to_options({"target": target}, self._output)
+        return self._core.starter_rules(_frames.to_table(self._data, "data"), settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_core")}

@@ -1,3 +1,4 @@
+import html
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,10 @@ def copied(value: Any) -> Any:
 class WrittenAnswers:
     """What a pickle holds in place of the library's Answers, which only the gate can make: all that they can write."""
 
+    _cautions: tuple[str, ...] = ()  # A pickle of release 0.1.0 has none.
+
     def __init__(self, answers: _core.Answers) -> None:
+        self._cautions = tuple(answers.cautions())
         self.results: list[_core.Explanation] = copied(answers.results)
         self._text, self._sentences = answers.text(), answers.sentences()
         self._files: dict[str, bytes | _core.InputError] = {}
@@ -51,6 +55,9 @@ class WrittenAnswers:
 
     def text(self) -> str:
         return self._text
+
+    def cautions(self) -> list[str]:
+        return list(self._cautions)
 
     def sentences(self) -> list[str]:
         return self._sentences
@@ -182,4 +189,5 @@ class Result:
         return self._answers.text()
 
     def _repr_html_(self) -> str:
-        return self.changes().astype({"option": object}).fillna({"option": ""}).to_html(na_rep="", max_rows=60)
+        table = self.changes().astype({"option": object}).fillna({"option": ""}).to_html(na_rep="", max_rows=60)
+        return table + "".join(f"<p>{html.escape(caution)}</p>" for caution in self._answers.cautions())

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "report/answer_writers.h"
+#include "report/cautions.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "report/wording.h"
@@ -76,6 +77,7 @@ class JsonWriter : public AnswerWriter {
     if (in_page_) {
       open_page(out_, Page::answers);
       start["features"] = distributions(description_);
+      start["cautions"] = cautions(description_);
     }
     std::string text = text_of(start);
     text.pop_back();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "report/answer_writers.h"
+#include "report/cautions.h"
 #include "report/terminal.h"
 #include "report/wording.h"
 #include "table/cell.h"
@@ -68,6 +69,7 @@ class TextWriter : public AnswerWriter {
   TextWriter(std::ostream& out, Description description) : out_(out), description_(std::move(description)) {}
 
   void finish() override {
+    for (const std::string& caution : cautions(description_)) out_ << printable(caution) << "\n\n";
     std::size_t rows = 0;
     std::string each;
     for (const auto& [status, count] : counts_) {

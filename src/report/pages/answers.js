@@ -179,6 +179,7 @@ main.append(
   html("h1", {}, "What would change the decision"),
   html("p", { class: "summary" },
     [counted(data.rows.length, "row"), ...present.map(([name, count]) => `${STATUSES[name]}: ${count}`)].join(" · ")),
+  ...data.cautions.map((caution) => html("p", { class: "caution summary" }, caution)),
   html("div", { class: "controls" }, search, filter, order),
   tally, list, more, footer());
 refresh();

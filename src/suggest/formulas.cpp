@@ -1,0 +1,214 @@
+// Numbers that are a plain formula of one or two others, but for their own rounding.
+//
+// To try every triple of columns would take cubic time. So for a column c, a shape and a first operand, one row gives
+// the interval in which the second operand must lie, and a search among that row's sorted cells gives the few that do.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "numeric/decimal.h"
+#include "suggest/finders.h"
+
+namespace elsewise::suggest {
+namespace {
+
+/// A column that was computed in float32 differs from its formula by less than this share.
+constexpr double kComputedShare = 1e-6;
+/// Rows that propose operands. One is enough, unless missing cells hide some.
+constexpr std::size_t kProbeRows = 8;
+/// They are chosen among this many rows in which the column has an unusual value.
+constexpr std::size_t kTellingRows = 64;
+
+// Those of one number come first, and otherwise the plainest.
+constexpr std::array<Shape, 17> kShapes{{
+    {"{0}", [](double a, double) { return a; }, nullptr, true},
+    {"12 * {0}", [](double a, double) { return 12 * a; }, nullptr, true},
+    {"100 * {0}", [](double a, double) { return 100 * a; }, nullptr, true},
+    {"1000 * {0}", [](double a, double) { return 1000 * a; }, nullptr, true},
+    {"{0} / 12", [](double a, double) { return a / 12; }},
+    {"{0} / 100", [](double a, double) { return a / 100; }},
+    {"{0} / 1000", [](double a, double) { return a / 1000; }},
+    {"{0} * {0}", [](double a, double) { return a * a; }, nullptr, true},
+    {"log({0})", [](double a, double) { return std::log(a); }},
+    {"log1p({0})", [](double a, double) { return std::log1p(a); }},
+    {"sqrt({0})", [](double a, double) { return std::sqrt(a); }},
+    {"{0} + {1}", [](double a, double b) { return a + b; }, [](double a, double c) { return c - a; }, true},
+    {"{0} - {1}", [](double a, double b) { return a - b; }, [](double a, double c) { return a - c; }, true},
+    {"{0} * {1}", [](double a, double b) { return a * b; }, [](double a, double c) { return c / a; }, true},
+    // For a ratio, a is the divisor.
+    {"{1} / {0}", [](double a, double b) { return b / a; }, [](double a, double c) { return c * a; }},
+    {"100 * {1} / {0}", [](double a, double b) { return 100 * b / a; }, [](double a, double c) { return c * a / 100; }},
+    {"12 * {1} / {0}", [](double a, double b) { return 12 * b / a; }, [](double a, double c) { return c * a / 12; }},
+}};
+
+int places_in(const Column& column) {
+  int places = 0;
+  for (const ValueCount& count : column.counts) places = std::max(places, decimal_places(count.value));
+  return places;
+}
+
+/// The search for one column's formula.
+class FormulaSearch {
+ public:
+  /// `operands` are the columns that it may read.
+  FormulaSearch(const Survey& survey, std::size_t column, int places, std::vector<std::size_t> operands)
+      : survey_(survey), column_(column), rounding_(std::pow(10.0, -places) / 2), operands_(std::move(operands)) {
+    const double mode = survey.columns[column].mode();
+    for (std::size_t row = 0; row < survey.rows && telling_.size() < kTellingRows; ++row) {
+      const double own = cell(column, row);
+      if (!std::isnan(own) && own != mode && own != 0) telling_.push_back(row);
+    }
+    // The larger a value, the less its rounding leaves open.
+    std::ranges::stable_sort(telling_, std::greater{}, [&](std::size_t row) { return std::abs(cell(column, row)); });
+  }
+
+  [[nodiscard]] std::optional<Formula> find() const {
+    const bool only_whole =
+        survey_.space.numbers[survey_.columns[column_].number.value_or(0)].storage == Storage::integer;
+    const std::vector<Probe> all = probes();
+    for (const Shape& shape : kShapes) {
+      if (only_whole && !shape.stays_whole) continue;
+      for (const std::size_t a : operands_) {
+        if (const auto formula = find_with(shape, a, all)) return formula;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// The rows on which a formula and the column both have a value.
+  [[nodiscard]] std::size_t compared_rows(const Formula& formula) const {
+    std::size_t compared = 0;
+    for (std::size_t row = 0; row < survey_.rows; ++row)
+      compared += std::isfinite(cell(column_, row) + value(formula, row, row)) ? 1 : 0;
+    return compared;
+  }
+
+ private:
+  struct Probe {
+    std::size_t row;
+    std::vector<std::pair<double, std::size_t>> cells;  ///< Rising, each with its column.
+  };
+
+  [[nodiscard]] double cell(std::size_t column, std::size_t row) const { return survey_.columns[column].cells[row]; }
+  [[nodiscard]] double value(const Formula& formula, std::size_t row_of_a, std::size_t row_of_b) const {
+    return formula.shape->value(cell(formula.a, row_of_a), cell(formula.b, row_of_b));
+  }
+  /// False where either is missing or undefined.
+  [[nodiscard]] bool differs(std::size_t row, double computed) const {
+    return std::abs(cell(column_, row) - computed) > rounding_ + kComputedShare * std::abs(computed);
+  }
+
+  [[nodiscard]] std::vector<Probe> probes() const {
+    std::vector<Probe> all;
+    // The largest values may be codes or strays, at which a formula is undefined.
+    for (std::size_t k = telling_.size() / 4; k < telling_.size() && all.size() < kProbeRows; ++k) {
+      Probe& probe = all.emplace_back(Probe{telling_[k], {}});
+      for (const std::size_t b : operands_) {
+        if (!std::isnan(cell(b, probe.row))) probe.cells.emplace_back(cell(b, probe.row), b);
+      }
+      std::ranges::sort(probe.cells);
+      if (probe.cells.size() == operands_.size()) return {probe};
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::optional<Formula> find_with(const Shape& shape, std::size_t a, std::span<const Probe> all) const {
+    if (shape.second == nullptr) {
+      const Formula formula{column_, &shape, a, a};
+      return holds(formula) ? std::optional(formula) : std::nullopt;
+    }
+    for (const auto& [row, cells] : all) {
+      const double own = cell(column_, row);
+      const double slack = rounding_ + 2 * kComputedShare * (std::abs(own) + rounding_);
+      const double one_end = shape.second(cell(a, row), own - slack);
+      const double other_end = shape.second(cell(a, row), own + slack);
+      if (!std::isfinite(one_end + other_end)) continue;
+      auto b = std::ranges::lower_bound(cells, std::pair(std::min(one_end, other_end), std::size_t{0}));
+      for (; b != cells.end() && b->first <= std::max(one_end, other_end); ++b) {
+        const Formula formula{column_, &shape, a, b->second};
+        if (formula.b != a && holds(formula)) return formula;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// On every row, and not by chance: with either operand from another row, it must fail often.
+  [[nodiscard]] bool holds(const Formula& formula) const {
+    if (std::ranges::any_of(telling_, [&](std::size_t row) { return differs(row, value(formula, row, row)); }))
+      return false;
+    std::size_t breaks_of_a = 0;
+    std::size_t breaks_of_b = formula.a == formula.b ? kLeastBreaks : 0;
+    for (std::size_t row = 0; row < survey_.rows; ++row) {
+      const double computed = value(formula, row, row);
+      if (!std::isfinite(computed)) continue;
+      if (differs(row, computed)) return false;
+      const std::size_t other = (row + 1) % survey_.rows;
+      breaks_of_a += differs(row, value(formula, other, row)) ? 1 : 0;
+      breaks_of_b += differs(row, value(formula, row, other)) ? 1 : 0;
+    }
+    return std::min(breaks_of_a, breaks_of_b) >= kLeastBreaks;
+  }
+
+  const Survey& survey_;
+  std::size_t column_;
+  double rounding_;
+  std::vector<std::size_t> operands_;
+  std::vector<std::size_t> telling_;
+};
+
+/// The numbers that vary, and do not follow `column`. Each of the `formulas` comes after those that it reads.
+std::vector<std::size_t> operands_for(const Survey& survey, std::size_t column, std::span<const Formula> formulas) {
+  std::vector<bool> follows(survey.columns.size());
+  follows[column] = true;
+  for (const Formula& formula : formulas) follows[formula.column] = follows[formula.a] || follows[formula.b];
+  std::vector<std::size_t> operands;
+  for (std::size_t c = 0; c < follows.size(); ++c) {
+    if (!follows[c] && survey.columns[c].number && survey.columns[c].counts.size() > 1) operands.push_back(c);
+  }
+  return operands;
+}
+
+/// Keeps each formula after those that it reads, by moving the added one's readers behind it.
+void add_in_order(std::vector<Formula>& formulas, const Formula& added, std::span<const std::size_t> independent) {
+  const auto readers = std::ranges::stable_partition(
+      formulas, [&](const Formula& formula) { return std::ranges::binary_search(independent, formula.column); });
+  formulas.insert(readers.begin(), added);
+}
+
+}  // namespace
+
+std::vector<Formula> find_formulas(Survey& survey) {
+  // If c = a / b, then a = b * c. The column that was computed tends to have more decimals, and to stand later.
+  std::vector<std::pair<int, std::size_t>> order;
+  for (std::size_t c = 0; c < survey.columns.size(); ++c) {
+    const Column& column = survey.columns[c];
+    if (column.number && column.counts.size() > 2) order.emplace_back(places_in(column), c);
+  }
+  std::ranges::sort(order, std::greater{});
+
+  std::vector<Formula> formulas;
+  for (const auto& [places, c] : order) {
+    const std::vector<std::size_t> operands = operands_for(survey, c, formulas);
+    const FormulaSearch search(survey, c, places, operands);
+    const auto formula = search.find();
+    if (!formula) continue;
+    Column& column = survey.columns[c];
+    const std::string text =
+        fmt::format(fmt::runtime(formula->shape->text), in_expression(survey.columns[formula->a].name),
+                    in_expression(survey.columns[formula->b].name));
+    const std::size_t compared = search.compared_rows(*formula);
+    survey.found.rules.derived[column.name] = text;
+    survey.found.evidence["derived." + column.name] = {
+        fmt::format("But for its rounding, the column equals this on all {} rows{}.", compared,
+                    compared < survey.rows ? " where both have a value" : "")};
+    survey.found.rules.features.erase(column.name);
+    column.is_derived = true;
+    add_in_order(formulas, *formula, operands);
+  }
+  return formulas;
+}
+
+}  // namespace elsewise::suggest
