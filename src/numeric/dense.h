@@ -44,6 +44,15 @@ struct DenseLayer {
   [[nodiscard]] T weight(std::size_t input, std::size_t output) const { return weights[input * stride() + output]; }
 };
 
+/// The layer's weights with a padded row for each output.
+inline void transpose(const DenseLayer<float>& layer, AlignedVector<float>& rows) {
+  const std::size_t width = padded(layer.inputs);
+  rows.resize(layer.outputs * width);
+  for (std::size_t o = 0; o < layer.outputs; ++o) {
+    for (std::size_t i = 0; i < layer.inputs; ++i) rows[o * width + i] = layer.weight(i, o);
+  }
+}
+
 /// `count` rows of wires, each `stride` long.
 template <class T>
 struct Batch {

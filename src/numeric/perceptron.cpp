@@ -26,16 +26,7 @@ Perceptron::Perceptron(std::span<const std::size_t> widths, Random& random) : tr
       std::generate_n(&layer.weights[i * layer.stride()], layer.outputs,
                       [&] { return static_cast<float>(size * random.bell()); });
     }
-    transpose(l);
-  }
-}
-
-void Perceptron::transpose(std::size_t layer) {
-  const auto& from = layers_[layer];
-  const std::size_t stride = padded(from.inputs);
-  transposed_[layer].resize(from.outputs * stride);
-  for (std::size_t o = 0; o < from.outputs; ++o) {
-    for (std::size_t i = 0; i < from.inputs; ++i) transposed_[layer][o * stride + i] = from.weight(i, o);
+    transpose(layer, transposed_[l]);
   }
 }
 
@@ -63,14 +54,7 @@ void Perceptron::Pass::back(bool to_inputs) {
     product({&slopes_[layer.first_output], stride_, 1},
             {perceptron_.transposed_[l].data(), width, layer.outputs, width},
             {&slopes_[layer.first_input], stride_, rows_, width});
-    for (std::size_t row = 0; row < rows_ && l > 0; ++row) {
-      float* __restrict slopes = part(slopes_, row, l).data();
-      const float* __restrict values = part(values_, row, l).data();
-      for (std::size_t i = 0; i < layer.inputs; ++i) {
-        const float slope = slopes[i];
-        slopes[i] = values[i] > 0 ? slope : 0;
-      }
-    }
+    if (l > 0) keep_where_positive({&slopes_[layer.first_input], stride_, rows_, width}, &values_[layer.first_input]);
   }
 }
 
@@ -97,7 +81,7 @@ void Perceptron::Trainer::step(Pass& pass, float rate) {
     pass.weight_slopes(l, slopes_);
     optimisers_[2 * l].step(layer.weights, slopes_, rate);
     optimisers_[2 * l + 1].step(layer.bias, std::span(slopes_).subspan(layer.weights.size()), rate);
-    perceptron_.transpose(l);
+    transpose(layer, perceptron_.transposed_[l]);
   }
 }
 

@@ -61,8 +61,6 @@ class Perceptron {
   [[nodiscard]] std::span<DenseLayer<float>> layers() { return layers_; }
 
  private:
-  void transpose(std::size_t layer);
-
   std::vector<DenseLayer<float>> layers_;
   std::vector<AlignedVector<float>> transposed_;
 };

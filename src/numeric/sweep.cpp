@@ -1,5 +1,7 @@
 #include "numeric/sweep.h"
 
+#include <cmath>
+
 #include "numeric/dense.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -41,16 +43,20 @@ void scale_columns_of(MatrixView<T> rows, const T* factors) {
 
 /// The result's rows from `row` on and its columns from `column` on, in tiles of this size while they last, then
 /// smaller.
-template <size_t kRows, size_t kVectors>
+template <size_t kRows, size_t kVectors, bool kAdds>
 void product_tiles(const Strided& left, const MatrixView<const float>& right, const MatrixView<float>& result,
                    size_t row, size_t column) {
   using Floats = hn::CappedTag<float, kPadding>;
   const Floats d;
   const size_t lanes = hn::Lanes(d);
   for (; column + kVectors * lanes <= result.width; column += kVectors * lanes) {
+    const auto place = [&](size_t i) {
+      return result.first + (row + i / kVectors) * result.stride + column + i % kVectors * lanes;
+    };
     hn::Vec<Floats> sums[kRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the alignment
 #pragma GCC unroll 32
-    for (size_t i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(d);
+    for (size_t i = 0; i < kRows * kVectors; ++i)
+      sums[i / kVectors][i % kVectors] = kAdds ? hn::Load(d, place(i)) : hn::Zero(d);
     for (size_t k = 0; k < right.count; ++k) {
 #pragma GCC unroll 8
       for (size_t r = 0; r < kRows; ++r) {
@@ -62,20 +68,53 @@ void product_tiles(const Strided& left, const MatrixView<const float>& right, co
       }
     }
 #pragma GCC unroll 32
-    for (size_t i = 0; i < kRows * kVectors; ++i) {
-      hn::Store(sums[i / kVectors][i % kVectors], d,
-                result.first + (row + i / kVectors) * result.stride + column + i % kVectors * lanes);
-    }
+    for (size_t i = 0; i < kRows * kVectors; ++i) hn::Store(sums[i / kVectors][i % kVectors], d, place(i));
   }
-  if constexpr (kVectors > 1) product_tiles<kRows, kVectors - 1>(left, right, result, row, column);
+  if constexpr (kVectors > 1) product_tiles<kRows, kVectors - 1, kAdds>(left, right, result, row, column);
 }
 
-void product_floats(Strided left, MatrixView<const float> right, MatrixView<float> result) {
+template <bool kAdds>
+void product_of(const Strided& left, const MatrixView<const float>& right, const MatrixView<float>& result) {
   constexpr size_t kRows = 4;
   constexpr size_t kVectors = HWY_MAX_BYTES >= 64 ? 4 : 3;
   size_t row = 0;
-  for (; row + kRows <= result.count; row += kRows) product_tiles<kRows, kVectors>(left, right, result, row, 0);
-  for (; row < result.count; ++row) product_tiles<1, 1>(left, right, result, row, 0);
+  for (; row + kRows <= result.count; row += kRows) product_tiles<kRows, kVectors, kAdds>(left, right, result, row, 0);
+  for (; row < result.count; ++row) product_tiles<1, kVectors, kAdds>(left, right, result, row, 0);
+}
+
+void product_floats(Strided left, MatrixView<const float> right, MatrixView<float> result) {
+  product_of<false>(left, right, result);
+}
+void add_product_floats(Strided left, MatrixView<const float> right, MatrixView<float> result) {
+  product_of<true>(left, right, result);
+}
+
+void keep_floats(MatrixView<float> rows, const float* values) {
+  const hn::CappedTag<float, kPadding> d;
+  for (size_t r = 0; r < rows.count; ++r) {
+    for (size_t at = r * rows.stride; at < r * rows.stride + rows.width; at += hn::Lanes(d)) {
+      const auto is_positive = hn::Gt(hn::Load(d, values + at), hn::Zero(d));
+      hn::Store(hn::IfThenElseZero(is_positive, hn::Load(d, rows.first + at)), d, rows.first + at);
+    }
+  }
+}
+
+/// The compiler vectorises this for each target.
+void adam_floats(const AdamStep& step) {
+  constexpr float kEpsilon = 1e-8F;
+  // Where a gradient stays zero, its moments would decay into denormals, which are slow. This holds them above.
+  constexpr float kFloor = 1e-30F;
+  float* HWY_RESTRICT values = step.values;
+  const float* HWY_RESTRICT gradient = step.gradient;
+  float* HWY_RESTRICT means = step.means;
+  float* HWY_RESTRICT squares = step.squares;
+  const float pace = step.pace;
+  const float spread = step.spread;
+  for (size_t i = 0; i < step.count; ++i) {
+    means[i] = kMeanDecay * means[i] + (1 - kMeanDecay) * gradient[i] + kFloor;
+    squares[i] = kSquareDecay * squares[i] + (1 - kSquareDecay) * gradient[i] * gradient[i] + kFloor;
+    values[i] -= pace * means[i] / (std::sqrt(squares[i] * spread) + kEpsilon);
+  }
 }
 
 void sum_floats(MatrixView<const float> rows, const float* factors, float* sums) { sum_sizes_of(rows, factors, sums); }
@@ -93,6 +132,9 @@ HWY_AFTER_NAMESPACE();
 namespace elsewise {
 
 HWY_EXPORT(product_floats);
+HWY_EXPORT(add_product_floats);
+HWY_EXPORT(keep_floats);
+HWY_EXPORT(adam_floats);
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(sum_doubles);
 HWY_EXPORT(scale_floats);
@@ -107,6 +149,13 @@ void sum_sizes(MatrixView<const double> rows, const double* factors, double* sum
 void product(Strided left, MatrixView<const float> right, MatrixView<float> result) {
   HWY_DYNAMIC_DISPATCH(product_floats)(left, right, result);
 }
+void add_product(Strided left, MatrixView<const float> right, MatrixView<float> result) {
+  HWY_DYNAMIC_DISPATCH(add_product_floats)(left, right, result);
+}
+void keep_where_positive(MatrixView<float> rows, const float* values) {
+  HWY_DYNAMIC_DISPATCH(keep_floats)(rows, values);
+}
+void adam_step(const AdamStep& step) { HWY_DYNAMIC_DISPATCH(adam_floats)(step); }
 void scale_columns(MatrixView<float> rows, const float* factors) { HWY_DYNAMIC_DISPATCH(scale_floats)(rows, factors); }
 void scale_columns(MatrixView<double> rows, const double* factors) {
   HWY_DYNAMIC_DISPATCH(scale_doubles)(rows, factors);

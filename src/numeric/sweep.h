@@ -27,6 +27,25 @@ struct Strided {
 
 /// result = left * right
 void product(Strided left, MatrixView<const float> right, MatrixView<float> result);
+/// result += left * right
+void add_product(Strided left, MatrixView<const float> right, MatrixView<float> result);
+
+/// row[j] = 0 unless the same place of `values`, which is laid out alike, is above 0.
+void keep_where_positive(MatrixView<float> rows, const float* values);
+
+/// One step of Adam, with its corrections for the start folded into `pace` and `spread`. No padding is needed.
+struct AdamStep {
+  float* values;
+  const float* gradient;
+  float* means;
+  float* squares;
+  std::size_t count;
+  float pace;
+  float spread;
+};
+inline constexpr float kMeanDecay = 0.9F;
+inline constexpr float kSquareDecay = 0.999F;
+void adam_step(const AdamStep& step);
 
 /// row[j] *= factors[j]
 void scale_columns(MatrixView<float> rows, const float* factors);

@@ -67,6 +67,9 @@ TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
     Relaxed::Wires unused;
     relaxed.run(points);
     relaxed.score(1, slopes);
+    std::vector<double> leads(2);
+    const MatrixView<const float> both = relaxed.score_all(leads);
+    for (std::size_t wire = 0; wire < 5; ++wire) EXPECT_NEAR(both.first[both.stride + wire], slopes[wire], 1e-5);
     for (std::size_t wire = 0; wire < 5; ++wire) {
       expect_slope(points[1][wire], slopes[wire], [&] {
         relaxed.run(points);

@@ -1,6 +1,9 @@
 #include "methods/gradient/pgd.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "methods/gradient/relaxed.h"
@@ -28,7 +31,30 @@ struct PgdRun {
   Adam adam;
   double least_loss = kInfinity;
   std::size_t idle = 0;
+  double squared_move = 0;
 };
+
+double squared_distance(std::span<const float> one, std::span<const float> other) {
+  return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0F, std::plus{},
+                               [](float a, float b) { return (a - b) * (a - b); });
+}
+
+/// A heavier weight leads farther. So once a run is valid, the heavier ones that are already farther cannot win, and
+/// are dropped. Returns that run's point.
+std::optional<Point> drop_beaten(Problem& problem, Relaxed& relaxed, std::vector<PgdRun>& runs,
+                                 std::vector<Relaxed::Wires>& points) {
+  for (std::size_t r = 0; r + 1 < runs.size(); ++r) {
+    auto point = relaxed.round(points[r]);
+    if (!point || !problem.is_valid(*point)) continue;
+    for (std::size_t heavier = runs.size(); --heavier > r;) {
+      if (runs[heavier].squared_move < runs[r].squared_move) continue;
+      runs.erase(runs.begin() + static_cast<std::ptrdiff_t>(heavier));
+      points.erase(points.begin() + static_cast<std::ptrdiff_t>(heavier));
+    }
+    return point;
+  }
+  return std::nullopt;
+}
 
 /// The nearest weights that are at least 0 and add up to 1, with those that are 0 left so.
 void project_on_simplex(std::span<float> weights) {
@@ -64,20 +90,25 @@ Proposal pgd(Problem& problem, const BoundNetwork& network) {
 
   Proposal proposal;
   Distance best = kNoDistance;
-  Relaxed::Wires gradient;
+  Relaxed::Wires gradient(own.size());
+  std::vector<double> leads;
+  std::optional<Point> on_the_way;
   for (std::size_t step = 1; !runs.empty(); ++step) {
+    if (auto valid = step % kPgd.patience == 0 ? drop_beaten(problem, relaxed, runs, points) : std::nullopt)
+      on_the_way = std::move(valid);
     relaxed.run(points);
+    leads.resize(points.size());
+    const MatrixView<const float> slopes = relaxed.score_all(leads);
     const bool is_last = step == kPgd.steps || problem.out_of_time();
     for (std::size_t r = runs.size(); r-- > 0;) {
       PgdRun& run = runs[r];
       Relaxed::Wires& wires = points[r];
-      const CurvePoint shortfall = squared_shortfall(relaxed.score(r, gradient).lead);
-      double loss = run.weight * shortfall.value;
-      for (std::size_t wire = 0; wire < own.size(); ++wire) {
-        const float move = wires[wire] - own[wire];
-        loss += move * move;
-        gradient[wire] = static_cast<float>(run.weight * shortfall.slope) * gradient[wire] + 2 * move;
-      }
+      const CurvePoint shortfall = squared_shortfall(leads[r]);
+      const auto pull = static_cast<float>(run.weight * shortfall.slope);
+      for (std::size_t wire = 0; wire < own.size(); ++wire)
+        gradient[wire] = pull * slopes.first[r * slopes.stride + wire] + 2 * (wires[wire] - own[wire]);
+      run.squared_move = squared_distance(wires, own);
+      const double loss = run.weight * shortfall.value + run.squared_move;
       // Far from the boundary the probability is flat, and the first steps gain almost nothing.
       const bool gains = loss < run.least_loss - kPgd.least_gain * std::min(loss, std::abs(run.weight - loss));
       run.idle = gains ? 0 : run.idle + 1;
@@ -100,6 +131,7 @@ Proposal pgd(Problem& problem, const BoundNetwork& network) {
       points.erase(points.begin() + static_cast<std::ptrdiff_t>(r));
     }
   }
+  if (on_the_way) proposal.candidates.push_back(std::move(*on_the_way));
   return polished(problem, std::move(proposal), false);
 }
 

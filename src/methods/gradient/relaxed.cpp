@@ -81,6 +81,16 @@ void Relaxed::run(std::span<const Wires> points) {
   problem_.add_work(2 * points.size());
 }
 
+MatrixView<const float> Relaxed::score_all(std::span<double> leads) {
+  const std::size_t outputs = scores_.size();
+  all_weights_.resize(leads.size() * outputs);
+  for (std::size_t p = 0; p < leads.size(); ++p) {
+    std::copy_n(network_.scores(p), outputs, scores_.begin());
+    leads[p] = problem_.decision().target.lead(scores_, std::span(all_weights_).subspan(p * outputs, outputs));
+  }
+  return network_.gradients(leads.size(), all_weights_);
+}
+
 Relaxed::Score Relaxed::score(std::size_t index, Wires& slopes) {
   const Target& target = problem_.decision().target;
   std::copy_n(network_.scores(index), scores_.size(), scores_.begin());

@@ -40,6 +40,8 @@ class Relaxed {
   void run(std::span<const Wires> points);
   /// For a point of the last run; `slopes` gets the lead's along each wire.
   Score score(std::size_t index, Wires& slopes);
+  /// For all the points of the last run: fills in their leads, and returns those leads' slopes.
+  MatrixView<const float> score_all(std::span<double> leads);
 
  private:
   Problem& problem_;
@@ -51,6 +53,7 @@ class Relaxed {
   Wires high_;
   std::vector<double> scores_;
   std::vector<double> weights_;
+  std::vector<double> all_weights_;
 };
 
 }  // namespace elsewise

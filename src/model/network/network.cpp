@@ -59,6 +59,38 @@ std::vector<bool> useful_wires(const Network<double>& network) {
 
 }  // namespace
 
+void Backprop::back_through_curve(const DenseLayer<float>& layer, std::size_t row, float* gradient) {
+  const std::span slopes(gradient + layer.first_output, layer.outputs);
+  const std::size_t first = row * gradient_.size() + layer.first_output;
+  if (layer.curve == Curve::normalize) {
+    back_through_normalize({values_.row(row) + layer.first_output, layer.outputs}, curve_slopes_[first], slopes);
+  } else if (layer.curve != Curve::none) {
+    for (std::size_t o = 0; o < layer.outputs; ++o) slopes[o] *= curve_slopes_[first + o];
+  }
+}
+
+MatrixView<const float> Backprop::gradients(std::size_t rows, std::span<const double> weights) {
+  for (std::size_t l = transposed_.size(); l < network_.layers.size(); ++l)
+    transpose(network_.layers[l], transposed_.emplace_back());
+  const std::size_t stride = gradient_.size();
+  const auto& last = network_.layers.back();
+  all_gradients_.assign(rows * stride, 0);
+  for (std::size_t row = 0; row < rows; ++row)
+    std::ranges::copy(weights.subspan(row * last.outputs, last.outputs),
+                      &all_gradients_[row * stride + last.first_output]);
+  for (std::size_t l = network_.layers.size(); l-- > 0;) {
+    const auto& layer = network_.layers[l];
+    const MatrixView<float> above{&all_gradients_[layer.first_output], stride, rows, layer.stride()};
+    if (layer.relu) keep_where_positive(above, values_.row(0) + layer.first_output);
+    for (std::size_t row = 0; row < rows && layer.curve != Curve::none; ++row)
+      back_through_curve(layer, row, &all_gradients_[row * stride]);
+    const std::size_t width = padded(layer.inputs);
+    add_product({above.first, stride, 1}, {transposed_[l].data(), width, layer.outputs, width},
+                {&all_gradients_[layer.first_input], stride, rows, width});
+  }
+  return {all_gradients_.data(), stride, rows, padded(network_.inputs)};
+}
+
 const float* Backprop::gradient(std::size_t row, std::span<const double> weights, std::size_t wires) {
   // A curve can have a slope where its value is zero.
   const std::size_t first_sparse = curve_slopes_.empty() ? wires : gradient_.size();
@@ -66,13 +98,7 @@ const float* Backprop::gradient(std::size_t row, std::span<const double> weights
   std::ranges::copy(weights, &gradient_[network_.layers.back().first_output]);
   for (std::size_t l = network_.layers.size(); l-- > 0;) {
     const auto& layer = network_.layers[l];
-    const std::span slopes(&gradient_[layer.first_output], layer.outputs);
-    const std::size_t first = row * gradient_.size() + layer.first_output;
-    if (layer.curve == Curve::normalize) {
-      back_through_normalize({values_.row(row) + layer.first_output, layer.outputs}, curve_slopes_[first], slopes);
-    } else if (layer.curve != Curve::none) {
-      for (std::size_t o = 0; o < layer.outputs; ++o) slopes[o] *= curve_slopes_[first + o];
-    }
+    back_through_curve(layer, row, gradient_.data());
     backward(layer, values_.row(row), gradient_.data(), first_sparse);
   }
   return gradient_.data();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "numeric/dense.h"
+#include "numeric/sweep.h"
 
 namespace elsewise {
 
@@ -97,12 +98,20 @@ class Backprop {
   const float* scores(std::size_t row) { return values_.scores(row); }
   /// The slopes of weights . scores along the first `wires` inputs. They last until the next call.
   const float* gradient(std::size_t row, std::span<const double> weights, std::size_t wires);
+  /// The same for the first rows at once, each with its own weights, one after another. It pays from a few rows on.
+  MatrixView<const float> gradients(std::size_t rows, std::span<const double> weights);
 
  private:
+  /// From the slopes along a row's curved units to those along their sums.
+  void back_through_curve(const DenseLayer<float>& layer, std::size_t row, float* gradient);
+
   const Network<float>& network_;
   Activations<float> values_;
   std::vector<float> curve_slopes_;
   AlignedVector<float> gradient_;
+  // For gradients().
+  std::vector<AlignedVector<float>> transposed_;
+  AlignedVector<float> all_gradients_;
 };
 
 /// An input wire of a network, as an affine function of new input wires.
