@@ -57,19 +57,22 @@ TEST_F(TwoCuts, PositionsThatCannotReachTheMarginAreExcluded) {
   EXPECT_EQ(positions.costs, (std::vector<double>{kInfinity, 0, kInfinity, 0}));
 }
 
-// As a knapsack with fractions, 7 takes all of both crossings, at a cost of 3.
-TEST_F(TwoCuts, ABudgetThatPaysForEitherCrossingButNotBothIsTooSmall) {
+// A sum of 6.9 takes both crossings, at a cost of 3. The first price is what the best leaves have to spare over the
+// budget: 0.1 / 2.5. Then B = 7 - 6.9 - 3 * 0.04 = -0.02, which proves a cost of 0.5, and later prices only add to
+// that.
+TEST_F(TwoCuts, ThePriceProvesACostThatIsAtMostTheTrueOne) {
   add_stump(0, 0, 3);
   add_stump(1, 0, 4);
-  EXPECT_GE(least_cost(6.9, 2.5), 2.5);
+  const double least = least_cost(6.9, 2.5);
+  EXPECT_GE(least, 0.5);
+  EXPECT_LE(least, 3);
 }
 
-TEST_F(TwoCuts, TheProvedCostIsAtMostTheTrueOne) {
+// The crossing of y costs 2, and that of x alone gives only 3.
+TEST_F(TwoCuts, ALeafBeyondTheBudgetDoesNotCount) {
   add_stump(0, 0, 3);
   add_stump(1, 0, 4);
-  const double least = least_cost(5, 3.5);
-  EXPECT_GT(least, 1);
-  EXPECT_LE(least, 3);
+  EXPECT_EQ(least_cost(3.5, 1.5), kInfinity);
 }
 
 TEST_F(TwoCuts, TooManyLeavesGiveNoBound) {

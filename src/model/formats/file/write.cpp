@@ -38,10 +38,12 @@ std::string as_json(double value) {
   return std::isinf(value) ? fmt::format("\"{}\"", value) : fmt::format("{}", value);
 }
 
+std::string line_start(std::size_t indent) { return indent > 0 ? fmt::format("\n{:{}}", "", indent) : ""; }
+
 /// Each item as `write` gives it. With an `indent`, each has a line of its own.
 template <class Items, class Write>
 std::string list_of(const Items& items, const Write& write, std::size_t indent = 0) {
-  const std::string start = indent > 0 ? "\n" + std::string(indent, ' ') : "";
+  const std::string start = line_start(indent);
   std::string text = "[";
   for (const auto& item : items)
     text.append(text.size() == 1 ? "" : (indent > 0 ? "," : ", ")).append(start).append(write(item));
@@ -83,7 +85,7 @@ std::string matrix_as_json(std::span<const double> values, std::size_t columns) 
 class Object {
  public:
   /// With an `indent`, each field has a line of its own.
-  explicit Object(std::size_t indent = 0) : start_(indent > 0 ? "\n" + std::string(indent, ' ') : "") {}
+  explicit Object(std::size_t indent = 0) : start_(line_start(indent)) {}
 
   Object& add(std::string_view name, std::string_view value) {
     if (text_.size() > 1) text_ += start_.empty() ? ", " : ",";
