@@ -182,13 +182,14 @@ void add_options(CLI::App& app, Options& options) {
          },
          "Polytopes that live searches: a number or all")
       ->default_str("5");
+  app.add_flag("--cold-start", options.cold_start, "Start mip with no answer, in place of that of search");
   app.add_flag("--prove", options.prove, "Go on until the answer is proved closest, or proved not to exist");
   app.add_flag("--ranges", options.ranges, "Add a proved interval for each changed number");
   app.add_option("--gap", options.gap, "The share of its distance within which an answer is optimal")
       ->capture_default_str();
   app.add_option("--time-limit", options.time_limit,
                  "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
-  app.add_option("--seed", options.seed, "Seed of the random probes, and of fimap's training")->capture_default_str();
+  app.add_option("--seed", options.seed, "Seed of the random probes, and of training")->capture_default_str();
 }
 
 }  // namespace

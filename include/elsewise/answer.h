@@ -19,15 +19,16 @@ enum class Status {
 
 /// Why the work on a row ended.
 enum class StopReason {
-  settled,        ///< No method ran: the row is accepted as it is, or bad, or its rules leave no room.
-  finished,       ///< The method came to its own end. Something closer may exist.
-  proved,         ///< Each option that was asked for is optimal, or does not exist.
-  time_limit,     ///< The search, the proof or the ranges ran out of time.
-  rounding,       ///< Points within rounding of the decision boundary keep the gap open.
-  conversion,     ///< The proof reached a value that the model and its conversion round differently.
-  node_limit,     ///< `live` used up its budget of nodes in a polytope.
-  too_large,      ///< Too many rows could be neighbours for the program of `mip`.
-  solver_failed,  ///< The solver of `mip` gave up on the program's numbers.
+  settled,          ///< No method ran: the row is accepted as it is, or bad, or its rules leave no room.
+  finished,         ///< The method came to its own end. Something closer may exist.
+  proved,           ///< Each option that was asked for is optimal, or does not exist.
+  time_limit,       ///< The search, the proof or the ranges ran out of time.
+  rounding,         ///< Points within rounding of the decision boundary keep the gap open.
+  conversion,       ///< The proof reached a value that the model and its conversion round differently.
+  node_limit,       ///< `live` used up its budget of nodes in a polytope.
+  too_large,        ///< Too many rows could be neighbours for the program of `mip`.
+  solver_failed,    ///< The solver of `mip` gave up on the program's numbers.
+  empty_polytopes,  ///< `live` searched its polytopes to the end, and none holds an answer.
 };
 
 /// What a row cost. The counts do not depend on the number of threads.

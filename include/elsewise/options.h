@@ -20,6 +20,8 @@ enum class Method {
   fimap,     ///< One pass of a generator, which is trained first.
   pgd,       ///< A baseline: projected gradient descent.
   grace,     ///< A baseline: steps onto the linearised boundary within few features.
+  lore,      ///< A baseline: the rules of a decision tree on a genetic sample around the row.
+  relax,     ///< A baseline: an agent that learns, for each row, to change up to three features.
 };
 
 /// The method's name on the command line, and the reverse, which throws InputError.
@@ -81,6 +83,9 @@ struct Options {
   std::function<double()> clock;
   /// A stop that is requested on its source, from any thread, makes the call throw Interrupted soon after.
   std::stop_token interrupt{};
+
+  /// For `mip`: starts with no answer, in place of that of `search`.
+  bool cold_start = false;
 };
 
 }  // namespace elsewise

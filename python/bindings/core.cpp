@@ -123,6 +123,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("options", &Options::options)
       .def_readwrite("lof", &Options::lof)
       .def_readwrite("polytopes", &Options::polytopes)
+      .def_readwrite("cold_start", &Options::cold_start)
       .def_readwrite("prove", &Options::prove)
       .def_readwrite("ranges", &Options::ranges)
       .def_readwrite("gap", &Options::gap)

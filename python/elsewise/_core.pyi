@@ -34,6 +34,7 @@ class Options:
     options: int
     lof: LofLimit
     polytopes: int | None
+    cold_start: bool
     prove: bool
     ranges: bool
     gap: float

@@ -48,7 +48,7 @@ VALUES = {
     "polytopes": f"all|{NUMBER}",
 }
 """The values that a message may give after a flag, by keyword."""
-SWITCHES = ["prove", "ranges", "continuous"]
+SWITCHES = ["prove", "ranges", "continuous", "cold_start"]
 KEYWORDS = [*VALUES, *SWITCHES, "threshold", "max_changes", "options", "lof_neighbors", "gap", "time_limit", "threads"]
 KEYWORDS += ["seed", "features", "by", "out", "write_mip"]
 FILE_ADVICE = {

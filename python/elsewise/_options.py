@@ -10,7 +10,7 @@ from . import _core
 from ._errors import InputTypeError
 from ._frames import to_text
 
-Method = Literal["search", "live", "mip", "cadex", "fimap", "observed", "pgd", "grace"]
+Method = Literal["search", "live", "mip", "cadex", "fimap", "observed", "pgd", "grace", "lore", "relax"]
 Output = Literal["probability", "logit", "value"]
 NORMS = {1: _core.Norm.one, 2: _core.Norm.two, math.inf: _core.Norm.infinity, "inf": _core.Norm.infinity}
 
@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
         lof_neighbors: The LOF's k.
         lof_norm: The LOF's metric.
         polytopes: How many `live` searches, or "all".
+        cold_start: Starts `mip` with no answer, in place of that of `search`.
         prove: Goes on until the answer is proved closest, or proved not to exist.
         ranges: Adds a proved interval for each changed number.
         gap: The share of its distance within which an answer is optimal.
@@ -49,6 +50,7 @@ class Options(TypedDict, total=False):
     lof_neighbors: int
     lof_norm: float | Literal["inf"]
     polytopes: int | Literal["all"]
+    cold_start: bool
     prove: bool
     ranges: bool
     gap: float

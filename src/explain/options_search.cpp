@@ -29,8 +29,7 @@ void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& 
   problem.set_caps(caps);
   for (const Passed& passed : pool) {
     if (found.answers.size() == wanted || !domain.caps_hold(passed.point)) continue;
-    found.answers.emplace_back(passed).answer.lower_bound =
-        checked_bound(proofs.under(caps), passed.distance.value);
+    found.answers.emplace_back(passed).answer.lower_bound = checked_bound(proofs.under(caps), passed.distance.value);
     auto changed = domain.changed_features(passed.point);
     if (changed.empty()) break;
     const std::size_t most = changed.size() - 1;

@@ -22,6 +22,9 @@ std::string words_for(const Ending& ending, const Space& space) {
       return fmt::format("{} rows could be neighbours, too many for the program", ending.neighbors);
     case StopReason::solver_failed:
       return "the solver failed on the numbers of this program";
+    case StopReason::empty_polytopes:
+      return fmt::format("it is proved that there is no such answer in the {} nearest live polytope{}",
+                         ending.polytopes, ending.polytopes == 1 ? "" : "s");
     case StopReason::settled:
     case StopReason::finished:
     case StopReason::proved:

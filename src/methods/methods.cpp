@@ -15,7 +15,9 @@
 #include "methods/gradient/grace.h"
 #include "methods/gradient/pgd.h"
 #include "methods/live/live.h"
+#include "methods/lore/lore.h"
 #include "methods/mip/mip.h"
+#include "methods/relax/relax.h"
 #include "methods/search/observed.h"
 #include "methods/search/search.h"
 #include "space/compile.h"
@@ -59,8 +61,9 @@ Proposer make_live(const MethodSetup& setup) {
 }
 
 Proposer make_mip(const MethodSetup& setup) {
-  return [gap = setup.options.gap](Problem& problem, std::size_t /*earlier*/) {
-    return mip(problem, lone_pieces(problem), gap, search(problem).candidates);
+  return [&options = setup.options](Problem& problem, std::size_t /*earlier*/) {
+    return mip(problem, lone_pieces(problem), options.gap,
+               (options.cold_start ? Proposal{} : search(problem)).candidates);
   };
 }
 
@@ -95,6 +98,12 @@ Proposer make_grace(const MethodSetup& setup) {
              Problem& problem, std::size_t /*earlier*/) { return grace(problem, lone_network(problem), redundancy); };
 }
 
+Proposer make_relax(const MethodSetup& setup) {
+  return [relax = Relax(setup.decision.space, setup.decision.data)](Problem& problem, std::size_t /*earlier*/) {
+    return relax.propose(problem);
+  };
+}
+
 /// The rules that a method serves. Each kind includes those before it.
 enum class RulesServed {
   linear,      ///< It writes every rule and cost as linear rows.
@@ -113,7 +122,7 @@ struct MethodEntry {
 };
 
 /// In the order of Method.
-constexpr std::array<MethodEntry, 8> kMethodTable{{
+constexpr std::array<MethodEntry, 10> kMethodTable{{
     {.name = "search", .need = kNeedsScores, .make = make_plain<default_search>},
     {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>},
     {.name = "live",
@@ -126,6 +135,8 @@ constexpr std::array<MethodEntry, 8> kMethodTable{{
     {.name = "fimap", .need = kNeedsScores, .make = make_fimap, .rules = RulesServed::conditions},
     {.name = "pgd", .need = kNeedsGradient, .make = make_pgd, .needs_class = true, .rules = RulesServed::conditions},
     {.name = "grace", .need = kNeedsGradient, .make = make_grace, .rules = RulesServed::conditions},
+    {.name = "lore", .need = kNeedsScores, .make = make_plain<lore>},
+    {.name = "relax", .need = kNeedsScores, .make = make_relax},
 }};
 
 const MethodEntry& table_entry(Method method) { return kMethodTable.at(static_cast<std::size_t>(method)); }

@@ -22,43 +22,60 @@ struct CbcSlack {
 };
 constexpr CbcSlack kCbcSlack;
 
-// The solvers keep the deadline themselves, and these handlers watch only for an interrupt. So no exception from a
-// caller's clock passes through COIN-OR.
+/// Seconds past the deadline in which a node may end by itself, which leaves a better bound.
+constexpr double kNodeGrace = 0.02;
+
+/// A StopToken as the steady clock keeps it, so that no exception from a caller's clock passes through COIN-OR.
+class Alarm {
+ public:
+  explicit Alarm(const StopToken& token, double delay = 0)
+      : token_(token), own_({}, {}, token.seconds_left() + delay) {}
+
+  bool rings() { return has_rung_ = has_rung_ || token_.is_interrupted() || own_.must_stop(); }
+  [[nodiscard]] bool has_rung() const { return has_rung_; }
+
+ private:
+  const StopToken& token_;
+  StopToken own_;
+  bool has_rung_ = false;
+};
+
 class RelaxationWatch final : public ClpEventHandler {
  public:
-  explicit RelaxationWatch(const StopToken& token) : token_(token) {}
+  explicit RelaxationWatch(Alarm& alarm) : alarm_(alarm) {}
 
   /// 0 stops the solver, and -1 lets it go on.
-  int event(Event which) override { return which == endOfIteration && token_.is_interrupted() ? 0 : -1; }
+  int event(Event which) override { return which == endOfIteration && alarm_.rings() ? 0 : -1; }
   [[nodiscard]] ClpEventHandler* clone() const override { return new RelaxationWatch(*this); }
 
  private:
-  const StopToken& token_;
+  Alarm& alarm_;
 };
 
+/// CBC may take a relaxation that was stopped for an empty one. So this keeps its bound as it was at the last node
+/// before the `alarm` stopped any.
 class NodeWatch final : public CbcEventHandler {
  public:
-  explicit NodeWatch(const StopToken& token) : token_(token) {}
+  NodeWatch(const StopToken& token, const Alarm& alarm, double& bound)
+      : deadline_(token), alarm_(alarm), bound_(bound) {}
 
   using CbcEventHandler::event;
-  CbcAction event(CbcEvent which) override { return which == node && token_.is_interrupted() ? stop : noAction; }
+  CbcAction event(CbcEvent which) override {
+    if (which != node) return noAction;
+    if (!alarm_.has_rung()) bound_ = model_->getBestPossibleObjValue();
+    return deadline_.rings() ? stop : noAction;
+  }
   [[nodiscard]] CbcEventHandler* clone() const override { return new NodeWatch(*this); }
 
  private:
-  const StopToken& token_;
+  Alarm deadline_;
+  const Alarm& alarm_;
+  double& bound_;
 };
 
-/// Solves the first relaxation under a watch of its own, since CBC looks up only between nodes.
-void solve_relaxation(OsiClpSolverInterface& solver, const StopToken& stop) {
-  ClpSimplex& simplex = *solver.getModelPtr();
-  const RelaxationWatch watch(stop);
-  simplex.passInEventHandler(&watch);
-  if (const double seconds = stop.seconds_left(); seconds < kInfinity)
-    simplex.setMaximumWallSeconds(std::max(0.0, seconds));
-  solver.resolve();
-  stop.throw_if_interrupted();
-  const ClpEventHandler idle;
-  simplex.passInEventHandler(&idle);
+void watch(OsiClpSolverInterface& solver, Alarm& alarm) {
+  const RelaxationWatch handler(alarm);
+  solver.getModelPtr()->passInEventHandler(&handler);
 }
 
 void load(const Milp& milp, OsiClpSolverInterface& solver) {
@@ -93,15 +110,18 @@ void load(const Milp& milp, OsiClpSolverInterface& solver) {
 }  // namespace
 
 MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
+  Alarm alarm(limits.stop, kNodeGrace);
   OsiClpSolverInterface solver;
   load(milp, solver);
+  watch(solver, alarm);
   for (std::size_t j = 0; j < milp.variables.size(); ++j) {
     if (milp.variables[j].is_integer) solver.setInteger(static_cast<int>(j));
   }
-  solve_relaxation(solver, limits.stop);
+  if (!alarm.rings()) solver.resolve();
+  limits.stop.throw_if_interrupted();
+  if (alarm.has_rung()) return {};
   if (solver.isProvenPrimalInfeasible()) return {.values = {}, .bound = kInfinity, .finished = true, .nodes = 1};
   if (!solver.isProvenOptimal()) return {.values = {}, .failed = !solver.getModelPtr()->isIterationLimitReached()};
-  solver.getModelPtr()->setMaximumWallSeconds(-1);
 
   // CbcMain1 keeps global state, and its cut generators and heuristics share a random generator: none is used.
   CbcModel model(solver);
@@ -110,43 +130,47 @@ MilpResult solve_milp(const Milp& milp, const MilpLimits& limits) {
   model.setIntegerTolerance(kCbcSlack.tolerance);
   model.setCutoffIncrement(kCbcSlack.tolerance);
   model.setAllowableFractionGap(limits.gap);
-  model.setUseElapsedTime(true);
-  if (const double seconds = limits.stop.seconds_left(); seconds < kInfinity)
-    model.setMaximumSeconds(std::max(0.0, seconds));
   if (limits.cutoff < kInfinity) model.setCutoff(limits.cutoff);
-  const NodeWatch watch(limits.stop);
-  model.passInEventHandler(&watch);
+  const double first_bound = solver.getObjValue();
+  double last_bound = first_bound;
+  const NodeWatch handler(limits.stop, alarm, last_bound);
+  model.passInEventHandler(&handler);
   model.branchAndBound();
   limits.stop.throw_if_interrupted();
 
   MilpResult result;
-  result.finished = model.status() == 0;
-  result.failed = model.isAbandoned();
+  result.finished = model.status() == 0 && !alarm.has_rung();
+  result.failed = model.isAbandoned() && !alarm.has_rung();
+  double bound = alarm.has_rung() ? last_bound : model.getBestPossibleObjValue();
+  // CBC's word for a bound that it does not have.
+  if (!result.finished && std::abs(bound) > 1e40) bound = first_bound;
   result.nodes = 1 + static_cast<std::size_t>(model.getNodeCount());
   if (model.bestSolution() != nullptr) {
     result.values.assign(model.bestSolution(), model.bestSolution() + milp.variables.size());
-    result.bound = std::min(model.getBestPossibleObjValue(), model.getObjValue() * (1 - limits.gap));
+    result.bound = std::min(bound, model.getObjValue() * (1 - limits.gap));
   } else {
-    result.bound = result.finished ? limits.cutoff : std::min(limits.cutoff, model.getBestPossibleObjValue());
+    result.bound = result.finished ? limits.cutoff : std::min(limits.cutoff, bound);
   }
-  if (model.isAbandoned() || (!result.finished && result.bound > 1e40)) result.bound = 0;
+  if (result.failed) result.bound = 0;
   result.bound = std::max(0.0, result.bound - kCbcSlack.bound);
   return result;
 }
 
 std::vector<Interval> relaxed_ranges(const Milp& milp, std::span<const Sum> sums, const StopToken& stop) {
+  Alarm alarm(stop);
   OsiClpSolverInterface solver;
   load(milp, solver);
+  watch(solver, alarm);
   solver.setHintParam(OsiDoDualInResolve, false, OsiHintTry);
   std::vector<Interval> ranges;
   for (const Sum& sum : sums) {
     const auto least = [&](double sign) {
-      if (stop.must_stop()) return -kInfinity;
+      if (alarm.rings()) return -kInfinity;
       std::vector<double> costs(milp.variables.size());
       for (const auto& [variable, factor] : sum.terms) costs[variable] += sign * factor;
       solver.setObjective(costs.data());
       solver.resolve();
-      if (!solver.isProvenOptimal()) return -kInfinity;
+      if (alarm.has_rung() || !solver.isProvenOptimal()) return -kInfinity;
       return sign * sum.constant + solver.getObjValue() - kCbcSlack.range * (1 + std::abs(solver.getObjValue()));
     };
     const Interval plain = milp.range(sum);

@@ -24,7 +24,7 @@ struct MilpResult {
   std::size_t nodes = 0;
 };
 
-/// Throws Interrupted. CBC notices that, and the deadline, in the first relaxation and between nodes.
+/// Throws Interrupted. CBC notices that, and the deadline, after each step of the simplex method.
 MilpResult solve_milp(const Milp& milp, const MilpLimits& limits);
 
 /// The range of each sum over the linear relaxation, a little widened for the solver's tolerance. After `stop`, it

@@ -44,8 +44,8 @@ std::string_view name(Status status) {
 }
 
 std::string_view name(StopReason reason) {
-  constexpr std::array kNames{"settled",    "finished",   "proved",    "time_limit",   "rounding",
-                              "conversion", "node_limit", "too_large", "solver_failed"};
+  constexpr std::array kNames{"settled",    "finished",   "proved",    "time_limit",    "rounding",
+                              "conversion", "node_limit", "too_large", "solver_failed", "empty_polytopes"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 

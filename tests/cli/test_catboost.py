@@ -108,7 +108,9 @@ def test_mip_serves_single_categories_and_refuses_combinations(bench):
     ours, theirs = (bench.explain(single, data, rows, f"{flags} {more}") for more in ["--prove", "--method mip"])
     assert list(ours.cf_status) == list(theirs.cf_status)
     assert list(ours.cf_distance) == approx(list(theirs.cf_distance), rel=0.02)
-    assert "which search, observed and fimap serve" in bench.refusal(combined, data, rows, f"{flags} --method mip")
+    assert "which search, observed, fimap, lore and relax serve" in bench.refusal(
+        combined, data, rows, f"{flags} --method mip"
+    )
     assert "with tests of combinations of categories" in run("inspect", *bench.files(combined, data))
 
 

@@ -258,18 +258,18 @@ def test_a_formula_that_does_not_match_its_column_warns_once(bench, command):
     )
 
 
-METHODS = ["search", "observed", "cadex", "fimap", "pgd", "grace", "live", "mip"]
+METHODS = ["search", "observed", "lore", "relax", "cadex", "fimap", "pgd", "grace", "live", "mip"]
 GRID = pd.DataFrame([(a, b) for a in range(11) for b in range(1, 12)], columns=["a", "b"]).eval("r = a / b\nn = a + b")
 SERVED = {
-    "derived.r": (DERIVED, 2, "abs(r - a / b) < 1e-12"),
-    "derived.n": ("derived.n = 'a + b'", 6, "n == a + b"),
-    "require[1]": (condition("require", "b != 5 and b != 4"), 6, "b != 5 and b != 4"),
-    "the cap": (condition("policy", "b <= 7", label="the cap"), 6, "b <= 7"),
-    "together[1]": ("together = [['a', 'b']]", 6, "a % 1 == 0 and b % 1 == 0"),
-    'scale = "percentile"': ("scale = 'percentile'", 6, "a + 2 * b > 10"),
+    "derived.r": (DERIVED, 4, "abs(r - a / b) < 1e-12"),
+    "derived.n": ("derived.n = 'a + b'", 8, "n == a + b"),
+    "require[1]": (condition("require", "b != 5 and b != 4"), 8, "b != 5 and b != 4"),
+    "the cap": (condition("policy", "b <= 7", label="the cap"), 8, "b <= 7"),
+    "together[1]": ("together = [['a', 'b']]", 8, "a % 1 == 0 and b % 1 == 0"),
+    'scale = "percentile"': ("scale = 'percentile'", 8, "a + 2 * b > 10"),
     "values": (
         "features.b.values = [2, 7, 9]\nfeatures.a.multiple_of = 5",
-        8,
+        10,
         "b in [1, 2, 7, 9] and a in [0, 2, 5, 10]",
     ),
 }

@@ -38,6 +38,26 @@ def test_several_classes(bench, method, flags, x):
     assert answers.x[0] == approx(x, abs=1e-3)
 
 
+def test_live_says_when_its_polytopes_hold_no_answer(bench):
+    """The data are accepted only where x and y are both above 1, out of reach of one change. x = 3 alone would do."""
+    model = network({"x": None, "y": None}, [([[1, 0], [0, 1]], [-1, -1]), ([[1], [1]], [-1.5])])
+    files = model, "x,y\n0,0\n3,3\n", "x,y\n0,0\n"
+    answer = bench.explain(*files, f"{PLAIN} --method live --max-changes 1").iloc[0]
+    assert answer.cf_status == "not_found"
+    assert answer.cf_note.endswith("it is proved that there is no such answer in the 1 nearest live polytope")
+    assert bench.explain(*files, f"{PLAIN} --method live --max-changes 2").cf_status[0] == "found"
+    proved = bench.explain(*files, f"{PLAIN} --method live --max-changes 1 --prove").iloc[0]
+    assert (proved.cf_status, pd.isna(proved.cf_note)) == ("optimal", True)
+
+
+def test_mip_from_a_cold_start_is_as_exact(bench):
+    for seed in range(CASES // 4):
+        task = small_task(seed)
+        answers = task.explain(bench, "--method mip --cold-start --time-limit 60")
+        check_answers(task, answers)
+        check_proofs(task, answers)
+
+
 def test_mip_takes_no_tie_for_an_answer(bench):
     answer = bench.explain(M, SQUARE, ROW, "--lof-max off --method mip").iloc[0]
     assert (answer.a, answer.b) in [(2, 5), (3, 4)]
@@ -111,7 +131,7 @@ def test_highs_solves_a_written_model_to_the_same_optimum(bench, suffix):
         (ROW, "--lof-max off --norm 2", "--norm 1 or inf"),
         (ROW, "", "--lof-norm 1 or inf"),
         ("a,b\n8,4\n", "--lof-max off", "accepted as it is"),
-        (ROW, "--method live --lof-norm 1", "search, observed, mip, cadex, fimap, pgd and grace take"),
+        (ROW, "--method live --lof-norm 1", "search, observed, mip, cadex, fimap, pgd, grace, lore and relax take"),
     ],
 )
 def test_what_cannot_be_done_is_refused(bench, rows, flags, words):

@@ -1,4 +1,4 @@
-"""CADEX, FIMAP, PGD and GRACE, and `evaluate`."""
+"""CADEX, FIMAP, PGD, GRACE, LORE and ReLAX, and `evaluate`."""
 
 import json
 
@@ -14,10 +14,10 @@ ROW = "a,b\n2,1\n"
 PLAIN = "--lof-max off --continuous"
 
 
-@pytest.mark.parametrize("method", ["cadex", "grace", "pgd"])
+@pytest.mark.parametrize("method", ["cadex", "grace", "pgd", "lore", pytest.param("relax", marks=pytest.mark.slow)])
 def test_answers_obey_every_rule(bench, method):
     answered = []
-    for seed in range(CASES // 2):
+    for seed in range(CASES // (10 if method == "relax" else 2)):
         task = random_task(seed, whole=seed % 2 > 0, rows=2)
         print("seed", seed)
         answers = task.explain(bench, f"--method {method} --options 2")
@@ -94,6 +94,29 @@ def test_fimap_keeps_the_rules_and_repeats_on_any_threads(bench):
     assert texts[0] == texts[1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_lore_recovers_a_planted_rule(bench, seed):
+    """Accepted if a is above 6 and the home is owned. The other three features are noise."""
+    columns = {"a": None, "b": None, "c": None, "home": HOMES["home"], "job": HOMES["job"]}
+    model = ensemble(columns, [(0, "LEQ", 6.5, -4, (4, "LEQ", 0.5, -4, 4))])
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame({c: random.choice(v or 11, 400) for c, v in columns.items()})
+    rows = data.query("a < 7 and home != 'own'").head(10).reset_index(drop=True)
+    answers = bench.explain(model, data, rows, f"--lof-max off --method lore --seed {seed}")
+    assert answers[list(rows)].equals(rows.assign(a=7, home="own"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["lore", "relax"])
+def test_a_seed_repeats_on_any_threads_and_another_differs(bench, method):
+    texts = []
+    for flags in ["--threads 1", "--threads 2", "--seed 1"]:
+        data = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (200, 2)), columns=["a", "b"])
+        assert bench.explain(M, data, ROW + "1,1\n", f"{PLAIN} --method {method} {flags}").cf_distance.notna().all()
+        texts.append(bench.out.read_bytes())
+    assert texts[0] == texts[1] != texts[2]
+
+
 def test_a_fimap_proposal_that_fails_the_gate_is_not_found(bench):
     answers = bench.explain(linear([1], -50), "a\n0\n10\n", "a\n1\n", "--method fimap --lof-max off")
     assert list(answers.cf_status) == ["not_found"]
@@ -109,7 +132,7 @@ def test_a_proof_does_not_start_from_a_rejected_proposal(bench):
 @pytest.mark.parametrize("method", ["cadex", "grace", "pgd"])
 def test_trees_refuse_the_methods_that_need_a_gradient(bench, method):
     message = bench.refusal(BY_HOME["trees"], homes(), homes().head(1), f"--method {method}")
-    assert "needs a gradient" in message and "search, observed, live, mip and fimap" in message
+    assert "needs a gradient" in message and "search, observed, live, mip, fimap, lore and relax" in message
 
 
 def test_each_measure_by_hand(bench):

@@ -12,6 +12,8 @@ struct LiveTuning {
   std::size_t empty_polytopes = 20;
   /// The most broken faces that enter in one round. Most faces never bind, and each one slows every later solve.
   std::size_t faces_at_once = 8;
+  /// With more sets of features that a cap allows, branching finds the few that matter sooner than a list does.
+  double most_supports = 3000;
 };
 inline constexpr LiveTuning kLive;
 

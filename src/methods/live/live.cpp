@@ -8,6 +8,7 @@
 #include "methods/live/constants.h"
 #include "methods/live/polytope_solver.h"
 #include "methods/live/polytopes.h"
+#include "methods/live/supports.h"
 #include "methods/shared/nearest_rows.h"
 #include "methods/shared/polish.h"
 
@@ -43,12 +44,26 @@ Proposal live(Problem& problem, PiecewiseLinear model, std::optional<int> polyto
 
     // A solve that stops at the best distance so far cannot tell whether its polytope is empty.
     const bool counts = holds_answer || !polytopes;
-    open = counts ? domain.within(best.value) : domain;
-    const bool found = solver.solve_piece(pieces->piece(), counts ? best : kNoDistance, nodes, point);
-    if (found) offer(point);
+    const Domain reachable = counts ? domain.within(best.value) : domain;
+    const DenseLayer<double>& piece = pieces->piece();
+    Distance rival = counts ? best : kNoDistance;
+    bool found = false;
+    std::size_t nodes_left = nodes;
+    auto parts = split_by_support(reachable, piece, problem.decision().model.outputs());
+    for (Domain& part : std::move(parts).value_or(std::vector{reachable})) {
+      open = std::move(part);
+      if (solver.solve_piece(piece, rival, nodes_left, point)) {
+        found = true;
+        rival = domain.distance(point);
+        offer(point);
+      }
+      if (!solver.was_exhaustive() && !problem.was_cut_short()) proposal.ending = {StopReason::node_limit};
+    }
     --(counts || found ? wanted : spare);
-    if (!solver.was_exhaustive() && !problem.was_cut_short()) proposal.ending = {StopReason::node_limit};
   }
+  const bool is_whole = proposal.ending.reason == StopReason::finished && !problem.was_cut_short();
+  if (proposal.candidates.empty() && is_whole && !seen.empty())
+    proposal.ending = {.reason = StopReason::empty_polytopes, .polytopes = seen.size()};
   // To undo a change may leave the polytopes, and the answer would no longer be the algorithm's.
   return polished(problem, std::move(proposal), false);
 }

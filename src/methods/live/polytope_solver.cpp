@@ -13,7 +13,7 @@ PolytopeSolver::PolytopeSolver(Problem& problem, const Domain& domain)
   if (problem.has_lof_limit()) cells_.emplace(problem);
 }
 
-bool PolytopeSolver::solve_piece(const DenseLayer<double>& piece, const Distance& rival, std::size_t nodes,
+bool PolytopeSolver::solve_piece(const DenseLayer<double>& piece, const Distance& rival, std::size_t& nodes,
                                  Point& result) {
   piece_ = &piece;
   wires_.resize(piece.first_output + piece.stride());
@@ -21,6 +21,7 @@ bool PolytopeSolver::solve_piece(const DenseLayer<double>& piece, const Distance
   relaxation_.build({domain_.row, true, kInfinity, true, true});
   const bool is_found = run(relaxation_.objective(rival), nodes, result);
   problem_.add_nodes(nodes - nodes_left_);
+  nodes = nodes_left_;
   return is_found;
 }
 

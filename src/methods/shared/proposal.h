@@ -14,6 +14,7 @@ struct Ending {
   std::size_t neighbors = 0;  ///< For `too_large`: the rows that could be neighbours.
   std::size_t number = 0;     ///< For `conversion`: the feature, and its value.
   double value = 0;
+  std::size_t polytopes = 0;  ///< For `empty_polytopes`: how many.
 };
 
 /// What a method has to say about a Problem.
@@ -24,6 +25,7 @@ struct Proposal {
 
   /// Notes why a proof left its gap open, if it did.
   void note_end(bool finished, bool has_doubtful_points) {
+    if (ending.reason == StopReason::empty_polytopes) ending = {};
     if (!finished) ending = {StopReason::time_limit};
     if (finished && has_doubtful_points) ending = {StopReason::rounding};
   }
