@@ -1,4 +1,7 @@
-"""Times `live` (p = 2, m = 5) beside SCIP on the same subproblems, and MIP-Live-DM beside `live`."""
+"""Times `live` (p = 2, m = 5) beside SCIP on the same subproblems, and MIP-Live-DM beside `live`.
+
+With --capped, it compares their answers under a cap of two changes, on the smallest networks.
+"""
 
 import argparse
 import tempfile
@@ -10,11 +13,30 @@ from timing import FREE, Case
 from tools import solve_with_scip
 
 
+def compare_capped(cases: Path, count: int) -> None:
+    print("| Case | Answered by `live` | By SCIP | Largest difference in distance |\n|---|---|---|---|")
+    for table in ["adult", "fico", "german"]:
+        case = Case(cases, table, "2x10")
+        encoded = Encoded(case)
+        theirs = np.array(
+            [np.linalg.norm(solve_with_scip(encoded, row, 0, 2)[0] - row) for row in encoded.rows[:count]]
+        )
+        with tempfile.TemporaryDirectory() as scratch:
+            ours = case.answers(
+                f"{FREE} --method live --max-changes 2", case.first_rows(count, Path(scratch))
+            ).cf_distance
+        difference = np.abs(ours.fillna(0) - theirs).max()
+        print(f"| {case} | {ours.count()} | {np.count_nonzero(theirs)} | {difference:.0e} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
     parser.add_argument("--rows", type=int, default=10)
+    parser.add_argument("--capped", action="store_true")
     arguments = parser.parse_args()
+    if arguments.capped:
+        return compare_capped(arguments.cases, arguments.rows)
     print("| Case | `live` | SCIP | Ratio | Largest difference in distance | MIP-Live-DM |\n" + "|---" * 6 + "|")
     for table in ["adult", "fico", "german"]:
         case = Case(arguments.cases, table, "6x200")

@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,9 @@ def installed(name: str, python: str) -> Path:
     folder, requirements = BUILD.parent / "peers" / name, PEERS / f"{name}.txt"
     done = folder / requirements.name
     if not done.exists() or done.read_text() != requirements.read_text():
-        subprocess.run([python, "-m", "venv", "--clear", folder], check=True, capture_output=True)
+        # PyTorch is a download of gigabytes, so a copy that `python` has is used.
+        shared = ["--system-site-packages"] * ("torch" in requirements.read_text())
+        subprocess.run([python, "-m", "venv", "--clear", *shared, folder], check=True, capture_output=True)
         subprocess.run([folder / "bin" / "pip", "install", "-r", requirements], check=True, capture_output=True)
         done.write_text(requirements.read_text())
     return folder / "bin" / "python"
@@ -63,16 +66,27 @@ def peer(case: Case, count: int, name: str, method: str, python: str) -> Results
     return results
 
 
-def solve_with_scip(encoded: Encoded, row: Array, margin: float) -> tuple[Array, float]:
-    """Algorithm 1 with m = 5 and the inputs as the only variables: its point, and the seconds inside the solver."""
-    points, seconds, numbers = [], 0.0, len(encoded.numbers)
-    for pattern in encoded.live_polytopes(row)[1][:5]:
+def solve_with_scip(encoded: Encoded, row: Array, margin: float, cap: int | None = None) -> tuple[Array, float]:
+    """Algorithm 1 with m = 5 and the inputs as the only variables: its point, and the seconds inside the solver.
+
+    As in `live`, up to 100 polytopes that the cap on changes leaves empty do not count. With no point, it is the row.
+    """
+    points: list[Array] = []
+    seconds, empty, numbers = 0.0, 0, len(encoded.numbers)
+    for pattern in encoded.live_polytopes(row)[1]:
+        if len(points) == 5 or empty == 100:
+            break
         model = Model()
         model.hideOutput()
         x = [model.addVar(lb=min(0, own), ub=max(1, own)) for own in row[:numbers]]
         for levels in encoded.levels.values():
             x += [model.addVar(vtype="B") for _ in levels]
             model.addCons(quicksum(x[-len(levels) :]) == 1)
+        if cap is not None:
+            moves = [model.addVar(vtype="B") for _ in range(numbers)]
+            for i, side in product(range(numbers), (1, -1)):
+                model.addCons(side * (x[i] - row[i]) <= (1 + abs(row[i])) * moves[i])
+            model.addCons(quicksum(moves) + quicksum(1 - x[i] for i in range(numbers, len(x)) if row[i]) <= cap)
         all_slopes, offsets = encoded.piece(pattern)
         offsets[-1] -= margin
         for slopes, offset in zip(all_slopes, offsets, strict=True):
@@ -86,6 +100,7 @@ def solve_with_scip(encoded: Encoded, row: Array, margin: float) -> tuple[Array,
         seconds += time.process_time() - start
         if model.getNSols():
             points.append(np.array([model.getVal(v) for v in x]))
+        empty += not model.getNSols()
     return min(points, key=lambda point: float(np.linalg.norm(point - row)), default=row), seconds
 
 
