@@ -42,9 +42,9 @@ def rng():
 
 
 def test_independent_columns_get_no_suggestion(bench, rng):
-    columns = {f"x{k}": rng.normal(size=ROWS) for k in range(20)}
-    columns |= {f"n{k}": rng.poisson(3, ROWS) for k in range(20)}
-    columns |= {f"b{k}": rng.integers(0, 2, ROWS) for k in range(20)}
+    columns = {f"amount{k}": rng.normal(size=ROWS) for k in range(20)}
+    columns |= {f"count{k}": rng.poisson(3, ROWS) for k in range(20)}
+    columns |= {f"flag{k}": rng.integers(0, 2, ROWS) for k in range(20)}
     assert for_table(bench, columns) == {"features": {name: {} for name in columns}}
 
 
