@@ -1,5 +1,6 @@
 #include "numeric/program.h"
 
+#include <algorithm>
 #include <cassert>
 #include <cmath>
 
@@ -9,6 +10,7 @@ namespace elsewise {
 
 void Program::clear() {
   variables_.clear();
+  least_ceiling.reset();
   keep_rows(0);
 }
 
@@ -36,7 +38,10 @@ void Program::keep_rows(std::size_t count) {
 double Program::objective(std::span<const double> z) const {
   double sum = 0;
   for (std::size_t j = 0; j < z.size(); ++j) sum += (variables_[j].curvature * z[j] + variables_[j].cost) * z[j];
-  return sum;
+  if (!least_ceiling) return sum;
+  double ceiling = *least_ceiling;
+  for (std::size_t j = 0; j < z.size(); ++j) ceiling = std::max(ceiling, variables_[j].height * z[j]);
+  return ceiling + sum;
 }
 
 void DualIterate::load_bounds(const Program& program) {

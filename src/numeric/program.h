@@ -34,7 +34,10 @@ struct DualTuning {
 inline constexpr DualTuning kDual;
 
 /// minimise sum(curvature * z^2 + cost * z) so that low <= z <= high and row . z >= floor for every row.
-/// All bounds are finite. Curvatures are all zero (DualSimplex) or all positive (DualActiveSet).
+/// All bounds are finite. Curvatures are all zero (DualSimplex) or all positive (DualActiveSet, DualNewton).
+///
+/// A linear program may have a *ceiling*, which is at least height * z for every variable. The least ceiling then comes
+/// first, and the costs only settle ties. That is how the infinity norm is written.
 class Program {
  public:
   struct Variable {
@@ -42,7 +45,11 @@ class Program {
     double high = 0;
     double cost = 0;
     double curvature = 0;
+    double height = 0;
   };
+
+  std::optional<double> least_ceiling;  ///< Nothing if there is no ceiling.
+  bool has_few_rows = false;            ///< Whether few will be added once a solver has started.
 
   /// Empties the program and keeps its memory.
   void clear();
@@ -58,6 +65,7 @@ class Program {
     return {coefficients_.data() + i * variables_.size(), variables_.size()};
   }
   [[nodiscard]] double floor(std::size_t i) const { return floors_[i]; }
+  /// With the ceiling, if there is one.
   [[nodiscard]] double objective(std::span<const double> z) const;
 
  private:
@@ -73,7 +81,7 @@ enum class Outcome {
   stalled,  ///< The limit on iterations was reached. This proves nothing.
 };
 
-/// What both dual methods keep: a point that is optimal for some of the constraints, and the bounds so far. Rows may
+/// What every dual method keeps: a point that is optimal for some of the constraints, and the bounds so far. Rows may
 /// be added and bounds tightened between solves, and a copy is a warm start for a branch.
 class DualIterate {
  public:

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <span>
+#include <variant>
 
 #include "numeric/dual_active_set.h"
+#include "numeric/dual_newton.h"
 #include "numeric/dual_simplex.h"
 
 namespace elsewise {
@@ -12,21 +14,34 @@ namespace elsewise {
 class Solver {
  public:
   void start(const Program& program) {
-    is_quadratic_ = !program.variables().empty() && program.variables().front().curvature > 0;
-    is_quadratic_ ? quadratic_.start(program) : linear_.start(program);
+    const auto variables = program.variables();
+    if (variables.empty() || variables.front().curvature == 0) return start_as<DualSimplex>(program);
+    const bool is_wide = program.has_few_rows && variables.size() > kWide;
+    is_wide ? start_as<DualNewton>(program) : start_as<DualActiveSet>(program);
   }
   void tighten(std::size_t j, double low, double high) {
-    is_quadratic_ ? quadratic_.tighten(j, low, high) : linear_.tighten(j, low, high);
+    std::visit([&](auto& method) { method.tighten(j, low, high); }, method_);
   }
+  /// For a Program that has a ceiling.
+  void raise_ceiling(double ceiling) { std::get<DualSimplex>(method_).raise_ceiling(ceiling); }
   Outcome solve(const Program& program, double cutoff) {
-    return is_quadratic_ ? quadratic_.solve(program, cutoff) : linear_.solve(program, cutoff);
+    return std::visit([&](auto& method) { return method.solve(program, cutoff); }, method_);
   }
-  [[nodiscard]] std::span<const double> point() const { return is_quadratic_ ? quadratic_.point() : linear_.point(); }
+  [[nodiscard]] std::span<const double> point() const {
+    return std::visit([](const DualIterate& method) { return method.point(); }, method_);
+  }
 
  private:
-  bool is_quadratic_ = false;
-  DualSimplex linear_;
-  DualActiveSet quadratic_;
+  /// With more variables, the square matrices of DualActiveSet cost more than they save.
+  static constexpr std::size_t kWide = 48;
+
+  template <class Method>
+  void start_as(const Program& program) {
+    if (!std::holds_alternative<Method>(method_)) method_.emplace<Method>();
+    std::get<Method>(method_).start(program);
+  }
+
+  std::variant<DualSimplex, DualActiveSet, DualNewton> method_;
 };
 
 }  // namespace elsewise

@@ -56,8 +56,9 @@ TEST_F(SmallRelaxation, TheInfinityNormMovesAllAlike) {
   const Point point = nearest({1, 2}, 12);
   expect_at(point, 4, 4);
   EXPECT_NEAR(objective(), relaxation.objective({4, 8}), 1e-9);
-  EXPECT_LE(relaxation.least_distance(domain.distance(point)), 4);
-  EXPECT_GT(relaxation.least_distance(domain.distance(point)), 3.9999);
+  // With y at its end, x must make up the rest.
+  domain.axes[1].high = 2;
+  expect_at(nearest({1, 2}, 12), 8, 2);
 }
 
 TEST_F(SmallRelaxation, ALinkAndABranchBind) {

@@ -83,7 +83,7 @@ bool BoxGeometry::project(Box& box, std::span<const LinearBound> cuts, double ra
     const Axis& axis = local_.axes[i];
     if (!axis.is_fixed()) slack += kDoubleSpacing / 2 * std::abs(point.numbers[i]) * std::max(axis.up, axis.down);
   }
-  const double distance = std::max(0.0, relaxation_.least_distance(local_.distance(point)) - slack);
+  const double distance = std::max(0.0, local_.distance(point).value - slack);
   box.bound = std::max(box.bound, distance);
   if (local_.norm == Norm::two && distance < radius && radius < kInfinity && limits_.domain().is_linear()) {
     // The projection is optimal over a convex set, so a squared distance grows by the square of any step from it.

@@ -14,6 +14,8 @@ struct ProbeTuning {
   std::size_t near_rows = 256;
   /// Solves that a probe may take to meet the links on the grids. Probes are many, and one that fails is just dropped.
   std::size_t fit_nodes = 4;
+  /// Numbers that are tried alone, and on either side of an exchange.
+  std::size_t most_numbers = 24;
 };
 constexpr ProbeTuning kProbing;
 
@@ -130,8 +132,21 @@ bool Probes::add_whole_grid(std::size_t most) {
   return false;
 }
 
-void Probes::add_axis_ends() {
-  for (const std::size_t i : free_) {
+void Probes::keep_steepest(std::vector<std::size_t>& numbers, std::span<const double> slopes, double sign,
+                           std::size_t count) const {
+  if (numbers.size() <= count) return;
+  std::ranges::stable_sort(numbers, std::greater{},
+                           [&](std::size_t i) { return sign * std::abs(slopes[i]) / domain_.axes[i].least_rate(); });
+  numbers.resize(count);
+  std::ranges::sort(numbers);
+}
+
+void Probes::add_axis_ends(std::span<const double> slopes) {
+  std::vector<std::size_t> numbers = free_;
+  // Trees give no slopes to choose by.
+  if (std::ranges::count(slopes, 0.0) < std::ssize(slopes))
+    keep_steepest(numbers, slopes, 1, 2 * kProbing.most_numbers);
+  for (const std::size_t i : numbers) {
     for (const double sign : {1.0, -1.0}) {
       next().numbers[i] = moved(i, sign * radius_);
       keep();
@@ -226,18 +241,28 @@ void Probes::add_exchanges(const Point& point, std::span<const double> slopes, s
   };
   std::vector<Exchange> exchanges;
   Point less = point;
-  for (const std::size_t i : free_) {
+  std::vector<std::size_t> givers = free_;
+  std::erase_if(givers, [&](std::size_t i) { return point.numbers[i] == domain_.axes[i].snap(domain_.axes[i].own); });
+  keep_steepest(givers, slopes, -1, kProbing.most_numbers);
+  std::vector<std::size_t> takers = free_;
+  if (takers.size() > 2 * kProbing.most_numbers) {
+    const auto is_spent = [&](std::size_t i) {
+      return point.numbers[i] == (slopes[i] > 0 ? domain_.axes[i].high : domain_.axes[i].low);
+    };
+    std::erase_if(takers, is_spent);
+    keep_steepest(takers, slopes, 1, 2 * kProbing.most_numbers);
+  }
+  for (const std::size_t i : givers) {
     const Axis& cut = domain_.axes[i];
     const double value = point.numbers[i];
     const double home = cut.snap(cut.own);
-    if (value == home) continue;
     const double step_back =
         cut.snap(value - std::copysign(std::max(cut.step, 0.1 * std::abs(value - home)), value - home));
     for (const double back : {home, step_back, cut.snap((home + value) / 2)}) {
       less.numbers[i] = back;
       exchanges.push_back({kInfinity, i, back, i, back});
       const double rest = power(norm_, length(less));
-      for (const std::size_t j : free_) {
+      for (const std::size_t j : takers) {
         const Axis& axis = domain_.axes[j];
         const double others = norm_ == Norm::infinity ? 0 : rest - power(norm_, axis.length(less.numbers[j]));
         const double room = root(norm_, std::max(0.0, power(norm_, radius_) - others));

@@ -26,8 +26,8 @@ class Probes {
 
   /// Every point that would beat the rival, if they lie on a grid of at most `most`. False otherwise.
   bool add_whole_grid(std::size_t most);
-  /// Each number alone, as far up and down as is worthwhile.
-  void add_axis_ends();
+  /// Each number alone, as far up and down as is worthwhile. Of many, only those with the steepest `slopes`.
+  void add_axis_ends(std::span<const double> slopes);
   /// The numbers of the accepted rows of the data that are nearest to the base.
   void add_data_rows(std::size_t count);
   /// Random moves of few numbers and of many, at the rival's distance or, with `inside`, anywhere within it.
@@ -52,6 +52,10 @@ class Probes {
   void scale_to(Point& point, double wanted) const;
   [[nodiscard]] double moved(std::size_t number, double signed_length) const;
   void find_near_rows();
+  /// Keeps at most `count` of some numbers, in order: those that gain most for their cost or, with a `sign` of -1,
+  /// least.
+  void keep_steepest(std::vector<std::size_t>& numbers, std::span<const double> slopes, double sign,
+                     std::size_t count) const;
 
   const Problem& problem_;
   const Domain& domain_;

@@ -14,6 +14,9 @@ struct BrancherTuning {
   /// Rounds of separation in one node, and the depth of the tree: both far beyond what a sound problem needs.
   std::size_t most_separations = 500;
   std::size_t deepest = 2000;
+  /// Rounding one number back leaves its share to the next, and so on through all of them. From this depth on, numbers
+  /// are first rounded onwards, which ends that.
+  std::size_t long_dive = 16;
 };
 constexpr BrancherTuning kBrancher;
 
@@ -154,7 +157,7 @@ bool Brancher::branch_on_grid(std::size_t depth) {
   const double value = current_.numbers[coarsest->number];
   const double under = axis.below(value);
   const double over = axis.above(value);
-  const bool down_first = value - under < over - value;
+  const bool down_first = depth < kBrancher.long_dive ? value - under < over - value : value < coarsest->centre;
   Solver& first = descend(depth);
   Relaxation::restrict(down_first ? first : stack_[depth], *coarsest, -kInfinity, under);
   Relaxation::restrict(down_first ? stack_[depth] : first, *coarsest, over, kInfinity);

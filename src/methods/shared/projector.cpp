@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 namespace elsewise {
 namespace {
@@ -14,6 +18,12 @@ struct ProjectorTuning {
   int growths = 7;
   /// Rounds of tangents in one projection, over all its nodes.
   int most_separations = 40;
+  /// With more numbers off their grids than this, one in `batch_parts` of them is rounded at once.
+  std::size_t few_off_grid = 24;
+  std::size_t batch_parts = 3;
+  /// So a dive is never much deeper than this.
+  std::size_t deepest_dive = 32;
+  int ceiling_halvings = 14;
 };
 constexpr ProjectorTuning kProjector;
 
@@ -27,8 +37,67 @@ bool Projector::project(const Request& request, Point& result) {
     for (const Cut& cut : tangents_->around(request.near)) relaxation_.add_row(cut.slopes, 1, cut.floor);
     separations_ = 0;
   }
-  const std::size_t dive = 2 * (domain_.caps.size() + (request.on_grid ? relaxation_.movers().size() : 0));
-  return run(kInfinity, dive + request.nodes, result);
+  seeks_ceiling_ = domain_.norm == Norm::infinity && request.from_row && domain_.is_linear();
+  const std::size_t grids = request.on_grid ? std::min(relaxation_.movers().size(), kProjector.deepest_dive) : 0;
+  return run(kInfinity, 2 * (domain_.caps.size() + grids) + request.nodes, result);
+}
+
+bool Projector::branch_further(std::size_t depth) {
+  if (!relaxation_.on_grid() || relaxation_.movers().size() <= kProjector.few_off_grid) return false;
+  struct Rounding {
+    const Relaxation::Mover* mover;
+    double value;
+    double step;  ///< As a distance.
+  };
+  std::vector<Rounding> batch;
+  for (const auto& mover : relaxation_.movers()) {
+    const Axis& axis = domain_.axes[mover.number];
+    const double value = current_.numbers[mover.number];
+    if (axis.step > 0 && !axis.allows(value)) batch.push_back({&mover, value, axis.step * axis.least_rate()});
+  }
+  if (batch.size() <= kProjector.few_off_grid) return false;
+  // Coarse grids first: the fine ones can then make up for their rounding.
+  std::ranges::stable_sort(batch, std::greater{}, &Rounding::step);
+  if (std::exchange(seeks_ceiling_, false)) {
+    branch_on_ceiling(depth, batch.front().step);
+    return true;
+  }
+  batch.resize(batch.size() / kProjector.batch_parts);
+  // To the nearest values or, if that leads nowhere, onwards.
+  for (const bool is_onwards : {false, true}) {
+    if (is_onwards && cutoff_ < kInfinity) break;
+    Solver& rounded = descend(depth);
+    for (const auto& [mover, value, step] : batch) {
+      const double under = domain_.axes[mover->number].below(value);
+      const double over = domain_.axes[mover->number].above(value);
+      const bool is_down = is_onwards ? value < mover->centre : value - under < over - value;
+      Relaxation::restrict(rounded, *mover, is_down ? -kInfinity : over, is_down ? under : kInfinity);
+    }
+    branch(depth + 1);
+  }
+  return true;
+}
+
+void Projector::branch_on_ceiling(std::size_t depth, double widest_step) {
+  const auto descend_within = [&](double ceiling) {
+    Solver& solver = descend(depth);
+    solver.raise_ceiling(ceiling);
+    for (const auto& mover : relaxation_.movers()) {
+      const Axis& axis = domain_.axes[mover.number];
+      const Range reach = axis.reach(ceiling);
+      if (axis.step > 0) Relaxation::restrict(solver, mover, axis.above(reach.low), axis.below(reach.high));
+    }
+  };
+  double low = domain_.distance(current_).value;
+  double high = low + widest_step;
+  for (int round = 0; round < kProjector.ceiling_halvings; ++round) {
+    const double middle = std::midpoint(low, high);
+    descend_within(middle);
+    const bool fits = solve(depth + 1) && domain_.distance(current_).value <= middle + 2 * kFeasibilityTolerance;
+    (fits ? high : low) = middle;
+  }
+  descend_within(high);
+  branch(depth + 1);
 }
 
 bool Projector::separate(std::span<const double> /*z*/) {

@@ -31,9 +31,14 @@ class Projector final : private Brancher {
 
  private:
   bool separate(std::span<const double> z) override;
+  /// Rounds many numbers at a time, while too many are off their grids to branch on each.
+  bool branch_further(std::size_t depth) override;
+  /// Under the infinity norm: bisects for the least distance within which the grids leave room enough.
+  void branch_on_ceiling(std::size_t depth, double widest_step);
 
   std::optional<Tangents> tangents_;  ///< If the Domain has expressions.
   int separations_ = 0;
+  bool seeks_ceiling_ = false;
 };
 
 }  // namespace elsewise

@@ -36,19 +36,16 @@ void Relaxation::build(const Shape& shape) {
   program_.clear();
   movers_.clear();
   switches_.clear();
-  double farthest = add_movers(shape);
-  if (shape.free_levels) farthest += add_switches();
-  if (norm_ == Norm::infinity) {
-    const double least = shape.from_row ? slice_distance : 0;
-    program_.add_variable({least, least + farthest, 1, 0});
-  }
+  add_movers(shape);
+  if (shape.free_levels) add_switches();
+  if (norm_ == Norm::infinity) program_.least_ceiling = shape.from_row ? slice_distance : 0;
+  program_.has_few_rows = !shape.free_levels;
   add_standing_rows();
 }
 
-double Relaxation::add_movers(const Shape& shape) {
+void Relaxation::add_movers(const Shape& shape) {
   const double curvature = norm_ == Norm::two ? 1 : 0;
   const double cost = norm_ == Norm::infinity ? kRelaxation.tie_weight : 1 - curvature;
-  double farthest = 0;
   for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
     const Axis& axis = domain_.axes[i];
     const double near = centre_.numbers[i] = std::clamp(shape.near.numbers[i], axis.low, axis.high);
@@ -64,19 +61,16 @@ double Relaxation::add_movers(const Shape& shape) {
     Mover mover{i, centre, 0, 0, has_fall, lowest > axis.own || highest < axis.own, rate};
     if (has_fall) {
       mover.rise =
-          program_.add_variable({std::max(0.0, low) * rate.up, std::max(0.0, high) * rate.up, cost, curvature});
-      mover.fall = program_.add_variable({std::max(0.0, -high) * rate.down, -low * rate.down, cost, curvature});
+          program_.add_variable({std::max(0.0, low) * rate.up, std::max(0.0, high) * rate.up, cost, curvature, 1});
+      mover.fall = program_.add_variable({std::max(0.0, -high) * rate.down, -low * rate.down, cost, curvature, 1});
     } else {
-      mover.rise = program_.add_variable({low * rate.up, high * rate.up, cost, curvature});
+      mover.rise = program_.add_variable({low * rate.up, high * rate.up, cost, curvature, 1});
     }
-    farthest = std::max({farthest, high * rate.up, -low * rate.down});
     movers_.push_back(mover);
   }
-  return farthest;
 }
 
-double Relaxation::add_switches() {
-  double farthest = 0;
+void Relaxation::add_switches() {
   for (std::size_t c = 0; c < domain_.choices.size(); ++c) {
     const Choice& choice = domain_.choices[c];
     for (int level = 0; level < std::ssize(choice.length); ++level) {
@@ -85,24 +79,16 @@ double Relaxation::add_switches() {
       const double cost =
           norm_ == Norm::infinity ? kRelaxation.tie_weight * choice.tie_factor * length : power(norm_, length);
       const double curvature = norm_ == Norm::two ? kRelaxation.curved_share * cost : 0;
-      switches_.push_back({c, level, program_.add_variable({0, 1, cost - curvature, curvature})});
-      farthest = std::max(farthest, length);
+      switches_.push_back({c, level, program_.add_variable({0, 1, cost - curvature, curvature, length})});
     }
   }
-  return farthest;
 }
 
 void Relaxation::add_standing_rows() {
   const std::size_t size = program_.variables().size();
   for (const LinearLimit& link : domain_.links) add_link(link);
   for (std::size_t c = 0; c < domain_.choices.size(); ++c) {
-    if (std::ranges::count(switches_, c, &Switch::category) == 0) continue;
-    add_category_row(c, -1, -1);
-    if (norm_ != Norm::infinity) continue;
-    row_.assign(size, 0);
-    row_.back() = 1;
-    for (const Switch& to : switches_) row_[to.variable] = to.category == c ? -domain_.choices[c].length[to.level] : 0;
-    program_.add_row(row_, 0);
+    if (std::ranges::count(switches_, c, &Switch::category) > 0) add_category_row(c, -1, -1);
   }
   for (const Cap& cap : switches_.empty() ? std::span<const Cap>() : domain_.caps) {
     row_.assign(size, 0);
@@ -110,14 +96,6 @@ void Relaxation::add_standing_rows() {
       row_[to.variable] = std::ranges::binary_search(cap.features, domain_.axes.size() + to.category) ? -1 : 0;
     }
     program_.add_row(row_, -static_cast<double>(cap.most));
-  }
-  if (norm_ != Norm::infinity) return;
-  for (const Mover& mover : movers_) {
-    row_.assign(size, 0);
-    row_.back() = 1;
-    row_[mover.rise] = -1;
-    if (mover.has_fall) row_[mover.fall] = -1;
-    program_.add_row(row_, 0);
   }
 }
 
@@ -200,12 +178,6 @@ void Relaxation::read_wires(std::span<const double> z, std::span<double> wires) 
     wires[first_level_[to.category] + to.level] = z[to.variable];
     wires[first_level_[to.category] + centre_.levels[to.category]] -= z[to.variable];
   }
-}
-
-double Relaxation::least_distance(const Distance& optimum) const {
-  // Every point's numbers add at most their count times its distance to the tie-break.
-  return norm_ == Norm::infinity ? optimum.value / (1 + kRelaxation.tie_weight * static_cast<double>(movers_.size()))
-                                 : optimum.value;
 }
 
 double Relaxation::objective(const Distance& distance) const {

@@ -50,9 +50,6 @@ class Relaxation {
   /// The objective at a distance.
   [[nodiscard]] double objective(const Distance& distance) const;
 
-  /// The least distance in the Relaxation, given that of its optimum, which the tie-break may have moved.
-  [[nodiscard]] double least_distance(const Distance& optimum) const;
-
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] std::span<const Mover> movers() const { return movers_; }
   [[nodiscard]] std::span<const Switch> switches() const { return switches_; }
@@ -62,8 +59,8 @@ class Relaxation {
   void add_link(const LinearLimit& link);
   /// As add_row, with each number measured from the centre.
   void add_row_from_centre(std::span<const double> slopes, double sign, double floor);
-  double add_movers(const Shape& shape);
-  double add_switches();
+  void add_movers(const Shape& shape);
+  void add_switches();
   void add_standing_rows();
   [[nodiscard]] static double value(const Mover& mover, std::span<const double> z);
 
