@@ -13,18 +13,23 @@ namespace {
 
 /// A MoveWalk costs about as much as this many passes.
 constexpr std::size_t kPassesForMoves = 6;
+/// A larger batch is mostly of unrelated points, and gains more from keeping one tree in the cache.
+constexpr std::size_t kManyPoints = 24;
 
 class TreeScorer final : public Scorer {
  public:
-  explicit TreeScorer(const Trees& trees) : trees_(trees), walk_(trees) {}
+  TreeScorer(const Trees& trees, const TreeIndex& index)
+      : trees_(trees), memory_(trees, index), walk_(trees, memory_) {}
 
   void score(std::span<const Point> points, std::span<double> scores) override {
     const std::size_t outputs = trees_.outputs();
     for (std::size_t p = 0; p < points.size(); ++p) std::ranges::copy(trees_.base, &scores[p * outputs]);
-    for (const int root : trees_.roots) {
-      for (std::size_t p = 0; p < points.size(); ++p) {
-        const auto leaf = trees_.scores(trees_.leaf(root, points[p]));
-        for (std::size_t o = 0; o < outputs; ++o) scores[p * outputs + o] += leaf[o];
+    if (points.size() > kManyPoints) return add_tree_by_tree(points, scores);
+    for (std::size_t p = 0; p < points.size(); ++p) {
+      const std::span<const int> leaves = memory_.leaves(points[p]);
+      for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
+        const auto [first, end] = memory_.index().outputs[tree];
+        for (std::size_t o = first; o < end; ++o) scores[p * outputs + o] += trees_.scores(leaves[tree])[o];
       }
     }
   }
@@ -55,8 +60,8 @@ class TreeScorer final : public Scorer {
     for (std::size_t o = 0; o < exact.size(); ++o) {
       auto sum = static_cast<float>(trees_.base[o]);
       double squares = 0;
-      for (const int root : trees_.roots) {
-        sum += static_cast<float>(trees_.scores(trees_.leaf(root, point))[o]);
+      for (const int leaf : memory_.leaves(point)) {
+        sum += static_cast<float>(trees_.scores(leaf)[o]);
         squares += double{sum} * sum;
       }
       worst =
@@ -75,6 +80,16 @@ class TreeScorer final : public Scorer {
   }
 
  private:
+  void add_tree_by_tree(std::span<const Point> points, std::span<double> scores) const {
+    for (std::size_t tree = 0; tree < trees_.roots.size(); ++tree) {
+      const auto [first, end] = memory_.index().outputs[tree];
+      for (std::size_t p = 0; p < points.size(); ++p) {
+        const auto leaf = trees_.scores(trees_.leaf(trees_.roots[tree], points[p]));
+        for (std::size_t o = first; o < end; ++o) scores[p * leaf.size() + o] += leaf[o];
+      }
+    }
+  }
+
   /// For a stretch that starts at the place `first` of its path.
   void add_rises(int at, std::span<const Point> stretch, std::size_t first) {
     while (!trees_.nodes[at].is_leaf()) {
@@ -96,18 +111,20 @@ class TreeScorer final : public Scorer {
   }
 
   const Trees& trees_;
+  LeafMemory memory_;
   MoveWalk walk_;
   std::vector<double> rises_;  ///< By point of a path and score: the change from the point before.
 };
 
 }  // namespace
 
-BoundTrees::BoundTrees(Trees trees, const Dataset& data) : trees_(std::move(trees)) {
-  TreeScorer scorer(trees_);
+BoundTrees::BoundTrees(Trees trees, const Dataset& data)
+    : trees_(std::move(trees)), index_(trees_, data.numbers(0).size() + data.levels(0).size()) {
+  TreeScorer scorer(trees_, index_);
   rounding_error_ = measure_rounding(scorer, trees_.outputs(), data);
 }
 
-std::unique_ptr<Scorer> BoundTrees::make_scorer() const { return std::make_unique<TreeScorer>(trees_); }
+std::unique_ptr<Scorer> BoundTrees::make_scorer() const { return std::make_unique<TreeScorer>(trees_, index_); }
 
 std::vector<Point> BoundTrees::beside_cuts(const Space& space, const Dataset& data) const {
   return cut_probes(trees_, space, data);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/part.h"
-#include "model/trees/trees.h"
+#include "model/trees/leaf_memory.h"
 
 namespace elsewise {
 
@@ -23,6 +23,7 @@ class BoundTrees final : public BoundPart {
 
  private:
   Trees trees_;
+  TreeIndex index_;
   double rounding_error_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace elsewise {
 
 void MoveWalk::note(int feature, Span span, int leaf) {
   const std::size_t outputs = trees_.outputs();
-  for (std::size_t o = 0; o < outputs; ++o) {
+  for (std::size_t o = own_outputs_.first; o < own_outputs_.end; ++o) {
     const double rise = trees_.scores(leaf)[o] - trees_.scores(own_leaf_)[o];
     rises_[(cell_zero_[feature] + span.first) * outputs + o] += rise;
     rises_[(cell_zero_[feature] + span.last + 1) * outputs + o] -= rise;
@@ -72,6 +72,7 @@ void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> s
   moves_ = &moves;
   open_.clear();
   cell_zero_.clear();
+  is_moved_.assign(trees_.roots.size(), 0);
   std::ptrdiff_t rows = 0;
   for (std::size_t feature = 0; feature + 1 < moves.first.size(); ++feature) {
     const auto values = moves.of(feature);
@@ -82,13 +83,19 @@ void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> s
         open_.emplace_back(values.empty() ? Span{0, -1} : Span{cell(values.front()), cell(values.back())});
     cell_zero_.push_back(rows - span.first);
     rows += span.last - span.first + 2;
+    const bool stays =
+        values.empty() || (feature < numbers && values.size() == 1 && values[0] == point.numbers[feature]);
+    for (const int tree : stays ? std::span<const int>() : std::span<const int>(memory_.index().users[feature]))
+      is_moved_[tree] = 1;
   }
   rises_.assign(rows * outputs, 0);
   std::ranges::copy(trees_.base, scores.begin());
-  for (const int root : trees_.roots) {
-    own_leaf_ = trees_.leaf(root, point_);
-    for (std::size_t o = 0; o < outputs; ++o) scores[o] += trees_.scores(own_leaf_)[o];
-    walk(root);
+  const std::span<const int> leaves = memory_.leaves(point);
+  for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
+    own_leaf_ = leaves[tree];
+    own_outputs_ = memory_.index().outputs[tree];
+    for (std::size_t o = own_outputs_.first; o < own_outputs_.end; ++o) scores[o] += trees_.scores(own_leaf_)[o];
+    if (is_moved_[tree] != 0) walk(trees_.roots[tree]);
   }
 
   for (std::size_t o = 0; o < outputs; ++o) {

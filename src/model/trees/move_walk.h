@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "model/scorer.h"
-#include "model/trees/trees.h"
+#include "model/trees/leaf_memory.h"
 
 namespace elsewise {
 
 /// Scores all the moves from a point at once, by one walk down each tree with a look down every branch that it passes.
 class MoveWalk {
  public:
-  explicit MoveWalk(const Trees& trees) : trees_(trees) {}
+  MoveWalk(const Trees& trees, LeafMemory& memory) : trees_(trees), memory_(memory) {}
 
   /// As Scorer::score_moves.
   void score(const Point& point, const Moves& moves, std::span<double> scores);
@@ -32,12 +32,15 @@ class MoveWalk {
   void note(int feature, Span span, int leaf);
 
   const Trees& trees_;
+  LeafMemory& memory_;
+  std::vector<char> is_moved_;  ///< By tree: whether it tests a feature that has a move.
   const Moves* moves_ = nullptr;
   Point point_;
   std::vector<Span> open_;  ///< By feature: the cells that follow the walk so far. None, once a category was tried.
   std::vector<std::ptrdiff_t> cell_zero_;  ///< By feature: the row of rises_ that its cell 0 would have.
   std::vector<double> rises_;              ///< By cell and score: the change from the cell before.
   int own_leaf_ = 0;
+  TreeIndex::Outputs own_outputs_;
 };
 
 }  // namespace elsewise
