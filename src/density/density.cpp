@@ -3,8 +3,15 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
+#include <limits>
 
 namespace elsewise {
+namespace {
+
+/// Rows whose neighbours are sought together. Their numbers and a block of the data stay in the nearest caches.
+constexpr std::size_t kRowsAtOnce = 64;
+
+}  // namespace
 
 Density::Density(const NeighborIndex& index, std::size_t neighbors, Norm norm)
     : index_(index),
@@ -28,15 +35,50 @@ double Density::kdist(std::size_t row, Workspace& workspace) const {
   return known > 0 ? known : neighbors_of_row(row, workspace.kdist).back().distance;
 }
 
-double Density::lrd(std::size_t row, Workspace& workspace) const {
-  if (const double known = lrd_[row].load(std::memory_order_relaxed); known > 0) return known;
+double Density::set_lrd(std::size_t row, std::span<const Neighbor> neighbors, Workspace& workspace) const {
   double reach = 0;
-  for (const Neighbor& neighbor : neighbors_of_row(row, workspace.lrd)) {
-    reach += std::max(neighbor.distance, kdist(neighbor.row, workspace));
-  }
+  for (const Neighbor& neighbor : neighbors) reach += std::max(neighbor.distance, kdist(neighbor.row, workspace));
   const double value = 1 / (reach / static_cast<double>(k_) + kReachOffset);
   lrd_[row].store(value, std::memory_order_relaxed);
   return value;
+}
+
+double Density::lrd(std::size_t row, Workspace& workspace) const {
+  const double known = lrd_[row].load(std::memory_order_relaxed);
+  return known > 0 ? known : set_lrd(row, neighbors_of_row(row, workspace.lrd), workspace);
+}
+
+bool Density::query_rows(std::span<const std::uint32_t> rows, Workspace& workspace, std::vector<Neighbor>* all) const {
+  workspace.batch.resize(kRowsAtOnce);
+  for (std::size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+    const auto batch = rows.subspan(first, std::min(kRowsAtOnce, rows.size() - first));
+    if (!index_.nearest_to_rows(batch, k_ + 1, norm_, workspace.batch, workspace.stop)) return false;
+    for (std::size_t q = 0; q < batch.size(); ++q) {
+      const std::vector<Neighbor>& neighbors = workspace.batch[q].neighbors;
+      kdist_[batch[q]].store(neighbors.back().distance, std::memory_order_relaxed);
+      if (all != nullptr) all->insert(all->end(), neighbors.begin() + 1, neighbors.end());
+    }
+  }
+  return true;
+}
+
+bool Density::prepare(std::span<const Neighbor> rows, Workspace& workspace) const {
+  if (!index_.favours_batches(workspace.point)) return true;
+  const auto unknown_in = [](const std::vector<std::atomic<double>>& cache, std::span<const Neighbor> among) {
+    std::vector<std::uint32_t> unknown;
+    for (const Neighbor& neighbor : among) {
+      if (cache[neighbor.row].load(std::memory_order_relaxed) == 0) unknown.push_back(neighbor.row);
+    }
+    std::ranges::sort(unknown);
+    unknown.erase(std::unique(unknown.begin(), unknown.end()), unknown.end());
+    return unknown;
+  };
+  const std::vector<std::uint32_t> cold = unknown_in(lrd_, rows);
+  std::vector<Neighbor> theirs;
+  if (!query_rows(cold, workspace, &theirs) || !query_rows(unknown_in(kdist_, theirs), workspace, nullptr))
+    return false;
+  for (std::size_t c = 0; c < cold.size(); ++c) set_lrd(cold[c], std::span(theirs).subspan(c * k_, k_), workspace);
+  return true;
 }
 
 double Density::lof(const Point& point, Workspace& workspace, std::span<double> gradient) const {
@@ -57,7 +99,9 @@ double Density::indexed_lof(const Point& point, Workspace& workspace, std::span<
   std::ranges::fill(gradient, 0);
   double reach = 0;
   double density = 0;
-  for (const Neighbor& neighbor : index_.nearest(point.numbers, point.levels, k_, norm_, workspace.point)) {
+  const auto neighbors = index_.nearest(point.numbers, point.levels, k_, norm_, workspace.point);
+  if (!prepare(neighbors, workspace)) return std::numeric_limits<double>::quiet_NaN();
+  for (const Neighbor& neighbor : neighbors) {
     density += lrd(neighbor.row, workspace);
     const double least = kdist(neighbor.row, workspace);
     reach += std::max(neighbor.distance, least);

@@ -27,13 +27,20 @@ class Density {
     NeighborIndex::Workspace lrd;
     NeighborIndex::Workspace kdist;
     Point in_percentiles;
+    std::vector<NeighborIndex::Workspace> batch;
+    StopToken stop;  ///< For large data, where a cold cache takes long to fill.
   };
 
   /// The data has at least two rows. `neighbors` is lowered to one less than their number.
   Density(const NeighborIndex& index, std::size_t neighbors, Norm norm);
 
   /// If `gradient` is not empty, it gets the slope along each number while the neighbours stay the same.
+  /// NaN if the workspace's token stopped it.
   double lof(const Point& point, Workspace& workspace, std::span<double> gradient = {}) const;
+
+  /// Works out the kdist and lrd of the rows that the workspace's last point query found, together where that pays.
+  /// False if it was stopped.
+  bool prepare(std::span<const Neighbor> rows, Workspace& workspace) const;
 
   double kdist(std::size_t row, Workspace& workspace) const;
   double lrd(std::size_t row, Workspace& workspace) const;
@@ -46,6 +53,9 @@ class Density {
  private:
   /// For a point in the units of the index.
   double indexed_lof(const Point& point, Workspace& workspace, std::span<double> gradient) const;
+  /// Sets the rows' kdist, and appends their neighbours to `all` if that is not null. False if it was stopped.
+  bool query_rows(std::span<const std::uint32_t> rows, Workspace& workspace, std::vector<Neighbor>* all) const;
+  double set_lrd(std::size_t row, std::span<const Neighbor> neighbors, Workspace& workspace) const;
   std::span<const Neighbor> neighbors_of_row(std::size_t row, NeighborIndex::Workspace& workspace) const;
 
   const NeighborIndex& index_;

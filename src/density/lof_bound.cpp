@@ -89,6 +89,10 @@ double LofBound::least(std::span<const Axis> axes, Point centre) {
     if (is_possible) candidates_.push_back(outer);
   }
 
+  std::vector<Neighbor> rows;
+  for (const Candidate& candidate : candidates_) rows.push_back(candidate.from_centre);
+  if (!density_.prepare(rows, workspace_)) return 0;
+
   double reach = 0;
   double density = 0;
   reaches_.clear();

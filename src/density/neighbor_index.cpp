@@ -17,6 +17,11 @@ constexpr float kFar = std::numeric_limits<float>::infinity();
 
 /// Blocks scanned in order of their bounds. They bring the limit near its final value; sorting the rest does not pay.
 constexpr std::size_t kFirstBlocks = 4;
+/// A query that reads more floats than this, and than one part in so many of the data, waits for memory.
+constexpr std::size_t kCachedFloats = 100'000;
+constexpr std::size_t kScannedParts = 3;
+/// A batch looks at the clock after this many blocks.
+constexpr std::size_t kBlocksForClock = 64;
 
 template <class Visit>
 void for_each_bit(std::uint32_t bits, const Visit& visit) {
@@ -111,11 +116,16 @@ void NeighborIndex::bound_boxes(const ScanQuery& query, const Boxes& boxes, std:
   std::ranges::fill(added.subspan(std::min(kBlock, end - first)), kFar);
 }
 
-ScanQuery NeighborIndex::start_query(std::span<const double> numbers, std::span<const int> levels, Norm norm,
-                                     Workspace& workspace) const {
+ScanQuery NeighborIndex::encode(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                                Workspace& workspace) const {
   workspace.query.clear();
   for (std::size_t i = 0; i < scales_.size(); ++i) workspace.query.push_back(encode(numbers[i], i));
-  const ScanQuery query{norm, workspace.query, levels.first(categories_)};
+  return {norm, workspace.query, levels.first(categories_)};
+}
+
+ScanQuery NeighborIndex::start_query(std::span<const double> numbers, std::span<const int> levels, Norm norm,
+                                     Workspace& workspace) const {
+  const ScanQuery query = encode(numbers, levels, norm, workspace);
   workspace.group_bounds.clear();
   workspace.groups.clear();
   workspace.bounds.clear();
@@ -143,11 +153,13 @@ std::span<const std::uint32_t> NeighborIndex::blocks_within(const ScanQuery& que
   return list(workspace.bounds);
 }
 
-template <class Visit>
-void NeighborIndex::scan_block(const ScanQuery& query, std::size_t place, float limit, Workspace& workspace,
-                               const Visit& visit) const {
-  const std::size_t block = workspace.groups[place / kBlock] * kBlock + place % kBlock;
+std::size_t NeighborIndex::take_block(std::size_t place, Workspace& workspace) {
   workspace.bounds[place] = kFar;
+  return workspace.groups[place / kBlock] * kBlock + place % kBlock;
+}
+
+template <class Visit>
+void NeighborIndex::scan_block(const ScanQuery& query, std::size_t block, float limit, const Visit& visit) const {
   std::array<float, kBlock> distances;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
   const std::uint32_t near =
       used_[block] & scan_rows(query, numbers_.data() + block * scales_.size() * kBlock,
@@ -167,31 +179,52 @@ std::span<const Neighbor> NeighborIndex::within(const Point& point, double radiu
     });
   };
   for (const std::uint32_t place : blocks_within(query, limit, workspace))
-    scan_block(query, place, limit, workspace, take);
+    scan_block(query, take_block(place, workspace), limit, take);
   std::ranges::sort(workspace.neighbors, std::less{});
   return workspace.neighbors;
 }
 
-std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers, std::span<const int> levels,
-                                                 std::size_t count, Norm norm, Workspace& workspace) const {
-  auto& [encoded, group_bounds, groups, bounds, nearest, blocks, candidates, neighbors] = workspace;
-  count = std::min(count, data_.size());
-  const ScanQuery query = start_query(numbers, levels, norm, workspace);
+void NeighborIndex::start_nearest(std::size_t count, Workspace& workspace) {
+  workspace.limit = kFar;
+  workspace.scanned = 0;
+  workspace.nearest.assign(1 + padded(count), kFar);
+  workspace.nearest[0] = 0;
+  workspace.candidates.clear();
+}
 
-  // The limit is the count-th distance so far.
-  float limit = kFar;
-  nearest.assign(1 + padded(count), kFar);
-  nearest[0] = 0;
-  candidates.clear();
-  const auto take = [&](const std::uint32_t* rows, const float* distances, std::uint32_t near) {
+void NeighborIndex::scan_for_nearest(const ScanQuery& query, std::size_t block, std::size_t count,
+                                     Workspace& workspace) const {
+  ++workspace.scanned;
+  scan_block(query, block, workspace.limit, [&](const std::uint32_t* rows, const float* distances, std::uint32_t near) {
     for_each_bit(near, [&](std::uint32_t bit) { workspace.candidates.emplace_back(distances[bit], rows[bit]); });
     keep_least(workspace.nearest, distances, near);
-    limit = widened(root(norm, workspace.nearest[count]), norm);
-  };
+    workspace.limit = widened(root(query.norm, workspace.nearest[count]), query.norm);
+  });
+}
+
+void NeighborIndex::rank(std::span<const double> numbers, std::span<const int> levels, std::size_t count, Norm norm,
+                         Workspace& workspace) const {
+  std::vector<Neighbor>& neighbors = workspace.neighbors;
+  neighbors.clear();
+  for (const auto& [approximate, row] : workspace.candidates) {
+    if (approximate <= workspace.limit) neighbors.push_back({distance(numbers, levels, row, norm), row});
+  }
+  std::ranges::sort(neighbors, std::less{});
+  neighbors.resize(std::min(count, neighbors.size()));
+}
+
+std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers, std::span<const int> levels,
+                                                 std::size_t count, Norm norm, Workspace& workspace) const {
+  const std::vector<float>& bounds = workspace.bounds;
+  const std::vector<float>& group_bounds = workspace.group_bounds;
+  const float& limit = workspace.limit;
+  count = std::min(count, data_.size());
+  const ScanQuery query = start_query(numbers, levels, norm, workspace);
+  start_nearest(count, workspace);
 
   // 1. Scan the closest blocks until there is a limit, opening each group that may hold a closer one.
   std::size_t group = place_of_least(group_bounds);
-  for (std::size_t scanned = 0; limit == kFar || scanned < kFirstBlocks;) {
+  while (limit == kFar || workspace.scanned < kFirstBlocks) {
     const std::size_t place = bounds.empty() ? 0 : place_of_least(bounds);
     float bound = kFar;
     if (!bounds.empty()) bound = bounds[place];
@@ -201,23 +234,39 @@ std::span<const Neighbor> NeighborIndex::nearest(std::span<const double> numbers
       open_group(query, group, workspace);
       group = place_of_least(group_bounds);
     } else {
-      scan_block(query, place, limit, workspace, take);
-      ++scanned;
+      scan_for_nearest(query, take_block(place, workspace), count, workspace);
     }
   }
 
   // 2. Scan the others that may still hold a nearer row.
   for (const std::uint32_t place : blocks_within(query, limit, workspace)) {
-    if (bounds[place] <= limit) scan_block(query, place, limit, workspace, take);
+    if (bounds[place] <= limit) scan_for_nearest(query, take_block(place, workspace), count, workspace);
   }
 
   // 3. Rank the survivors exactly.
-  neighbors.clear();
-  for (const auto& [approximate, row] : candidates) {
-    if (approximate <= limit) neighbors.push_back({distance(numbers, levels, row, norm), row});
+  rank(numbers, levels, count, norm, workspace);
+  return workspace.neighbors;
+}
+
+bool NeighborIndex::favours_batches(const Workspace& last) const {
+  return last.scanned * kBlock * scales_.size() > kCachedFloats && last.scanned * kScannedParts > used_.size();
+}
+
+bool NeighborIndex::nearest_to_rows(std::span<const std::uint32_t> rows, std::size_t count, Norm norm,
+                                    std::span<Workspace> workspaces, const StopToken& stop) const {
+  count = std::min(count, data_.size());
+  std::vector<ScanQuery> queries;
+  for (std::size_t q = 0; q < rows.size(); ++q) {
+    queries.push_back(encode(data_.numbers(rows[q]), data_.levels(rows[q]), norm, workspaces[q]));
+    start_nearest(count, workspaces[q]);
   }
-  std::ranges::sort(neighbors, std::less{});
-  return std::span(neighbors).first(std::min(count, neighbors.size()));
+  for (std::size_t block = 0; block < used_.size(); ++block) {
+    if (block % kBlocksForClock == 0 && stop.must_stop()) return false;
+    for (std::size_t q = 0; q < rows.size(); ++q) scan_for_nearest(queries[q], block, count, workspaces[q]);
+  }
+  for (std::size_t q = 0; q < rows.size(); ++q)
+    rank(data_.numbers(rows[q]), data_.levels(rows[q]), count, norm, workspaces[q]);
+  return true;
 }
 
 }  // namespace elsewise

@@ -10,6 +10,7 @@
 #include "elsewise/options.h"
 #include "numeric/dense.h"
 #include "numeric/scan.h"
+#include "numeric/stop_token.h"
 #include "space/dataset.h"
 #include "space/space.h"
 
@@ -39,6 +40,8 @@ class NeighborIndex {
     std::vector<std::uint32_t> blocks;
     std::vector<std::pair<float, std::uint32_t>> candidates;
     std::vector<Neighbor> neighbors;
+    float limit = 0;          ///< No row with a larger power sum is among the nearest.
+    std::size_t scanned = 0;  ///< Blocks, in the last query.
   };
 
   NeighborIndex(const Space& space, const Dataset& data);
@@ -46,6 +49,12 @@ class NeighborIndex {
   /// The `count` nearest rows, nearest first; ties go to the earlier row. The result lives in the workspace.
   std::span<const Neighbor> nearest(std::span<const double> numbers, std::span<const int> levels, std::size_t count,
                                     Norm norm, Workspace& workspace) const;
+  /// Whether the last query read so much, of so much data, that nearest_to_rows would be faster for each of its rows.
+  [[nodiscard]] bool favours_batches(const Workspace& last) const;
+  /// The same as `nearest` for some rows of the data, each in a workspace of its own. It reads the data once for all
+  /// of them. False if it was stopped.
+  bool nearest_to_rows(std::span<const std::uint32_t> rows, std::size_t count, Norm norm,
+                       std::span<Workspace> workspaces, const StopToken& stop) const;
   /// The rows within `radius`, in the same order.
   std::span<const Neighbor> within(const Point& point, double radius, Norm norm, Workspace& workspace) const;
   [[nodiscard]] double distance(std::span<const double> numbers, std::span<const int> levels, std::size_t row,
@@ -74,11 +83,17 @@ class NeighborIndex {
   void open_group(const ScanQuery& query, std::size_t group, Workspace& workspace) const;
   /// Opens the groups within a limit, and lists their blocks that are too, as places in the workspace's bounds.
   std::span<const std::uint32_t> blocks_within(const ScanQuery& query, float limit, Workspace& workspace) const;
-  /// Scans the block at a place in the workspace's bounds, and calls visit(its rows, their distances, a bit for each
-  /// within the limit).
+  /// The block at a place in the workspace's bounds, which is not offered again.
+  static std::size_t take_block(std::size_t place, Workspace& workspace);
+  /// Calls visit(the block's rows, their distances, a bit for each within the limit).
   template <class Visit>
-  void scan_block(const ScanQuery& query, std::size_t place, float limit, Workspace& workspace,
-                  const Visit& visit) const;
+  void scan_block(const ScanQuery& query, std::size_t block, float limit, const Visit& visit) const;
+  /// The three steps of finding the `count` nearest rows: start, scan some blocks, and rank what they gave.
+  static void start_nearest(std::size_t count, Workspace& workspace);
+  void scan_for_nearest(const ScanQuery& query, std::size_t block, std::size_t count, Workspace& workspace) const;
+  void rank(std::span<const double> numbers, std::span<const int> levels, std::size_t count, Norm norm,
+            Workspace& workspace) const;
+  ScanQuery encode(std::span<const double> numbers, std::span<const int> levels, Norm norm, Workspace& workspace) const;
   [[nodiscard]] float encode(double value, std::size_t number) const;
   /// Encodes a point, and bounds each group.
   ScanQuery start_query(std::span<const double> numbers, std::span<const int> levels, Norm norm,

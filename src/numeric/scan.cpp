@@ -36,7 +36,7 @@ uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* level
   hn::Vec<Floats> differing[kVectors];  // NOLINT(modernize-avoid-c-arrays): as above
 #pragma GCC unroll 8
   for (size_t v = 0; v < kVectors; ++v) sums[v] = differing[v] = hn::Zero(d);
-  for (size_t i = 0; i < query.numbers.size(); ++i) {
+  const auto add_number = [&](hn::Vec<Floats>* to, size_t i) HWY_ATTR {
     const auto value = hn::Set(d, query.numbers[i]);
 #pragma GCC unroll 8
     for (size_t v = 0; v < kVectors; ++v) {
@@ -44,9 +44,26 @@ uint32_t scan(const ScanQuery& query, const float* numbers, const int32_t* level
       auto nearest = hn::Load(d, column);
       if constexpr (kBoxes) nearest = hn::Min(hn::Max(value, nearest), hn::Load(d, column + kBlock));
       const auto difference = hn::Sub(value, nearest);
-      sums[v] = accumulate<kNorm>(sums[v], kWeighted ? hn::Mul(difference, hn::Set(d, query.weights[i])) : difference);
+      to[v] = accumulate<kNorm>(to[v], kWeighted ? hn::Mul(difference, hn::Set(d, query.weights[i])) : difference);
+    }
+  };
+  size_t i = 0;
+  // Many numbers are added up in several chains, so that one addition need not wait for the last.
+  if (constexpr size_t kChains = 8 / kVectors; kChains > 1 && query.numbers.size() >= kBlock) {
+    hn::Vec<Floats> chains[8];  // NOLINT(modernize-avoid-c-arrays): as above
+#pragma GCC unroll 8
+    for (auto& chain : chains) chain = hn::Zero(d);
+    for (; i + kChains <= query.numbers.size(); i += kChains) {
+#pragma GCC unroll 8
+      for (size_t chain = 0; chain < kChains; ++chain) add_number(chains + chain * kVectors, i + chain);
+    }
+#pragma GCC unroll 8
+    for (size_t v = 0; v < 8; ++v) {
+      auto& sum = sums[v % kVectors];
+      sum = kNorm == Norm::infinity ? hn::Max(sum, chains[v]) : hn::Add(sum, chains[v]);
     }
   }
+  for (; i < query.numbers.size(); ++i) add_number(sums, i);
   for (size_t c = 0; c < query.levels.size(); ++c) {
     const auto level = hn::Set(di, kBoxes ? level_bit(query.levels[c]) : query.levels[c]);
 #pragma GCC unroll 8

@@ -33,6 +33,11 @@ class StopToken {
     return earlier;
   }
 
+  /// The same with only a share of the time that is left.
+  [[nodiscard]] StopToken share_of_time(double share) const {
+    return deadline_ ? earlier_by((1 - share) * std::max(0.0, seconds_left())) : *this;
+  }
+
   [[nodiscard]] bool has_deadline() const { return deadline_.has_value(); }
   [[nodiscard]] double seconds_left() const {
     if (is_interrupted()) return 0;

@@ -39,7 +39,7 @@ void check_neighbors(const RandomData& made, const NeighborIndex& index, const P
 }
 
 TEST(NeighborIndex, AgreesWithAFullScanOnEveryTargetTiesIncluded) {
-  for (const auto& [numbers, categories] : {std::pair{3, 2}, {6, 0}, {0, 3}, {1, 0}}) {
+  for (const auto& [numbers, categories] : {std::pair{3, 2}, {6, 0}, {0, 3}, {1, 0}, {41, 1}}) {
     const RandomData made(1500, numbers, categories);
     const NeighborIndex index(made.space, made.data);
     Random random(1);
@@ -50,6 +50,27 @@ TEST(NeighborIndex, AgreesWithAFullScanOnEveryTargetTiesIncluded) {
       for (const Norm norm : {Norm::one, Norm::two, Norm::infinity}) check_neighbors(made, index, point, norm);
     }
   }
+}
+
+TEST(Density, AColdCacheIsFilledInBatchesWithTheSameValuesOrStops) {
+  const RandomData made(2000, 80, 1);
+  const NeighborIndex index(made.space, made.data);
+  const Density together(index, 20, Norm::two);
+  const Density alone(index, 20, Norm::two);
+  Point point;
+  made.data.copy(0, point);
+  Density::Workspace workspace;
+  workspace.stop = StopToken(
+      {}, [] { return 0.0; }, 0);
+  EXPECT_TRUE(std::isnan(together.lof(point, workspace)));
+
+  workspace.stop = {};
+  for (std::size_t row = 0; row < made.data.size(); ++row) alone.lrd(row, workspace);
+  EXPECT_EQ(together.lof(point, workspace), alone.lof(point, workspace));
+  // Nothing is left to stop.
+  workspace.stop = StopToken(
+      {}, [] { return 0.0; }, 0);
+  EXPECT_EQ(together.lof(point, workspace), alone.lof(point, workspace));
 }
 
 TEST(Density, GradientAgreesWithFiniteDifferences) {
