@@ -74,7 +74,9 @@ Audit Explainer::audit(const Batches& batches, const std::string& by, const Opti
       run.solve(subject, result);
       blocking[row].clear();
       if (!result.answers.empty()) return result;
-      for (Blocker& blocker : blockers(run, subject, run.start_clock())) {
+      auto [rules, is_cut_short] = blockers(run, subject, run.start_clock());
+      if (is_cut_short) blocking[row].emplace_back("(not all were tried within the time limit)");
+      for (Blocker& blocker : rules) {
         // Several conditions may share a label.
         if (std::ranges::count(blocking[row], blocker.rule) == 0) blocking[row].push_back(std::move(blocker.rule));
       }

@@ -14,8 +14,12 @@ struct Blocker {
   Distance distance;
 };
 
-/// Those that are found before `stop`.
-std::vector<Blocker> blockers(const Run& run, const Subject& subject, const StopToken& stop);
+struct Blockers {
+  std::vector<Blocker> rules;
+  bool is_cut_short = false;  ///< So there may be others.
+};
+
+Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop);
 
 /// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer. It has a
 /// time limit of its own, as long as the row's.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -26,8 +27,10 @@ class PreparedModel {
   /// The same on a Space with more levels.
   [[nodiscard]] std::unique_ptr<PreparedModel> on(const Space& space, const Dataset& data) const;
 
-  /// The fast scores of every row of the data.
-  const std::vector<double>& data_scores() const;
+  /// The fast scores of every row of the data. Throws Interrupted.
+  const std::vector<double>& data_scores(const StopToken& stop = {}) const;
+  /// Those of the last few targets are kept.
+  std::shared_ptr<const AcceptedRows> accepted_rows(const Target& target, const StopToken& stop) const;
   MethodCache& method_cache() const { return method_cache_; }
 
   std::shared_ptr<const Model> source;
@@ -47,7 +50,10 @@ class PreparedModel {
   std::set<Dispute> disputes;  ///< No proof reaches past one.
 
  private:
+  const Space& space_;
   const Dataset& data_;
+  mutable std::mutex accepted_mutex_;
+  mutable std::deque<std::pair<Target, std::shared_ptr<const AcceptedRows>>> accepted_;
   mutable std::mutex scores_mutex_;
   mutable std::vector<double> data_scores_;
   mutable MethodCache method_cache_;

@@ -17,18 +17,8 @@ namespace {
 constexpr double kProofSeconds = 10;
 /// The share of a time limit that is kept for ranges, since a proof that stays open takes all that it is given.
 constexpr double kRangesShare = 0.2;
-
-AcceptedRows accepted_rows(const Prepared& prepared, const PreparedModel& model, const Target& target) {
-  const std::size_t outputs = model.bound->outputs();
-  const double needed = target.safe_margin(model.bound->usual_rounding_error());
-  const std::span scores(model.data_scores());
-  std::vector<std::uint32_t> accepted;
-  for (std::uint32_t row = 0; row < prepared.data.size(); ++row) {
-    const double margin = target.margin(scores.subspan(row * outputs, outputs));
-    if (margin >= needed || target.is_on_end(margin)) accepted.push_back(row);
-  }
-  return {prepared.space, prepared.data, std::move(accepted)};
-}
+/// The most of it that the search takes before a proof, which finds answers too.
+constexpr double kSearchShare = 0.25;
 
 }  // namespace
 
@@ -44,8 +34,8 @@ Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows
   for (const Target& target : read_targets(model.outline, model.bound->outputs(), options)) {
     require_fit(options, target);
     const Density* density = options.lof.enabled ? &prepared.density(options.lof) : nullptr;
-    accepted_.push_back(accepted_rows(prepared, model, target));
-    decisions_.push_back({target, prepared.space, *model.bound, prepared.data, accepted_.back(), density});
+    accepted_.push_back(model.accepted_rows(target, StopToken(options.interrupt)));
+    decisions_.push_back({target, prepared.space, *model.bound, prepared.data, *accepted_.back(), density});
     methods_.push_back(make_method({decisions_.back(), options, prepared.rulebook, model.method_cache()}));
   }
 }
@@ -82,7 +72,7 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
 
 void Run::solve(const Subject& subject, Explanation& result) const {
   const StopToken stop = start_clock();
-  auto problem = subject.pose(rulebook_, result);
+  auto problem = subject.pose(rulebook_, result, stop);
   if (!problem) return;
 
   // 1. The options, each with its proof.
@@ -124,7 +114,11 @@ FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
   const Proposer& propose = method_for(problem.decision().target);
   const auto propose_and_prove = [&](Problem& same) {
     const std::size_t earlier = same.domain().caps.size() - own_caps;
+    const StopToken stop = same.stop();
+    const bool shares_time = options_.prove && options_.method == Method::search;
+    if (shares_time) same.set_stop(stop.share_of_time(kSearchShare));
     Proposal proposal = propose(same, earlier);
+    if (shares_time && !stop.must_stop()) same.set_stop(stop);
     if (options_.prove) {
       // Each option that is still to come keeps an equal share of the time.
       const auto left = static_cast<double>(wanted - earlier);

@@ -57,7 +57,7 @@ class Run {
   Rulebook rulebook_;
   RowCodec codec_;
   // One of each, or for "opposite" one for each class.
-  std::deque<AcceptedRows> accepted_;
+  std::vector<std::shared_ptr<const AcceptedRows>> accepted_;
   std::deque<Decision> decisions_;
   std::vector<Proposer> methods_;
 };

@@ -173,15 +173,18 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   decision_.emplace(decision);
 }
 
-std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result) const {
-  return is_settled_ ? std::nullopt : make_problem(book, result, true);
+std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result,
+                                     const std::optional<StopToken>& stop) const {
+  if (is_settled_) return std::nullopt;
+  return make_problem(book, result, stop.value_or(StopToken(run_.options().interrupt)), true);
 }
 
 std::optional<Problem> Subject::pose_for_check(const Rulebook& book, Explanation& result) const {
-  return make_problem(book, result, false);
+  return make_problem(book, result, StopToken(run_.options().interrupt), false);
 }
 
-std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& result, bool is_narrowed) const {
+std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& result, const StopToken& stop,
+                                             bool is_narrowed) const {
   if (!decision_) return std::nullopt;
   const Options& options = run_.options();
   auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options);
@@ -209,11 +212,18 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
     add_note(result, "the row is accepted as it is, but by less than rounding could undo");
   double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options.lof.enabled && !options.lof.max) {
-    lof_max = std::max(lof_max, kLofAllowance * decision_->density->lof(reading_.point, workspace_->density));
+    workspace_->density.stop = stop;
+    const double own = decision_->density->lof(reading_.point, workspace_->density);
+    if (std::isnan(own)) {
+      end_with(result, Status::not_found, "the time limit ran out before the row's own LOF was known");
+      result.stop_reason = StopReason::time_limit;
+      return std::nullopt;
+    }
+    lof_max = std::max(lof_max, kLofAllowance * own);
   }
   Problem problem(*decision_, std::get<Domain>(std::move(domain)), lof_max,
                   seed_of(decision_->space, reading_.point, options.seed), *workspace_);
-  problem.set_stop(StopToken(options.interrupt));
+  problem.set_stop(stop);
   return problem;
 }
 

@@ -21,14 +21,16 @@ class Subject {
   [[nodiscard]] std::size_t row() const { return row_; }
   [[nodiscard]] const RowCodec::Reading& reading() const { return reading_; }
   /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
-  /// It has no deadline yet, but heeds an interrupt.
-  std::optional<Problem> pose(const Rulebook& book, Explanation& result) const;
+  /// It heeds `stop`, or without one an interrupt.
+  std::optional<Problem> pose(const Rulebook& book, Explanation& result,
+                              const std::optional<StopToken>& stop = std::nullopt) const;
   /// The same even if the row is accepted. No condition narrows its ends, so each rule that a point breaks can be
   /// named.
   std::optional<Problem> pose_for_check(const Rulebook& book, Explanation& result) const;
 
  private:
-  std::optional<Problem> make_problem(const Rulebook& book, Explanation& result, bool is_narrowed) const;
+  std::optional<Problem> make_problem(const Rulebook& book, Explanation& result, const StopToken& stop,
+                                      bool is_narrowed) const;
 
   const Run& run_;
   std::size_t row_;

@@ -39,7 +39,8 @@ constexpr ModelNeed kNeedsGradient{"a gradient", [](const Model& model) {
                                      return model.structure() == Structure::pieces ||
                                             model.structure() == Structure::smooth;
                                    }};
-constexpr ModelNeed kNeedsBounds{kNeedsPieces.words, [](const Model& model) { return model.traits().has_bounds; }};
+constexpr ModelNeed kNeedsBounds{"a linear model, trees, or a network without layer normalisation",
+                                 [](const Model& model) { return model.traits().has_bounds; }};
 
 // The part comes from the Problem, since a row with missing cells has a model of its own.
 const BoundNetwork& lone_network(const Problem& problem) { return *problem.decision().model.lone<BoundNetwork>(); }

@@ -16,6 +16,8 @@ namespace elsewise {
 struct LinearForm {
   std::vector<double> weights;
   double offset = 0;
+
+  bool operator==(const LinearForm&) const = default;
 };
 
 struct Head {

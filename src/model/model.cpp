@@ -20,11 +20,11 @@ Model::Model(Outline outline, Parts parts, Head head)
 }
 
 Traits Model::traits() const {
-  Traits all{.has_bounds = true};
+  Traits all{.has_bounds = true, .is_affine = head_.is_linear()};
   for (const auto& part : parts_) {
     const Traits own = part->traits();
     all = {all.has_slopes || own.has_slopes, all.has_steps || own.has_steps, all.has_bounds && own.has_bounds,
-           all.is_opaque || own.is_opaque};
+           all.is_opaque || own.is_opaque, all.is_affine && own.is_affine};
   }
   for (const Head::Unit& unit : head_.units)
     all.has_steps = all.has_steps || std::ranges::count(unit.steps, Step::Kind::pieces, &Step::kind) > 0;

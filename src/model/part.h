@@ -18,6 +18,7 @@ struct Traits {
   bool has_steps = false;   ///< They may be flat, or jump, so gradients are not enough.
   bool has_bounds = false;  ///< They can be bounded over a box, so proofs are on offer.
   bool is_opaque = false;   ///< They come from a function that can only be asked.
+  bool is_affine = false;   ///< They are linear in the numbers, so their bounds are exact.
 };
 
 /// The form of a whole model, which the methods that are written for one form need to know.

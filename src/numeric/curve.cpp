@@ -6,6 +6,27 @@
 #include <numbers>
 
 namespace elsewise {
+namespace {
+
+/// Steps that close in on the point where a curve is farthest from its chord.
+constexpr int kBandSteps = 3;
+constexpr double kFlattestBand = 1e-6;
+
+/// A curve's slope only rises or only falls between minus this and this, and on either side.
+double inflection_of(Curve curve) {
+  if (curve == Curve::gelu) return std::numbers::sqrt2;
+  if (curve == Curve::gelu_by_tanh) return 1.4185040087908283;
+  return curve == Curve::silu ? 2.3993572805154675 : 0;
+}
+
+/// A point of a curve less a line through the origin.
+struct Residual {
+  double x;
+  double value;
+  double slope;
+};
+
+}  // namespace
 
 CurvePoint follow(Curve curve, double x) {
   using std::numbers::inv_sqrtpi;
@@ -46,6 +67,42 @@ CurvePoint follow(Curve curve, double x) {
       return {std::exp(x), std::exp(x)};
   }
   return {x, 1};
+}
+
+CurveBand band_of(Curve curve, double from, double to) {
+  const CurvePoint first = follow(curve, from);
+  const CurvePoint last = follow(curve, to);
+  double slope = to > from ? (last.value - first.value) / (to - from) : first.slope;
+  if (std::abs(slope) < kFlattestBand) slope = kFlattestBand;
+  const auto less_line = [&](double x, CurvePoint point) {
+    return Residual{x, point.value - slope * x, point.slope - slope};
+  };
+  const auto at = [&](double x) { return less_line(x, follow(curve, x)); };
+  Residual start = less_line(from, first);
+  CurveBand band{slope, start.value, start.value};
+  const auto hold = [&](double value) { band = {slope, std::min(band.low, value), std::max(band.high, value)}; };
+
+  for (const double bend : {-inflection_of(curve), inflection_of(curve), to}) {
+    if (bend <= start.x || bend > to) continue;
+    Residual left = start;
+    Residual right = start = bend == to ? less_line(to, last) : at(bend);
+    hold(right.value);
+    if (!(left.slope * right.slope < 0)) continue;
+    // The piece is convex or concave, and turns once. Its tangents on either side of the turn meet beyond it.
+    const auto meeting = [&] {
+      const double x =
+          left.x + (right.value - left.value - right.slope * (right.x - left.x)) / (left.slope - right.slope);
+      return std::clamp(x, left.x, right.x);
+    };
+    for (int step = 0; step < kBandSteps; ++step) {
+      const Residual middle = at(meeting());
+      (middle.slope * left.slope > 0 ? left : right) = middle;
+    }
+    // Wherever rounding puts the meeting point, one of the tangents passes the turn there.
+    hold(left.value + left.slope * (meeting() - left.x));
+    hold(right.value + right.slope * (meeting() - right.x));
+  }
+  return band;
 }
 
 template <class T>

@@ -15,6 +15,16 @@ struct CurvePoint {
 };
 
 CurvePoint follow(Curve curve, double x);
+/// slope * x + low <= f(x) <= slope * x + high
+struct CurveBand {
+  double slope;
+  double low;
+  double high;
+};
+/// Two parallels to a curve's chord that enclose it from `from` to `to`, but for the rounding of doubles. The slope is
+/// never 0. Not for `normalize`.
+CurveBand band_of(Curve curve, double from, double to);
+
 /// Minus the log of the probability at these log odds.
 inline CurvePoint cross_entropy(double log_odds) {
   const CurvePoint mirrored = follow(Curve::softplus, -log_odds);

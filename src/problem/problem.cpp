@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "problem/derived_scorer.h"
 
@@ -20,6 +21,19 @@ Problem::Problem(const Decision& decision, Domain domain, double lof_max, std::u
   allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
   if (std::ranges::any_of(domain_.derived, [&](const Derived& own) { return decision.space.is_read(own.number); }))
     derived_scorer_ = with_derived_numbers(*workspace.scorer, decision.model.outputs(), domain_);
+}
+
+Problem Problem::fork(Workspace& workspace, std::size_t number) const {
+  Problem other(decision_, domain_, lof_max_, seed_ + number, workspace);
+  other.needed_margin_ = needed_margin_;
+  other.set_stop(stop_);
+  return other;
+}
+
+void Problem::join(Problem& fork) {
+  const Work more = std::exchange(fork.counts_, {});
+  counts_ = {counts_.passes + more.passes, counts_.nodes + more.nodes, counts_.lof_queries + more.lof_queries};
+  cut_short_ = cut_short_ || fork.cut_short_;
 }
 
 void Problem::allow_for(double safe_margin) { needed_margin_ = std::max(needed_margin_, kAimFactor * safe_margin); }
@@ -68,7 +82,12 @@ std::span<const double> Problem::exact_scores(const Point& point) {
 
 double Problem::lof(const Point& point, std::span<double> slopes) {
   count_lof_query();
-  return decision_.density->lof(point, workspace_.density, slopes);
+  const double factor = decision_.density->lof(point, workspace_.density, slopes);
+  if (std::isnan(factor)) {
+    ++unknown_lofs_;
+    give_up();
+  }
+  return factor;
 }
 
 double Problem::lof_ceiling() const { return lof_max_ * (1 + kLofTolerance); }

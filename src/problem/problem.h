@@ -30,6 +30,11 @@ class Problem {
  public:
   Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace);
 
+  /// The same problem for another thread, with no findings or work yet. Each `number` gives another seed.
+  [[nodiscard]] Problem fork(Workspace& workspace, std::size_t number) const;
+  /// Takes over the work that a fork has counted, and whether it was cut short.
+  void join(Problem& fork);
+
   [[nodiscard]] const Decision& decision() const { return decision_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
   void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
@@ -62,7 +67,10 @@ class Problem {
     lof_max_ = kInfinity;
     findings_.bounds = {};
   }
+  /// NaN, which is within no limit, if the time ran out while a cold cache was being filled.
   double lof(const Point& point, std::span<double> slopes = {});
+  /// Counts those, since a proof must not take one for an outlier.
+  [[nodiscard]] std::size_t unknown_lofs() const { return unknown_lofs_; }
   /// The largest LOF that passes: the limit, with room for rounding.
   [[nodiscard]] double lof_ceiling() const;
   [[nodiscard]] bool within_limit(double lof) const { return lof <= lof_ceiling(); }
@@ -73,7 +81,7 @@ class Problem {
 
   /// Starts a stage, which has not been cut short.
   void set_stop(StopToken stop) {
-    stop_ = std::move(stop);
+    workspace_.density.stop = stop_ = std::move(stop);
     cut_short_ = false;
   }
   [[nodiscard]] const StopToken& stop() const { return stop_; }
@@ -106,6 +114,7 @@ class Problem {
   StopToken stop_;
   double needed_margin_ = 0;
   mutable bool cut_short_ = false;
+  std::size_t unknown_lofs_ = 0;
   Work counts_;
 };
 

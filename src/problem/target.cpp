@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "numeric/norm.h"
 #include "numeric/vectors.h"
@@ -108,6 +109,14 @@ void Target::move_back_through(Steps steps) {
   end_ = {1, 0};
 }
 
+bool Target::accepts_same(const Target& other) const {
+  const auto fields = [](const Target& own) {
+    return std::tie(own.wanted_, own.margins_, own.is_linear_, own.is_interval_, own.obeys_class_, own.end_.low,
+                    own.end_.high, own.least_margin_, own.last_step_error_);
+  };
+  return fields(*this) == fields(other);
+}
+
 double Target::log_odds(std::span<const double> scores, std::span<double> weights) const {
   double highest = -kInfinity;
   for (std::size_t c = 0; c < scores.size(); ++c) highest = c == wanted_ ? highest : std::max(highest, scores[c]);
@@ -132,6 +141,15 @@ double Target::margin_of_scores(std::span<const double> scores, std::span<double
   if (!is_linear_) return log_odds(scores, weights) + margins_.front().offset;
   if (scores.size() == 1 && margins_.size() == 1 && weights.empty())
     return margins_[0].weights[0] * scores[0] + margins_[0].offset;
+  if (margins_.size() > 1 && !is_interval_ && weights.empty()) {
+    // A margin against each other class in turn.
+    double least = kInfinity;
+    for (std::size_t m = 0; m < margins_.size(); ++m) {
+      const double value = scores[wanted_] - scores[m < wanted_ ? m : m + 1] + margins_[m].offset;
+      if (m == 0 || value < least) least = value;
+    }
+    return least;
+  }
   const LinearForm* tightest = &margins_.front();
   double least = dot(tightest->weights, scores) + tightest->offset;
   for (const LinearForm& other : std::span(margins_).subspan(1)) {

@@ -37,6 +37,9 @@ class Target {
   /// from the score at which it changes sign.
   void move_back_through(Steps steps);
 
+  /// Whether another Target of the same model gives the same margins, and asks the same of them.
+  [[nodiscard]] bool accepts_same(const Target& other) const;
+
   /// The margin is their least if is_linear(), and otherwise at most that.
   [[nodiscard]] const std::vector<LinearForm>& linear_margins() const { return margins_; }
   [[nodiscard]] bool is_linear() const { return is_linear_; }

@@ -24,17 +24,19 @@ bool Distance::beats(const Distance& other, double tolerance) const {
 
 double LinearLimit::sum(std::span<const double> numbers) const {
   long double total = 0;
-  for (std::size_t i = 0; i < factors.size(); ++i)
-    total += static_cast<long double>(factors[i]) * (numbers[i] - from[i]);
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    if (factors[i] != 0) total += static_cast<long double>(factors[i]) * (numbers[i] - from[i]);
+  }
   return static_cast<double>(total);
 }
 
 bool LinearLimit::holds(std::span<const double> numbers) const {
+  const double total = sum(numbers);
+  if (low <= total && total <= high) return true;
   double size = 0;
   for (std::size_t i = 0; i < factors.size(); ++i) size += std::abs(factors[i] * (numbers[i] - from[i]));
   // Half a spacing each, for the factors, the moves, the sum and the limit.
   const double allowed = slack + 2 * kDoubleSpacing * size;
-  const double total = sum(numbers);
   return low - total <= allowed && total - high <= allowed;
 }
 

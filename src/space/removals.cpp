@@ -8,13 +8,16 @@ namespace elsewise {
 
 std::vector<Removal> single_removals(const Rulebook& book, const Space& space) {
   std::vector<Removal> removals;
-  const auto without = [&](std::string rule) -> Rulebook& {
-    return removals.emplace_back(Removal{std::move(rule), book}).rest;
+  const auto without = [&](std::string rule, std::function<void(Rulebook&)> remove) {
+    removals.push_back({std::move(rule), std::move(remove)});
   };
   for (const std::size_t f : space.display_order()) {
-    if (book.features[f].frozen) without("the freeze on " + space.name(f)).features[f].frozen = false;
+    if (book.features[f].frozen)
+      without("the freeze on " + space.name(f), [f](Rulebook& rest) { rest.features[f].frozen = false; });
     const auto remove = [&](auto member, bool is_set, std::string_view key) {
-      if (is_set) without(fmt::format("features.{}.{}", space.name(f), key)).features[f].rules.*member = {};
+      if (!is_set) return;
+      without(fmt::format("features.{}.{}", space.name(f), key),
+              [f, member](Rulebook& rest) { rest.features[f].rules.*member = {}; });
     };
     const FeatureRules& rules = book.features[f].rules;
     remove(&FeatureRules::direction, rules.direction != Direction::any, "direction");
@@ -28,15 +31,11 @@ std::vector<Removal> single_removals(const Rulebook& book, const Space& space) {
     remove(&FeatureRules::moves, rules.moves.has_value(), "moves");
     remove(&FeatureRules::allowed, rules.allowed.has_value(), "allowed");
   }
-  for (std::size_t i = 0; i < book.links.size(); ++i) {
-    auto& links = without(entry("link", i)).links;
-    links.erase(links.begin() + static_cast<std::ptrdiff_t>(i));
-  }
-  for (std::size_t k = 0; k < book.conditions.size(); ++k) {
-    auto& conditions = without(book.conditions[k].name).conditions;
-    conditions.erase(conditions.begin() + static_cast<std::ptrdiff_t>(k));
-  }
-  if (book.max_changes) without("max_changes").max_changes.reset();
+  for (std::ptrdiff_t k = 0; k < std::ssize(book.links); ++k)
+    without(entry("link", k), [k](Rulebook& rest) { rest.links.erase(rest.links.begin() + k); });
+  for (std::ptrdiff_t k = 0; k < std::ssize(book.conditions); ++k)
+    without(book.conditions[k].name, [k](Rulebook& rest) { rest.conditions.erase(rest.conditions.begin() + k); });
+  if (book.max_changes) without("max_changes", [](Rulebook& rest) { rest.max_changes.reset(); });
   return removals;
 }
 

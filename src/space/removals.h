@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,10 +10,15 @@ namespace elsewise {
 
 struct Removal {
   std::string rule;  ///< As the rules file would name it.
-  Rulebook rest;
+  std::function<void(Rulebook&)> remove;
+
+  [[nodiscard]] Rulebook applied_to(Rulebook book) const {
+    remove(book);
+    return book;
+  }
 };
 
-/// The rulebook without one of its limiting rules, for each of them.
+/// One for each of the rulebook's limiting rules.
 std::vector<Removal> single_removals(const Rulebook& book, const Space& space);
 
 }  // namespace elsewise

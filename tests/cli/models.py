@@ -75,13 +75,13 @@ def ensemble(columns, trees, base=0, sigmoid=True):
     return graph(nodes, inputs, constants)
 
 
-def network(columns, layers, classes=None, drop_first=False, last=None):
+def network(columns, layers, classes=None, drop_first=False, last=None, activation="Relu"):
     """`layers` are (weights[input][output], bias) pairs with ReLUs between them. `last` replaces the final sigmoid."""
     nodes, inputs, constants, add = encoder(columns, drop_first)
     value = nodes[-1].output[0]
     for i, (weights, bias) in enumerate(layers):
         constants |= {f"w{i}": np.float32(weights), f"b{i}": np.float32(bias)}
-        value = add("Gemm", [add("Relu", [value]) if i else value, f"w{i}", f"b{i}"])
+        value = add("Gemm", [add(activation, [value]) if i else value, f"w{i}", f"b{i}"])
     nodes.append(helper.make_node(last or ("Sigmoid" if len(layers[-1][1]) == 1 else "Softmax"), [value], ["y"]))
     if classes:
         add("ZipMap", ["y"], domain=ML, classlabels_strings=classes)

@@ -168,14 +168,15 @@ def test_scikit_learn_regressors(bench, model):
 
 
 @pytest.mark.parametrize("activation", ["tanh", "logistic"])
-def test_smooth_networks_are_searched_and_refuse_the_rest(bench, activation):
+def test_smooth_networks_are_searched_and_proved_and_refuse_the_programs(bench, activation):
     data, signal = table()
     model = make_pipeline(SCALED(), MLPClassifier((8, 8), activation, solver="lbfgs", random_state=0))
     model.fit(data.to_numpy(), labels_of(signal, 2))
     files = to_onnx(model, data.to_numpy(np.float32)[:1]), data, data[model.predict(data.to_numpy()) == 0].head(8)
     for flags in ["", "--method observed"]:
         assert model.predict(bench.explain(*files, flags)[data.columns].to_numpy()).all()
-    for flags in ["--method live", "--method mip", "--prove", "--ranges"]:
+    assert (bench.explain(*files, "--prove --ranges --lof-max off").cf_status == "optimal").all()
+    for flags in ["--method live", "--method mip"]:
         message = bench.refusal(*files, flags)
         assert flags in message and "smooth activations" in message and "search, observed, cadex" in message
 

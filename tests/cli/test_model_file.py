@@ -125,7 +125,7 @@ def test_inspect_shows_the_maps_the_head_and_whether_proofs_are_on_offer(bench):
     ]:
         assert phrase in shown
     smooth = edited(model, "parts.0.layers.0.activation", "tanh")
-    assert "not on offer: layer 1 of the network has tanh units" in run("inspect", *bench.files(smooth, GRID))
+    assert "Proofs\n  on offer" in run("inspect", *bench.files(smooth, GRID))
 
 
 def test_pieces_that_meet_but_for_rounding_are_monotone(bench):

@@ -79,8 +79,8 @@ def test_no_method_beats_the_proved_bound(exhibit):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_fresh_answers_and_their_ranges_pass_the_check(exhibit):
-    rows, is_smooth = exhibit.rows.head(4), "tanh" in exhibit.name or "gelu" in exhibit.name
-    answers = exhibit.explain("" if is_smooth else "--ranges", rows)
+    rows = exhibit.rows.head(4)
+    answers = exhibit.explain("--ranges", rows)
     words = [*exhibit.bench.files(exhibit.model, exhibit.data, rows), "--target", exhibit.target]
     said = run("check", *words, "--answers", exhibit.bench.out)
     assert said.startswith(f"Answers: {answers.cf_option.count()} passed, 0 failed")

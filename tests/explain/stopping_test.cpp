@@ -159,7 +159,9 @@ TEST_F(Stopping, TheSearchForBlockersHasALimitOfItsOwn) {
   EXPECT_EQ(is_advised, (std::set{false, true}));
   EXPECT_TRUE(result.note.ends_with("within the time limit")) << result.note;
   looks = -3;
-  EXPECT_EQ(blockers(), 0);
+  const Audit hurried = explainer.audit(all_at_once(first), "", options);
+  EXPECT_EQ(std::ranges::count(hurried.figures, "blocker", &Audit::Figure::section), 1);
+  EXPECT_EQ(std::ranges::count(hurried.figures, "(not all were tried within the time limit)", &Audit::Figure::item), 1);
 }
 
 TEST_F(Stopping, AnInterruptEndsEveryStageAtOnce) {

@@ -1,6 +1,7 @@
 #include "numeric/curve.h"
 
-#include <gtest/gtest.h>
+#include "numeric/norm.h"
+#include "support.h"
 
 namespace elsewise {
 namespace {
@@ -13,6 +14,27 @@ TEST(Curve, SlopesAgreeWithFiniteDifferences) {
       const double secant = (follow(curve, x + kStep).value - follow(curve, x - kStep).value) / (2 * kStep);
       EXPECT_NEAR(follow(curve, x).slope, secant, 1e-6) << name(curve) << " at " << x;
     }
+  }
+}
+
+TEST(Curve, ABandHoldsItsCurveAndLittleMore) {
+  Random random(0);
+  for (int trial = 0; trial < 9000; ++trial) {
+    const auto curve = static_cast<Curve>(1 + trial % static_cast<int>(Curve::exp));
+    const double from = random.uniform(-6, 4);
+    const double width = trial % 100 == 0 ? 0 : std::pow(10, random.uniform(-4, 1.2));
+    const CurveBand band = band_of(curve, from, from + width);
+    Range seen{kInfinity, -kInfinity};
+    for (int step = 0; step <= 200; ++step) {
+      const double x = from + width * step / 200;
+      const double offset = follow(curve, x).value - band.slope * x;
+      seen = {std::min(seen.low, offset), std::max(seen.high, offset)};
+    }
+    const double rounding = 1e-13 * (1 + std::abs(seen.low) + std::abs(seen.high));
+    ASSERT_LE(band.low, seen.low + rounding) << name(curve) << " from " << from << " by " << width;
+    ASSERT_GE(band.high, seen.high - rounding) << name(curve) << " from " << from << " by " << width;
+    ASSERT_LE(band.high - band.low, 1.2 * (seen.high - seen.low) + 1e-5)
+        << name(curve) << " from " << from << " by " << width;
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace elsewise {
 
-/// What one bound on a network may cost: a zonotope pass; that with tuned slopes; or a substitution for every open
-/// unit.
+/// What one bound on a network may cost: the least that suits it; a zonotope pass with tuned slopes; or a tuned
+/// substitution for every open unit.
 enum class Effort { plain, tuned, tight };
 
 /// Bounds the scores of one Part over a box. A bound need hold only at the points of the box that are within the
@@ -42,6 +42,8 @@ class Bounder {
   virtual std::optional<Box> split(Box& /*box*/, const Point& /*witness*/, bool /*is_tight*/) { return std::nullopt; }
   /// Moves a point to where the last bounds were highest. False if it has no such guess.
   virtual bool guess(Point& /*point*/) { return false; }
+  /// Notes which of its memos are gone. It is called while no other thread drops one, so that results repeat.
+  virtual void count_memos() {}
   /// The steps that its bounds have cost so far.
   [[nodiscard]] virtual std::size_t work() const = 0;
 };

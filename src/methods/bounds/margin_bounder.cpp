@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "methods/bounds/network_bounder.h"
@@ -22,6 +23,13 @@ struct MarginTuning {
   double swing_share = 0.3;
   /// Halvings that shave one end of a score's range. What they leave is far below a usual gap.
   int shavings = 14;
+  /// With more margins than these, trees bound only those against the rivals that matter in a box: the ones with this
+  /// share of the heaviest's weight. After each bound, `rival_step` of the weight goes to the rivals that lead where it
+  /// was highest, or trail by less than about `close_rival` of their spread.
+  std::size_t few_margins = 2;
+  double least_rival_weight = 0.1;
+  double rival_step = 0.4;
+  double close_rival = 0.05;
 };
 constexpr MarginTuning kMargins;
 
@@ -49,6 +57,7 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
       cells_(problem.decision().model.cuts(), problem.decision().space, problem.domain()),
       has_lines_(problem.decision().model.traits().has_slopes),
       margins_(problem.decision().target.linear_margins()),
+      weighs_rivals_(!has_lines_ && head_.is_linear() && margins_.size() > kMargins.few_margins),
       looseness_(problem.domain().axes.size()) {
   if (has_lines_ && !problem.domain().derived.empty()) expressions_.emplace(limits);
   for (LinearForm& margin : margins_) {
@@ -206,6 +215,35 @@ MarginBounder::Verdict MarginBounder::bound_scores(Box& box) {
   return Verdict::open;
 }
 
+void MarginBounder::weigh_rivals(Box& box, const Point& point, double step) {
+  const auto outputs = problem_.exact_scores(point);
+  std::vector<double> shares;
+  for (const LinearForm& margin : margins_) shares.push_back(dot(margin.weights, outputs) + margin.offset);
+  const auto [least, most] = std::ranges::minmax(shares);
+  const double scale = std::max(kMargins.close_rival * (most - least), problem_.needed_margin());
+  for (double& share : shares) share = std::exp((least - share) / scale);
+  const double total = std::reduce(shares.begin(), shares.end());
+  box.rivals.resize(shares.size());
+  for (std::size_t m = 0; m < shares.size(); ++m) box.rivals[m] = std::lerp(box.rivals[m], shares[m] / total, step);
+}
+
+MarginBounder::Verdict MarginBounder::bound_rivals(Box& box) {
+  Point point;
+  limits_.nearest(box, point);
+  if (box.rivals.size() != margins_.size()) weigh_rivals(box, point, 1);
+  std::vector<std::size_t> order(margins_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t m) { return box.rivals[m]; });
+  for (const std::size_t m : order) {
+    if (box.rivals[m] < kMargins.least_rival_weight * box.rivals[order.front()]) break;
+    const auto most = bound_condition(box, m, forms_[m]);
+    if (!most) return Verdict::too_costly;
+    if (!problem_.decision().target.accepts(*most)) return Verdict::excluded;
+  }
+  if (guess(point)) weigh_rivals(box, point, kMargins.rival_step);
+  return Verdict::open;
+}
+
 MarginBounder::Verdict MarginBounder::bound(Box& box, double radius, Effort effort) {
   const Target& target = problem_.decision().target;
   cuts_.clear();
@@ -221,7 +259,10 @@ MarginBounder::Verdict MarginBounder::bound(Box& box, double radius, Effort effo
   }
 
   double tightest = kInfinity;
-  for (std::size_t m = 0; m < margins_.size(); ++m) {
+  if (weighs_rivals_) {
+    if (const Verdict verdict = bound_rivals(box); verdict != Verdict::open) return verdict;
+  }
+  for (std::size_t m = 0; m < margins_.size() && !weighs_rivals_; ++m) {
     if (!head_.is_linear() || m == tangent) forms_[m] = head_.upper_line(margins_[m], box.scores);
     const auto most = bound_condition(box, box.scores.size() + m, forms_[m]);
     if (!most) return Verdict::too_costly;

@@ -44,8 +44,9 @@ class MarginBounder {
   std::optional<Box> split(Box& box, const Point& witness, bool is_tight);
   bool guess(Point& point) { return joint_ != nullptr && joint_->bounder->guess(point); }
   [[nodiscard]] std::size_t work() const;
-  /// What a box's memos hold, in units of work, once one box was bounded.
-  [[nodiscard]] std::size_t memo_size() const { return joint_ != nullptr ? joint_->bounder->work() : 0; }
+  void count_memos() {
+    for (const Member& member : members_) member.bounder->count_memos();
+  }
 
  private:
   struct Member {
@@ -62,6 +63,10 @@ class MarginBounder {
   Verdict bound_scores(Box& box);
   /// Cuts from the scores' ranges the ends with which no point is accepted. False if nothing is left.
   bool shave(std::span<Range> scores) const;
+  /// Bounds the margins against the heaviest rivals. To leave one out only weakens the bound.
+  Verdict bound_rivals(Box& box);
+  /// Moves a share of the box's weights to the rivals that lead at a point.
+  void weigh_rivals(Box& box, const Point& point, double step);
   [[nodiscard]] bool may_accept(std::span<const Range> scores) const;
   void note_looseness(Box& box, const LinearForm& form, const LinearBound& cut);
   /// At the centre. The last one is remembered.
@@ -79,6 +84,7 @@ class MarginBounder {
   std::vector<LinearForm> margins_;  ///< Of the model's outputs.
   std::vector<LinearForm> forms_;    ///< The same of the scores, or lines above them.
   std::vector<int> directions_;      ///< By score, as Head::directions, for all margins together.
+  bool weighs_rivals_;
 
   // Of the box at hand.
   std::vector<LinearBound> cuts_;

@@ -10,11 +10,20 @@ namespace {
 struct NetworkBounderTuning {
   /// Rounds that tune the ReLUs' lower lines. Later ones gain little.
   int tunings = 10;
+  int range_tunings = 3;
+  /// In a deep, narrow network a substitution for each open unit costs little more than the zonotope, and is much
+  /// tighter: from this many free numbers on, with more layers than `shallow`, and up to `narrow` wires. It does not
+  /// pay within a proof's first `short_proof` of work.
+  std::size_t short_proof = 500'000;
+  std::ptrdiff_t least_free = 4;
+  std::size_t shallow = 3;
+  std::size_t narrow = 512;
   /// A box gets a network of its own if its last one had this many wires, and at most this share of them is left.
   std::size_t least_wires_to_drop = 200;
   double share_left = 0.92;
-  /// Such networks that may live at once, which bounds their memory.
+  /// Such networks that may live at once, and their memory.
   std::size_t most_memos = 128;
+  std::size_t memo_bytes = std::size_t{32} << 20;
   /// A bound counts as this much work for each wire, in the steps of a TreeBound.
   std::size_t work_for_wire = 20;
 };
@@ -29,7 +38,11 @@ NetworkBounder::NetworkBounder(const BoundNetwork& network, std::size_t part, co
       limits_(limits),
       enclosure_(network, space),
       axes_(limits.domain().axes),
-      looseness_(axes_.size()) {}
+      looseness_(axes_.size()) {
+  std::size_t bytes = 1;
+  for (const auto& layer : network.fast().layers) bytes += layer.weights.size() * sizeof(float);
+  most_memos_ = std::min(kNetworkBounder.most_memos, kNetworkBounder.memo_bytes / bytes);
+}
 
 void NetworkBounder::enter(Box& box, double radius, Effort effort) {
   effort_ = effort;
@@ -46,12 +59,20 @@ void NetworkBounder::enter(Box& box, double radius, Effort effort) {
     balls_.push_back({nearest_.numbers, root(norm, left) + kProjectionSlack, norm == Norm::two});
     if (box.ball) balls_.push_back(*box.ball);
   }
-  if (effort == Effort::tight) return enclosure_.enclose_tightly({axes_, nearest_.levels, balls_});
+  const auto free = std::ranges::count_if(axes_, [](const Axis& axis) { return !axis.is_fixed(); });
+  const bool is_narrow =
+      network_.fast().layers.size() > kNetworkBounder.shallow && network_.fast().wires() <= kNetworkBounder.narrow;
+  substitutes_ = effort == Effort::tight || (effort == Effort::plain && is_narrow &&
+                                             free >= kNetworkBounder.least_free && work_ > kNetworkBounder.short_proof);
+  if (substitutes_)
+    return enclosure_.enclose_tightly({axes_, nearest_.levels, balls_},
+                                      effort == Effort::tight ? kNetworkBounder.range_tunings : 0);
   enclosure_.enclose({axes_, nearest_.levels, balls_}, box.memo<Network<float>>(part_));
 }
 
 void NetworkBounder::upper_line(std::span<const double> weights, LinearBound& line) {
-  enclosure_.bound(weights, effort_ == Effort::plain ? 0 : kNetworkBounder.tunings, line);
+  const int plain_tunings = substitutes_ ? kNetworkBounder.range_tunings : 0;
+  enclosure_.bound(weights, effort_ == Effort::plain ? plain_tunings : kNetworkBounder.tunings, line);
 }
 
 void NetworkBounder::add_looseness(std::span<double> by_number) {
@@ -59,21 +80,25 @@ void NetworkBounder::add_looseness(std::span<double> by_number) {
   add_scaled(by_number, 1, looseness_);
 }
 
+void NetworkBounder::count_memos() {
+  if (memos_.size() >= most_memos_) std::erase_if(memos_, [](const auto& old) { return old.expired(); });
+}
+
 bool NetworkBounder::leave(Box& box) {
   const auto* memo = box.memo<Network<float>>(part_);
   const Network<float>& network = memo != nullptr ? *memo : network_.fast();
   std::size_t wires = network.inputs;
   for (const auto& layer : network.layers) wires += layer.outputs;
-  if (effort_ == Effort::tight || wires < kNetworkBounder.least_wires_to_drop) return true;
+  if (substitutes_ || wires < kNetworkBounder.least_wires_to_drop) return true;
 
   const std::vector<bool> live = enclosure_.live_wires();
   if (static_cast<double>(std::ranges::count(live, true)) > kNetworkBounder.share_left * static_cast<double>(wires))
     return true;
-  if (memos_.size() == kNetworkBounder.most_memos) std::erase_if(memos_, [](const auto& old) { return old.expired(); });
-  if (memos_.size() == kNetworkBounder.most_memos) return true;
+  if (memos_.size() >= most_memos_) return true;
   const auto smaller = std::make_shared<const Network<float>>(keep_wires(network, live));
   memos_.push_back(smaller);
-  box.set_memo(part_, smaller);
+  // Many boxes share it, and memos_ bounds these networks already.
+  box.set_memo(part_, smaller, 0);
   return true;
 }
 

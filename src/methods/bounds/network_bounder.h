@@ -9,7 +9,7 @@
 
 namespace elsewise {
 
-/// Bounds a ReLU network by an Enclosure of the box, cut down by the balls that hold its answers. Its memo is the
+/// Bounds a network by an Enclosure of the box, cut down by the balls that hold its answers. Its memo is the
 /// network without the units that are dead throughout a box.
 class NetworkBounder final : public Bounder {
  public:
@@ -21,6 +21,7 @@ class NetworkBounder final : public Bounder {
   void upper_line(std::span<const double> weights, LinearBound& line) override;
   bool leave(Box& box) override;
   void add_looseness(std::span<double> by_number) override;
+  void count_memos() override;
   [[nodiscard]] std::size_t work() const override { return work_; }
 
  private:
@@ -29,11 +30,13 @@ class NetworkBounder final : public Bounder {
   const BoxLimits& limits_;
   Enclosure<float> enclosure_;
   Effort effort_ = Effort::plain;
+  bool substitutes_ = false;
   std::vector<Axis> axes_;
   std::vector<Ball> balls_;
   Point nearest_;
   std::vector<double> looseness_;
   std::vector<std::weak_ptr<const Network<float>>> memos_;
+  std::size_t most_memos_ = 0;
   std::size_t work_ = 0;
 };
 

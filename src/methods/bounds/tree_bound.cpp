@@ -18,11 +18,16 @@ struct TreeBoundTuning {
   int first_effort = 4;
   /// A feature leans to its positions by weights that fall by e over a scale: this share of what its equal part of the
   /// budget is worth or, without costs, of the gap. Past `farthest_rival` scales a position has no weight.
-  double rival_share = 0.5;
+  double rival_share = 0.25;
   double free_rival_share = 0.1;
   double farthest_rival = 6;
-  /// The price changes by this power of how far the features' leanings overspend.
-  double price_step = 0.3;
+  /// A price changes by this power of how far the features' leanings overspend.
+  double price_step = 0.25;
+  /// The first prices, as shares of those at which the budget, or the changes, would be worth the plain bound.
+  double first_price_share = 0.2;
+  double first_change_share = 0.1;
+  /// In choosing a split, a change that is in doubt weighs this many times its price.
+  double change_weight = 2;
   /// With a generous budget, the price is set for a cost this many times the least that is proved.
   double aim_beyond = 1.5;
 };
@@ -32,7 +37,7 @@ constexpr TreeBoundTuning kSweeps;
 double highest_ramps(const Positions& positions) {
   double sum = 0;
   for (std::size_t feature = 0; feature < positions.features.size() && !positions.ramps.empty(); ++feature) {
-    const auto [offset, first, last] = positions.features[feature];
+    const auto [offset, first, last, home] = positions.features[feature];
     double best = -kInfinity;
     for (std::size_t p = offset + first; p <= offset + last; ++p) {
       const Positions::Ramp& ramp = positions.ramps[p];
@@ -112,7 +117,7 @@ void TreeBound::scatter(std::size_t factor, double share, Positions::Feature spa
 }
 
 const double* TreeBound::climb_ramps(const Positions& positions, std::size_t feature) {
-  const auto [offset, first, last] = positions.features[feature];
+  const auto [offset, first, last, home] = positions.features[feature];
   const Norm norm = positions.norm;
   paid_.assign(positions.of(feature) + first, positions.of(feature) + last + 1);
   for (std::size_t p = 0; p < paid_.size(); ++p) {
@@ -143,11 +148,22 @@ TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span,
   Leaning leaning{span.first + static_cast<int>(std::ranges::find(sums_, best) - sums_.begin())};
   leaning.cost = mean_of([&](int p) { return costs[p]; });
   // The split is at the middle of the rivals, and worth as much as their costs differ, or without costs their weights.
-  int split = std::min(static_cast<int>(mean_of([](int p) { return p; })), count - 2);
+  int split = static_cast<int>(mean_of([](int p) { return p; }));
+  double worth = mean_of([&](int p) { return std::abs(costs[p] - leaning.cost); }) + 1e-12 * total_weight;
+  if (span.home != Positions::kNoHome) {
+    // Or it parts the rivals from home, if a change weighs more than that.
+    const int home = span.home - span.first;
+    leaning.away = 1 - weights_[home] / total_weight;
+    const double change = kSweeps.change_weight * change_price_ / (price_ > 0 ? price_ : scale);
+    const double parting = change * leaning.away * (2 - leaning.away);
+    if (parting > worth) split = mean_of([&](int p) { return (p > home) - (p < home); }) > 0 ? home : home - 1;
+    worth += parting;
+  }
+  split = std::min(std::max(split, 0), count - 2);
   while (split >= 0 && best_above_[split + 1] == -kInfinity) --split;
   if (split < 0 || best_below_[split] == -kInfinity) return leaning;
   leaning.split = span.first + split;
-  leaning.worth = mean_of([&](int p) { return std::abs(costs[p] - leaning.cost); }) + 1e-12 * total_weight;
+  leaning.worth = worth;
   return leaning;
 }
 
@@ -164,16 +180,14 @@ std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positio
   // The most that the feature and its trees can give with it at each position.
   double* costs = positions.of(feature) + span.first;
   double running = 0;
-  double best = -kInfinity;
   for (int p = 0; p < count; ++p) {
     running += sums_[p];
-    best = std::max(best, sums_[p] = costs[p] < kInfinity ? running - price_ * costs[p] : -kInfinity);
+    sums_[p] = costs[p] < kInfinity ? running - price_ * costs[p] : -kInfinity;
   }
-  const double* paid = costs;
-  if (!positions.ramps.empty()) {
-    paid = climb_ramps(positions, feature);
-    best = *std::max_element(sums_.begin(), sums_.begin() + count);
-  }
+  const double* paid = positions.ramps.empty() ? costs : climb_ramps(positions, feature);
+  for (int p = 0; p < count && span.home != Positions::kNoHome; ++p)
+    sums_[p] -= span.first + p == span.home ? 0 : change_price_;
+  const double best = *std::max_element(sums_.begin(), sums_.begin() + count);
   if (best == -kInfinity) return std::nullopt;
   best_below_.resize(count);
   best_above_.resize(count);
@@ -189,7 +203,7 @@ std::optional<TreeBound::Leaning> TreeBound::update(std::size_t feature, Positio
   if (first < end) return leaning;
   // No tree takes this feature's term over into its multipliers.
   untouched_ += best;
-  return Leaning{.cost = leaning.cost};
+  return Leaning{.cost = leaning.cost, .away = leaning.away};
 }
 
 double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning> leanings) {
@@ -198,7 +212,10 @@ double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning
   reach_.resize(segments_.size());
   by_group_.resize(groups_.size());
   const int effort = price_ < 0 ? kSweeps.first_effort : 1;
-  if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : plain / budget;
+  if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : kSweeps.first_price_share * plain / budget;
+  const double changes = positions.changes_left;
+  if (changes == 0) change_price_ = 0;
+  if (changes > 0 && change_price_ == 0) change_price_ = kSweeps.first_change_share * plain / changes;
   double features = 1;
   for (std::size_t f = 0; f < leanings.size(); ++f) features += first_factor_[f] < first_factor_[f + 1] ? 1 : 0;
 
@@ -209,16 +226,20 @@ double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning
   double earlier_gap = kInfinity;
   for (int sweep = 0; sweep < effort * kSweeps.most_sweeps; ++sweep) {
     const double scale =
-        std::max({price_ > 0 ? kSweeps.rival_share * price_ * aim / features : kSweeps.free_rival_share * unspent,
+        std::max({price_ > 0 ? kSweeps.rival_share * (price_ * aim + change_price_ * changes) / features
+                             : kSweeps.free_rival_share * unspent,
                   slack_, kNoCosts});
     double spent = 0;
+    double changed = 0;
     untouched_ = 0;
     for (std::size_t feature = 0; feature < leanings.size(); ++feature) {
       const auto leaning = update(feature, positions, gap, scale);
       if (!leaning) return kInfinity;
       spent += (leanings[feature] = *leaning).cost;
+      changed += leaning->away;
     }
-    unspent = total(&Leaf::score) + untouched_ + kSumSlack * price_ * budget;
+    unspent =
+        total(&Leaf::score) + untouched_ + kSumSlack * price_ * budget + (1 + kSumSlack) * change_price_ * changes;
     gap = unspent + price_ * budget;
     if (gap < 0) return kInfinity;
     most_ = std::min(most_, gap);
@@ -229,6 +250,7 @@ double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning
     // The multipliers do not fit the new price until the next sweep ends, so that one excludes nothing.
     earlier_gap = std::exchange(gap, kInfinity);
     price_ *= std::pow(std::clamp(spent / aim, 0.5, 2.0), kSweeps.price_step);
+    if (changes > 0) change_price_ *= std::pow(std::clamp(changed / changes, 0.5, 2.0), kSweeps.price_step);
   }
   return least;
 }

@@ -13,6 +13,9 @@
 // Guarantee: the bound holds for any multipliers and any price of at least 0, so the sweeps may stop at any time. A
 // sweep sets the multipliers of one feature after another to their best, given the rest.
 //
+// A cap on changes is a second budget, with a price of its own: each position but the feature's *home* costs one
+// change.
+//
 // A test of a combination of categories is unfolded into its tests of single ones, as far as the budget reaches. A tree
 // that this would make too large is left *loose*: such a test may go each way that some point takes, at no charge.
 #pragma once
@@ -31,10 +34,16 @@ namespace elsewise {
 
 /// What each position of each feature costs: a number's cells, or a category's levels. Infinite where it is excluded.
 struct Positions {
+  /// For a feature that the cap does not count, or has counted already.
+  static constexpr int kNoHome = -1;
+
   struct Feature {
     std::size_t offset;  ///< Of position 0 in `costs`.
     int first;           ///< Only the positions from `first` to `last` count.
     int last;
+    int home = kNoHome;  ///< Every other position takes one of the changes that are left.
+
+    [[nodiscard]] bool leaves_home(int from, int to) const { return home != kNoHome && (home < from || home > to); }
   };
   /// What a line adds within a position. It gives `gain` at the position's cheapest value, whose length is `start`, and
   /// `rate` for each further unit of length, up to `room` of them.
@@ -48,6 +57,7 @@ struct Positions {
   std::vector<Feature> features;
   std::vector<double> costs;  ///< Beyond the feature's cheapest.
   std::vector<Ramp> ramps;    ///< Laid out like the costs. Empty if there are none.
+  int changes_left = 0;
 
   [[nodiscard]] double* of(std::size_t feature) { return costs.data() + features[feature].offset; }
   [[nodiscard]] const double* of(std::size_t feature) const { return costs.data() + features[feature].offset; }
@@ -62,6 +72,7 @@ class TreeBound {
   struct Leaning {
     int best = -1;     ///< The most promising position; -1 if no tree cares.
     double cost = 0;   ///< The mean among it and its rivals.
+    double away = 0;   ///< The share of them that is not at home.
     int split = -1;    ///< A position such that it and the next are worth telling apart.
     double worth = 0;  ///< How much that is worth.
   };
@@ -82,6 +93,10 @@ class TreeBound {
   /// Sweeps while that pays, and excludes the positions that cannot reach a margin of 0. Returns a cost that every
   /// point with such a margin has at least: `budget` or more if there is none.
   double tighten(Positions& positions, double budget, std::span<Leaning> leanings);
+
+  /// Frees what only tighten() needs.
+  void shrink();
+  [[nodiscard]] std::size_t bytes() const;
 
   /// The bound itself, after tighten().
   [[nodiscard]] double most() const { return most_; }
@@ -125,6 +140,7 @@ class TreeBound {
   [[nodiscard]] std::size_t leaves_of(std::uint32_t tree) const { return first_leaf_[tree + 1] - first_leaf_[tree]; }
   /// Starts a Factor, or with the last call ends the one before.
   void mark(std::uint32_t tree);
+  /// By leaf: the least that reaching it costs, which is infinite if that takes too many changes.
   [[nodiscard]] std::vector<double> leaf_costs(const Positions& positions) const;
   void copy_factor(const TreeBound& from, std::size_t factor, std::uint32_t tree, std::span<const std::uint32_t> kept,
                    const double* costs, Positions::Feature span);
@@ -142,6 +158,7 @@ class TreeBound {
   double constant_ = 0;
   double slack_ = 0;   ///< For rounding.
   double price_ = -1;  ///< Negative until the first sweep.
+  double change_price_ = 0;
   double most_ = 0;
   double untouched_ = 0;  ///< In this sweep: the terms of the features that no tree cares about.
   std::vector<Leaf> leaves_;

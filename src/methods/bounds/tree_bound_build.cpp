@@ -84,7 +84,7 @@ class TreeBoundBuilder {
   Use& use_of(int feature) {
     auto& uses = uses_[feature];
     if (uses.empty() || uses.back().tree != tree()) {
-      const auto [offset, first, last] = positions_.features[feature];
+      const auto [offset, first, last, home] = positions_.features[feature];
       uses.push_back(
           {tree(), {{first, last, std::vector<bool>(feature < std::ssize(trees_.cuts) ? 0 : last + 1, true)}}, {}});
     }
@@ -105,6 +105,13 @@ class TreeBoundBuilder {
       if (allowed.levels[level]) allowed.cost = std::min(allowed.cost, costs[level]);
     }
     return allowed;
+  }
+
+  /// 1 if the feature must leave its home.
+  [[nodiscard]] int changes_on(int feature, const Allowed& allowed) const {
+    const Positions::Feature& span = positions_.features[feature];
+    const bool lacks_level = span.home != Positions::kNoHome && !allowed.levels.empty() && !allowed.levels[span.home];
+    return span.leaves_home(allowed.first, allowed.last) || lacks_level ? 1 : 0;
   }
 
   void add_tree(int root) {
@@ -138,10 +145,13 @@ class TreeBoundBuilder {
     for (std::size_t side = 0; side < sides.size(); ++side) {
       auto& groups = use_of(node.feature).groups;
       const double more = cost + sides.at(side).cost - groups[parent].cost;
-      if (!(more < budget_)) continue;
+      const int changes = changes_on(node.feature, sides.at(side)) - changes_on(node.feature, groups[parent]);
+      if (!(more < budget_) || changes_ + changes > positions_.changes_left) continue;
       path_[node.feature] = static_cast<std::uint32_t>(groups.size());
       groups.push_back(std::move(sides.at(side)));
+      changes_ += changes;
       next(side == 0 ? node.left : node.right, more);
+      changes_ -= changes;
     }
     on_path_.pop_back();
     path_[node.feature] = parent;
@@ -234,6 +244,7 @@ class TreeBoundBuilder {
   std::vector<std::vector<Use>> uses_;  ///< By feature.
   std::vector<std::uint32_t> path_;     ///< By feature: the group of the node at hand.
   std::vector<int> on_path_;
+  int changes_ = 0;  ///< Along the path.
   double largest_ = 0;
   bool is_reweighed_ = false;
   bool unfolds_ = true;
@@ -260,36 +271,58 @@ void TreeBound::set_form(const Trees& trees, const LinearForm& form) {
   slack_ = std::max(slack_, kSumSlack * size);
 }
 
+void TreeBound::shrink() {
+  for (auto* scratch : {&reach_, &by_group_, &sums_, &paid_, &weights_, &best_below_, &best_above_})
+    *scratch = std::vector<double>();
+}
+
+std::size_t TreeBound::bytes() const {
+  const auto size_of = [](const auto&... parts) { return ((parts.capacity() * sizeof(*parts.data())) + ...); };
+  return size_of(leaves_, nodes_, first_leaf_, first_factor_, factors_, segments_, groups_, members_, group_of_);
+}
+
 void TreeBound::mark(std::uint32_t tree) {
   factors_.push_back({tree, static_cast<std::uint32_t>(segments_.size()), static_cast<std::uint32_t>(groups_.size()),
                       group_of_.size()});
 }
 
 std::vector<double> TreeBound::leaf_costs(const Positions& positions) const {
-  std::vector<double> totals(leaves_.size());
-  std::vector<double> by_segment;
-  std::vector<double> by_group;
+  struct Outlay {
+    double cost = 0;
+    int changes = 0;
+  };
+  std::vector<Outlay> totals(leaves_.size());
+  std::vector<Outlay> by_segment;
+  std::vector<Outlay> by_group;
   for (std::size_t feature = 0; feature < positions.features.size(); ++feature) {
     const Positions::Feature span = positions.features[feature];
+    const double* costs = positions.of(feature);
     for (std::size_t f = first_factor_[feature]; f < first_factor_[feature + 1]; ++f) {
       const Factor& factor = factors_[f];
       by_segment.clear();
       for (std::size_t s = factor.first_segment; s < factors_[f + 1].first_segment; ++s) {
-        by_segment.push_back(least_cost(positions.of(feature), std::max(span.first, segments_[s].first),
-                                        std::min(span.last, segments_[s].last)));
+        const int first = std::max(span.first, segments_[s].first);
+        const int last = std::min(span.last, segments_[s].last);
+        by_segment.push_back({least_cost(costs, first, last), span.leaves_home(first, last) ? 1 : 0});
       }
       by_group.clear();
       for (std::size_t g = factor.first_group; g < factors_[f + 1].first_group; ++g) {
-        double least = kInfinity;
-        for (const std::uint32_t member : members(groups_[g])) least = std::min(least, by_segment[member]);
+        Outlay least{kInfinity, 1};
+        for (const std::uint32_t member : members(groups_[g]))
+          least = {std::min(least.cost, by_segment[member].cost), std::min(least.changes, by_segment[member].changes)};
         by_group.push_back(least);
       }
-      double* total = totals.data() + first_leaf_[factor.tree];
-      for (std::size_t l = 0, count = leaves_of(factor.tree); l < count; ++l)
-        total[l] += by_group[group_of_[factor.first_leaf + l]];
+      Outlay* total = totals.data() + first_leaf_[factor.tree];
+      for (std::size_t l = 0, count = leaves_of(factor.tree); l < count; ++l) {
+        const Outlay& own = by_group[group_of_[factor.first_leaf + l]];
+        total[l] = {total[l].cost + own.cost, total[l].changes + own.changes};
+      }
     }
   }
-  return totals;
+  std::vector<double> costs;
+  costs.reserve(totals.size());
+  for (const Outlay& total : totals) costs.push_back(total.changes <= positions.changes_left ? total.cost : kInfinity);
+  return costs;
 }
 
 void TreeBound::copy_factor(const TreeBound& from, std::size_t factor, std::uint32_t tree,
@@ -342,6 +375,7 @@ TreeBound TreeBound::within(const Positions& positions, double budget) const {
   made.constant_ = constant_;
   made.slack_ = slack_;
   made.price_ = price_;
+  made.change_price_ = change_price_;
   made.is_loose_ = is_loose_;
   made.work_ = 2 * group_of_.size() + leaves_.size();
   made.factors_.reserve(factors_.size());

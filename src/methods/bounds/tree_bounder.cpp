@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "numeric/vectors.h"
@@ -44,7 +45,7 @@ Range TreeBounder::range_in(const Box& box, std::size_t number, int cell) const 
 
 double TreeBounder::price(const Box& box, std::size_t feature, double radius, double room) {
   const Norm norm = domain_.norm;
-  auto& [offset, first, last] = positions_.features[feature];
+  auto& [offset, first, last, home] = positions_.features[feature];
   const bool is_number = feature < box.sides.size();
   const std::size_t c = feature - box.sides.size();
   if (is_number) {
@@ -74,6 +75,26 @@ double TreeBounder::price(const Box& box, std::size_t feature, double radius, do
   return cost_of(std::max(axis.length(box.sides[feature].low), axis.length(box.sides[feature].high)));
 }
 
+void TreeBounder::place_homes(const Box& box) {
+  for (Positions::Feature& feature : positions_.features) feature.home = Positions::kNoHome;
+  positions_.changes_left = 0;
+  // The cap that is overdrawn most if all that may change does.
+  const Cap* tightest = nullptr;
+  std::ptrdiff_t most_excess = 0;
+  for (const Cap& cap : domain_.caps) {
+    const auto left = static_cast<std::ptrdiff_t>(cap.most - limits_.certain_changes(box, cap));
+    const auto open = std::ranges::count_if(cap.features, [&](std::size_t f) { return limits_.is_undecided(box, f); });
+    if (left <= 0 || open - left <= most_excess) continue;
+    std::tie(tightest, most_excess, positions_.changes_left) = std::tuple(&cap, open - left, static_cast<int>(left));
+  }
+  if (tightest == nullptr) return;
+  for (const std::size_t feature : tightest->features) {
+    if (!limits_.is_undecided(box, feature)) continue;
+    positions_.features[feature].home = feature < box.sides.size() ? cells_.cell_of(feature, domain_.axes[feature].own)
+                                                                   : box.levels[feature - box.sides.size()];
+  }
+}
+
 void TreeBounder::enter(Box& box, double radius, Effort /*effort*/) {
   work_ += positions_.costs.size();
   limits_.nearest(box, nearest_);
@@ -83,8 +104,10 @@ void TreeBounder::enter(Box& box, double radius, Effort /*effort*/) {
   for (std::size_t feature = 0; feature < domain_.features(); ++feature)
     dearest_point += price(box, feature, radius, room);
   budget_ = dearest_point > 0 ? std::min(room, 1.01 * dearest_point) : TreeBound::kNoCosts;
+  place_homes(box);
   score_ranges_.clear();
-  bounds_ = std::make_shared<Bounds>();
+  const auto* inherited = box.memo<Bounds>(setting_.part);
+  bounds_ = inherited != nullptr ? std::make_shared<Bounds>(*inherited) : std::make_shared<Bounds>();
   tightest_ = -1;
 }
 
@@ -94,7 +117,7 @@ TreeBounder::Ways TreeBounder::ways_from(const Trees::Node& node) {
     add_ways(trees_.combinations[node.index].root, ways);
     return ways;
   }
-  const auto [offset, first, last] = positions_.features[node.feature];
+  const auto [offset, first, last, home] = positions_.features[node.feature];
   if (trees_.is_number(node)) return {.left = first <= node.index, .right = last > node.index};
   for (int level = first; level <= last; ++level) {
     if (positions_.costs[offset + level] < kInfinity)
@@ -150,7 +173,7 @@ void TreeBounder::upper_line(std::span<const double> weights, LinearBound& line)
 void TreeBounder::set_ramps(const Box& box, std::span<const double> slopes) {
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     if (domain_.axes[i].is_derived) continue;
-    const auto [offset, first, last] = positions_.features[i];
+    const auto [offset, first, last, home] = positions_.features[i];
     for (int p = first; p <= last; ++p) {
       if (positions_.costs[offset + p] == kInfinity) continue;
       const Range range = range_in(box, i, p);
@@ -172,20 +195,18 @@ std::optional<double> TreeBounder::most_with(Box& box, std::size_t condition, st
     form.offset += dot(rest.slopes, nearest_.numbers) + rounding_of_dot(rest.slopes, nearest_.numbers);
     set_ramps(box, rest.slopes);
   }
-  const auto* inherited = box.memo<Bounds>(setting_.part);
-  const bool is_inherited = inherited != nullptr && condition < inherited->size() && (*inherited)[condition] &&
-                            !(*inherited)[condition].value().is_loose();
+  bounds_->resize(std::max(bounds_->size(), condition + 1));
+  const TreeBound* inherited = (*bounds_)[condition].get();
   std::optional<TreeBound> first;
-  if (!is_inherited) {
+  if (inherited == nullptr || inherited->is_loose()) {
     first = TreeBound::build(
         trees_, form, positions_, budget_,
         {.most_leaves = setting_.most_work / kWorkForLeaf, .is_reweighed = condition >= setting_.reweighed});
     if (!first) return std::nullopt;
     work_ += first->work();
+    inherited = &*first;
   }
-  bounds_->resize(std::max(bounds_->size(), condition + 1));
-  TreeBound& bound =
-      (*bounds_)[condition].emplace((first ? first : (*inherited)[condition]).value().within(positions_, budget_));
+  TreeBound bound = inherited->within(positions_, budget_);
   bound.set_form(trees_, form);
   const double least = bound.tighten(positions_, budget_, last_leanings_);
   work_ += bound.work();
@@ -196,13 +217,16 @@ std::optional<double> TreeBounder::most_with(Box& box, std::size_t condition, st
     std::swap(leanings_, last_leanings_);
   }
   if (domain_.norm != Norm::infinity) box.bound = std::max(box.bound, root(domain_.norm, floor_ + least));
-  return bound.most();
+  bound.shrink();
+  return ((*bounds_)[condition] = std::make_shared<const TreeBound>(std::move(bound)))->most();
 }
 
 bool TreeBounder::leave(Box& box) {
-  box.set_memo(setting_.part, std::move(bounds_));
+  std::size_t bytes = 0;
+  for (const auto& bound : *bounds_) bytes += bound ? bound->bytes() : 0;
+  box.set_memo(setting_.part, std::move(bounds_), bytes);
   for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
-    auto [offset, first, last] = positions_.features[feature];
+    auto [offset, first, last, home] = positions_.features[feature];
     const double* costs = positions_.of(feature);
     if (feature >= box.sides.size()) {
       if (!limits_.keep_levels(box, feature - box.sides.size(),
@@ -217,6 +241,7 @@ bool TreeBounder::leave(Box& box) {
     side.low = range_in(box, feature, first).low;
     side.high = range_in(box, feature, last).high;
     if (side.low > side.high) return false;
+    if (home != Positions::kNoHome && costs[home] == kInfinity) side.counted = true;
   }
   return true;
 }

@@ -35,11 +35,12 @@ class TreeBounder final : public Bounder {
   [[nodiscard]] std::size_t work() const override { return work_; }
 
  private:
-  using Bounds = std::vector<std::optional<TreeBound>>;  ///< By condition.
+  using Bounds = std::vector<std::shared_ptr<const TreeBound>>;  ///< By condition. Null before its first bound.
 
   [[nodiscard]] Range range_in(const Box& box, std::size_t number, int cell) const;
   /// Fills in the costs of one feature's positions, and returns the most that a point of the box pays for it.
   double price(const Box& box, std::size_t feature, double radius, double room);
+  void place_homes(const Box& box);
   void set_ramps(const Box& box, std::span<const double> slopes);
   /// The sides of a node that open positions lead to.
   struct Ways {

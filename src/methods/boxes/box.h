@@ -33,8 +33,9 @@ struct Box {
   std::vector<bool> open_levels;
 
   // What its ancestors learnt of the answers in it that would beat the incumbent.
-  std::optional<Ball> ball;   ///< Holds them all.
-  std::vector<Range> scores;  ///< Hold the parts' scores at them. Empty unless the Head has units.
+  std::optional<Ball> ball;    ///< Holds them all.
+  std::vector<Range> scores;   ///< Hold the parts' scores at them. Empty unless the Head has units.
+  std::vector<double> rivals;  ///< With many classes: the weight of the margin against each. Otherwise empty.
   /// How far the last line lay above the margin, over the square of the sides' looseness, which it about follows.
   double excess = 0;
 
@@ -51,17 +52,29 @@ struct Box {
   /// What the Bounder of a part left on this box or an ancestor, to start from. Null if it left nothing.
   template <class Memo>
   [[nodiscard]] const Memo* memo(std::size_t part) const {
-    return memos_ && part < memos_->size() ? static_cast<const Memo*>((*memos_)[part].get()) : nullptr;
+    return memos_ && part < memos_->size() ? static_cast<const Memo*>((*memos_)[part].memo.get()) : nullptr;
   }
-  void set_memo(std::size_t part, std::shared_ptr<const void> memo) {
+  void set_memo(std::size_t part, std::shared_ptr<const void> memo, std::size_t bytes) {
     auto memos = memos_ ? std::make_shared<Memos>(*memos_) : std::make_shared<Memos>();
     memos->resize(std::max(memos->size(), part + 1));
-    (*memos)[part] = std::move(memo);
+    (*memos)[part] = {std::move(memo), bytes};
     memos_ = std::move(memos);
   }
 
+  /// The memory that it keeps alive. A memo counts in full for each box that shares it.
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t sum = 2 * sizeof(Box) + sides.size() * (sizeof(Side) + sizeof(double)) + levels.size() * sizeof(int) +
+                      open_levels.size() / 8 + scores.size() * sizeof(Range);
+    for (std::size_t part = 0; memos_ && part < memos_->size(); ++part) sum += (*memos_)[part].bytes;
+    return sum;
+  }
+
  private:
-  using Memos = std::vector<std::shared_ptr<const void>>;
+  struct SizedMemo {
+    std::shared_ptr<const void> memo;
+    std::size_t bytes = 0;
+  };
+  using Memos = std::vector<SizedMemo>;
   std::shared_ptr<const Memos> memos_;
 };
 

@@ -53,6 +53,26 @@ bool BoxLimits::has_open_levels(const Box& box, std::size_t category) const {
   return false;
 }
 
+bool BoxLimits::is_undecided(const Box& box, std::size_t feature) const {
+  if (feature >= box.sides.size()) {
+    const std::size_t category = feature - box.sides.size();
+    return box.levels[category] == domain_.row.levels[category] && has_open_levels(box, category);
+  }
+  const Box::Side& side = box.sides[feature];
+  const Axis& axis = domain_.axes[feature];
+  return !axis.is_derived && !side.counted && side.low < side.high && side.low <= axis.own && axis.own <= side.high;
+}
+
+std::size_t BoxLimits::certain_changes(const Box& box, const Cap& cap) const {
+  return std::ranges::count_if(cap.features, [&](std::size_t feature) {
+    const std::size_t numbers = box.sides.size();
+    if (feature >= numbers) return box.levels[feature - numbers] != domain_.row.levels[feature - numbers];
+    if (domain_.axes[feature].is_derived) return false;
+    const Box::Side& side = box.sides[feature];
+    return side.counted || side.low > domain_.axes[feature].own || side.high < domain_.axes[feature].own;
+  });
+}
+
 void BoxLimits::note_if_slice(Box& box) {
   if (std::ranges::count(box.open_levels, true) == std::ssize(box.levels)) box.open_levels.clear();
 }

@@ -36,6 +36,9 @@ class BoxLimits {
   [[nodiscard]] bool is_open(const Box& box, std::size_t category, int level) const {
     return box.is_slice() ? level == box.levels[category] : box.open_levels[first_level_[category] + level];
   }
+  /// Whether a feature may both stay and change in the box, as far as the caps go.
+  [[nodiscard]] bool is_undecided(const Box& box, std::size_t feature) const;
+  [[nodiscard]] std::size_t certain_changes(const Box& box, const Cap& cap) const;
   [[nodiscard]] bool has_open_levels(const Box& box, std::size_t category) const;
 
   /// Keeps a side within a range, with its ends on the grid.

@@ -5,25 +5,12 @@
 namespace elsewise {
 
 bool Caps::is_undecided(const Box& box, std::size_t feature) const {
-  if (feature >= box.sides.size() || domain_.axes[feature].is_derived) return false;
-  const Box::Side& side = box.sides[feature];
-  const double own = domain_.axes[feature].own;
-  return !side.counted && side.low < side.high && side.low <= own && own <= side.high;
-}
-
-std::size_t Caps::certain_changes(const Box& box, const Cap& cap) const {
-  return std::ranges::count_if(cap.features, [&](std::size_t feature) {
-    const std::size_t numbers = box.sides.size();
-    if (feature >= numbers) return box.levels[feature - numbers] != domain_.row.levels[feature - numbers];
-    if (domain_.axes[feature].is_derived) return false;
-    const Box::Side& side = box.sides[feature];
-    return side.counted || side.low > domain_.axes[feature].own || side.high < domain_.axes[feature].own;
-  });
+  return feature < box.sides.size() && limits_.is_undecided(box, feature);
 }
 
 bool Caps::narrow(Box& box) {
   for (const Cap& cap : domain_.caps) {
-    const std::size_t changes = certain_changes(box, cap);
+    const std::size_t changes = limits_.certain_changes(box, cap);
     if (changes > cap.most) return false;
     if (changes < cap.most) continue;
     for (const std::size_t feature : cap.features) {
@@ -40,7 +27,7 @@ bool Caps::narrow(Box& box) {
 const Cap* Caps::open_cap(const Box& box) const {
   for (const Cap& cap : domain_.caps) {
     const auto undecided = std::ranges::count_if(cap.features, [&](std::size_t f) { return is_undecided(box, f); });
-    if (undecided > 0 && certain_changes(box, cap) + undecided > cap.most) return &cap;
+    if (undecided > 0 && limits_.certain_changes(box, cap) + undecided > cap.most) return &cap;
   }
   return nullptr;
 }

@@ -25,7 +25,6 @@ class Caps final : public Constraint {
  private:
   /// Whether a number may both stay and change in the box.
   [[nodiscard]] bool is_undecided(const Box& box, std::size_t feature) const;
-  [[nodiscard]] std::size_t certain_changes(const Box& box, const Cap& cap) const;
   /// A cap that the numbers of some point of the box may break.
   [[nodiscard]] const Cap* open_cap(const Box& box) const;
   /// On that cap's undecided number with the highest score.

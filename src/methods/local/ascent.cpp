@@ -1,6 +1,7 @@
 #include "methods/local/ascent.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "methods/local/probes.h"
@@ -23,8 +24,10 @@ std::vector<Point> single_moves(const Domain& domain, const Point& from) {
   std::vector<Point> moves;
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
     const Axis& axis = domain.axes[i];
+    double last = kInfinity;
     for (int at = 0; at <= kAscent.values_on_axis && !axis.is_fixed(); ++at) {
-      moves.emplace_back(from).numbers[i] = axis.low + (axis.high - axis.low) * at / kAscent.values_on_axis;
+      const double value = axis.snap(axis.low + (axis.high - axis.low) * at / kAscent.values_on_axis);
+      if (value != std::exchange(last, value) && value != from.numbers[i]) moves.emplace_back(from).numbers[i] = value;
     }
   }
   for (std::size_t c = 0; c < domain.choices.size(); ++c) {
@@ -49,7 +52,10 @@ std::optional<Point> highest_point(Problem& problem) {
   std::optional<Point> best;
   double highest = -kInfinity;
   for (int round = 0; round < kAscent.ascent_rounds; ++round) {
-    for (Point& point : points) probes.fit(point);
+    for (Point& point : points) {
+      if (round > 0 && problem.out_of_time()) return best;
+      probes.fit(point);
+    }
     std::erase_if(points, [&](const Point& point) { return !domain.contains(point); });
     std::vector<double> clearances(points.size());
     problem.clearances(points, clearances);

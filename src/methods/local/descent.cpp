@@ -52,6 +52,7 @@ void Descent::evaluate(Trial& trial, bool lazy) {
 
   trial.plausible.slopes.resize(numbers.size());
   trial.lof = problem_.lof(trial.point, trial.plausible.slopes);
+  if (std::isnan(trial.lof)) trial.lof = 2 * problem_.lof_max();
   for (double& slope : trial.plausible.slopes) slope = -slope;
   const bool within = problem_.within_limit(trial.lof);
   const double room = problem_.lof_max() - trial.lof;

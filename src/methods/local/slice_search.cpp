@@ -139,6 +139,7 @@ bool SliceSearch::examine(const Point& base, std::size_t descents) {
         clearance > base_clearance ? move * base_clearance / (base_clearance - clearance) : 1e6 - clearance;
     if (with_lof_) {
       const double lof = clearance >= 0 ? problem_.lof(points[i]) : 0;
+      if (problem_.out_of_time()) return false;
       const double excess = clearance >= 0 ? std::max(1.0, lof / problem_.lof_max()) : kSlices.rejected_excess;
       promise = std::max(promise, move) * std::pow(excess, kSlices.excess_power);
       if (clearance >= 0 && problem_.within_limit(lof)) best_.offer_plausible(points[i], distance);
@@ -172,7 +173,7 @@ void SliceSearch::explore(const Point& base, std::size_t patience) {
       examine(base, 0);
       return;
     }
-    if (round == 0) probes_.add_axis_ends();
+    if (round == 0) probes_.add_axis_ends(trial_.accepted.slopes);
     if (round == 0 || (with_lof_ && round == 1))
       probes_.add_data_rows(round == 0 ? kSlices.probes / 4 : 2 * kSlices.probes);
     probes_.add_random(with_lof_ ? kSlices.probes / 3 : kSlices.probes, with_lof_);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "methods/constraints/mending.h"
@@ -18,6 +20,12 @@ struct StepwiseTuning {
   double climb_room = 1.25;
   /// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
   double price_fall = 0.5;
+  /// Under a cap, the price is sought by bisection, within this factor of what the dearest plan would pay.
+  double price_range = 300;
+  int price_halvings = 8;
+  /// The share by which chance tilts a feature's gain in a plan, and the factor on the patience.
+  double plan_noise = 0.3;
+  std::size_t patience_under_cap = 2;
   /// Under the infinity norm, the weight of the tie-break in a move's cost.
   double tie_share = 0.1;
   /// LOF queries for one step of a pull.
@@ -27,6 +35,7 @@ struct StepwiseTuning {
   int refine_rounds = 4;
 };
 constexpr StepwiseTuning kStepwise;
+constexpr double kTinyCost = 1e-12;
 
 }  // namespace
 
@@ -40,16 +49,22 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
   const std::size_t numbers = point.numbers.size();
   moved_ = point;
   const bool breaks_expressions = !domain_.expressions_hold(point);
+  const Distance whole = domain_.distance(point);
+  std::vector<const Cap*> full_caps;
+  for (const Cap& cap : domain_.caps) {
+    if (domain_.changes_under(cap, point) >= cap.most) full_caps.push_back(&cap);
+  }
   for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
     const bool is_named = domain_.is_named(feature);
     if (stops_.scanned(feature).empty() || (breaks_expressions && !is_named)) continue;
     const bool is_tied = is_named || !domain_.links.empty();
     domain_.undo(moved_, feature);
-    const Distance rest = domain_.distance(moved_);
-    const auto is_full = [&](const Cap& cap) {
-      return std::ranges::binary_search(cap.features, feature) && domain_.changes_under(cap, moved_) >= cap.most;
-    };
-    const bool may_change = std::ranges::none_of(domain_.caps, is_full);
+    const bool has_changed = domain_.changes(point, feature);
+    const Distance rest = has_changed ? domain_.distance(moved_) : whole;
+    const bool may_change = std::ranges::none_of(full_caps, [&](const Cap* cap) {
+      return std::ranges::binary_search(cap->features, feature) &&
+             (!has_changed || domain_.changes_under(*cap, moved_) >= cap->most);
+    });
     const double tie_factor =
         norm != Norm::infinity ? 0 : (feature < numbers ? 1 : domain_.choices[feature - numbers].tie_factor);
     const auto stops = stops_.scanned(feature);
@@ -76,8 +91,62 @@ bool Stepwise::meet_expressions(Point& point, std::optional<std::size_t> held) {
   return mend(domain_, point, {.projector = *projector_, .held = held});
 }
 
+std::size_t Stepwise::changes_left(const Point& point) const {
+  std::size_t left = domain_.features();
+  for (const Cap& cap : domain_.caps) {
+    if (cap.features.size() == domain_.features())
+      left = std::min(left, cap.most - std::min(cap.most, domain_.changes_under(cap, point)));
+  }
+  return left;
+}
+
+const Stepwise::Move* Stepwise::first_of_plan(const Point& point, const Standing& standing) {
+  // Moves come feature by feature. After the first climb, chance tilts both the aim and the features.
+  const double noise = climbs_ > 1 ? kStepwise.plan_noise : 0;
+  const double aim = -standing.clearance * (1 + 1.5 * noise * random_.uniform(-1, 1));
+  std::vector<double> tilts(domain_.features());
+  for (double& tilt : tilts) tilt = 1 + noise * random_.uniform(-1, 1);
+  struct Pick {
+    double surplus;
+    double gain;
+    const Move* move;
+  };
+  std::vector<Pick> plan;
+  const auto gain_at = [&](double price) {
+    plan.clear();
+    for (const Move& move : moves_) {
+      const double gain = (move.stop.clearance - standing.clearance) * tilts[move.feature];
+      const Pick pick{gain - price * (cost(move.distance) - standing.spent), gain, &move};
+      if (pick.surplus <= problem_.needed_margin()) continue;
+      if (plan.empty() || plan.back().move->feature != move.feature) plan.push_back(pick);
+      if (pick.surplus > plan.back().surplus) plan.back() = pick;
+    }
+    std::ranges::sort(plan, std::greater{}, &Pick::surplus);
+    std::size_t added = 0;
+    std::erase_if(
+        plan, [&](const Pick& pick) { return !domain_.changes(point, pick.move->feature) && ++added > standing.room; });
+    return std::transform_reduce(plan.begin(), plan.end(), 0.0, std::plus{}, std::mem_fn(&Pick::gain));
+  };
+
+  // The highest price at which the plan still reaches the aim, or else 0.
+  double price = 0;
+  if (gain_at(0) >= aim) {
+    double dearest = 0;
+    for (const Pick& pick : plan) dearest = std::max(dearest, cost(pick.move->distance));
+    double too_high = kStepwise.price_range * aim / std::max(dearest, kTinyCost);
+    price = too_high / (kStepwise.price_range * kStepwise.price_range);
+    for (int round = 0; round < kStepwise.price_halvings; ++round) {
+      const double middle = std::sqrt(price * too_high);
+      (gain_at(middle) >= aim ? price : too_high) = middle;
+    }
+    gain_at(price);
+  }
+  return plan.empty() ? nullptr : std::ranges::max_element(plan, {}, &Pick::surplus)->move;
+}
+
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
   if (best_.distance().value < radius_ / kStepwise.climb_room) stops_.keep_within(radius_ = best_.distance().value);
+  ++climbs_;
   std::optional<Point> finish;
   double limit = kStepwise.climb_room * cost(best_.distance());
   // The price of a unit of cost, in clearance. It is drawn around what the best point paid.
@@ -88,6 +157,8 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
     const double clearance = stops_.scan(point, limit - spent);
     if (clearance >= 0 && domain_.contains(point)) return pull_back(std::move(point));
     deficit_ = std::max(deficit_, -clearance);
+    if (!best_.point() && clearance > highest_clearance_)
+      std::tie(highest_clearance_, highest_) = std::pair(clearance, point);
     moves_.clear();
     for_each_move(point, limit, [&](const Move& move) {
       if (move.feature == held) return;
@@ -98,6 +169,12 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
       if (move.stop.clearance > clearance || cost(move.distance) < spent) moves_.push_back(move);
     });
     std::erase_if(moves_, [&](const Move& move) { return move.stop.clearance >= 0 || cost(move.distance) >= limit; });
+    if (const std::size_t room = changes_left(point); room > 0 && room < domain_.features()) {
+      const Move* planned = first_of_plan(point, {clearance, spent, room});
+      if (planned == nullptr) break;
+      point.set(planned->feature, planned->stop.value);
+      continue;
+    }
     const auto surplus = [&](const Move& move) {
       return move.stop.clearance - clearance - price * (cost(move.distance) - spent);
     };
@@ -156,15 +233,21 @@ void Stepwise::start_from_data(std::size_t rows) {
 }
 
 void Stepwise::improve(std::size_t patience) {
-  for (std::size_t climbs = 0, idle = 0;
-       best_.point() && idle < patience && climbs < kStepwise.most_climbs && !problem_.out_of_time(); ++climbs) {
+  // A cap leaves many local optima, and may keep the first climb from any answer.
+  const bool is_capped = changes_left(domain_.row) < domain_.features();
+  if (is_capped) patience *= kStepwise.patience_under_cap;
+  for (std::size_t climbs = 0, idle = 0; (best_.point() || (is_capped && highest_)) && idle < patience &&
+                                         climbs < kStepwise.most_climbs && !problem_.out_of_time();
+       ++climbs) {
     const Distance before = best_.distance();
-    Point point = *best_.point();
+    const double highest_before = highest_clearance_;
+    Point point = best_.point() ? *best_.point() : *highest_;
     std::vector<std::size_t> changed = domain_.changed_features(point);
     if (changed.empty()) return;
     random_.shuffle(std::span(changed));
     // One feature is set anew and held there, and some changes are given up to pay for it.
-    const std::size_t held = random_.chance(0.6) ? changed.front() : random_.below(domain_.features());
+    const std::size_t held =
+        random_.chance(is_capped ? 0.9 : 0.6) ? changed.front() : random_.below(domain_.features());
     const double share = random_.uniform(0, 0.7);
     for (const std::size_t feature : changed) {
       if (feature == changed.front() || random_.chance(share)) domain_.undo(point, feature);
@@ -179,7 +262,7 @@ void Stepwise::improve(std::size_t patience) {
       point.numbers[i] = std::clamp(point.numbers[i], domain_.axes[i].low, domain_.axes[i].high);
     }
     if (domain_.caps_hold(point) && meet_expressions(point, held)) climb(std::move(point), held);
-    idle = best_.distance().beats(before) ? 0 : idle + 1;
+    idle = best_.distance().beats(before) || highest_clearance_ > highest_before ? 0 : idle + 1;
   }
 }
 

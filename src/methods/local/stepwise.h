@@ -36,6 +36,18 @@ class Stepwise {
     Distance distance = kNoDistance;
   };
 
+  /// Where a climb stands.
+  struct Standing {
+    double clearance;
+    double spent;
+    std::size_t room;  ///< Features that the cap still lets change.
+  };
+
+  /// Under a cap on all features. Without one, their number.
+  [[nodiscard]] std::size_t changes_left(const Point& point) const;
+  /// Plans the cheapest few of moves_ that would be accepted if their gains added up, and returns the best of those.
+  /// Null if none gains.
+  const Move* first_of_plan(const Point& point, const Standing& standing);
   /// Calls `visit` with each move from the last scanned point that obeys the rules and costs less than `limit`.
   template <class Visit>
   void for_each_move(const Point& point, double limit, const Visit& visit);
@@ -51,6 +63,9 @@ class Stepwise {
   double radius_ = kInfinity;           ///< That of the stops.
   double deficit_ = 0;                  ///< The most that a start has lacked of being accepted.
   std::optional<Projector> projector_;  ///< For meeting expressions.
+  std::size_t climbs_ = 0;
+  std::optional<Point> highest_;  ///< While there is no answer: the point that came closest to being accepted.
+  double highest_clearance_ = -kInfinity;
   Point moved_;
   std::vector<Move> moves_;
 };

@@ -22,44 +22,41 @@ struct BoxSearchTuning {
   /// for a rule that the nearest point breaks, and for a cost that is not linear.
   double missed_by_nearest = 0.15;
   double missed_by_line = 0.3;
-  /// Each open box keeps its parent's memos. Past this much in all, the search goes depth first.
-  std::size_t most_open_work = 200'000'000;
-  std::size_t least_memo_size = 10'000;
-  std::size_t least_open_boxes = 64;
 };
 constexpr BoxSearchTuning kBoxes;
 
 }  // namespace
 
-BoxSearch::BoxSearch(Problem& problem, Incumbent& best, double gap, std::size_t most_work)
+BoxSearch::BoxSearch(Problem& problem, Incumbent& best, const ProofLimits& limits)
     : problem_(problem),
       domain_(problem.domain()),
       best_(best),
-      gap_(gap),
+      gap_(limits.gap),
       limits_(domain_, problem.decision().space),
       geometry_(limits_, problem.decision().space),
-      margins_(problem, limits_, most_work),
+      margins_(problem, limits_, limits.work),
       constraints_(constraints_of(limits_, best.with_lof() ? &problem : nullptr)),
-      finder_(problem, best) {
+      finder_(problem, best),
+      open_(limits.open_bytes) {
   if (domain_.has_expressions()) expressions_.emplace(limits_);
 }
 
-bool BoxSearch::run(const Stage& stage, const std::function<bool()>& may_go_on) {
+void BoxSearch::begin(const Stage& stage) {
   stage_ = stage;
   splits_ = 0;
-  open_ = {};
-  open_.push(limits_.whole());
-  while (!open_.empty()) {
-    if (!may_go_on()) return false;
-    Box box = open_.pop();
-    ++nodes_;
-    problem_.count_node();
-    if (visit(box) == NodeResult::undecided) undecided_ = std::min(undecided_, box.bound);
-    if (nodes_ == 1 && margins_.memo_size() > 0)
-      open_.set_capacity(kBoxes.most_open_work / std::max(margins_.memo_size(), kBoxes.least_memo_size) +
-                         kBoxes.least_open_boxes);
-  }
-  return true;
+  open_.clear();
+}
+
+void BoxSearch::visit_next(std::size_t node) {
+  Box box = open_.pop();
+  nodes_ = node;
+  problem_.count_node();
+  const double bound = box.bound;
+  const std::size_t unknown_lofs = problem_.unknown_lofs();
+  if (visit(box) == NodeResult::undecided) undecided_ = std::min(undecided_, box.bound);
+  // A point of unknown LOF was taken for an outlier, so the visit proves nothing.
+  if (problem_.unknown_lofs() > unknown_lofs) cut_short_ = std::min(cut_short_, bound);
+  finder_.look_far(node);
 }
 
 bool BoxSearch::narrow(Box& box) {

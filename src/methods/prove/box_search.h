@@ -1,14 +1,15 @@
 // One branch and bound over boxes, for any Bounders and Constraints, within one radius.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <vector>
 
 #include "methods/bounds/margin_bounder.h"
 #include "methods/boxes/box_geometry.h"
 #include "methods/constraints/constraint.h"
+#include "methods/prove/branch_and_bound.h"
 #include "methods/prove/finder.h"
 #include "methods/prove/open_boxes.h"
 
@@ -28,20 +29,24 @@ class BoxSearch {
     Effort effort = Effort::plain;
   };
 
-  BoxSearch(Problem& problem, Incumbent& best, double gap, std::size_t most_work);
+  BoxSearch(Problem& problem, Incumbent& best, const ProofLimits& limits);
 
   /// What the whole proof must clear. It aims a little inside the gap, so that rounding an answer does not undo it.
   static double final_radius(const Incumbent& best, double gap) { return best.distance().value * (1 - 0.98 * gap); }
 
-  /// Visits boxes, least bound first, from the whole Domain. True if none was left, and false if `may_go_on` refused.
-  bool run(const Stage& stage, const std::function<bool()>& may_go_on);
-  /// What the last run proved: no answer is nearer.
-  [[nodiscard]] double proved() const { return open_.least_bound(std::min(undecided_, radius())); }
+  /// Starts a stage with no open box.
+  void begin(const Stage& stage);
+  [[nodiscard]] Box whole() const { return limits_.whole(); }
+  OpenBoxes& open() { return open_; }
+  /// Visits the open box that comes next. `node` counts the boxes of the whole proof so far.
+  void visit_next(std::size_t node);
+  /// No answer in the boxes that it was given is nearer.
+  [[nodiscard]] double proved() const { return open_.least_bound(std::min({undecided_, cut_short_, radius()})); }
   [[nodiscard]] bool has_undecided() const { return undecided_ < final_radius(best_, gap_); }
 
-  /// In the last run, other than into slices.
+  /// In this stage, other than into slices.
   [[nodiscard]] std::size_t splits() const { return splits_; }
-  [[nodiscard]] const MarginBounder& margins() const { return margins_; }
+  MarginBounder& margins() { return margins_; }
   Finder& finder() { return finder_; }
 
  private:
@@ -83,6 +88,7 @@ class BoxSearch {
   Stage stage_;
   OpenBoxes open_;
   double undecided_ = kInfinity;  ///< The least bound of such a box.
+  double cut_short_ = kInfinity;  ///< The same for boxes whose visit ran out of time.
   std::size_t nodes_ = 0;
   std::size_t splits_ = 0;
   std::vector<LinearBound> cuts_;

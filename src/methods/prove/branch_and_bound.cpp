@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "methods/prove/box_search.h"
+#include "methods/prove/lanes.h"
 
 namespace elsewise {
 namespace {
@@ -15,6 +15,8 @@ struct StageTuning {
   std::size_t few_numbers = 6;
   /// A stage costs several times the one before, so they grow slowly.
   double growth = 1.04;
+  /// Under a cap of few changes, the cost grows only with that power of the radius.
+  double growth_under_cap = 1.5;
   /// The first radius, as shares of the final one and of the Domain's size.
   double first_of_final = 1.0 / 4;
   double first_of_domain = 1.0 / 20;
@@ -36,12 +38,12 @@ class Stages {
         domain_(problem.domain()),
         best_(best),
         limits_(limits),
-        boxes_(problem, best, limits.gap, limits.work),
+        boxes_(problem, best, limits),
         bound_(known_bound) {}
 
   ProofResult run() {
     const Distance start = best_.distance();
-    bool may_leap = boxes_.margins().gains_from_stages() && has_many_numbers();
+    bool may_leap = boxes_.first().margins().gains_from_stages() && has_many_numbers();
     if (may_leap)
       stage_ = {std::min(kStages.first_of_final * final_radius(), kStages.first_of_domain * domain_size()),
                 Effort::tuned};
@@ -56,12 +58,14 @@ class Stages {
       }
       bound_ = std::max(bound_, boxes_.proved());
       if (!is_finished || stage_.radius >= final_radius()) break;
-      stage_.radius *= kStages.growth;
+      stage_.radius *= allows_few_changes() ? kStages.growth_under_cap : kStages.growth;
       if (stage_.radius > domain_size()) stage_.radius = kInfinity;
     }
     const bool is_closed = bound_ >= final_radius();
     const ProofResult result{bound_, is_finished || is_closed, !is_closed && boxes_.has_undecided()};
-    if (best_.distance().beats(start)) boxes_.finder().finish();
+    // A linear model's witness is the very nearest point of its box.
+    const bool is_exact = is_closed && problem_.decision().model.traits().is_affine;
+    if (best_.distance().beats(start) && !is_exact) boxes_.first().finder().finish();
     return result;
   }
 
@@ -69,11 +73,13 @@ class Stages {
   [[nodiscard]] double final_radius() const { return BoxSearch::final_radius(best_, limits_.gap); }
 
   [[nodiscard]] bool has_many_numbers() const {
-    std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
-    for (const Cap& cap : domain_.caps) {
-      if (cap.features.size() == domain_.features()) free = std::min(free, cap.most);
-    }
-    return free > kStages.few_numbers;
+    return domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed) > kStages.few_numbers;
+  }
+
+  [[nodiscard]] bool allows_few_changes() const {
+    return std::ranges::any_of(domain_.caps, [&](const Cap& cap) {
+      return cap.features.size() == domain_.features() && cap.most <= kStages.few_numbers;
+    });
   }
 
   /// The distance of the farthest numbers.
@@ -85,8 +91,8 @@ class Stages {
     return root(domain_.norm, sum);
   }
 
-  [[nodiscard]] bool may_go_on() const {
-    return bound_ < final_radius() && boxes_.margins().work() < limits_.work &&
+  bool may_go_on() {
+    return bound_ < final_radius() && boxes_.first().margins().work() < limits_.work &&
            problem_.seconds_left() > limits_.reserve;
   }
 
@@ -113,13 +119,14 @@ class Stages {
     }
     stage_ = {std::max(given_up, low * kStages.growth),
               low < given_up * kStages.notable_leap ? Effort::tuned : Effort::tight};
+    if (allows_few_changes()) stage_.effort = Effort::plain;
   }
 
   Problem& problem_;
   const Domain& domain_;
   Incumbent& best_;
   const ProofLimits& limits_;
-  BoxSearch boxes_;
+  Lanes boxes_;
   BoxSearch::Stage stage_;
   double bound_;
 };

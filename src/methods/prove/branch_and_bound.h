@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "methods/prove/open_boxes.h"
 #include "methods/shared/incumbent.h"
 
 namespace elsewise {
@@ -19,6 +20,8 @@ struct ProofLimits {
   double gap = 0;
   double reserve = 0;  ///< Seconds to leave.
   std::size_t work = std::numeric_limits<std::size_t>::max();
+  std::size_t open_bytes = OpenBoxes::kUsualCapacity;
+  std::size_t work_alone = 8'000'000;  ///< A longer proof goes on in lanes.
 };
 
 struct ProofResult {

@@ -1,6 +1,9 @@
 #include "methods/prove/finder.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
+#include <vector>
 
 namespace elsewise {
 namespace {
@@ -10,6 +13,12 @@ struct FinderTuning {
   std::size_t boxes_for_descent = 4;
   std::size_t boxes_for_climb = 1;
   std::size_t thinning = 16;
+  std::size_t climb_thinning = 6;
+  /// Boxes between two samples of the whole Domain, the points in one, and the chance that a number is at an end.
+  std::size_t boxes_for_sample = 64;
+  std::size_t sample_thinning = 256;
+  std::size_t sample = 96;
+  double at_end = 0.3;
 };
 constexpr FinderTuning kFinder;
 
@@ -19,7 +28,9 @@ Finder::Finder(Problem& problem, Incumbent& best)
     : problem_(problem),
       domain_(problem.domain()),
       best_(best),
-      cells_(problem.decision().model.cuts(), problem.decision().space, domain_) {
+      cells_(problem.decision().model.cuts(), problem.decision().space, domain_),
+      next_sample_(kFinder.boxes_for_sample),
+      random_(problem.seed()) {
   if (problem.decision().model.traits().has_steps) {
     stepwise_.emplace(problem, best);
   } else {
@@ -37,11 +48,10 @@ void Finder::step_over_boundary(Point point, std::size_t node) {
   domain_.snap(point);
   domain_.tidy(point);
   if (domain_.contains(point) && problem_.clearance(point) >= 0) return best_.offer_accepted(point);
-  const bool is_due = node >= next_search_;
-  if (is_allowed || is_due) {
+  if (is_allowed || is_due(node)) {
     if (const auto valid = step_across(problem_, point, best_.with_lof())) best_.offer_accepted(*valid);
   }
-  if (!is_due || !slices_) return;
+  if (!is_due(node) || !slices_) return;
   next_search_ = node + kFinder.boxes_for_descent + node / kFinder.thinning;
   slices_->try_start(point);
 }
@@ -79,9 +89,25 @@ void Finder::try_beyond(const Point& point, double share) {
 }
 
 void Finder::try_guess(Point point, std::size_t node) {
-  next_search_ = node + kFinder.boxes_for_climb + node / kFinder.thinning;
+  next_search_ = node + kFinder.boxes_for_climb + node / kFinder.climb_thinning;
   cells_.settle(point);
   if (stepwise_ && domain_.contains(point)) stepwise_->climb(point);
+}
+
+void Finder::look_far(std::size_t node) {
+  if (best_.point() || !slices_ || !is_searching_ || node < next_sample_) return;
+  next_sample_ = node + kFinder.boxes_for_sample + node / kFinder.sample_thinning;
+  std::vector<Point> points(kFinder.sample, domain_.row);
+  for (Point& point : points) {
+    for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+      const Axis& axis = domain_.axes[i];
+      const double share = random_.uniform();
+      point.numbers[i] = std::lerp(axis.low, axis.high, random_.chance(kFinder.at_end) ? std::round(share) : share);
+    }
+  }
+  std::vector<double> clearances(points.size());
+  problem_.clearances(points, clearances);
+  slices_->try_start(points[std::ranges::max_element(clearances) - clearances.begin()]);
 }
 
 void Finder::finish() {

@@ -19,12 +19,18 @@ class Finder {
   /// For a rejected point that may lie just before a jump: tries it with its changes longer by `share`.
   void try_beyond(const Point& point, double share);
   /// Whether it is time for another guess. They cost more than a box, so they come ever more rarely.
-  [[nodiscard]] bool wants_guess(std::size_t node) const { return stepwise_ && node >= next_search_; }
+  [[nodiscard]] bool wants_guess(std::size_t node) const { return stepwise_ && is_due(node); }
   void try_guess(Point point, std::size_t node);
+  /// While there is no answer, samples the whole Domain now and then. A proof that works outwards reaches the far parts
+  /// last.
+  void look_far(std::size_t node);
+  /// Without searching, it only steps from a witness to an answer beside it.
+  void set_searching(bool is_searching) { is_searching_ = is_searching; }
   /// Looks closely around the incumbent.
   void finish();
 
  private:
+  [[nodiscard]] bool is_due(std::size_t node) const { return is_searching_ && node >= next_search_; }
   void step_over_boundary(Point point, std::size_t node);
   void enter_cell(Point point);
 
@@ -36,6 +42,9 @@ class Finder {
   std::optional<Stepwise> stepwise_;
   std::optional<SliceSearch> slices_;
   std::size_t next_search_ = 0;
+  std::size_t next_sample_;
+  bool is_searching_ = true;
+  Random random_;
 };
 
 }  // namespace elsewise

@@ -14,17 +14,38 @@ namespace elsewise {
 /// so that memory stays bounded.
 class OpenBoxes {
  public:
-  void set_capacity(std::size_t capacity) { capacity_ = capacity; }
+  static constexpr std::size_t kUsualCapacity = std::size_t{512} << 20;
+
+  /// In bytes.
+  explicit OpenBoxes(std::size_t capacity) : capacity_(capacity) {}
+
+  void clear() { *this = OpenBoxes(capacity_); }
   [[nodiscard]] bool empty() const { return heap_.empty() && stack_.empty(); }
 
+  [[nodiscard]] std::size_t size() const { return heap_.size() + stack_.size(); }
+  [[nodiscard]] bool is_depth_first() const { return !stack_.empty(); }
+
+  /// Those with the least bounds go last, so that depth first they come next.
+  void move_to(OpenBoxes& other) {
+    std::ranges::sort_heap(heap_, std::greater{}, &Box::bound);
+    for (auto* boxes : {&heap_, &stack_}) {
+      for (Box& box : *boxes) other.push(std::move(box));
+    }
+    clear();
+  }
+
   void push(Box box) {
-    if (heap_.size() >= capacity_) return stack_.push_back(std::move(box));
+    if (bytes_ + box.bytes() > capacity_) return stack_.push_back(std::move(box));
+    bytes_ += box.bytes();
     heap_.push_back(std::move(box));
     std::ranges::push_heap(heap_, std::greater{}, &Box::bound);
   }
 
   Box pop() {
-    if (stack_.empty()) std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
+    if (stack_.empty()) {
+      std::ranges::pop_heap(heap_, std::greater{}, &Box::bound);
+      bytes_ -= heap_.back().bytes();
+    }
     auto& from = stack_.empty() ? heap_ : stack_;
     Box box = std::move(from.back());
     from.pop_back();
@@ -39,7 +60,8 @@ class OpenBoxes {
   }
 
  private:
-  std::size_t capacity_ = 200'000;
+  std::size_t capacity_;
+  std::size_t bytes_ = 0;  ///< Of the heap's boxes.
   std::vector<Box> heap_;
   std::vector<Box> stack_;
 };

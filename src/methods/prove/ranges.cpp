@@ -54,7 +54,7 @@ class BoxGrower {
       inwards.push_back({i, -outwards.back().sign, step});
     }
     for (auto* sides : {&outwards, &inwards}) {
-      while (!sides->empty() && boxes_left_ > 0) {
+      while (!sides->empty() && boxes_left_ > 0 && !problem_.out_of_time()) {
         for (Side& side : *sides) side.step = widen(side.number, side.sign, side.step);
         std::erase_if(*sides, [](const Side& side) { return side.step == 0; });
       }
@@ -89,7 +89,7 @@ class BoxGrower {
     if (whole.step == 0 && least > 0)
       next = round_to_places(next, std::max(0, 1 - static_cast<int>(std::floor(std::log10(least)))));
     next = std::clamp(whole.tidy(whole.snap(next)), whole.low, whole.high);
-    if (sign * (next - end) <= 0) return 0;
+    if (sign * (next - end) <= 0 || problem_.out_of_time()) return 0;
 
     std::vector<Axis> slab = box_;
     slab[i].low = std::min(end, next);
@@ -122,7 +122,7 @@ class BoxGrower {
   }
 
   bool is_accepted(std::vector<Axis> box, int& boxes_left) {
-    if (boxes_left-- <= 0) return false;
+    if (boxes_left-- <= 0 || problem_.out_of_time()) return false;
     // A split on a derived number may leave a part that holds no point.
     if (!rules_in(box).narrow_derived()) return true;
     for (const Derived& derived : problem_.domain().derived) {

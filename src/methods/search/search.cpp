@@ -19,8 +19,11 @@ struct SearchTuning {
   /// The branching's work is enough to settle a small ensemble. It gets more while there is no answer at all.
   std::size_t branching_work = 200'000;
   std::size_t last_resort_work = 6'000'000;
+  std::size_t affine_work = 2'000'000;
   /// Finer than a proof's usual gap, since the aim here is the point.
   double branching_gap = 1e-3;
+  /// Of a time limit. The rest is kept in case the answer is an outlier.
+  double share_without_lof = 0.5;
 };
 constexpr SearchTuning kSearch;
 
@@ -50,6 +53,12 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
 
 void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
   const Traits& traits = problem.decision().model.traits();
+  // Under links every probe must be repaired, and a box of a linear model costs no more than that.
+  if (traits.is_affine && !problem.domain().links.empty() && !best.with_lof()) {
+    const ProofResult result =
+        branch_and_bound(problem, best, {.gap = kSearch.branching_gap, .work = kSearch.affine_work});
+    if (result.is_finished && !result.has_undecided) return;
+  }
   // Percentiles make a cost that is not convex, which gradients alone follow badly.
   (traits.has_steps || !problem.domain().is_linear() ? climb_steps : search_slices)(problem, best, hint);
   // Conditions can leave so little room that no start lies in it.
@@ -65,14 +74,20 @@ void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& 
 Proposal search(Problem& problem) {
   // The LOF costs more than the model, and often does not bind, so the run with it comes second, if at all.
   Incumbent without_lof(problem, false);
+  const StopToken stop = problem.stop();
+  if (problem.has_lof_limit()) problem.set_stop(stop.share_of_time(kSearch.share_without_lof));
   search_once(problem, without_lof, std::nullopt);
+  const bool was_hurried = problem.was_cut_short();
+  problem.set_stop(stop);
   without_lof.offer_findings();
   std::optional<Point> point = without_lof.point();
-  if (point && !problem.plausible(*point)) {
+  if (was_hurried || (point && !problem.plausible(*point))) {
     Incumbent with_lof(problem, true);
+    if (was_hurried) with_lof.offer_findings();
     search_once(problem, with_lof, point);
     with_lof.offer_findings();
     point = with_lof.point();
+    if (was_hurried) problem.give_up();
   }
   Proposal proposal;
   if (point) proposal.candidates.push_back(std::move(*point));

@@ -13,6 +13,12 @@ namespace {
 constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
 constexpr std::array kStretches{1e-5, 1e-4, 1e-3, 4e-3};
+/// Needless changes are still undone this long past the deadline, which on small models is all of them.
+constexpr double kGraceSeconds = 0.02;
+
+bool is_late(const Problem& problem) {
+  return problem.stop().is_interrupted() || problem.seconds_left() < -kGraceSeconds;
+}
 
 /// Rounds a fraction away from the row, which is nearly always further into the accepted side.
 double with_digits(const Axis& axis, double value, int digits) {
@@ -57,25 +63,47 @@ bool stretch(Problem& problem, Point& point) {
   return false;
 }
 
-/// Undoes the costliest change that is not needed. False if all are.
-bool undo_one(Problem& problem, Point& point) {
+/// Undoes the changes that are not needed, the costliest first. False if all are.
+bool undo_needless(Problem& problem, Point& point) {
   const Domain& domain = problem.domain();
+  struct Undoing {
+    std::size_t feature;
+    Distance distance;
+    double clearance = 0;
+  };
+  std::vector<Undoing> undoings;
   std::vector<Point> undone;
   for (const std::size_t feature : domain.changed_features(point)) {
     domain.undo(undone.emplace_back(point), feature);
-    if (!domain.contains(undone.back())) undone.pop_back();
+    const bool may_stay = feature >= domain.axes.size() || domain.axes[feature].allows(domain.axes[feature].own);
+    if (may_stay && domain.joint_rules_hold(undone.back())) {
+      undoings.push_back({feature, domain.distance(undone.back())});
+    } else {
+      undone.pop_back();
+    }
   }
-  std::ranges::stable_sort(undone, std::less{}, [&](const Point& other) { return domain.distance(other); });
   std::vector<double> clearances(undone.size());
   problem.clearances(undone, clearances);
-  for (std::size_t i = 0; i < undone.size(); ++i) {
-    // Rounding may hide a positive margin, so this looks a little below zero too.
-    const bool nearly = clearances[i] > -1.2 * problem.needed_margin();
-    if (!nearly || !problem.plausible(undone[i]) || (clearances[i] < 0 && !stretch(problem, undone[i]))) continue;
-    point = std::move(undone[i]);
-    return true;
+  for (std::size_t k = 0; k < undoings.size(); ++k) undoings[k].clearance = clearances[k];
+  // Rounding may hide a positive margin, so this looks a little below zero too.
+  const auto is_near = [&](double clearance) { return clearance > -1.2 * problem.needed_margin(); };
+  std::erase_if(undoings, [&](const Undoing& undoing) { return !is_near(undoing.clearance); });
+  std::ranges::stable_sort(undoings, std::less{}, &Undoing::distance);
+
+  bool has_undone = false;
+  for (const Undoing& undoing : undoings) {
+    if (is_late(problem)) return false;
+    Point fewer = point;
+    domain.undo(fewer, undoing.feature);
+    if (!domain.contains(fewer)) continue;
+    const double clearance = has_undone ? problem.clearance(fewer) : undoing.clearance;
+    if (!is_near(clearance) || !problem.plausible(fewer) || (clearance < 0 && !stretch(problem, fewer))) continue;
+    point = std::move(fewer);
+    has_undone = true;
+    // A callback costs by the call, so it gets the next batch at once.
+    if (problem.decision().model.traits().is_opaque) break;
   }
-  return false;
+  return has_undone;
 }
 
 }  // namespace
@@ -86,7 +114,7 @@ Proposal polished(Problem& problem, Proposal proposal, bool undo_changes) {
   if (proposal.candidates.empty()) return proposal;
   Point point = proposal.candidates.front();
   shorten(problem, point);
-  while (undo_changes && undo_one(problem, point)) {
+  while (undo_changes && !is_late(problem) && undo_needless(problem, point)) {
   }
   if (point != proposal.candidates.front()) proposal.candidates.insert(proposal.candidates.begin(), std::move(point));
   return proposal;

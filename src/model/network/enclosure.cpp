@@ -56,9 +56,11 @@ Enclosure<T>::Enclosure(const BoundNetwork& model, const Space& space)
     origins_.push_back(std::is_same_v<T, float> ? number.median : 0);
     scales_.push_back(std::is_same_v<T, float> ? 1 / number.range() : 1);
   }
-  for (auto* values : {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &terms_, &sums_, &sizes_}) {
+  for (auto* values :
+       {&low_, &high_, &chord_, &lower_slope_, &gradient_, &pull_, &terms_, &sums_, &sizes_, &band_slopes_}) {
     values->resize(network_->wires());
   }
+  if (whole_.has_curves()) unit_bands_.resize(whole_.wires());
 }
 
 template <class T>
@@ -68,8 +70,9 @@ void Enclosure<T>::enclose(const Region& region, const Network<T>* part) {
 }
 
 template <>
-void Enclosure<float>::enclose_tightly(const Region& region) {
-  if (!curves_.empty() || std::ranges::any_of(region.axes, &Axis::is_derived)) return enclose(region);
+void Enclosure<float>::enclose_tightly(const Region& region, int tunings) {
+  if (whole_.has_curves() || !curves_.empty() || std::ranges::any_of(region.axes, &Axis::is_derived))
+    return enclose(region);
   if (!substitution_)
     substitution_.emplace(whole_, Substitution::Units{low_.data(), high_.data(), chord_.data(), terms_.data()});
   const Ball* ball = region.balls.empty() ? nullptr : &region.balls.front();
@@ -84,7 +87,7 @@ void Enclosure<float>::enclose_tightly(const Region& region) {
     inputs.sides.push_back({i, reach * scales_[i], std::min(0.0, (axis.low - centre) / reach),
                             std::max(0.0, (axis.high - centre) / reach)});
   }
-  substitution_->begin(std::move(inputs));
+  substitution_->begin(std::move(inputs), tunings);
   is_tight_ = true;
   run_zonotope(region, whole_);
 }
@@ -122,16 +125,17 @@ void Enclosure<T>::run_zonotope(const Region& region, const Network<T>& network)
   for (const auto& layer : network_->layers) {
     const std::size_t stride = network_->wires();
     centre = zonotope_.row(0);
-    forward(layer, Batch<T>{centre, stride, layer.relu ? dense : 1, true, true, chord_.data()});
+    const bool is_hidden = &layer != &network_->layers.back();
+    forward(layer, Batch<T>{centre, stride, is_hidden ? dense : 1, true, true, chord_.data()});
     for (std::size_t o = 0; o < layer.outputs; ++o) centre[layer.first_output + o] += layer.bias[o];
-    if (!layer.relu) break;
+    if (!is_hidden) break;
     forward(layer, Batch<T>{zonotope_.row(dense), stride, rows_ - dense, true, true});
     dense = rows_;
     find_ranges(layer);
     if constexpr (std::is_same_v<T, float>) {
       if (is_tight_) substitution_->tighten(&layer - network.layers.data(), low_.data(), high_.data());
     }
-    relax(layer);
+    layer.relu ? relax(layer) : relax_smooth(layer);
   }
 }
 
@@ -213,7 +217,7 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
     low[o] += centre[o] - spread;
     high[o] += centre[o] + spread;
   }
-  for (std::size_t o = 0; o < count; ++o) {
+  for (std::size_t o = 0; o < count && layer.relu; ++o) {
     const T carried = larger(high[o], terms[o] * T{kEnclosureSlack.carried_share});
     terms[o] = high[o] > 0 ? carried : 0;
   }
@@ -241,15 +245,50 @@ void Enclosure<T>::relax(const DenseLayer<T>& layer) {
                 &chord_[layer.first_output]);
   zonotope_.reserve(rows_ + found - known + 1);
   // An unstable ReLU lies between two parallel lines; a new generator spans the gap.
-  std::size_t first_read = layer.first_output;
-  for (const auto& later : network_->layers) {
-    if (later.first_output > layer.first_output) first_read = std::min(first_read, later.first_input);
-  }
+  const std::size_t first_read = first_read_from(layer);
   for (const std::size_t wire : std::span(unstable_).subspan(known)) {
-    T* generator = zonotope_.row(rows_++);
-    std::fill(generator + first_read, generator + layer.first_output + layer.stride(), T{0});
+    T* generator = add_generator(layer, first_read);
     generator[wire] = -chord_[wire] * low_[wire] / 2;
     zonotope_.row(0)[wire] += generator[wire];
+  }
+}
+
+template <class T>
+std::size_t Enclosure<T>::first_read_from(const DenseLayer<T>& layer) const {
+  std::size_t first = layer.first_output;
+  for (const auto& later : network_->layers) {
+    if (later.first_output > layer.first_output) first = std::min(first, later.first_input);
+  }
+  return first;
+}
+
+template <class T>
+T* Enclosure<T>::add_generator(const DenseLayer<T>& layer, std::size_t first_read) {
+  T* generator = zonotope_.row(rows_++);
+  std::fill(generator + first_read, generator + layer.first_output + layer.stride(), T{0});
+  return generator;
+}
+
+template <class T>
+void Enclosure<T>::relax_smooth(const DenseLayer<T>& layer) {
+  const std::size_t first = layer.first_output;
+  std::fill_n(&band_slopes_[first], layer.stride(), T{0});
+  for (std::size_t wire = first; wire < first + layer.outputs; ++wire) {
+    CurveBand& band = unit_bands_[wire] = band_of(layer.curve, low_[wire], high_[wire]);
+    const double size = std::abs(band.slope) * std::max(-low_[wire], high_[wire]) + std::max(-band.low, band.high);
+    const double rounding = kEnclosureSlack.range_roundings * std::numeric_limits<T>::epsilon() * size;
+    band = {band.slope, band.low - rounding, band.high + rounding};
+    band_slopes_[wire] = static_cast<T>(band.slope);
+    chord_[wire] = 1;
+    terms_[wire] = static_cast<T>(std::max(size, std::abs(band.slope) * terms_[wire] * kEnclosureSlack.carried_share));
+  }
+  scale_columns({zonotope_.row(0) + first, network_->wires(), rows_, layer.stride()}, &band_slopes_[first]);
+  zonotope_.reserve(rows_ + layer.outputs + 1);
+  const std::size_t first_read = first_read_from(layer);
+  for (std::size_t wire = first; wire < first + layer.outputs; ++wire) {
+    const CurveBand& band = unit_bands_[wire];
+    add_generator(layer, first_read)[wire] = static_cast<T>((band.high - band.low) / 2);
+    zonotope_.row(0)[wire] += static_cast<T>((band.low + band.high) / 2);
   }
 }
 
@@ -284,12 +323,19 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
       gradient_[*next] *= pull > 0 ? chord_[*next] : lower_slope_[*next];
       if (pull > 0) add(-double{gradient_[*next]} * low_[*next]);
     }
+    for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
+      const std::size_t wire = layer.first_output + o;
+      const T pull = pull_[wire] = gradient_[wire];
+      add(pull * (pull > 0 ? unit_bands_[wire].high : unit_bands_[wire].low));
+      gradient_[wire] *= band_slopes_[wire];
+    }
     // The chords stand in for activations: they are zero just for the dead units and the levels that are off.
     backward(layer, chord_.data(), gradient_.data(), scales_.size());
     double layer_size = 0;
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       add(double{gradient_[layer.first_output + o]} * layer.bias[o]);
-      layer_size += std::abs(gradient_[layer.first_output + o]) * terms_[layer.first_output + o];
+      const T pull = (layer.curve != Curve::none ? pull_ : gradient_)[layer.first_output + o];
+      layer_size += std::abs(pull) * terms_[layer.first_output + o];
     }
     cancelled = std::max(cancelled, layer_size);
   }
@@ -375,25 +421,33 @@ template <class T>
 void Enclosure<T>::bound(std::span<const double> weights, int steps, LinearBound& result) {
   pass_back(weights, result);
   maximise(result);
-  for (int step = 0; step < steps && !unstable_.empty(); ++step) {
+  for (int step = 0; step < steps && !unstable_.empty() && unit_bands_.empty(); ++step) {
     tune_slopes(T{1} / static_cast<T>(step + 2));
     pass_back(weights, trial_);
     maximise(trial_);
     if (trial_.most < result.most) std::swap(result, trial_);
   }
-  if (is_tight_)
+  if (is_tight_ && substitution_->is_tuned())
     result.most = std::min(result.most, substitution_->most(weights) + kEnclosureSlack.usual_errors * usual_error_);
 }
 
 template <class T>
 void Enclosure<T>::looseness(std::span<double> shares) {
   std::ranges::fill(shares, 0);
-  for (const std::size_t wire : unstable_) {
-    // The unit's gap, shared out by each generator's part in its range. The generators were scaled by the chord.
-    const double weight = std::abs(pull_[wire]) * (1 - chord_[wire]);
+  // A unit's gap is shared out by each generator's part in its range. The generators were scaled by its slope.
+  const auto share_out = [&](std::size_t wire, double weight) {
     for (std::size_t f = 0; f < free_.size(); ++f) shares[free_[f]] += weight * std::abs(zonotope_.row(1 + f)[wire]);
     for (std::size_t c = 0; c < curves_.size(); ++c)
       shares[curves_[c].number] += weight * std::abs(zonotope_.row(1 + free_.size() + c)[wire]);
+  };
+  for (const std::size_t wire : unstable_) share_out(wire, std::abs(pull_[wire]) * (1 - chord_[wire]));
+  for (const auto& layer : network_->layers) {
+    for (std::size_t o = 0; o < layer.outputs && layer.curve != Curve::none; ++o) {
+      const std::size_t wire = layer.first_output + o;
+      const auto& [slope, low, high] = unit_bands_[wire];
+      const double swing = std::abs(slope) * (high_[wire] - low_[wire]);
+      if (swing > 0) share_out(wire, std::abs(pull_[wire]) * (high - low) / swing);
+    }
   }
   for (std::size_t c = 0; c < curves_.size(); ++c) {
     if (region_.axes[curves_[c].number].is_fixed()) continue;

@@ -1,10 +1,11 @@
-// Linear bounds on a ReLU network over a region of one slice.
+// Linear bounds on a network over a region of one slice.
 //
 // Problem: given weights w, find a line with  w . scores(x) <= slopes . x + constant  for every x of the region.
 // Method: a zonotope, which is a centre plus a sum of generators that each vary from -1 to 1, is passed forwards to get
 // each unit's range. A ReLU whose range holds 0 lies between two lines, and a backward pass, as in CROWN (Zhang et al.,
-// 2018), replaces each by the line that bounds the sum from above. A curved wire enters by its Band.
-// Guarantee: the line holds in exact arithmetic, with a slack for rounding that tests compare with double precision.
+// 2018), replaces each by the line that bounds the sum from above. A smooth unit lies between two parallel lines, and
+// so does a curved wire. Guarantee: the line holds in exact arithmetic, with a slack for rounding that tests compare
+// with double precision.
 #pragma once
 
 #include <cstddef>
@@ -29,8 +30,8 @@ class Enclosure {
   /// The region must outlive the calls that follow. So must `part`, a network that is the model within the region.
   void enclose(const Region& region, const Network<T>* part = nullptr);
   /// The same at far greater cost, with each open unit's range narrowed by a Substitution. For float only.
-  /// With curved wires or derived numbers, it is the same as enclose().
-  void enclose_tightly(const Region& region);
+  /// With smooth units, curved wires or derived numbers, it is the same as enclose().
+  void enclose_tightly(const Region& region, int tunings);
   /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
   void bound(std::span<const double> weights, int steps, LinearBound& result);
 
@@ -44,6 +45,11 @@ class Enclosure {
   void add_curves();
   void find_ranges(const DenseLayer<T>& layer);
   void relax(const DenseLayer<T>& layer);
+  void relax_smooth(const DenseLayer<T>& layer);
+  /// A new generator, which is zero but for what the caller sets among a layer's outputs.
+  T* add_generator(const DenseLayer<T>& layer, std::size_t first_read);
+  /// The first wire that this layer or a later one reads or writes.
+  [[nodiscard]] std::size_t first_read_from(const DenseLayer<T>& layer) const;
   void pass_back(std::span<const double> weights, LinearBound& result);
   /// Sets `result.most`, and the inputs of the row `probe_` to where it is reached.
   void maximise(LinearBound& result);
@@ -68,6 +74,8 @@ class Enclosure {
   AlignedVector<T> high_;
   AlignedVector<T> chord_;  ///< The slope of the upper line; 0 for a dead unit and 1 for an active one.
   AlignedVector<T> lower_slope_;
+  std::vector<CurveBand> unit_bands_;  ///< For smooth units, whose chord_ is 1.
+  AlignedVector<T> band_slopes_;
   AlignedVector<T> terms_;  ///< The size that its rounding error is in proportion to.
   AlignedVector<T> gradient_;
   AlignedVector<T> pull_;  ///< The bounded sum's slope along a unit's output.
@@ -80,6 +88,6 @@ class Enclosure {
 };
 
 template <>
-void Enclosure<float>::enclose_tightly(const Region& region);
+void Enclosure<float>::enclose_tightly(const Region& region, int tunings);
 
 }  // namespace elsewise

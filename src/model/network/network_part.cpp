@@ -33,7 +33,10 @@ Traits NetworkPart::traits() const {
   const auto is_flat = [](const Map& map) {
     return std::ranges::any_of(map.steps, &Step::is_flat) && !is_constant(map.steps);
   };
-  return {.has_slopes = true, .has_steps = std::ranges::any_of(maps_, is_flat), .has_bounds = !network_.has_curves()};
+  return {.has_slopes = true,
+          .has_steps = std::ranges::any_of(maps_, is_flat),
+          .has_bounds = obstacle().empty(),
+          .is_affine = network_.layers.size() == 1 && structure() == Structure::pieces};
 }
 
 Structure NetworkPart::structure() const {
@@ -55,9 +58,9 @@ std::vector<std::string> NetworkPart::describe() const {
 
 std::string NetworkPart::obstacle() const {
   for (std::size_t l = 0; l < network_.layers.size(); ++l) {
-    if (const Curve curve = network_.layers[l].curve; curve != Curve::none)
-      return fmt::format("layer {} of the network has {} units, and only ReLU units can be bounded", l + 1,
-                         name(curve));
+    if (network_.layers[l].curve == Curve::normalize)
+      return fmt::format("layer {} of the network is normalised, and only units that act one by one can be bounded",
+                         l + 1);
   }
   return {};
 }

@@ -21,8 +21,7 @@ struct SubstitutionSlack {
 constexpr SubstitutionSlack kSubstitutionSlack;
 
 struct SubstitutionTuning {
-  /// Rounds that tune the slopes for a unit's range, and for a sum of the scores.
-  int range_tunings = 3;
+  /// Rounds that tune the slopes for a sum of the scores.
   int score_tunings = 20;
   /// Steps towards a multiplier. Any multiplier gives a true bound.
   int multiplier_steps = 5;
@@ -77,7 +76,8 @@ Substitution::Substitution(const Network<float>& network, Units units)
   products_.resize(stride_);
 }
 
-void Substitution::begin(InputSet inputs) {
+void Substitution::begin(InputSet inputs, int tunings) {
+  tunings_ = tunings;
   inputs_ = std::move(inputs);
   first_open_.clear();
   for (std::size_t row = 0; row < kRows; ++row) std::ranges::copy(inputs_.centre, row_of(probes_, row));
@@ -117,13 +117,13 @@ void Substitution::tighten(std::size_t layer, float* low, float* high) {
       std::fill_n(row_of(seeds_, row), own.stride(), 0.0F);
       row_of(seeds_, row)[wires[row / 2] - own.first_output] = row % 2 == 0 ? 1 : -1;
     }
-    bound_rows(layer, 2 * wires.size(), layer == 0 ? 0 : kSubstitution.range_tunings);
+    bound_rows(layer, 2 * wires.size(), layer == 0 ? 0 : tunings_);
     for (std::size_t i = 0; i < wires.size(); ++i) {
       high[wires[i]] = std::min(high[wires[i]], static_cast<float>(best_[2 * i]));
       low[wires[i]] = std::max(low[wires[i]], static_cast<float>(-best_[2 * i + 1]));
     }
   }
-  if (layer == 0) measure_first_layer();
+  if (layer == 0 && tunings_ > 1) measure_first_layer();
 }
 
 double Substitution::most(std::span<const double> weights) {

@@ -37,7 +37,9 @@ class Substitution {
 
   Substitution(const Network<float>& network, Units units);
 
-  void begin(InputSet inputs);
+  /// `tunings` rounds tune the slopes for each unit's range.
+  void begin(InputSet inputs, int tunings);
+  [[nodiscard]] bool is_tuned() const { return tunings_ > 1; }
   /// Narrows the range of each unit of a layer whose sign is open. `low` and `high` are by wire.
   void tighten(std::size_t layer, float* low, float* high);
   /// At least weights . scores.
@@ -62,6 +64,7 @@ class Substitution {
   std::vector<DenseLayer<float>> transposed_;  ///< Each writes past the last wire.
   std::size_t stride_;
   InputSet inputs_;
+  int tunings_ = 0;
 
   // The first layer's open units, their sums at the centre, and how far those can move together, in the 2-norm.
   std::vector<std::size_t> first_open_;

@@ -62,11 +62,11 @@ TEST(OnnxImport, FoldsAffineStepsIntoOneLayerAndKeepsTheLogit) {
   EXPECT_EQ(prepared.model->bound->lone<BoundNetwork>()->exact().layers.size(), 1);
 }
 
-TEST(OnnxImport, ASmoothActivationGivesNoBounds) {
+TEST(OnnxImport, ASmoothActivationHasBounds) {
   const auto model = imported(R"(node { op_type: "Tanh" input: "x" output: "t" }
                                  node { op_type: "MatMul" input: ["t", "v"] output: "y" })");
   EXPECT_NEAR(imported_scores(model, {1, 0.5}).at(0), 2 * std::tanh(1) - std::tanh(0.5), 1e-12);
-  EXPECT_FALSE(model->traits().has_bounds);
+  EXPECT_TRUE(model->traits().has_bounds);
 }
 
 TEST(OnnxImport, MovesATreesCutBackThroughAScaler) {

@@ -1,0 +1,66 @@
+"""Wide tables and large ensembles. Counts of work stand in for time."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from harness import run
+from models import linear, network
+from scipy.optimize import LinearConstraint, milp
+
+WIDE = 300
+
+
+def explained(bench, model, data, rows, flags):
+    out = bench.out.with_suffix(".json")
+    run("explain", *bench.files(model, data, rows), *flags.split(), "--out", out)
+    return json.loads(out.read_text())["rows"]
+
+
+def counts(random, rows):
+    table = pd.DataFrame(random.integers(0, 1000, (rows, WIDE))).add_prefix("count")
+    table.iloc[:2] = [[0] * WIDE, [1000] * WIDE]
+    return table
+
+
+@pytest.mark.parametrize("norm", ["1", "2", "inf"])
+def test_hundreds_of_whole_numbers_are_rounded_at_little_loss(bench, norm):
+    random = np.random.default_rng(0)
+    data, weights = counts(random, 50), np.float32(random.normal(size=WIDE) / 1000)
+    row = np.full(WIDE, 500)
+    model = linear(weights, -float(weights @ row) - 5, dict.fromkeys(data))
+    (result,) = explained(bench, model, data, pd.DataFrame([row], columns=data.columns), f"--norm {norm} --lof-max off")
+    gains = np.abs(weights)
+    if norm == "1":
+        least = milp(np.ones(WIDE), constraints=LinearConstraint(gains, 5), bounds=(0, 500), integrality=1).fun
+    else:
+        least = 5 / np.linalg.norm(gains) if norm == "2" else np.ceil(5 / gains.sum())
+    assert least / 1000 - 1e-9 <= result["answers"][0]["distance"] <= least / 1000 * 1.002
+    assert result["work"]["passes"] < 3 * WIDE + 400
+
+
+@pytest.mark.parametrize("norm", ["2", "inf"])
+def test_the_passes_of_a_wide_network_grow_no_faster_than_its_changes(bench, norm):
+    random = np.random.default_rng(1)
+    data, first = counts(random, 200), random.normal(size=(WIDE, 32)) / 5000
+    model = network(dict.fromkeys(data), [(first, -500 * first.sum(axis=0)), (random.normal(size=(32, 1)) / 3, [-5])])
+    results = explained(bench, model, data, data.tail(3), f"--norm {norm} --lof-max off")
+    assert [result["status"] for result in results] == ["found"] * 3
+    assert np.mean([result["work"]["passes"] for result in results]) < 6 * WIDE
+
+
+def test_under_a_cap_many_trees_are_searched_well_and_proved_in_few_boxes(bench, tmp_path):
+    random = np.random.default_rng(2)
+    data = pd.DataFrame(random.normal(size=(2000, 40)).round(2)).add_prefix("amount")
+    labels = data.to_numpy() @ (1 / np.sqrt(1 + np.arange(40))) + random.normal(size=len(data)) > 0
+    model = xgboost.XGBClassifier(n_estimators=150, max_depth=5, learning_rate=0.05, colsample_bytree=0.3, n_jobs=1)
+    model.fit(data, labels).save_model(tmp_path / "many.json")
+    files = tmp_path / "many.json", data, data[model.predict(data) == 0].head(10)
+    searched = explained(bench, *files, "--max-changes 3 --lof-max off")
+    proved = explained(bench, *files, "--max-changes 3 --lof-max off --prove --time-limit 60")
+    assert {result["status"] for result in proved} == {"optimal"}
+    near, nearest = ([result["answers"][0]["distance"] for result in each] for each in (searched, proved))
+    assert np.mean(np.divide(near, nearest)) < 1.02
+    assert np.mean([result["work"]["nodes"] for result in proved]) < 100
