@@ -26,40 +26,54 @@ namespace {
 namespace py = pybind11;
 using Texts = std::vector<std::string>;
 
-Table make_table(const Texts& names, const std::vector<Texts>& columns, std::string source) {
-  Table table(names, std::move(source));
+using SharedTable = std::shared_ptr<Table>;
+
+SharedTable make_table(const Texts& names, const std::vector<py::list>& columns, std::string source) {
+  constexpr std::size_t kRowsForSignals = 1024;
+  auto table = std::make_shared<Table>(names, std::move(source));
   Texts cells(columns.size());
   for (std::size_t row = 0; !columns.empty() && row < columns.front().size(); ++row) {
-    for (std::size_t c = 0; c < columns.size(); ++c) cells[c] = columns[c].at(row);
-    table.add_row(cells);
+    if (row % kRowsForSignals == 0 && PyErr_CheckSignals() != 0) throw py::error_already_set();
+    for (std::size_t c = 0; c < columns.size(); ++c) cells[c] = columns[c][row].cast<std::string_view>();
+    table->add_row(cells);
   }
   return table;
 }
 
+using SharedObject = std::shared_ptr<const py::object>;
+
+/// Any thread may be the last to drop it.
+SharedObject shared(py::handle object) {
+  return {new py::object(py::reinterpret_borrow<py::object>(object)), [](const py::object* last) {
+            const py::gil_scoped_acquire acquired;
+            delete last;
+          }};
+}
+
 /// Calls a method of the Python predictor with a batch of columns, and copies what it gives.
 template <class T>
-void ask(py::handle predictor, const char* method, std::span<const Callback::Values> columns, std::span<T> results) {
+void ask(const SharedObject& predictor, const char* method, std::span<const Callback::Values> columns,
+         std::span<T> results) {
   const py::gil_scoped_acquire acquired;
   py::list values;
   for (const Callback::Values& column : columns) {
     values.append(column.numbers.empty() ? py::cast(column.texts)
                                          : py::array_t<double>(std::ssize(column.numbers), column.numbers.data()));
   }
-  const auto given = predictor.attr(method)(values).cast<py::array_t<T, py::array::c_style | py::array::forcecast>>();
+  const auto given = predictor->attr(method)(values).cast<py::array_t<T, py::array::c_style | py::array::forcecast>>();
   if (given.size() != std::ssize(results))
     throw InputError("the model's function gave another number of outputs than before");
   std::copy_n(given.data(), results.size(), results.begin());
 }
 
-/// The model holds `predictor` weakly, so that no thread can drop a Python object; the caller keeps it alive.
 std::shared_ptr<const Model> make_callback(const Texts& names, const std::vector<bool>& are_text,
                                            const std::vector<bool>& take_missing, Texts classes, ModelOutput output,
                                            py::handle predictor, bool classifies,
                                            std::optional<std::pair<std::size_t, double>> cut_off) {
-  Callback callback{{}, std::move(classes), output, std::bind_front(ask<double>, predictor, "score")};
+  Callback callback{{}, std::move(classes), output, std::bind_front(ask<double>, shared(predictor), "score")};
   for (std::size_t c = 0; c < names.size(); ++c)
     callback.columns.push_back({names[c], are_text.at(c), take_missing.at(c)});
-  if (classifies) callback.predict = std::bind_front(ask<std::size_t>, predictor, "classify");
+  if (classifies) callback.predict = std::bind_front(ask<std::size_t>, shared(predictor), "classify");
   if (cut_off) callback.cut_off = {cut_off->first, cut_off->second};
   return make_model(std::move(callback));
 }
@@ -204,38 +218,39 @@ bool has_fractions(const FeatureRules& rules) {
 
 void bind_explainer(py::module_& module) {
   py::class_<Explainer>(module, "Explainer")
-      .def(py::init([](const HeldModel& model, const Table& data, const Rules& rules, const Texts& features,
+      .def(py::init([](const HeldModel& model, const SharedTable& data, const Rules& rules, const Texts& features,
                        const std::optional<HeldModel>& original) {
-        const py::gil_scoped_release released;
-        return Explainer(model.model, data, rules, {features, {}}, original ? original->model : nullptr);
+        return run_interruptibly({}, py::none(), [=](const Options& /*unused*/) {
+          return Explainer(model.model, *data, rules, {features, {}}, original ? original->model : nullptr);
+        });
       }))
       .def("explain",
-           [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {
+           [](const Explainer& explainer, const SharedTable& rows, const Options& options, const py::object& report) {
              return Answers{
-                 explainer.describe(), options, rows,
-                 run_interruptibly(options, report, [&](const Options& all) { return explainer.explain(rows, all); })};
+                 explainer.describe(), options, *rows,
+                 run_interruptibly(options, report, [=](const Options& all) { return explainer.explain(*rows, all); })};
            })
       .def("audit",
-           [](const Explainer& explainer, const Table& rows, const std::string& by, const Options& options,
+           [](const Explainer& explainer, const SharedTable& rows, const std::string& by, const Options& options,
               const std::optional<std::filesystem::path>& path, const py::object& report) {
              if (path) format_of(*path);
              const Audit audit = run_interruptibly(
-                 options, report, [&](const Options& all) { return explainer.audit(all_at_once(rows), by, all); });
+                 options, report, [=](const Options& all) { return explainer.audit(all_at_once(*rows), by, all); });
              return reported(path, [&](std::ostream& out, Format format) {
                write_audit(out, format, explainer.describe(), options, audit);
              });
            })
       .def("check",
-           [](const Explainer& explainer, const Table& rows, const SavedAnswers& saved, const Options& options,
+           [](const Explainer& explainer, const SharedTable& rows, const SavedAnswers& saved, const Options& options,
               const py::object& report) {
              const Check check = run_interruptibly(
-                 options, report, [&](const Options& all) { return explainer.check(rows, saved, all); });
+                 options, report, [=](const Options& all) { return explainer.check(*rows, saved, all); });
              return written([&](std::ostream& out) { write_check(out, Format::json, check); });
            })
       .def("evaluate",
-           [](const Explainer& explainer, const Table& rows, const Options& options, const py::object& report) {
+           [](const Explainer& explainer, const SharedTable& rows, const Options& options, const py::object& report) {
              const Evaluation one =
-                 run_interruptibly(options, report, [&](const Options& all) { return explainer.evaluate(rows, all); });
+                 run_interruptibly(options, report, [=](const Options& all) { return explainer.evaluate(*rows, all); });
              return written([&](std::ostream& out) { write_evaluations(out, Format::json, {&one, 1}); });
            })
       .def(
@@ -252,10 +267,10 @@ void bind_explainer(py::module_& module) {
              return written([&](std::ostream& out) { write_description(out, description); });
            })
       .def("starter_rules",
-           [](const Explainer& explainer, const Table& data, const Options& options) {
-             const py::gil_scoped_release released;
-             return written(
-                 [&](std::ostream& out) { write_starter_rules(out, explainer.suggest_rules(data, options)); });
+           [](const Explainer& explainer, const SharedTable& data, const Options& options) {
+             const Suggestions suggestions = run_interruptibly(
+                 options, py::none(), [=](const Options& all) { return explainer.suggest_rules(*data, all); });
+             return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
            })
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",
@@ -298,12 +313,17 @@ PYBIND11_MODULE(_core, module) {
   // What the system refuses is a path that cannot be written.
   py::register_local_exception<std::system_error>(module, "OutputError",
                                                   py::make_tuple(input_error, py::handle(PyExc_RuntimeError)));
+  py::module_::import("atexit").attr("register")(py::cpp_function(&wait_for_abandoned_work));
   module.attr("version") = version();
   module.attr("methods") = method_names();
-  py::class_<Table>(module, "Table").def(py::init(&make_table));
+  py::class_<Table, SharedTable>(module, "Table").def(py::init(&make_table));
   py::class_<HeldModel>(module, "Model")
-      .def_static("load", [](const std::filesystem::path& path,
-                             const Texts& classes) { return HeldModel{load_model(path, classes)}; })
+      .def_static("load",
+                  [](const std::filesystem::path& path, const Texts& classes) {
+                    return run_interruptibly({}, py::none(), [=](const Options& /*unused*/) {
+                      return HeldModel{load_model(path, classes)};
+                    });
+                  })
       .def_static("callback",
                   [](const Texts& names, const std::vector<bool>& are_text, const std::vector<bool>& take_missing,
                      const Texts& classes, ModelOutput output, py::handle predictor, bool classifies,

@@ -54,6 +54,7 @@ inline void bind_rules(pybind11::module_& module) {
       .def_readwrite("category_columns", &Rules::category_columns)
       .def_readwrite("dropped_columns", &Rules::dropped_columns)
       .def("supply_order", &supply_order)
+      .def("has_derived", [](const Rules& rules) { return !rules.derived.empty(); })
       .def("is_derived",
            [](const Rules& rules, const std::string& column) {
              return std::ranges::any_of(rules.derived,

@@ -3,8 +3,8 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import pandas as pd
@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from . import _core, _frames, _levels, _models
 from ._errors import InputTypeError, in_python, opening_files, speaks_python
 from ._estimators import columns_of, framework_of
+from ._frames import Cells
 from ._inputs import to_data, to_frame, to_groups, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
 from ._result import ReadColumn, Result
@@ -24,11 +25,17 @@ PICKLE_FORMAT = 2
 
 @contextmanager
 def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, float], None]]:
-    with tqdm(total=total, unit="row", delay=1, leave=False, disable=not shown, miniters=0) as bar:
+    """The bar is made at the first report, which a short call never gets to."""
+    with ExitStack() as stack:
+
+        @functools.cache
+        def bar() -> "tqdm[Any]":
+            return stack.enter_context(tqdm(total=total, unit="row", delay=1, leave=False, miniters=0))
 
         def report(done: int, trained: float) -> None:
-            bar.set_description_str(f"training, {trained:.0%}" if trained < 1 else "", refresh=False)
-            bar.update(done - bar.n)
+            if shown:
+                bar().set_description_str(f"training, {trained:.0%}" if trained < 1 else "", refresh=False)
+                bar().update(done - bar().n)
 
         yield report
 
@@ -60,6 +67,25 @@ def check_columns(data: pd.DataFrame, features: list[Any], model: Any) -> None:
     for name in columns_of(model, data) or features or data.columns:
         if name in data.columns[data.columns.duplicated()] or features.count(name) > 1:
             raise _core.InputError(f'data: more than one column is named "{name}"')
+
+
+@dataclass
+class Columns:
+    """What every call needs to know of the columns that are read.
+
+    Attributes:
+        names: As the library has them.
+        labels: The same as the data has them.
+        levels: Of each category.
+        unread: Those that only the rules read.
+        readings: By column, the last two fields of its `ReadColumn`.
+    """
+
+    names: list[str]
+    labels: "pd.Index[Any]"
+    levels: dict[str, list[str]]
+    unread: list[str]
+    readings: list[tuple[dict[str, Any], bool]]
 
 
 class Explainer:
@@ -169,8 +195,19 @@ class Explainer:
         is_narrowed = not self._source.files and _frames.is_narrow_float(self._data_column(name).dtype, True)
         return self._has_float64 and not is_narrowed
 
+    @functools.cached_property
+    def _core_columns(self) -> Columns:
+        names = self._core.columns()
+        return Columns(
+            names,
+            self._data.columns[list(self._core_places.values())],
+            self._core.levels(),
+            self._core.unread(),
+            [(_levels.own_values(self._data_column(name)), self._reads_float64(name)) for name in names],
+        )
+
     def _to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
-        frame = to_frame(rows, source, self._data.columns, self._data.columns[list(self._core_places.values())])
+        frame = to_frame(rows, source, self._data.columns, self._core_columns.labels)
         return with_exact_derived(frame, self._core_rules)
 
     @functools.cached_property
@@ -181,20 +218,24 @@ class Explainer:
         other._prepare()
         return other
 
-    def _core_for(self, rows: pd.DataFrame, method: Any = "search") -> _core.Explainer:
+    def _core_for(self, rows: Cells, method: Any = "search") -> _core.Explainer:
         """It also knows those of the rows' levels that the data lacks, unless the model itself refuses them."""
         if self._source.as_network and method in self._source.network_methods:
             return self._core_as_network._core_for(rows)
-        predictor, known = self._source.predictor, self._core.levels()
-        if not known:
+        predictor, columns = self._source.predictor, self._core_columns
+        if not columns.levels:
             return self._core
-        labels = {_frames.to_text(label).strip(): label for label in predictor.example} if predictor else {}
-        unread, new = self._core.unread(), {}
-        for name, place in zip(self._core.columns(), self._places(_frames.names_of(rows)), strict=True):
-            if name in known and predictor and name in labels:
-                new[name] = _levels.new_levels(predictor, labels[name], rows.iloc[:, place], known[name])
-            elif name in known and name in unread:
-                new[name] = _levels.other_cells(rows.iloc[:, place], known[name])
+        new = {}
+        for name, place in zip(columns.names, self._places(rows.names), strict=True):
+            if name not in columns.levels or not (
+                others := _levels.other_cells(rows.columns[place], columns.levels[name])
+            ):
+                continue
+            labels = {_frames.to_text(label).strip(): label for label in predictor.example} if predictor else {}
+            if predictor and name in labels:
+                new[name] = _levels.new_levels(predictor, labels[name], others, columns.levels[name])
+            elif name in columns.unread:
+                new[name] = others
         return self._core.with_levels(new) if any(new.values()) else self._core
 
     @speaks_python
@@ -208,18 +249,16 @@ class Explainer:
         """
         frame = self._to_frame(rows)
         settings = to_options(options, self._output)
+        cells = Cells.of(frame)
         with progress_bar(len(frame), progress) as report:
-            core = self._core_for(frame, options.get("method"))
-            answers = core.explain(_frames.to_table(frame, "rows"), settings, report)
+            answers = self._core_for(cells, options.get("method")).explain(cells.to_table("rows"), settings, report)
         if notes := [result.note for result in answers.results if result.fell_back]:
             message = (
                 f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
             )
             warnings.warn(message, _models.CallbackWarning, 3)
-        read = [
-            ReadColumn(place, _levels.own_values(self._data_column(name)), self._reads_float64(name))
-            for name, place in zip(self._core.columns(), self._places(_frames.names_of(frame)), strict=True)
-        ]
+        places = zip(self._places(cells.names), self._core_columns.readings, strict=True)
+        read = [ReadColumn(place, *reading) for place, reading in places]
         return Result(answers, frame, read, self._core.numbers() if settings.ranges else [])
 
     @speaks_python
@@ -228,9 +267,10 @@ class Explainer:
     ) -> pd.DataFrame:
         """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
         frame = self._to_frame(rows)
-        table, lines = _frames.to_table(frame, "rows"), []
+        cells = Cells.of(frame)
+        table, lines = cells.to_table("rows"), []
         for method in to_list(methods, "methods") or [options.get("method", "search")]:
-            core = self._core_for(frame, method)
+            core = self._core_for(cells, method)
             with progress_bar(len(frame), progress) as report:
                 lines += json.loads(
                     core.evaluate(table, to_options({**options, "method": method}, self._output), report)
@@ -258,10 +298,10 @@ class Explainer:
             **options: See `Options`.
         """
         frame = self._to_frame(rows)
-        table, settings = _frames.to_table(frame, "rows"), to_options(options, self._output)
+        cells, settings = Cells.of(frame), to_options(options, self._output)
         with progress_bar(len(frame), progress) as report:
-            text = self._core_for(frame, options.get("method")).audit(
-                table,
+            text = self._core_for(cells, options.get("method")).audit(
+                cells.to_table("rows"),
                 "" if by is None else _frames.to_text(by),
                 settings,
                 None if out is None else to_path(out, "out"),
@@ -289,8 +329,9 @@ class Explainer:
         else:
             saved = _core.SavedAnswers(_frames.to_table(self._to_frame(answers, "answers"), "answers"))
         settings = to_options(options, self._output, saved.options)
+        cells = Cells.of(frame)
         with progress_bar(None, progress) as report:
-            found = json.loads(self._core_for(frame).check(_frames.to_table(frame, "rows"), saved, settings, report))
+            found = json.loads(self._core_for(cells).check(cells.to_table("rows"), saved, settings, report))
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
         verdicts.index = frame.index[verdicts.row.to_numpy()]
@@ -303,9 +344,9 @@ class Explainer:
     @speaks_python
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
-        frame = self._to_frame(rows)
-        self._core_for(frame, "mip").write_mip(
-            to_path(path, "path"), _frames.to_table(frame, "rows"), to_options(options, self._output)
+        cells = Cells.of(self._to_frame(rows))
+        self._core_for(cells, "mip").write_mip(
+            to_path(path, "path"), cells.to_table("rows"), to_options(options, self._output)
         )
 
     @speaks_python

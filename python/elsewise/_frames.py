@@ -1,15 +1,18 @@
 """Between DataFrames and the library's cells of text."""
 
 import numbers
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 
 from . import _core
+
+FEW_ROWS = 100
 
 
 def value_type(dtype: Any) -> Any:
@@ -30,17 +33,40 @@ def to_text(value: Any) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def to_cells(column: "pd.Series[Any]") -> list[str]:
-    cells = list(map(str, np.where(column.isna(), "", column.astype(object).to_numpy()).tolist()))
+def texts_of(values: list[Any]) -> list[str]:
+    cells = list(map(str, values))
     return cells if "".join(cells).isascii() else list(map(to_text, cells))
 
 
+def to_cells(column: "pd.Series[Any]") -> list[str]:
+    return texts_of(np.where(column.isna(), "", column.astype(object).to_numpy()).tolist())
+
+
 def names_of(frame: pd.DataFrame) -> list[str]:
-    return [to_text(name) for name in frame.columns]
+    return [to_text(name) for name in frame.columns.tolist()]
+
+
+@dataclass
+class Cells:
+    """A frame as the library reads it: the name of each column, and its cells as text."""
+
+    names: list[str]
+    columns: list[list[str]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        # For a few rows, making a Series of each column would take most of the time.
+        if len(frame) > FEW_ROWS or not all(isinstance(dtype, np.dtype | pd.StringDtype) for dtype in frame.dtypes):
+            return cls(names_of(frame), [to_cells(column) for _, column in frame.items()])
+        values = frame.to_numpy(object)
+        return cls(names_of(frame), list(map(texts_of, np.where(pd.isna(values), "", values).T.tolist())))
+
+    def to_table(self, source: str) -> _core.Table:
+        return _core.Table(self.names, self.columns, source)
 
 
 def to_table(frame: pd.DataFrame, source: str) -> _core.Table:
-    return _core.Table(names_of(frame), [to_cells(column) for _, column in frame.items()], source)
+    return Cells.of(frame).to_table(source)
 
 
 def from_cell(cell: str, old: Any) -> Any:

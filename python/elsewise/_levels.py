@@ -62,13 +62,12 @@ def levels_taken(predictor: Predictor, name: Any, cells: list[str]) -> list[str]
     return [cell for cell, output in zip(cells, outputs, strict=True) if np.isfinite(output).all()]
 
 
-def other_cells(column: "pd.Series[Any]", known: list[str]) -> list[str]:
-    return sorted(set(_frames.to_cells(column)) - {"", *known})
+def other_cells(cells: list[str], known: list[str]) -> list[str]:
+    return sorted(set(cells).difference(known, [""]))
 
 
-def new_levels(predictor: Predictor, name: Any, column: "pd.Series[Any]", known: list[str]) -> list[str]:
-    """The levels in the rows' column that are not known, and that the model takes."""
-    cells = other_cells(column, known)
+def new_levels(predictor: Predictor, name: Any, cells: list[str], known: list[str]) -> list[str]:
+    """Of a column's `other_cells`, those that are no known level, and that the model takes."""
     if not _frames.is_text(predictor.example[name].dtype):
         numbers = set(map(float, known))
         cells = [cell for cell in cells if _frames.from_cell(cell, 0.0) not in numbers]

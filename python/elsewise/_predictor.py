@@ -119,7 +119,7 @@ class Predictor:
             return False
 
     def to_models(self) -> tuple[_core.Model, _core.Model]:
-        """One that gives the scores alone, and one that adds the verdict. They live no longer than this object."""
+        """One that gives the scores alone, and one that adds the verdict."""
         classes = self.classes or [str(c) for c in range(max(2, self.outputs(self.example).shape[1]))]
         are_text = [_frames.is_text(self.example[name].dtype) for name in self.columns]
         missing = [self.takes_missing(name) for name in self.columns]

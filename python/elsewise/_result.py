@@ -87,7 +87,8 @@ class Result:
 
     def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[ReadColumn], ranged: list[str]) -> None:
         self._rows, self._ranged = rows.copy(), ranged
-        self._read = {_frames.to_text(rows.columns[column.place]): column for column in read}
+        names = _frames.names_of(rows)
+        self._read = {names[column.place]: column for column in read}
         notes = [result.note for result in answers.results]
         for row, note in enumerate(in_python(notes, rows)):
             answers.set_note(row, note)

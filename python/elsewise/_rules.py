@@ -63,6 +63,8 @@ def parsed(kept: KeptRules) -> _core.Rules:
 
 def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
     """Derived columns of float32 become float64, to hold what their formulas give."""
+    if not rules.has_derived():
+        return frame
     narrow = {
         name: _frames.widened(dtype, "float64")
         for name, dtype in frame.dtypes.items()

@@ -236,6 +236,25 @@ def test_a_long_run_releases_the_gil_shows_a_bar_and_stops_on_ctrl_c(monkeypatch
         loan().explain(rows, target="approved", method="pgd")
 
 
+def test_ctrl_c_returns_from_a_set_up_that_cannot_be_stopped(request):
+    """The function holds the set-up until the signal has been seen."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    returned, waits = threading.Event(), []
+
+    def model(frame):
+        if threading.current_thread() is not threading.main_thread() and not waits:
+            waits.append("held")
+            os.kill(os.getpid(), signal.SIGINT)
+            waits.append(returned.wait(60))
+        return frame.a / 10
+
+    with pytest.raises(KeyboardInterrupt):
+        elsewise.Explainer(model, {"a": range(10)}).explain({"a": 1})
+    assert waits == ["held"]
+    returned.set()
+
+
 def test_stop_reasons_and_counts_are_those_of_the_json_and_stay_out_of_the_frame(tmp_path):
     rows = read(LOAN / "rejected.csv").set_axis(list("abcd"))
     result = loan().explain(rows, target="approved", prove=True, options=2)
