@@ -34,10 +34,15 @@ int main(int count, char** words) try {
   };
   const auto results = explainer.explain(rows, options);
   const std::chrono::duration<double> explaining = Clock::now() - ready;
-  std::cout << fmt::format(R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}]}})",
-                           std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
-                           std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
-                           fmt::join(each, ", "))
+  std::vector<double> distances;
+  for (const auto& result : results) {
+    if (!result.answers.empty()) distances.push_back(result.answers.front().distance);
+  }
+  std::cout << fmt::format(
+                   R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}], "distances": [{}]}})",
+                   std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
+                   std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
+                   fmt::join(each, ", "), fmt::join(distances, ", "))
             << '\n';
   return 0;
 } catch (const std::exception& error) {
