@@ -37,13 +37,17 @@ def timed(
     return result.to_frame(), 1e3 * min(seconds) / len(rows)
 
 
+def evaluated(frame: pd.DataFrame, expression: str) -> Any:
+    return frame.eval(expression)
+
+
 def count_consistent(model: Any, rows: pd.DataFrame, answers: pd.DataFrame) -> int:
     """The answers that meet the formula and the policy, and that the model accepts."""
     answers = answers[answers.cf_distance.notna()][list(rows)]
     parents = ["credit_amount", "duration"]
     follows = (answers[parents] != rows.loc[answers.index, parents]).any(axis=1)
-    instalment = np.where(follows, answers.eval(FORMULA), rows.instalment[answers.index])
-    return int(((answers.instalment == instalment) & answers.eval(POLICY) & (model.predict(answers) == 1)).sum())
+    instalment = np.where(follows, evaluated(answers, FORMULA), rows.instalment[answers.index])
+    return int(((answers.instalment == instalment) & evaluated(answers, POLICY) & (model.predict(answers) == 1)).sum())
 
 
 def main() -> None:
@@ -55,7 +59,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     data = pd.read_csv(arguments.cases / "german-full" / "train.csv")
     labels = data.pop("label")
-    data["instalment"] = data.eval(FORMULA).round(2)
+    data["instalment"] = evaluated(data, FORMULA).round(2)
     numbers = list(data.select_dtypes("number"))
     print("| Model | `search` without, ms | With, ms | Ratio | Consistent answers | Over the proved distance", end=" ")
     print("| Proved in 1 s | `--prove`, ms |\n|---|---|---|---|---|---|---|---|")

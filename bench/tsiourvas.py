@@ -106,10 +106,10 @@ def print_tables(cells: pd.DataFrame) -> None:
         print_line(f"{table}/{network}", *beside, *ends)
     print()
     print_header("Method", "Answered", "Changes", *(f"Seconds, {network}" for network in NETWORKS), "Gap")
-    for method, own in cells[~cells.index.get_level_values(2).str.contains("m =")].groupby(level=2, sort=False):
+    for name, own in cells[~cells.index.get_level_values(2).str.contains("m =")].groupby(level=2, sort=False):
         seconds = [f"{each:.2g}" for each in own.seconds.groupby(level=1).mean().reindex(NETWORKS)]
         gap = f"{own.gap.mean():.0%}" if own.gap.notna().any() else ""
-        print_line(method, f"{own.answered.mean():.0%}", f"{own.changes.mean():.1f}", *seconds, gap)
+        print_line(name, f"{own.answered.mean():.0%}", f"{own.changes.mean():.1f}", *seconds, gap)
 
 
 def plot(cells: pd.DataFrame, path: Path) -> None:
