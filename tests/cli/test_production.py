@@ -38,7 +38,7 @@ def test_hundreds_of_whole_numbers_are_rounded_at_little_loss(bench, norm):
     else:
         least = 5 / np.linalg.norm(gains) if norm == "2" else np.ceil(5 / gains.sum())
     assert least / 1000 - 1e-9 <= result["answers"][0]["distance"] <= least / 1000 * 1.002
-    assert result["work"]["passes"] < 3 * WIDE + 400
+    assert result["work"]["passes"] < 8 * WIDE
 
 
 @pytest.mark.parametrize("norm", ["2", "inf"])

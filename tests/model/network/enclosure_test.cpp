@@ -84,7 +84,12 @@ const auto kPlainly = [](auto& enclosure, const Region& region) { enclosure.encl
 
 TEST(Enclosure, HoldsAtEverySampledPointInFloat) { check_enclosure<float>(2e-4, kPlainly); }
 TEST(Enclosure, HoldsAtEverySampledPointInDouble) { check_enclosure<double>(1e-9, kPlainly); }
-TEST(Enclosure, HoldsAtEverySampledPointWhenTight) { check_enclosure<float>(2e-4, &Enclosure<float>::enclose_tightly); }
+TEST(Enclosure, HoldsAtEverySampledPointWhenTight) {
+  for (const int tunings : {0, 3})
+    check_enclosure<float>(2e-4, [tunings](Enclosure<float>& enclosure, const Region& region) {
+      enclosure.enclose_tightly(region, tunings);
+    });
+}
 
 TEST(Enclosure, HoldsWithoutTheDeadUnits) {
   const Prepared same(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
@@ -140,7 +145,7 @@ TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
       LinearBound tight;
       enclosure.enclose({axes, {}, balls});
       enclosure.bound(weights, 10, plain);
-      enclosure.enclose_tightly({axes, {}, balls});
+      enclosure.enclose_tightly({axes, {}, balls}, 3);
       enclosure.bound(weights, 10, tight);
       EXPECT_GT(tight.most, highest);
       EXPECT_LT(tight.most - highest, 0.6 * (plain.most - highest));
