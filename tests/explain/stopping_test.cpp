@@ -121,7 +121,7 @@ TEST_F(Stopping, AProofThatStaysOpenLeavesTimeForTheRanges) {
   options.ranges = true;
   const Explanation result = explainer.explain(first, options).front();
   EXPECT_LT(looks, 1020);
-  EXPECT_EQ(result.note, "the time limit cut the proof short");
+  EXPECT_EQ(result.note, "the time limit cut the proof short; the time limit cut the ranges short");
   const auto is_wide = [](const Change& change) { return change.range && change.range->low < change.range->high; };
   EXPECT_TRUE(std::ranges::any_of(result.answers.at(0).changes, is_wide));
 }

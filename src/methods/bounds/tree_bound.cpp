@@ -23,8 +23,7 @@ struct TreeBoundTuning {
   double farthest_rival = 6;
   /// A price changes by this power of how far the features' leanings overspend.
   double price_step = 0.25;
-  /// The first prices, as shares of those at which the budget, or the changes, would be worth the plain bound.
-  double first_price_share = 0.2;
+  /// The first price of a change, as a share of that at which the changes would be worth the plain bound.
   double first_change_share = 0.1;
   /// In choosing a split, a change that is in doubt weighs this many times its price.
   double change_weight = 2;
@@ -212,7 +211,7 @@ double TreeBound::tighten(Positions& positions, double budget, std::span<Leaning
   reach_.resize(segments_.size());
   by_group_.resize(groups_.size());
   const int effort = price_ < 0 ? kSweeps.first_effort : 1;
-  if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : kSweeps.first_price_share * plain / budget;
+  if (price_ < 0 || budget == kNoCosts) price_ = budget == kNoCosts ? 0 : plain / budget;
   const double changes = positions.changes_left;
   if (changes == 0) change_price_ = 0;
   if (changes > 0 && change_price_ == 0) change_price_ = kSweeps.first_change_share * plain / changes;
