@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <map>
-#include <ranges>
 #include <span>
 
 #include "elsewise/explainer.h"
@@ -70,8 +69,8 @@ char character_in(const std::string& word, std::string_view flag) {
 
 std::vector<std::string> names_in(const std::string& list) {
   if (list.empty()) throw InputError("--columns needs names, such as a,b,c");
-  std::vector<std::string> names;
-  for (const auto name : std::views::split(list, ',')) names.emplace_back(name.begin(), name.end());
+  std::vector<std::string> names(1);
+  for (const char c : list) c == ',' ? static_cast<void>(names.emplace_back()) : names.back().push_back(c);
   return names;
 }
 

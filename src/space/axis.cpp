@@ -39,8 +39,8 @@ double just_past(const Axis& axis, double value, double sign) {
 /// Infinite if there is none. No listed value is a code.
 double first_listed(const Axis& axis, double value, double sign) {
   const auto& values = axis.values;
-  if (sign > 0) return value > values.back() ? kInfinity : *std::ranges::lower_bound(values, value);
-  return value < values.front() ? -kInfinity : *std::prev(std::ranges::upper_bound(values, value));
+  if (sign > 0 ? value > values.back() : value < values.front()) return sign * kInfinity;
+  return sign > 0 ? *std::ranges::lower_bound(values, value) : *std::prev(std::ranges::upper_bound(values, value));
 }
 
 double first_on_step(const Axis& axis, double value, double sign) {
@@ -99,7 +99,8 @@ double Axis::tidy(double value) const {
 }
 
 Axis::Flip Axis::flip(Flip outer, const std::function<bool(double)>& test) const {
-  auto& [last, first] = outer;
+  double& last = outer.last;
+  double& first = outer.first;
   if (step == 0) {
     const double lower = last_alike({std::min(last, first), std::max(last, first)}, test);
     const double upper = std::nextafter(lower, kInfinity);

@@ -27,9 +27,11 @@ std::size_t add_tests(Expression& test, const Space& space, std::span<const std:
   const bool is_last = first + 1 == members.size();
   if (!is_last && combinations.front()[first] != combinations.back()[first]) {
     const auto value = [first](const Combination& combination) { return combination[first]; };
-    const auto run = std::ranges::equal_range(combinations, value(combinations[combinations.size() / 2]), {}, value);
-    const auto half =
-        static_cast<std::size_t>((run.begin() > combinations.begin() ? run.begin() : run.end()) - combinations.begin());
+    const double middle = value(combinations[combinations.size() / 2]);
+    const auto second_half = middle > value(combinations.front())
+                                 ? std::ranges::lower_bound(combinations, middle, {}, value)
+                                 : std::ranges::upper_bound(combinations, middle, {}, value);
+    const auto half = static_cast<std::size_t>(second_half - combinations.begin());
     const std::size_t lower = add_tests(test, space, members, combinations.first(half), first);
     return test.add(Operation::either, lower, add_tests(test, space, members, combinations.subspan(half), first));
   }

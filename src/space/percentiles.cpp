@@ -33,8 +33,8 @@ Percentiles::Percentiles(std::vector<double> values) : values_(values) {
     values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
   }
   for (const double value : values_) {
-    const auto equal = std::ranges::equal_range(values, value);
-    const double below = static_cast<double>(equal.begin() - values.begin()) + static_cast<double>(equal.size()) / 2;
+    const auto [first, end] = std::equal_range(values.begin(), values.end(), value);
+    const double below = static_cast<double>(first - values.begin()) + static_cast<double>(end - first) / 2;
     shares_.push_back(below / static_cast<double>(values.size()));
   }
   const double range = values_.size() > 1 ? values_.back() - values_.front() : std::max(1.0, std::abs(values_.front()));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "numeric/vectors.h"
 
@@ -116,7 +115,8 @@ bool RuleExtent::narrow() {
     if (image(*condition).is_true()) continue;
     if (!shave(*condition, [&] { return image(*condition).may_be_true(); })) return false;
   }
-  for (const Derived& derived : std::views::reverse(domain_.derived)) {
+  for (std::size_t d = domain_.derived.size(); d-- > 0;) {
+    const Derived& derived = domain_.derived[d];
     const auto has_values = [&] {
       const Range values = values_of(derived);
       return values.low <= values.high;
@@ -159,7 +159,8 @@ std::optional<Strip> RuleExtent::strip(const Derived& derived) const {
 
 void RuleExtent::substitute(Strip& strip) const {
   const auto size_of = [](const Range& range) { return std::max(std::abs(range.low), std::abs(range.high)); };
-  for (const Derived& derived : std::views::reverse(domain_.derived)) {
+  for (std::size_t d = domain_.derived.size(); d-- > 0;) {
+    const Derived& derived = domain_.derived[d];
     const double slope = std::exchange(strip.slopes[derived.number], 0);
     if (slope == 0) continue;
     Range offsets = extent.numbers[derived.number];
@@ -178,7 +179,8 @@ void RuleExtent::substitute(Strip& strip) const {
 }
 
 void RuleExtent::chain(std::span<double> slopes) const {
-  for (const Derived& derived : std::views::reverse(domain_.derived)) {
+  for (std::size_t d = domain_.derived.size(); d-- > 0;) {
+    const Derived& derived = domain_.derived[d];
     const double slope = std::exchange(slopes[derived.number], 0);
     const Expression& formula = derived.formula->expression;
     if (const auto own = slope == 0 ? std::nullopt : strip_of(formula, formula.root(), extent))

@@ -126,7 +126,7 @@ void find_directions(Survey& survey, std::span<const Formula> formulas, const Bo
   // Complete rows come first, since a median in place of a missing cell may make a row that no one has.
   std::vector<std::size_t> rows(survey.rows);
   std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::stable_partition(rows, [&](std::size_t row) { return survey.is_complete[row]; });
+  std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) { return survey.is_complete[row]; });
 
   Trials trials(survey, formulas, model, target);
   const std::size_t wanted =

@@ -173,9 +173,10 @@ std::vector<std::size_t> operands_for(const Survey& survey, std::size_t column, 
 
 /// Keeps each formula after those that it reads, by moving the added one's readers behind it.
 void add_in_order(std::vector<Formula>& formulas, const Formula& added, std::span<const std::size_t> independent) {
-  const auto readers = std::ranges::stable_partition(
-      formulas, [&](const Formula& formula) { return std::ranges::binary_search(independent, formula.column); });
-  formulas.insert(readers.begin(), added);
+  const auto readers = std::stable_partition(formulas.begin(), formulas.end(), [&](const Formula& formula) {
+    return std::ranges::binary_search(independent, formula.column);
+  });
+  formulas.insert(readers, added);
 }
 
 }  // namespace

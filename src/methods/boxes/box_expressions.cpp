@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -79,7 +78,8 @@ void BoxExpressions::share_out(const Expression& expression, std::size_t node, d
 }
 
 void BoxExpressions::pass_to_parents(std::span<double> by_number) const {
-  for (const Derived& derived : std::views::reverse(domain_.derived)) {
+  for (std::size_t d = domain_.derived.size(); d-- > 0;) {
+    const Derived& derived = domain_.derived[d];
     const Expression& formula = derived.formula->expression;
     if (const double amount = std::exchange(by_number[derived.number], 0); amount > 0)
       share_out(formula, formula.root(), amount, by_number);
@@ -88,7 +88,8 @@ void BoxExpressions::pass_to_parents(std::span<double> by_number) const {
 
 std::optional<Box> BoxExpressions::split_inputs(Box& box, const Expression& expression, std::size_t node) const {
   Expression::Inputs read = expression.inputs(node);
-  for (const Derived& derived : std::views::reverse(domain_.derived)) {
+  for (std::size_t d = domain_.derived.size(); d-- > 0;) {
+    const Derived& derived = domain_.derived[d];
     if (std::ranges::count(read.numbers, derived.number) == 0) continue;
     std::ranges::copy(derived.formula->inputs.numbers, std::back_inserter(read.numbers));
     std::ranges::copy(derived.formula->inputs.categories, std::back_inserter(read.categories));

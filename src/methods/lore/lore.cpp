@@ -20,9 +20,9 @@ std::vector<RuleLeaf> take_simplest(std::vector<RuleLeaf>& leaves, const Domain&
   const auto broken = [&](const RuleLeaf& leaf) { return domain.changed_features(leaf.nearest).size(); };
   const std::size_t fewest = broken(*std::ranges::min_element(leaves, {}, broken));
   const auto simplest =
-      std::ranges::stable_partition(leaves, [&](const RuleLeaf& leaf) { return broken(leaf) > fewest; });
-  std::vector<RuleLeaf> taken(std::make_move_iterator(simplest.begin()), std::make_move_iterator(simplest.end()));
-  leaves.erase(simplest.begin(), simplest.end());
+      std::stable_partition(leaves.begin(), leaves.end(), [&](const RuleLeaf& leaf) { return broken(leaf) > fewest; });
+  std::vector<RuleLeaf> taken(std::make_move_iterator(simplest), std::make_move_iterator(leaves.end()));
+  leaves.erase(simplest, leaves.end());
   return taken;
 }
 

@@ -32,7 +32,8 @@ class Evolution {
     if (wants_accepted_ && std::ranges::none_of(population_, &Sample::is_accepted)) evolve_from(accepted_rows());
     const auto key = [](const Sample& sample) { return std::tie(sample.point.numbers, sample.point.levels); };
     std::ranges::sort(population_, {}, key);
-    population_.erase(std::ranges::unique(population_, {}, key).begin(), population_.end());
+    const auto is_same = [&](const Sample& a, const Sample& b) { return key(a) == key(b); };
+    population_.erase(std::unique(population_.begin(), population_.end(), is_same), population_.end());
     return std::move(population_);
   }
 

@@ -51,7 +51,7 @@ class TreeReader {
     listed_nodes_ += std::size_t{2} << splits.size();
     std::vector<std::size_t> order(splits.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_partition(order, [&](std::size_t k) { return !features_.splits[splits[k]].ctr; });
+    std::stable_partition(order.begin(), order.end(), [&](std::size_t k) { return !features_.splits[splits[k]].ctr; });
     const std::function<Place(std::size_t, std::size_t)> add = [&](std::size_t depth, std::size_t leaf) {
       if (depth == order.size()) return add_leaf(values, leaf * width);
       const std::size_t k = order[depth];

@@ -200,7 +200,8 @@ void Features::read_ctr(const json& ctr, const json& tables, std::map<std::strin
       table.categories.push_back(feature);
     }
   }
-  std::ranges::stable_partition(table.tests, [&](const PlainTest& test) { return !all[test.feature].is_category; });
+  std::stable_partition(table.tests.begin(), table.tests.end(),
+                        [&](const PlainTest& test) { return !all[test.feature].is_category; });
   const auto name = ctr.at("identifier").get<std::string>();
   if (!tables.contains(name)) throw InputError("a CTR has no table in ctr_data");
   table.all_rows = float_in(tables.at(name).at("counter_denominator"));
