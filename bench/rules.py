@@ -1,6 +1,7 @@
 """What a derived instalment and a policy on it cost on German credit, for boosted trees and for a network."""
 
 import argparse
+import sys
 import time
 import warnings
 from pathlib import Path
@@ -13,7 +14,9 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from timing import BUILD
 
+sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 FORMULA = "credit_amount / duration"

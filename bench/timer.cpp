@@ -5,11 +5,27 @@
 #include <chrono>
 #include <ctime>
 #include <exception>
+#include <fstream>
 #include <iostream>
 #include <utility>
 
 #include "arguments.h"
 #include "elsewise/explainer.h"
+
+namespace {
+
+/// Of this program alone. The system's count for a child starts from its parent's memory.
+double peak_mebibytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes / 1024;
+}
+
+}  // namespace
 
 int main(int count, char** words) try {
   using Clock = std::chrono::steady_clock;
@@ -38,12 +54,13 @@ int main(int count, char** words) try {
   for (const auto& result : results) {
     if (!result.answers.empty()) distances.push_back(result.answers.front().distance);
   }
-  std::cout << fmt::format(
-                   R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}], "distances": [{}]}})",
-                   std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
-                   std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
-                   fmt::join(each, ", "), fmt::join(distances, ", "))
-            << '\n';
+  std::cout
+      << fmt::format(
+             R"({{"setup": {}, "explain": {}, "rows": {}, "optimal": {}, "each": [{}], "distances": [{}], "peak": {}}})",
+             std::chrono::duration<double>(ready - start).count(), explaining.count(), results.size(),
+             std::ranges::count(results, elsewise::Status::optimal, &elsewise::Explanation::status),
+             fmt::join(each, ", "), fmt::join(distances, ", "), peak_mebibytes())
+      << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

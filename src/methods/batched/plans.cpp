@@ -109,7 +109,7 @@ class Planner {
     Items items = items_within(longest, has_noise);
     const Distance& best = asker_.best().distance();
     double to_beat = power(domain_.norm, best.value);
-    if (domain_.norm == Norm::infinity) to_beat = longest < best.value ? kInfinity : best.tie;
+    if (domain_.norm == Norm::infinity) to_beat = (longest < best.value ? kNoDistance : best).tie;
     double heaviest = 0;
     for (const std::vector<Item>& choices : items) heaviest += choices.back().weight;
     const double capacity = std::min(heaviest * (1 + 1e-9), power(domain_.norm, kPlans.room) * to_beat);

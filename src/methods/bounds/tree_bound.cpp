@@ -155,7 +155,7 @@ TreeBound::Leaning TreeBound::lean(const double* costs, Positions::Feature span,
     leaning.away = 1 - weights_[home] / total_weight;
     const double change = kSweeps.change_weight * change_price_ / (price_ > 0 ? price_ : scale);
     const double parting = change * leaning.away * (2 - leaning.away);
-    if (parting > worth) split = mean_of([&](int p) { return (p > home) - (p < home); }) > 0 ? home : home - 1;
+    if (parting > worth) split = mean_of([&](int p) { return std::clamp(p - home, -1, 1); }) > 0 ? home : home - 1;
     worth += parting;
   }
   split = std::min(std::max(split, 0), count - 2);

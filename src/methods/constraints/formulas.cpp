@@ -30,8 +30,10 @@ void Formulas::add_cuts(const Box& box, std::vector<LinearBound>& cuts) {
     auto strip = side.low > image.low || side.high < image.high ? rules.strip(derived) : std::nullopt;
     if (!strip) continue;
     rules.substitute(*strip);
-    add_cuts_within(
-        *strip, {side.low > image.low ? side.low : -kInfinity, side.high < image.high ? side.high : kInfinity}, cuts);
+    Range limits{-kInfinity, kInfinity};
+    if (side.low > image.low) limits.low = side.low;
+    if (side.high < image.high) limits.high = side.high;
+    add_cuts_within(*strip, limits, cuts);
   }
 }
 

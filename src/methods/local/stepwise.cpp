@@ -144,6 +144,22 @@ const Stepwise::Move* Stepwise::first_of_plan(const Point& point, const Standing
   return plan.empty() ? nullptr : std::ranges::max_element(plan, {}, &Pick::surplus)->move;
 }
 
+const Stepwise::Move* Stepwise::best_at_price(const Standing& standing, double& price) const {
+  const auto gain = [&](const Move& move) { return move.stop.clearance - standing.clearance; };
+  const auto surplus = [&](const Move& move) { return gain(move) - price * (cost(move.distance) - standing.spent); };
+  const auto pays = [&](const Move& move) { return surplus(move) > problem_.needed_margin(); };
+  if (price == kInfinity || std::ranges::none_of(moves_, pays)) {
+    double steepest = 0;
+    for (const Move& move : moves_) {
+      const double more = cost(move.distance) - standing.spent;
+      if (more > 0) steepest = std::max(steepest, (gain(move) - problem_.needed_margin()) / more);
+    }
+    if (steepest <= 0) return nullptr;
+    price = kStepwise.price_fall * steepest;
+  }
+  return &*std::ranges::max_element(moves_, {}, surplus);
+}
+
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
   if (best_.distance().value < radius_ / kStepwise.climb_room) stops_.keep_within(radius_ = best_.distance().value);
   ++climbs_;
@@ -169,28 +185,11 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
       if (move.stop.clearance > clearance || cost(move.distance) < spent) moves_.push_back(move);
     });
     std::erase_if(moves_, [&](const Move& move) { return move.stop.clearance >= 0 || cost(move.distance) >= limit; });
-    if (const std::size_t room = changes_left(point); room > 0 && room < domain_.features()) {
-      const Move* planned = first_of_plan(point, {clearance, spent, room});
-      if (planned == nullptr) break;
-      point.set(planned->feature, planned->stop.value);
-      continue;
-    }
-    const auto surplus = [&](const Move& move) {
-      return move.stop.clearance - clearance - price * (cost(move.distance) - spent);
-    };
-    const auto pays = [&](const Move& move) { return surplus(move) > problem_.needed_margin(); };
-    if (price == kInfinity || std::ranges::none_of(moves_, pays)) {
-      double steepest = 0;
-      for (const Move& move : moves_) {
-        const double more = cost(move.distance) - spent;
-        if (more > 0)
-          steepest = std::max(steepest, (move.stop.clearance - clearance - problem_.needed_margin()) / more);
-      }
-      if (steepest <= 0) break;
-      price = kStepwise.price_fall * steepest;
-    }
-    const Move& chosen = *std::ranges::max_element(moves_, {}, surplus);
-    point.set(chosen.feature, chosen.stop.value);
+    const Standing standing{clearance, spent, changes_left(point)};
+    const bool is_capped = standing.room > 0 && standing.room < domain_.features();
+    const Move* chosen = is_capped ? first_of_plan(point, standing) : best_at_price(standing, price);
+    if (chosen == nullptr) break;
+    point.set(chosen->feature, chosen->stop.value);
   }
   if (finish) pull_back(std::move(*finish));
 }

@@ -187,8 +187,14 @@ NodeResult BoxSearch::examine(Box& box) {
 
   // If only rounding keeps the witness, no split would raise the bound: the gap is finer than the safe margin.
   const bool is_on_boundary = has_lines && broken_.empty() && clearance > -kBoxes.boundary_margins;
-  if (is_on_boundary && box.bound > kBoxes.near_incumbent * final_radius(best_, gap_)) return NodeResult::undecided;
+  if (is_on_boundary && box.bound > kBoxes.near_incumbent * final_radius(best_, gap_) && !may_end_at_step(box))
+    return NodeResult::undecided;
   return split(box, is_tight);
+}
+
+bool BoxSearch::may_end_at_step(const Box& box) const {
+  const auto is_finite = [](const Axis& axis, const Box::Side& side) { return axis.step > 0 || side.width() == 0; };
+  return problem_.decision().model.traits().has_steps && std::ranges::equal(domain_.axes, box.sides, is_finite);
 }
 
 std::optional<Box> BoxSearch::split_on_cost(Box& box, bool is_tight) {

@@ -68,6 +68,8 @@ class BoxSearch {
   NodeResult split(Box& box, bool is_tight);
   /// Halves the side whose cost at witness_ the projection underrated most, if that matters.
   std::optional<Box> split_on_cost(Box& box, bool is_tight);
+  /// Whether the margin may fall back at a step just before it reaches 0, which splits on the grids would show.
+  [[nodiscard]] bool may_end_at_step(const Box& box) const;
   [[nodiscard]] bool is_nearest_misleading(const Box& box) const;
   /// With the derived numbers that the point has.
   [[nodiscard]] bool accepts_exactly(const Point& point);

@@ -10,8 +10,9 @@
 namespace elsewise {
 namespace {
 
+constexpr std::size_t kLaneCount = 8;
+
 struct LaneTuning {
-  std::size_t lanes = 8;
   /// In the Bounders' steps: the work of one lane in a round. A round takes some milliseconds, so that starting it
   /// costs little, and yet no lane goes on long with a stale incumbent.
   std::size_t work_in_round = 400'000;
@@ -49,7 +50,7 @@ bool Lanes::run(const BoxSearch::Stage& stage, const std::function<bool()>& may_
   const bool is_open_ended = limits_.work == std::numeric_limits<std::size_t>::max();
   while (!first_.open().empty()) {
     if (!may_go_on()) return false;
-    if (is_open_ended && first_.margins().work() > limits_.work_alone && first_.open().size() >= kLanes.lanes / 2) {
+    if (is_open_ended && first_.margins().work() > limits_.work_alone && first_.open().size() >= kLaneCount / 2) {
       run_round();
     } else {
       first_.margins().count_memos();
@@ -60,16 +61,16 @@ bool Lanes::run(const BoxSearch::Stage& stage, const std::function<bool()>& may_
 }
 
 void Lanes::run_round() {
-  while (lanes_.size() < kLanes.lanes) {
+  while (lanes_.size() < kLaneCount) {
     lanes_.push_back(std::make_unique<Lane>(problem_, best_.with_lof(), limits_, lanes_.size() + 1));
     lanes_.back()->boxes.begin(stage_);
   }
   OpenBoxes& open = first_.open();
   // Past their capacity boxes go depth first, and each lane follows one path.
-  const std::size_t dealt = kLanes.lanes * (open.is_depth_first() ? 1 : kLanes.dealt);
-  for (std::size_t k = 0; k < dealt && !open.empty(); ++k) lanes_[k % kLanes.lanes]->boxes.open().push(open.pop());
+  const std::size_t dealt = kLaneCount * (open.is_depth_first() ? 1 : kLanes.dealt);
+  for (std::size_t k = 0; k < dealt && !open.empty(); ++k) lanes_[k % kLaneCount]->boxes.open().push(open.pop());
   // Looking for answers is left to one lane at a time, or it would take eight times the share that it should.
-  const std::size_t searching = rounds_++ % kLanes.lanes;
+  const std::size_t searching = rounds_++ % kLaneCount;
   for (const auto& lane : lanes_) {
     if (best_.point()) lane->best.offer_plausible(*best_.point(), best_.distance());
     lane->boxes.margins().count_memos();
@@ -81,7 +82,7 @@ void Lanes::run_round() {
     const std::size_t end = lane.boxes.margins().work() + kLanes.work_in_round;
     for (lane.visits = 0; lane.visits < kLanes.most_visits && lane.boxes.margins().work() < end; ++lane.visits) {
       if (lane.boxes.open().empty() || lane.problem.seconds_left() <= limits_.reserve) break;
-      lane.boxes.visit_next(nodes_ + kLanes.lanes * lane.visits);
+      lane.boxes.visit_next(nodes_ + kLaneCount * lane.visits);
     }
   };
   // Isolation keeps a waiting thread from taking up another row, which would want the same Workspace.

@@ -145,6 +145,7 @@ class Episodes {
   void play(std::size_t count, double exploration, std::vector<double>* rewards) {
     for (std::vector<Episode> episodes = start(count); !episodes.empty();) {
       std::vector<Transition> steps;
+      steps.reserve(episodes.size());
       for (const Episode& episode : episodes) steps.push_back({state_of(episode), {}});
       agent_.act(steps);
       std::vector<double> changes;

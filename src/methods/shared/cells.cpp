@@ -55,7 +55,7 @@ double Cells::clear_of(std::size_t number, double cut, double sign) const {
       std::clamp(move / kGuards.tiny_guard_share, kGuards.tiny_guard_share * std::min(range, 1.0), range) + column.mad;
   const bool is_float32 = column.storage == Storage::float32;
   return cut + sign * kGuards.guard_share *
-                   (std::min(std::abs(cut), is_float32 ? kInfinity : kGuards.farthest_cut * range) + size);
+                   ((is_float32 ? std::abs(cut) : std::min(std::abs(cut), kGuards.farthest_cut * range)) + size);
 }
 
 Range Cells::safe(std::size_t number, int first, int last) const {

@@ -71,7 +71,8 @@ bool Projector::branch_further(std::size_t depth) {
       const double under = domain_.axes[mover->number].below(value);
       const double over = domain_.axes[mover->number].above(value);
       const bool is_down = is_onwards ? value < mover->centre : value - under < over - value;
-      Relaxation::restrict(rounded, *mover, is_down ? -kInfinity : over, is_down ? under : kInfinity);
+      const Range kept = is_down ? Range{-kInfinity, under} : Range{over, kInfinity};
+      Relaxation::restrict(rounded, *mover, kept.low, kept.high);
     }
     branch(depth + 1);
   }

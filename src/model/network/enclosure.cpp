@@ -39,6 +39,15 @@ T larger(T a, T b) {
   return a < b ? b : a;
 }
 
+/// From the size of the terms of some ReLUs' sums to that of their outputs.
+template <class T>
+void carry_terms(const T* __restrict high, T* __restrict terms, std::size_t count) {
+  for (std::size_t o = 0; o < count; ++o) {
+    const T carried = larger(high[o], terms[o] * T{kEnclosureSlack.carried_share});
+    terms[o] = high[o] > 0 ? carried : 0;
+  }
+}
+
 double middle(const Axis& axis) { return (axis.low + axis.high) / 2; }
 double half_width(const Axis& axis) { return (axis.high - axis.low) / 2; }
 
@@ -217,10 +226,7 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
     low[o] += centre[o] - spread;
     high[o] += centre[o] + spread;
   }
-  for (std::size_t o = 0; o < count && layer.relu; ++o) {
-    const T carried = larger(high[o], terms[o] * T{kEnclosureSlack.carried_share});
-    terms[o] = high[o] > 0 ? carried : 0;
-  }
+  if (layer.relu) carry_terms(high, terms, count);
 }
 
 template <class T>

@@ -122,6 +122,7 @@ class BinTaker {
       std::vector<double> scores(trees_.base.size());
       fill(cell, scores);
       std::vector<SourceTrees::Vote> votes;
+      votes.reserve(scores.size());
       for (const double score : scores) votes.push_back({votes.size(), score});
       return trees_.add_leaf(votes);
     }));
@@ -136,9 +137,10 @@ class BinTaker {
     const std::size_t of_nan = edges.size() + 1;
     if (may_give_nan(trees_.inputs[place], signature_)) edges.push_back(kInfinity);
     add_tree(place, edges, [&](std::size_t cell, std::span<double> scores) {
+      double top = kInfinity;
+      if (cell < edges.size()) top = edges[cell];
       for (const auto& [input, bins] : members)
-        add_share(scores, input,
-                  cell == of_nan ? bins.of_nan : bins.value_at(cell < edges.size() ? edges[cell] : kInfinity));
+        add_share(scores, input, cell == of_nan ? bins.of_nan : bins.value_at(top));
     });
   }
 

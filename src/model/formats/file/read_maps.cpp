@@ -43,7 +43,7 @@ Step read_step(const Field& field) {
     step.operand = field["low"].number();
     step.upper = field["high"].number();
     field.require(step.operand <= step.upper && step.operand < kInfinity && step.upper > -kInfinity,
-                  "there must be a number from \"low\" to \"high\"");
+                  R"(there must be a number from "low" to "high")");
   } else if (has_operand(step.kind)) {
     field.allow({"step", "by"});
     step.operand = field["by"].finite();
