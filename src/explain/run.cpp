@@ -17,7 +17,7 @@ namespace {
 constexpr double kProofSeconds = 10;
 /// The share of a time limit that is kept for ranges, since a proof that stays open takes all that it is given.
 constexpr double kRangesShare = 0.2;
-/// The most of it that the search takes before a proof, which finds answers too.
+/// The most of it that the search takes before a proof on trees, which climbs to answers as well.
 constexpr double kSearchShare = 0.25;
 
 }  // namespace
@@ -115,7 +115,8 @@ FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
   const auto propose_and_prove = [&](Problem& same) {
     const std::size_t earlier = same.domain().caps.size() - own_caps;
     const StopToken stop = same.stop();
-    const bool shares_time = options_.prove && options_.method == Method::search;
+    const bool shares_time =
+        options_.prove && options_.method == Method::search && !same.decision().model.traits().has_slopes;
     if (shares_time) same.set_stop(stop.share_of_time(kSearchShare));
     Proposal proposal = propose(same, earlier);
     if (shares_time && !stop.must_stop()) same.set_stop(stop);

@@ -62,7 +62,9 @@ void NetworkBounder::enter(Box& box, double radius, Effort effort) {
   const auto free = std::ranges::count_if(axes_, [](const Axis& axis) { return !axis.is_fixed(); });
   const bool is_narrow =
       network_.fast().layers.size() > kNetworkBounder.shallow && network_.fast().wires() <= kNetworkBounder.narrow;
-  substitutes_ = effort == Effort::tight || (effort == Effort::plain && is_narrow &&
+  // Slices and caps make many small boxes, which the zonotope excludes as well.
+  const bool is_one_region = limits_.domain().choices.empty() && limits_.domain().caps.empty();
+  substitutes_ = effort == Effort::tight || (effort == Effort::plain && is_narrow && is_one_region &&
                                              free >= kNetworkBounder.least_free && work_ > kNetworkBounder.short_proof);
   if (substitutes_)
     return enclosure_.enclose_tightly({axes_, nearest_.levels, balls_},

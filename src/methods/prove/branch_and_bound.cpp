@@ -15,8 +15,6 @@ struct StageTuning {
   std::size_t few_numbers = 6;
   /// A stage costs several times the one before, so they grow slowly.
   double growth = 1.04;
-  /// Under a cap of few changes, the cost grows only with that power of the radius.
-  double growth_under_cap = 1.5;
   /// The first radius, as shares of the final one and of the Domain's size.
   double first_of_final = 1.0 / 4;
   double first_of_domain = 1.0 / 20;
@@ -58,7 +56,7 @@ class Stages {
       }
       bound_ = std::max(bound_, boxes_.proved());
       if (!is_finished || stage_.radius >= final_radius()) break;
-      stage_.radius *= allows_few_changes() ? kStages.growth_under_cap : kStages.growth;
+      stage_.radius *= kStages.growth;
       if (stage_.radius > domain_size()) stage_.radius = kInfinity;
     }
     const bool is_closed = bound_ >= final_radius();
@@ -73,13 +71,11 @@ class Stages {
   [[nodiscard]] double final_radius() const { return BoxSearch::final_radius(best_, limits_.gap); }
 
   [[nodiscard]] bool has_many_numbers() const {
-    return domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed) > kStages.few_numbers;
-  }
-
-  [[nodiscard]] bool allows_few_changes() const {
-    return std::ranges::any_of(domain_.caps, [&](const Cap& cap) {
-      return cap.features.size() == domain_.features() && cap.most <= kStages.few_numbers;
-    });
+    std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
+    for (const Cap& cap : domain_.caps) {
+      if (cap.features.size() == domain_.features()) free = std::min(free, cap.most);
+    }
+    return free > kStages.few_numbers;
   }
 
   /// The distance of the farthest numbers.
@@ -119,7 +115,6 @@ class Stages {
     }
     stage_ = {std::max(given_up, low * kStages.growth),
               low < given_up * kStages.notable_leap ? Effort::tuned : Effort::tight};
-    if (allows_few_changes()) stage_.effort = Effort::plain;
   }
 
   Problem& problem_;
