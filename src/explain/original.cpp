@@ -117,7 +117,7 @@ class Examiner {
     return {};
   }
 
-  void measure_size(const Comparison& comparison, std::size_t points) {
+  void measure_size(const Comparison& comparison, std::size_t points) const {
     double& size = original_.model->usual_size = original_.model->outline.scores == Scores::values ? 0 : 1;
     for (std::size_t p = 0; p < points; ++p) size = std::max(size, std::abs(comparison.original(p).front()));
   }
@@ -147,7 +147,7 @@ class Examiner {
   }
 
   /// Where `predict` follows a cut-off that is not known, an estimate of it steers the search.
-  void guess_cut_off(const Comparison& comparison, std::size_t points) {
+  void guess_cut_off(const Comparison& comparison, std::size_t points) const {
     Outline& outline = original_.model->outline;
     if (outline.classes.size() != 2) return;
     const Target second(outline.scores, 1, 1, std::nullopt);
