@@ -67,8 +67,8 @@ char character_in(const std::string& word, std::string_view flag) {
   return word.front();
 }
 
-std::vector<std::string> names_in(const std::string& list) {
-  if (list.empty()) throw InputError("--columns needs names, such as a,b,c");
+std::vector<std::string> names_in(const std::string& list, std::string_view flag) {
+  if (list.empty()) throw InputError(fmt::format("{} needs names, such as a,b,c", flag));
   std::vector<std::string> names(1);
   for (const char c : list) c == ',' ? static_cast<void>(names.emplace_back()) : names.back().push_back(c);
   return names;
@@ -107,11 +107,43 @@ void add_formats(CLI::App& app, Arguments& arguments) {
   add_format(app, "--encoding", arguments, "Such as windows-1252, likewise; also as rules=NAME (default: UTF-8)",
              [](CsvFormat& format, const std::string& word) { format.encoding = word; });
   add_format(app, "--columns", arguments, "The names for a table that has no header: a,b,c; likewise",
-             [](CsvFormat& format, const std::string& word) { format.columns = names_in(word); });
+             [](CsvFormat& format, const std::string& word) { format.columns = names_in(word, "--columns"); });
   add_format(app, "--missing", arguments, "One more spelling of a missing cell, such as ?; repeatable; likewise",
              [](CsvFormat& format, const std::string& word) { format.missing.push_back(word); });
   add_format(app, "--percent", arguments, "Whether 14.9% is the number 14.9 or the fraction 0.149; likewise",
              [](CsvFormat& format, const std::string& word) { format.percent = percent_in(word); });
+}
+
+void add_other_models(CLI::App& app, std::vector<OtherModel>& others) {
+  // Each flag takes effect where it stands, since --its-target speaks of the model before it.
+  const auto add = [&](const std::string& flag, const std::string& help,
+                       const std::function<void(const std::string&)>& take) {
+    return app.add_option_function<std::string>(flag, take, help)
+        ->trigger_on_parse()
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  };
+  const auto add_model = [&](const std::string& flag, OtherModel::Role role, const std::string& help) {
+    add(flag, help, [&others, flag, role](const std::string& path) {
+      if (path.empty()) throw InputError(fmt::format("{} needs the name of a file", flag));
+      others.push_back({path, nullptr, role});
+    })->type_name("FILE");
+  };
+  const auto add_own = [&](const std::string& flag, const std::string& help,
+                           void (*set)(OtherModel&, const std::string&)) {
+    add(flag, help, [&others, flag, set](const std::string& word) {
+      if (others.empty()) throw InputError(fmt::format("{} must follow --also-model or --robust-to", flag));
+      set(others.back(), word);
+    });
+  };
+  add_model("--also-model", OtherModel::Role::also, "Another model of today's decision; repeatable");
+  add_model("--robust-to", OtherModel::Role::robust_to, "A model that may decide later; repeatable");
+  add_own("--its-target", "The target of the model before this flag",
+          [](OtherModel& other, const std::string& word) { other.target = word; });
+  add_own("--its-threshold", "Its threshold", [](OtherModel& other, const std::string& word) {
+    other.threshold = number_in<double>(word, "--its-threshold", "a number");
+  });
+  add_own("--its-features", "The columns of its matrix input: a,b,c",
+          [](OtherModel& other, const std::string& word) { other.features = names_in(word, "--its-features"); });
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,
@@ -142,6 +174,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   if (command == Command::check) add_file("--answers", arguments.answers, "The answers, as .csv or .json")->required();
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
+  if (command != Command::rules) add_other_models(sub, arguments.others);
   add_formats(sub, arguments);
   return sub;
 }

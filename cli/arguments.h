@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "elsewise/csv.h"
+#include "elsewise/model.h"
 #include "elsewise/options.h"
 
 namespace elsewise::cli {
@@ -26,6 +27,7 @@ struct Arguments {
   std::map<std::string, CsvFormat> formats{{"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}};
   std::string by;
   std::vector<std::string> features;
+  std::vector<OtherModel> others;  ///< Not loaded yet. Each name is a path.
   Options options;
   // What `evaluate` compares. An empty path stands for no rules.
   std::vector<Method> methods;

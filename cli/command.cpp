@@ -145,6 +145,8 @@ Format check_outputs(const Arguments& arguments) {
   for (const auto& output : {arguments.out, arguments.mip}) {
     check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers});
     check_output(output, arguments.rule_sets);
+    for (const OtherModel& other : arguments.others)
+      check_output(output, std::array{std::filesystem::path(other.name)});
   }
   if (command == Command::rules && std::filesystem::exists(arguments.out)) {
     throw InputError(arguments.out.string() + ": the file exists, and may hold rules; remove it or name another");

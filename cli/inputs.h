@@ -10,9 +10,14 @@ namespace elsewise::cli {
 /// The files that the arguments name. Every method throws InputError.
 class Inputs {
  public:
-  /// Reads the model and the data.
+  /// Reads the models and the data.
   explicit Inputs(const Arguments& arguments)
-      : arguments_(arguments), model_(load_model(arguments.model)), data_(read_csv(arguments.data, data_format())) {}
+      : arguments_(arguments),
+        model_(load_model(arguments.model)),
+        data_(read_csv(arguments.data, data_format())),
+        others_(arguments.others) {
+    for (OtherModel& other : others_) other.model = load_model(other.name);
+  }
 
   [[nodiscard]] const Model& model() const { return *model_; }
   [[nodiscard]] const Table& data() const { return data_; }
@@ -26,7 +31,7 @@ class Inputs {
     return path.empty() ? Rules() : read_rules(path, arguments_.formats.at("rules").encoding);
   }
   [[nodiscard]] Explainer explainer(const Rules& rules, const MatrixColumns& columns) const {
-    return {model_, data_, rules, columns};
+    return {model_, data_, rules, columns, nullptr, others_};
   }
 
  private:
@@ -45,6 +50,7 @@ class Inputs {
   const Arguments& arguments_;
   std::shared_ptr<const Model> model_;
   Table data_;
+  std::vector<OtherModel> others_;
 };
 
 }  // namespace elsewise::cli

@@ -91,6 +91,7 @@ struct Explanation {
   StopReason stop_reason = StopReason::settled;
   Work work{};
   std::vector<std::string> broken_policies{};  ///< Those that the row breaks as it is, each by its label.
+  std::vector<std::string> rejected_by{};      ///< The other models of today's decision that do not accept the row.
 };
 
 }  // namespace elsewise

@@ -26,6 +26,11 @@ struct SavedAnswers {
   Rules rules;
   std::vector<std::string> features;
   std::optional<Hashes> sha256;
+  struct Other {
+    std::string name;
+    std::string sha256;
+  };
+  std::vector<Other> other_models{};
 };
 
 /// From a table with the columns of the answers' CSV. Throws InputError.
@@ -43,8 +48,17 @@ struct Check {
   };
 
   std::vector<Verdict> verdicts;
-  std::size_t without_answer = 0;    ///< Rows for which the file has none.
-  std::vector<std::string> changed;  ///< Of "model", "data" and "rules", those whose hash is not the saved one.
+  std::size_t without_answer = 0;  ///< Rows for which the file has none.
+  std::vector<std::string>
+      changed;  ///< Of "model", "data", "rules" and "other models", those whose hash is not the saved one.
+
+  /// Of the saved answers that change their row, those that one model accepts.
+  struct Acceptance {
+    std::string model;  ///< Empty for the first.
+    std::size_t accepted = 0;
+    std::size_t answers = 0;
+  };
+  std::vector<Acceptance> acceptances{};  ///< Empty unless there are several models.
 };
 
 }  // namespace elsewise

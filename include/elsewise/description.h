@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,17 @@ struct Description {
   /// By column of the model: how its cells become inputs. Empty for a callback.
   std::vector<std::string> maps{};
   std::string obstacle{};  ///< Why proofs are not on offer; empty if they are.
+
+  struct Other {
+    std::string name;
+    bool is_todays = true;  ///< Whether its role is `also`.
+    std::string target;
+    std::optional<double> threshold;
+    std::string sha256;
+    std::vector<std::string> new_columns;  ///< Those that no earlier model reads.
+    std::string fallback;
+  };
+  std::vector<Other> others{};
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

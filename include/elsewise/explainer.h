@@ -41,10 +41,11 @@ class Explainer {
  public:
   /// `data` gives the ranges, the levels and what counts as typical. `original` is the model that `model` was
   /// converted from, if any, with the same columns. It confirms every row and answer, and is searched in place of
-  /// `model` wherever the two differ.
+  /// `model` wherever the two differ. An answer must be accepted by the `others` too.
   /// Throws InputError.
   Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
-            const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr);
+            const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr,
+            const std::vector<OtherModel>& others = {});
 
   /// One result for each row, in order. A bad row fails alone.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;

@@ -66,4 +66,21 @@ struct Callback {
 /// Throws InputError if a field is missing.
 std::shared_ptr<const Model> make_model(Callback callback);
 
+/// A model that must accept an answer too, beside an Explainer's first.
+struct OtherModel {
+  enum class Role {
+    also,       ///< It is part of today's decision: a row that it rejects is rejected.
+    robust_to,  ///< It may decide later: it binds answers, but not the row as it is.
+  };
+
+  std::string name;  ///< For notes and messages.
+  std::shared_ptr<const Model> model;
+  Role role = Role::also;
+  std::string target{};               ///< As Options::target. Empty means that of the first model, by name.
+  std::optional<double> threshold{};  ///< Without it, Options::threshold holds, or else the model's own cut-off.
+  /// The columns of a matrix input. Without them, a matrix as wide as the first model's has the same.
+  std::vector<std::string> features{};
+  std::shared_ptr<const Model> original{};  ///< What `model` was converted from, as for the first.
+};
+
 }  // namespace elsewise

@@ -217,11 +217,18 @@ bool has_fractions(const FeatureRules& rules) {
 }
 
 void bind_explainer(py::module_& module) {
+  py::class_<OtherModel>(module, "OtherModel")
+      .def(py::init([](const std::string& name, const HeldModel& model, bool is_todays, const std::string& target,
+                       std::optional<double> threshold, const Texts& features,
+                       const std::optional<HeldModel>& original) {
+        const auto role = is_todays ? OtherModel::Role::also : OtherModel::Role::robust_to;
+        return OtherModel{name, model.model, role, target, threshold, features, original ? original->model : nullptr};
+      }));
   py::class_<Explainer>(module, "Explainer")
       .def(py::init([](const HeldModel& model, const SharedTable& data, const Rules& rules, const Texts& features,
-                       const std::optional<HeldModel>& original) {
+                       const std::optional<HeldModel>& original, const std::vector<OtherModel>& others) {
         return run_interruptibly({}, py::none(), [=](const Options& /*unused*/) {
-          return Explainer(model.model, *data, rules, {features, {}}, original ? original->model : nullptr);
+          return Explainer(model.model, *data, rules, {features, {}}, original ? original->model : nullptr, others);
         });
       }))
       .def("explain",
@@ -281,7 +288,13 @@ void bind_explainer(py::module_& module) {
              }
              return levels;
            })
-      .def("fallback", [](const Explainer& explainer) { return explainer.describe().fallback; })
+      .def("fallbacks",
+           [](const Explainer& explainer) {
+             const Description description = explainer.describe();
+             Texts reasons{description.fallback};
+             for (const auto& other : description.others) reasons.push_back(other.fallback);
+             return reasons;
+           })
       .def("warnings", [](const Explainer& explainer) { return explainer.describe().warnings; })
       .def("unread", [](const Explainer& explainer) { return unread_features(explainer.describe()); })
       .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })

@@ -9,6 +9,8 @@ from ._core import version as __version__
 from ._explainer import Explainer
 from ._models import CallbackWarning
 from ._options import Options
+from ._others import Also
 from ._result import Result
+from ._retrained import retrained
 
-__all__ = ["CallbackWarning", "Explainer", "InputError", "Options", "Result", "__version__"]
+__all__ = ["Also", "CallbackWarning", "Explainer", "InputError", "Options", "Result", "__version__", "retrained"]

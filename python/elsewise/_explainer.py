@@ -1,5 +1,6 @@
 import functools
 import json
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +17,7 @@ from ._estimators import columns_of, framework_of
 from ._frames import Cells
 from ._inputs import to_data, to_frame, to_groups, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
+from ._others import Other, named_models, naming
 from ._result import ReadColumn, Result
 from ._rules import Rules, kept_rules, parsed, to_rules, with_exact_derived
 
@@ -69,6 +71,17 @@ def check_columns(data: pd.DataFrame, features: list[Any], model: Any) -> None:
             raise _core.InputError(f'data: more than one column is named "{name}"')
 
 
+def source_of(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: Output | None) -> _models.Source:
+    if output is not None:
+        to_output(output)
+    if isinstance(model, type):
+        raise InputTypeError(f"the model is the class {model.__name__}; pass a fitted instance")
+    with first_use(model):
+        for names in groups:
+            check_columns(data, names, model)
+        return _models.to_source(model, data, groups, output)
+
+
 @dataclass
 class Columns:
     """What every call needs to know of the columns that are read.
@@ -99,6 +112,9 @@ class Explainer:
         features: The columns that the model reads, in order, if it does not name them and `data` has others. For a
             module with several inputs, a list of them for each.
         model_output: What the model's output is, where it does not show. A function's is a probability by default.
+        also: Other models of today's decision. A row that one of them rejects is rejected. `Also` gives one its own
+            target or threshold.
+        robust_to: Models that may decide later, such as those of `retrained`. They bind answers, but not the row.
 
     Raises:
         InputError: The model, data or rules cannot be used.
@@ -107,6 +123,8 @@ class Explainer:
         CallbackWarning: The model cannot be converted, or differs from its conversion.
         UserWarning: A column of dates is read as a category, or a derived column differs from its formula.
     """
+
+    _others: tuple[Other, ...] = ()  # A pickle of release 0.1.0 has none.
 
     @speaks_python
     def __init__(
@@ -117,20 +135,21 @@ class Explainer:
         *,
         features: Sequence[Any] | None = None,
         model_output: Output | None = None,
+        also: Sequence[Any] | None = None,
+        robust_to: Sequence[Any] | None = None,
     ) -> None:
         self._data = to_data(data)
         self._rules = kept_rules(rules, self._data)
         self._data = with_exact_derived(self._data, parsed(self._rules))
         groups = to_groups(features, "features")
-        if model_output is not None:
-            to_output(model_output)
-        if isinstance(model, type):
-            raise InputTypeError(f"the model is the class {model.__name__}; pass a fitted instance")
-        with first_use(model):
-            for names in groups:
-                check_columns(self._data, names, model)
-            self._source = _models.to_source(model, self._data, groups, model_output)
+        self._source = source_of(model, self._data, groups, model_output)
         self._output = model_output if self._source.files else None
+        for keyword, models in {"also": also, "robust_to": robust_to}.items():
+            for name, given in named_models(models, keyword):
+                with naming(name):
+                    output = given.model_output or (model_output if given.target is None else None)
+                    source = source_of(given.model, self._data, given.groups(groups), output)
+                    self._others += (Other.of(name, keyword == "also", source, given),)
         with first_use(model):
             self._prepare_or_fall_back()
         for name, levels in self._core.levels().items():
@@ -141,17 +160,22 @@ class Explainer:
 
     def _prepare(self) -> None:
         source = self._source
-        scores, verdicts = source.predictor.to_models() if source.predictor else (None, None)
-        model = scores if scores and not source.files else source.load()
+        model, original = source.to_models()
+        others = [other.to_core() for other in self._others]
         self._core_rules = to_rules(self._rules, self._data, model)
-        self._core_rules.category_columns += source.categories()
+        self._core_rules.category_columns += [name for each in self._sources() for name in each.categories()]
         self._core_rules.dropped_columns = source.dropped()
-        self._has_float64 = model.reads_float64()
+        self._has_float64 = model.reads_float64() or any(own.reads_float64() for _, own in others)
         table = _frames.to_table(self._data, "data")
-        original = None if verdicts is model else verdicts
-        self._core = _core.Explainer(model, table, self._core_rules, source.features, original)
-        if source.files and (why := self._core.fallback()):
-            _models.warn_of_callback(f"The model differs from its conversion ({why})", 3)
+        given = [other for other, _ in others]
+        self._core = _core.Explainer(model, table, self._core_rules, source.features, original, given)
+        names = ["", *(f' "{other.name}"' for other in self._others)]
+        for name, each, why in zip(names, self._sources(), self._core.fallbacks(), strict=True):
+            if each.files and why:
+                _models.warn_of_callback(f"The model{name} differs from its conversion ({why})", 3)
+
+    def _sources(self) -> list[_models.Source]:
+        return [self._source, *(other.source for other in self._others)]
 
     def _prepare_or_fall_back(self) -> None:
         """A conversion that cannot read the data, whatever the rules, gives way to the model itself."""
@@ -220,9 +244,9 @@ class Explainer:
 
     def _core_for(self, rows: Cells, method: Any = "search") -> _core.Explainer:
         """It also knows those of the rows' levels that the data lacks, unless the model itself refuses them."""
-        if self._source.as_network and method in self._source.network_methods:
+        if self._source.as_network and not self._others and method in self._source.network_methods:
             return self._core_as_network._core_for(rows)
-        predictor, columns = self._source.predictor, self._core_columns
+        columns = self._core_columns
         if not columns.levels:
             return self._core
         new = {}
@@ -231,10 +255,13 @@ class Explainer:
                 others := _levels.other_cells(rows.columns[place], columns.levels[name])
             ):
                 continue
-            labels = {_frames.to_text(label).strip(): label for label in predictor.example} if predictor else {}
-            if predictor and name in labels:
-                new[name] = _levels.new_levels(predictor, labels[name], others, columns.levels[name])
-            elif name in columns.unread:
+            is_asked = name in columns.unread
+            for predictor in filter(None, (source.predictor for source in self._sources())):
+                labels = {_frames.to_text(label).strip(): label for label in predictor.example}
+                if name in labels:
+                    is_asked = is_asked or self._source.predictor is not None
+                    others = _levels.new_levels(predictor, labels[name], others, columns.levels[name])
+            if is_asked:
                 new[name] = others
         return self._core.with_levels(new) if any(new.values()) else self._core
 
@@ -321,7 +348,8 @@ class Explainer:
 
         Returns:
             `row`, `option`, `passed` and `note` for each answer, under its row's label. `attrs["changed"]` lists which
-            of the model, data and rules are not those that a .json file was made with.
+            of the model, data and rules are not those that a .json file was made with. With several models,
+            `attrs["accepted"]` has the share of the answers that each accepts, by name; the first is "model".
         """
         frame = self._to_frame(rows)
         if isinstance(answers, str | os.PathLike):
@@ -339,6 +367,11 @@ class Explainer:
         # A dict has no spelling, so it is compared by what it says.
         is_same_dict = isinstance(self._rules, dict) and saved.has_rules(self._core_rules)
         verdicts.attrs["changed"] = [name for name in found["changed"] if name != "rules" or not is_same_dict]
+        if "models" in found:
+            shares = {
+                each["name"] or "model": each["accepted"] / (each["answers"] or math.nan) for each in found["models"]
+            }
+            verdicts.attrs["accepted"] = shares
         return verdicts
 
     @speaks_python

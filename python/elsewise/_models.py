@@ -78,6 +78,12 @@ class Source:
                 Path(folder, name).write_bytes(content)
             return _core.Model.load(Path(folder, next(iter(self.files))), self.classes)
 
+    def to_models(self) -> tuple[_core.Model, _core.Model | None]:
+        """The model to search, and the one that confirms it, if that is another."""
+        scores, verdicts = self.predictor.to_models() if self.predictor else (None, None)
+        model = scores if scores and not self.files else self.load()
+        return model, None if verdicts is model else verdicts
+
     def dropped(self) -> list[str]:
         return [str(name) for name in self.predictor.dropped] if self.predictor else []
 
@@ -244,7 +250,7 @@ def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -
         return source
     if kind == "torch" and output is None:
         require_logits(predictor, used)
-    warn_of_callback(f"The model could not be converted ({causes[0]})", 4, first_step_advice(predictor, used))
+    warn_of_callback(f"The model could not be converted ({causes[0]})", 5, first_step_advice(predictor, used))
     return Source(predictor=predictor, cause=causes[0])
 
 

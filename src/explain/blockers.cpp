@@ -7,9 +7,34 @@
 
 #include "methods/local/ascent.h"
 #include "methods/methods.h"
+#include "problem/working_set.h"
 #include "space/removals.h"
 
 namespace elsewise {
+namespace {
+
+/// More models that may decide later than these are taken for copies, of which no single one blocks.
+constexpr std::size_t kMostNamedModels = 4;
+
+/// Some of the other models, in words and by their places in the Panel.
+using ModelRemoval = std::pair<std::string, std::vector<std::size_t>>;
+
+std::vector<ModelRemoval> model_removals(const Prepared& prepared) {
+  std::vector<ModelRemoval> removals;
+  ModelRemoval copies{"the models that may decide later", {}};
+  for (std::size_t m = 1; m <= prepared.others.size(); ++m) {
+    const OtherModel& other = prepared.others[m - 1].given;
+    if (other.role == OtherModel::Role::robust_to) copies.second.push_back(m);
+    removals.push_back({in_words(other), {m}});
+  }
+  if (copies.second.size() <= kMostNamedModels) return removals;
+  std::erase_if(removals,
+                [&](const ModelRemoval& one) { return std::ranges::count(copies.second, one.second.front()) > 0; });
+  removals.push_back(std::move(copies));
+  return removals;
+}
+
+}  // namespace
 
 Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop) {
   Blockers found;
@@ -33,6 +58,12 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
       problem->lift_lof_limit();
       try_without("the LOF limit", *problem);
     }
+  }
+  for (const auto& [words, members] : model_removals(run.prepared())) {
+    auto problem = found.is_cut_short ? std::nullopt : subject.pose(run.rulebook(), unused, stop);
+    if (!problem) break;
+    for (const std::size_t member : members) problem->working_set()->leave_out(member);
+    try_without(words, *problem);
   }
   for (const Removal& removal : single_removals(run.rulebook(), run.prepared().space)) {
     found.is_cut_short = found.is_cut_short || stop.must_stop();

@@ -33,8 +33,11 @@ class Recheck {
   Recheck(const Run& run, const Table& saved, const Claim& claim, std::size_t line)
       : run_(run), space_(run.prepared().space), saved_(saved), claim_(claim), line_(line) {}
 
+  /// By model, whether it accepts the answer. Empty if failure() did not get that far, or the answer is the row.
+  [[nodiscard]] const std::vector<bool>& acceptances() const { return acceptances_; }
+
   /// `result` gets the answer if it passes.
-  std::string failure(Workspace& workspace, Explanation& result) const {
+  std::string failure(Workspace& workspace, Explanation& result) {
     if (std::string stranger = other_row(); !stranger.empty()) return stranger;
     const Subject subject(run_, line_, workspace, result, claim_.target);
     if (result.status == Status::bad_row) return result.note;
@@ -48,6 +51,7 @@ class Recheck {
     if (reading.point == subject.reading().point) {
       if (!result.broken_policies.empty())
         return fmt::format("it breaks {}", fmt::join(result.broken_policies, " and "));
+      if (!result.rejected_by.empty()) return rejection_by(result.rejected_by);
       if (result.status != Status::already) return rejection(result, result.before.value_or(0));
       return misstatement(result.answers.front());
     }
@@ -55,6 +59,10 @@ class Recheck {
     auto problem = subject.pose_for_check(run_.rulebook(), result);
     if (!problem) return result.note;
     if (std::string stale = stale_derived(problem->domain(), reading.point); !stale.empty()) return stale;
+    for (Problem* model : problem->members()) {
+      acceptances_.push_back(
+          model->decision().safely_accepts(model->scorer(), reading.point, model->exact_scores(reading.point)));
+    }
     auto passed = run_.gate(line_).pass(*problem, reading.point);
     if (!passed) return refusal(*problem, reading.point, result);
     if (!ranges_hold(*problem, passed->point)) return "its ranges cannot be proved for this model and these rules";
@@ -89,6 +97,11 @@ class Recheck {
     return {};
   }
 
+  static std::string rejection_by(std::span<const std::string> models) {
+    return fmt::format("the model \"{}\" does not accept it{}", models.front(),
+                       models.size() > 1 ? fmt::format(", nor do {} more", models.size() - 1) : "");
+  }
+
   static std::string rejection(const Explanation& result, double outcome) {
     return result.is_interval
                ? fmt::format("the model's value is {:.6g}, which is not safely in {}", outcome, result.target)
@@ -98,10 +111,13 @@ class Recheck {
 
   [[nodiscard]] std::string refusal(Problem& problem, const Point& point, const Explanation& result) const {
     std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
-    const Decision& decision = problem.decision();
-    const auto scores = problem.exact_scores(point);
-    if (!decision.safely_accepts(problem.scorer(), point, scores))
-      reasons.push_back(rejection(result, decision.target.outcome(scores)));
+    if (!acceptances_.front())
+      reasons.push_back(rejection(result, problem.decision().target.outcome(problem.exact_scores(point))));
+    std::vector<std::string> rejecting;
+    for (std::size_t m = 1; m < acceptances_.size(); ++m) {
+      if (!acceptances_[m]) rejecting.push_back(run_.prepared().others[m - 1].given.name);
+    }
+    if (!rejecting.empty()) reasons.push_back(rejection_by(rejecting));
     if (!problem.plausible(point))
       reasons.push_back(
           fmt::format("its LOF is {:.4g}, above the limit of {:.4g}", problem.lof(point), problem.lof_max()));
@@ -120,7 +136,7 @@ class Recheck {
       is_wide = is_wide || change.range->low != box[*number].low || change.range->high != box[*number].high;
       box[*number] = *change.range;
     }
-    const bool has_bounds = run_.model().bound->traits().has_bounds;
+    const bool has_bounds = problem.decision().traits().has_bounds;
     return !is_wide || (has_bounds && is_accepted_box(problem, point, box));
   }
 
@@ -149,6 +165,7 @@ class Recheck {
   const Table& saved_;
   const Claim& claim_;
   std::size_t line_;
+  std::vector<bool> acceptances_;
 };
 
 std::string changed_figures(const Claim& claim, const Answer& answer) {
@@ -178,6 +195,11 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
   const std::vector<Claim>& lines = saved.claims->lines;
   Check check;
   if (saved.sha256) check.changed = changed_inputs(*saved.sha256, prepared_->sha256);
+  const auto is_here = [&](const SavedAnswers::Other& then) {
+    return std::ranges::any_of(
+        prepared_->others, [&](const PreparedOther& now) { return now.given.model->outline().sha256 == then.sha256; });
+  };
+  if (!std::ranges::all_of(saved.other_models, is_here)) check.changed.emplace_back("other models");
 
   // Each answer is set beside its row, in two tables of the same length.
   Table paired = Origin::table(rows.columns(), rows.source(), Origin::of(rows));
@@ -209,15 +231,27 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
   Options gate_only = options;
   gate_only.method = Method::search;
   gate_only.prove = gate_only.ranges = false;
+  std::vector<std::vector<bool>> acceptances(claims.size());
   const auto recheck = [&](const Run& run, std::size_t line, Workspace& workspace) {
     Explanation result;
     Check::Verdict& verdict = check.verdicts[line];
-    verdict.note = Recheck(run, answers, *claims[line], line).failure(workspace, result);
+    Recheck one(run, answers, *claims[line], line);
+    verdict.note = one.failure(workspace, result);
+    acceptances[line] = one.acceptances();
     verdict.passed = verdict.note.empty();
     if (verdict.passed) verdict.note = changed_figures(*claims[line], result.answers.front());
     return result;
   };
   explain_each_row(*prepared_, paired, gate_only, recheck);
+  if (prepared_->others.empty()) return check;
+  check.acceptances.emplace_back();
+  for (const PreparedOther& other : prepared_->others) check.acceptances.push_back({other.given.name});
+  for (const std::vector<bool>& by_model : acceptances) {
+    for (std::size_t m = 0; m < by_model.size(); ++m) {
+      ++check.acceptances[m].answers;
+      check.acceptances[m].accepted += by_model[m] ? 1 : 0;
+    }
+  }
   return check;
 }
 

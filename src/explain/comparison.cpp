@@ -15,9 +15,9 @@ namespace {
 /// Of a probability, or of the size of the other outputs: far above float32's rounding, and below any real fault.
 constexpr double kConversionTolerance = 1e-4;
 
-std::vector<double> scores_of(const Prepared& prepared, const PreparedModel& model, const Pattern& pattern) {
+std::vector<double> scores_of(const PreparedModel& model, const Pattern& pattern) {
   std::unique_ptr<BoundModel> own;
-  if (!pattern.missing.empty()) own = model.source->bind(prepared.space, prepared.data, pattern.missing);
+  if (!pattern.missing.empty()) own = model.without(pattern.missing);
   const BoundModel& bound = own ? *own : *model.bound;
   std::vector<double> all(pattern.points.size() * bound.outputs());
   bound.make_scorer()->score(pattern.points, all);
@@ -59,12 +59,14 @@ std::vector<Pattern> patterns_of(const Prepared& prepared, const Table& table) {
   return patterns;
 }
 
-Comparison::Comparison(const Prepared& prepared, const PreparedModel& original, const Pattern& pattern)
-    : prepared_(prepared),
+Comparison::Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original,
+                       const Pattern& pattern)
+    : space_(space),
+      conversion_(conversion),
       original_(original),
       pattern_(pattern),
-      converted_(scores_of(prepared, *prepared.model, pattern)),
-      originals_(scores_of(prepared, original, pattern)) {}
+      converted_(scores_of(conversion, pattern)),
+      originals_(scores_of(original, pattern)) {}
 
 std::span<const double> Comparison::row_of(std::span<const double> all, std::size_t point) const {
   const std::size_t width = all.size() / pattern_.points.size();
@@ -74,7 +76,7 @@ std::span<const double> Comparison::row_of(std::span<const double> all, std::siz
 std::pair<std::vector<double>, std::vector<double>> Comparison::comparable(std::size_t point) const {
   const Scores kind = original_.source->outline().scores;
   const auto theirs = original(point);
-  return {on_scale_of(kind, converted(point), prepared_.model->source->outline().scores),
+  return {on_scale_of(kind, converted(point), conversion_.source->outline().scores),
           on_scale_of(kind, theirs.first(theirs.size() - (original_.outline.ends_with_class ? 1 : 0)), kind)};
 }
 
@@ -89,17 +91,17 @@ bool Comparison::differs(std::size_t point) const {
 std::vector<std::size_t> Comparison::rounded_numbers(std::size_t point) const {
   Pattern moved{pattern_.missing, {}, std::vector<Point>(2, pattern_.points[point])};
   std::vector<std::size_t> rounded;
-  for (std::size_t i = 0; i < prepared_.space.numbers.size(); ++i) {
+  for (std::size_t i = 0; i < space_.numbers.size(); ++i) {
     const double value = pattern_.points[point].numbers[i];
-    const double reach = prepared_.space.numbers[i].rounding_reach(value);
-    if (std::ranges::count(pattern_.missing, i) > 0 || !prepared_.model->bound->cuts().has_cut_within(i, value, reach))
+    const double reach = space_.numbers[i].rounding_reach(value);
+    if (std::ranges::count(pattern_.missing, i) > 0 || !conversion_.bound->cuts().has_cut_within(i, value, reach))
       continue;
     rounded.push_back(i);
     moved.points[0].numbers[i] -= 2 * reach;
     moved.points[1].numbers[i] += 2 * reach;
   }
   if (rounded.empty()) return rounded;
-  const Comparison clear(prepared_, original_, moved);
+  const Comparison clear(space_, conversion_, original_, moved);
   if (clear.differs(0) || clear.differs(1)) rounded.clear();
   return rounded;
 }

@@ -23,7 +23,8 @@ std::vector<Pattern> patterns_of(const Prepared& prepared, const Table& table);
 /// Both models' scores of some points. The original is asked once for all of them.
 class Comparison {
  public:
-  Comparison(const Prepared& prepared, const PreparedModel& original, const Pattern& pattern);
+  Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original,
+             const Pattern& pattern);
 
   /// Whether a point's scores differ by more than float32 explains.
   [[nodiscard]] bool differs(std::size_t point) const;
@@ -41,7 +42,8 @@ class Comparison {
   /// Both on the original's scale: for each class after the first, or else the one score.
   [[nodiscard]] std::pair<std::vector<double>, std::vector<double>> comparable(std::size_t point) const;
 
-  const Prepared& prepared_;
+  const Space& space_;
+  const PreparedModel& conversion_;
   const PreparedModel& original_;
   const Pattern& pattern_;
   std::vector<double> converted_;

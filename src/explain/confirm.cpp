@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "explain/comparison.h"
 #include "problem/target.h"
@@ -20,42 +21,90 @@ struct Line {
   std::size_t option;  ///< 0 for the row itself.
 };
 
-Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Target& target, const Explanation& result,
-                     std::size_t option, bool has_policies) {
-  const std::string what = option == 0 ? "this row" : fmt::format("option {}", option);
+/// What was said of a row or an answer.
+struct Claimed {
+  std::size_t option;
+  bool is_accepted;
+  bool is_rejected;  ///< By this model. Neither holds where the row was held back by something else.
+};
+
+Mismatch mismatch_of(const Comparison& comparison, std::size_t point, const Target& target, const Claimed& claimed) {
+  const std::string what = claimed.option == 0 ? "this row" : fmt::format("option {}", claimed.option);
   if (comparison.differs(point)) {
     if (comparison.rounded_numbers(point).empty())
       return {fmt::format("for {} {}", what, comparison.difference(point))};
     return {fmt::format("{} is within rounding of a cut, where the model and its conversion differ", what), true};
   }
   const double margin = target.margin(comparison.original(point));
-  const bool is_claimed = option > 0 || result.status == Status::already;
   // Without a `predict`, the gate's own verdict on a row that is accepted by too little stands.
-  // A row that breaks a policy, or lacks a cell for one, is not `already` whatever the model says.
-  const bool is_held_back = !result.broken_policies.empty() || (has_policies && result.status == Status::bad_row);
-  const bool is_judged = is_claimed || (target.obeys_class() && !is_held_back);
-  if (!is_judged || target.accepts(margin) == is_claimed) return {};
-  return {fmt::format("the model itself {} {}, and its conversion does not", is_claimed ? "rejects" : "accepts", what),
+  const bool is_judged = claimed.is_accepted || (target.obeys_class() && claimed.is_rejected);
+  if (!is_judged || target.accepts(margin) == claimed.is_accepted) return {};
+  return {fmt::format("the model itself {} {}, and its conversion does not",
+                      claimed.is_accepted ? "rejects" : "accepts", what),
           std::abs(margin) < kRoundedMargin};
+}
+
+/// `other` is null for the first model.
+Claimed claimed_of(const Prepared& prepared, const OtherModel* other, const Explanation& result, std::size_t option) {
+  if (option > 0) return {option, true, false};
+  const bool is_already = result.status == Status::already;
+  if (other != nullptr) {
+    return {0, is_already && other->role == OtherModel::Role::also,
+            std::ranges::count(result.rejected_by, other->name) > 0};
+  }
+  // A row that breaks a policy, or lacks a cell for one, is not `already` whatever the model says.
+  const bool is_held_back = !result.broken_policies.empty() || !result.rejected_by.empty() ||
+                            (!prepared.rules.policies.empty() && result.status == Status::bad_row);
+  return {0, is_already, !is_already && !is_held_back};
+}
+
+/// Calls visit(the conversion, its Original, and the OtherModel or null) for each model that is a conversion.
+template <class Visit>
+void for_each_conversion(const Prepared& prepared, const Visit& visit) {
+  if (prepared.original) visit(*prepared.model, *prepared.original, static_cast<const OtherModel*>(nullptr));
+  for (const PreparedOther& other : prepared.others) {
+    if (other.original) visit(*other.model, *other.original, &other.given);
+  }
+}
+
+/// What is wanted of a model itself, by the name of the first model's target.
+std::map<std::string, Target> targets_of(const Prepared& prepared, const PreparedModel& itself, const OtherModel* other,
+                                         const Options& options) {
+  const PreparedModel& first = other == nullptr ? itself : *prepared.model;
+  std::map<std::string, Target> targets;
+  for (const Target& target : read_targets(first.outline, first.bound->outputs(), options)) {
+    targets.emplace(
+        target.name(),
+        other == nullptr ? target : target_of(*other, itself.outline, itself.bound->outputs(), options, target.name()));
+  }
+  return targets;
+}
+
+void note(Mismatch& known, Mismatch more, const OtherModel* other) {
+  if (!known.reason.empty() || more.reason.empty()) return;
+  known = std::move(more);
+  if (other != nullptr) known.reason = fmt::format("in {}, {}", in_words(*other), known.reason);
 }
 
 }  // namespace
 
 std::vector<Mismatch> known_mismatches(const Prepared& prepared, const Table& rows, const Options& options) {
-  const Original& original = prepared.original.value();
-  if (!original.verdict_fault.empty() &&
-      read_targets(original.model->outline, original.model->bound->outputs(), options).front().obeys_class())
-    return std::vector(rows.size(), Mismatch{original.verdict_fault});
   std::vector<Mismatch> mismatches(rows.size());
-  if (std::ranges::all_of(original.missing_faults, &std::string::empty)) return mismatches;
-  const RowCodec codec(prepared.space, rows);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const auto reading = codec.read(row);
-    for (const std::size_t feature : reading.missing) {
-      if (reading.fault.empty() && mismatches[row].reason.empty())
-        mismatches[row].reason = original.missing_faults[feature];
-    }
-  }
+  for_each_conversion(prepared,
+                      [&](const PreparedModel& /*conversion*/, const Original& original, const OtherModel* other) {
+                        if (!original.verdict_fault.empty() &&
+                            targets_of(prepared, *original.model, other, options).begin()->second.obeys_class()) {
+                          for (Mismatch& mismatch : mismatches) note(mismatch, {original.verdict_fault}, other);
+                        }
+                        if (std::ranges::all_of(original.missing_faults, &std::string::empty)) return;
+                        const RowCodec codec(prepared.space, rows);
+                        for (std::size_t row = 0; row < rows.size(); ++row) {
+                          const auto reading = codec.read(row);
+                          for (const std::size_t feature : reading.missing) {
+                            if (reading.fault.empty()) note(mismatches[row], {original.missing_faults[feature]}, other);
+                          }
+                        }
+                      });
   return mismatches;
 }
 
@@ -78,18 +127,20 @@ void confirm(const Prepared& prepared, const Table& rows, const Options& options
     }
   }
 
-  const PreparedModel& original = *prepared.original.value().model;
-  for (const Pattern& pattern : patterns_of(prepared, table)) {
-    const std::vector<Target> targets = read_targets(original.outline, original.bound->outputs(), options);
-    const Comparison comparison(prepared, original, pattern);
-    for (std::size_t point = 0; point < pattern.points.size(); ++point) {
-      const auto [row, option] = lines[pattern.tags[point]];
-      const Target& target = *std::ranges::find(targets, results[row].target, &Target::name);
-      if (mismatches[row].reason.empty())
-        mismatches[row] =
-            mismatch_of(comparison, point, target, results[row], option, !prepared.rules.policies.empty());
-    }
-  }
+  const std::vector<Pattern> patterns = patterns_of(prepared, table);
+  for_each_conversion(
+      prepared, [&](const PreparedModel& conversion, const Original& original, const OtherModel* other) {
+        for (const Pattern& pattern : patterns) {
+          const std::map<std::string, Target> targets = targets_of(prepared, *original.model, other, options);
+          const Comparison comparison(prepared.space, conversion, *original.model, pattern);
+          for (std::size_t point = 0; point < pattern.points.size(); ++point) {
+            const auto [row, option] = lines[pattern.tags[point]];
+            if (!mismatches[row].reason.empty()) continue;
+            const Claimed claimed = claimed_of(prepared, other, results[row], option);
+            note(mismatches[row], mismatch_of(comparison, point, targets.at(results[row].target), claimed), other);
+          }
+        }
+      });
 }
 
 }  // namespace elsewise

@@ -11,6 +11,7 @@
 
 #include "explain/confirm.h"
 #include "explain/validate_options.h"
+#include "table/limits.h"
 
 namespace elsewise {
 namespace {
@@ -29,7 +30,7 @@ class RowLoop {
 
   std::vector<Explanation> run() {
     std::vector<Mismatch> mismatches(rows_.size());
-    if (prepared_.original) mismatches = known_mismatches(prepared_, rows_, options_);
+    if (prepared_.has_originals()) mismatches = known_mismatches(prepared_, rows_, options_);
     const auto rows_where = [&](bool has_mismatch) {
       std::vector<std::size_t> chosen;
       for (std::size_t row = 0; row < mismatches.size(); ++row) {
@@ -37,13 +38,12 @@ class RowLoop {
       }
       return chosen;
     };
-    explain_rows(*prepared_.model, options_, rows_where(false));
-    if (!prepared_.original) return std::move(results_);
+    explain_rows(false, options_, rows_where(false));
+    if (!prepared_.has_originals()) return std::move(results_);
 
     confirm(prepared_, rows_, options_, results_, mismatches);
     const std::vector<std::size_t> mismatched = rows_where(true);
-    const PreparedModel& original = *prepared_.original->model;
-    if (!mismatched.empty()) explain_rows(original, for_the_original(options_, *original.source), mismatched);
+    if (!mismatched.empty()) explain_rows(true, for_the_original(options_, *prepared_.chosen(true).source), mismatched);
     // Nothing is lost, and so nothing said, if the conversion was itself a callback.
     if (prepared_.model->bound->traits().is_opaque) return std::move(results_);
     for (const std::size_t row : mismatched) {
@@ -57,9 +57,10 @@ class RowLoop {
   }
 
  private:
-  void explain_rows(const PreparedModel& model, const Options& options, const std::vector<std::size_t>& chosen) {
+  void explain_rows(bool of_originals, const Options& options, const std::vector<std::size_t>& chosen) {
+    const PreparedModel& model = prepared_.chosen(of_originals);
     const StopToken stop(options.interrupt);
-    const Run run(prepared_, model, rows_, options);
+    const Run run(prepared_, model, rows_, options, of_originals);
     tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*model.bound); });
     const auto explain_row = [&](std::size_t at) {
       stop.throw_if_interrupted();
@@ -86,6 +87,10 @@ class RowLoop {
 std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
                                           const ExplainRow& explain) {
   validate_options(options, *prepared.model->source);
+  for (const PreparedOther& other : prepared.others) {
+    require_several(options);
+    at_place(in_words(other.given), [&] { require_fit(options, *other.model->source); });
+  }
   const int cores = tbb::info::default_concurrency();
   return tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
     return RowLoop(prepared, rows, options, explain).run();

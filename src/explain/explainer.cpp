@@ -17,10 +17,11 @@ namespace elsewise {
 std::string_view version() { return ELSEWISE_VERSION; }
 
 Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules,
-                     const MatrixColumns& columns, std::shared_ptr<const Model> original) {
+                     const MatrixColumns& columns, std::shared_ptr<const Model> original,
+                     const std::vector<OtherModel>& others) {
   if (!model) throw InputError("the model is null");
-  auto prepared = std::make_shared<Prepared>(std::move(model), data, rules, columns);
-  if (original) adopt_original(*prepared, std::move(original), data);
+  auto prepared = std::make_shared<Prepared>(std::move(model), data, rules, columns, others);
+  adopt_originals(*prepared, std::move(original), data);
   prepared_ = std::move(prepared);
 }
 
@@ -31,6 +32,7 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
   validate_options(options, *prepared_->model->source);
   require_program(*prepared_->model->source, prepared_->rulebook, prepared_->space);
+  if (!prepared_->others.empty()) throw InputError("--write-mip writes the program of only one model");
   if (rows.size() == 0) throw InputError("--write-mip: there is no row");
   Workspace workspace(*prepared_->model->bound);
   const Run run(*prepared_, *prepared_->model, rows, options);
@@ -84,6 +86,23 @@ Description Explainer::describe() const {
   description.obstacle = obstacle_to_proofs(*prepared_->model->source);
   if (!prepared_->fallback.empty())
     description.obstacle += fmt::format(", as it differs from its conversion ({})", prepared_->fallback);
+  std::size_t columns_read = outline.signature.inputs.size();
+  for (const PreparedOther& other : prepared_->others) {
+    const OtherModel& given = other.given;
+    auto& described = description.others.emplace_back(Description::Other{given.name,
+                                                                         given.role == OtherModel::Role::also,
+                                                                         given.target,
+                                                                         given.threshold,
+                                                                         given.model->outline().sha256,
+                                                                         {},
+                                                                         other.fallback});
+    for (const std::size_t column : other.model->columns) {
+      if (column == columns_read) described.new_columns.push_back(space.columns[columns_read++]);
+    }
+    if (const std::string obstacle = obstacle_to_proofs(*other.model->source);
+        description.obstacle.empty() && !obstacle.empty())
+      description.obstacle = fmt::format("in {}, {}", in_words(given), obstacle);
+  }
   for (const std::size_t index : space.display_order()) {
     Description::Feature& feature = description.features.emplace_back();
     const FeatureRules& rules = prepared_->rulebook.features[index].rules;

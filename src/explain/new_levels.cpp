@@ -28,6 +28,16 @@ std::optional<Level> level_to_add(const Category& category, const std::string& c
   return Level{.values = {*number}, .reachable = false};
 }
 
+/// Whether one of the other models refuses every level that it does not know.
+bool has_strict_encoder(const Prepared& prepared, const Category& category) {
+  return std::ranges::any_of(prepared.others, [&](const PreparedOther& other) {
+    const auto& columns = other.model->columns;
+    const auto input = static_cast<std::size_t>(std::ranges::find(columns, category.inputs.front()) - columns.begin());
+    const auto& inputs = other.model->source->signature().inputs;
+    return input < inputs.size() && !inputs[input].levels.empty() && !inputs[input].takes_unknown;
+  });
+}
+
 }  // namespace
 
 Prepared::Prepared(const Prepared& base, Space wider)
@@ -37,12 +47,10 @@ Prepared::Prepared(const Prepared& base, Space wider)
       space(std::move(wider)),
       rulebook(base.rulebook),
       data(base.data),
-      warnings(base.warnings),
-      model(base.model->on(space, data)),
-      fallback(base.fallback) {
+      warnings(base.warnings) {
+  ModelPair::operator=(base.on(space, data));
+  for (const PreparedOther& other : base.others) others.push_back({other.on(space, data), other.given});
   resolve_expressions(rulebook, rules, space);
-  if (const auto& other = base.original)
-    original = {other->model->on(space, data), other->missing_faults, other->verdict_fault};
 }
 
 Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::string>>& levels) const {
@@ -50,7 +58,7 @@ Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::st
   bool is_wider = false;
   for (Category& category : space.categories) {
     const auto given = levels.find(category.name);
-    if (given == levels.end() || category.is_group) continue;
+    if (given == levels.end() || category.is_group || has_strict_encoder(*prepared_, category)) continue;
     for (const std::string& cell : given->second) {
       auto level = level_to_add(category, cell);
       if (!level) continue;

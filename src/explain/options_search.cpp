@@ -21,6 +21,13 @@ double checked_bound(double bound, double distance) {
       bound, distance));
 }
 
+/// It rises when the gate asks more of a model.
+double needed_margins(const Problem& problem) {
+  double sum = 0;
+  for (const Problem* member : problem.members()) sum += member->needed_margin();
+  return sum;
+}
+
 /// Takes the closest answers that differ from those taken before, and gives the problem a cap for each.
 void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool, const ProvedBounds& proofs,
             std::size_t wanted, FoundOptions& found) {
@@ -48,7 +55,7 @@ FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& pro
   ProvedBounds proofs;
   FoundOptions found;
   for (std::size_t run = 0; run < 2 * wanted + 2 && found.answers.size() < wanted; ++run) {
-    const double margin = problem.needed_margin();
+    const double margin = needed_margins(problem);
     Proposal proposal = propose(problem);
     proofs.add(problem.domain().caps, proposal.lower_bound);
     if (proposal.ending.reason != StopReason::finished) found.ending = proposal.ending;
@@ -60,7 +67,7 @@ FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& pro
       break;
     }
     choose(problem, own_caps, pool, proofs, wanted, found);
-    if (pool.size() == known && problem.needed_margin() == margin) break;
+    if (pool.size() == known && needed_margins(problem) == margin) break;
     if (found.answers.size() < wanted && problem.out_of_time()) break;
   }
   for (Passed& passed : found.answers) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <cmath>
 #include <numeric>
 
@@ -10,6 +11,7 @@
 #include "numeric/random.h"
 #include "problem/target.h"
 #include "table/cell.h"
+#include "table/limits.h"
 
 namespace elsewise {
 namespace {
@@ -30,8 +32,8 @@ constexpr std::size_t kProbeTag = std::numeric_limits<std::size_t>::max();
 
 class Examiner {
  public:
-  Examiner(Prepared& prepared, Original& original, const Table& data)
-      : prepared_(prepared), conversion_(*prepared.model), original_(original), data_(data) {}
+  Examiner(const Prepared& prepared, PreparedModel& conversion, Original& original, const Table& data)
+      : prepared_(prepared), conversion_(conversion), original_(original), data_(data) {}
 
   /// Why the conversion cannot be used at all; empty if it can.
   std::string run() {
@@ -104,7 +106,7 @@ class Examiner {
 
   /// Why the scores differ; empty if they do not. Disputes and a differing verdict are noted.
   std::string examine(const Pattern& pattern, bool is_first) {
-    const Comparison comparison(prepared_, *original_.model, pattern);
+    const Comparison comparison(prepared_.space, conversion_, *original_.model, pattern);
     if (is_first) measure_size(comparison, pattern.points.size());
     for (std::size_t p = 0; p < pattern.points.size(); ++p) {
       if (!comparison.differs(p)) {
@@ -170,14 +172,19 @@ class Examiner {
   std::size_t roundings_ = 0;
 };
 
-/// A cell may be missing where the original takes that. Returns why the conversion cannot serve such a row, by feature.
-std::vector<std::string> adopt_missing(Space& space, const Signature& original) {
+bool takes_missing(const ModelInput& input) {
+  return input.takes_missing || std::ranges::count(input.levels, kMissingLevel) > 0;
+}
+
+/// Why the conversion cannot serve a row that lacks a cell, where the original can; by feature.
+std::vector<std::string> missing_faults(const Space& space, const PreparedModel& conversion,
+                                        const Signature& original) {
   std::vector<std::string> faults(space.size());
   const std::vector<std::size_t> features = space.features_by_input();
   for (std::size_t input = 0; input < original.inputs.size(); ++input) {
-    if (original.inputs[input].takes_missing && !space.takes_missing[input])
-      faults[features[input]] = fmt::format("the conversion needs a value of \"{}\"", space.columns[input]);
-    space.takes_missing[input] = original.inputs[input].takes_missing;
+    const std::size_t column = conversion.column_of(input);
+    if (original.inputs[input].takes_missing && !takes_missing(conversion.source->signature().inputs[input]))
+      faults[features[column]] = fmt::format("the conversion needs a value of \"{}\"", space.columns[column]);
   }
   return faults;
 }
@@ -193,27 +200,54 @@ void settle_scores(Scores& converted, Scores& original) {
   }
 }
 
+void require_same_columns(const Model& conversion, const Model& original) {
+  const auto is_text = [](const ModelInput& input) { return input.storage == Storage::text; };
+  if (!std::ranges::equal(conversion.signature().inputs, original.signature().inputs, {}, is_text, is_text))
+    throw InputError("the converted model does not read the same columns, of the same types, as the model itself");
+}
+
+void adopt(const Prepared& prepared, ModelPair& pair, std::shared_ptr<const Model> original, const Table& data) {
+  PreparedModel& conversion = *pair.model;
+  Original adopted;
+  adopted.missing_faults = missing_faults(prepared.space, conversion, original->signature());
+  adopted.model =
+      std::make_shared<PreparedModel>(std::move(original), prepared.space, prepared.data, conversion.columns);
+  Outline& outline = adopted.model->outline;
+  if (outline.classes.size() == conversion.outline.classes.size()) outline.classes = conversion.outline.classes;
+  conversion.outline.cut_off = outline.cut_off;
+  conversion.outline.breaks_ties = outline.breaks_ties;
+  conversion.outline.is_confirmed = outline.is_confirmed;
+  pair.fallback = Examiner(prepared, conversion, adopted, data).run();
+  settle_scores(conversion.outline.scores, outline.scores);
+  if (pair.fallback.empty()) {
+    pair.original = std::move(adopted);
+  } else {
+    pair.model = std::move(adopted.model);
+  }
+}
+
 }  // namespace
 
-void adopt_original(Prepared& prepared, std::shared_ptr<const Model> original, const Table& data) {
-  const auto is_text = [](const ModelInput& input) { return input.storage == Storage::text; };
-  if (!std::ranges::equal(prepared.model->outline.signature.inputs, original->signature().inputs, {}, is_text, is_text))
-    throw InputError("the converted model does not read the same columns, of the same types, as the model itself");
-  Original adopted;
-  adopted.missing_faults = adopt_missing(prepared.space, original->signature());
-  adopted.model = std::make_unique<PreparedModel>(std::move(original), prepared.space, prepared.data);
-  Outline& outline = adopted.model->outline;
-  if (outline.classes.size() == prepared.model->outline.classes.size())
-    outline.classes = prepared.model->outline.classes;
-  prepared.model->outline.cut_off = outline.cut_off;
-  prepared.model->outline.breaks_ties = outline.breaks_ties;
-  prepared.model->outline.is_confirmed = outline.is_confirmed;
-  prepared.fallback = Examiner(prepared, adopted, data).run();
-  settle_scores(prepared.model->outline.scores, outline.scores);
-  if (prepared.fallback.empty()) {
-    prepared.original = std::move(adopted);
-  } else {
-    prepared.model = std::move(adopted.model);
+void adopt_originals(Prepared& prepared, std::shared_ptr<const Model> original, const Table& data) {
+  // A cell may be missing where every model itself takes that.
+  std::vector<bool>& may_lack = prepared.space.takes_missing;
+  if (original) {
+    require_same_columns(*prepared.model->source, *original);
+    const std::vector<ModelInput>& inputs = original->signature().inputs;
+    std::transform(inputs.begin(), inputs.end(), may_lack.begin(), std::mem_fn(&ModelInput::takes_missing));
+  }
+  for (const PreparedOther& other : prepared.others) {
+    const Model& itself = *(other.given.original ? other.given.original : other.given.model);
+    at_place(in_words(other.given), [&] { require_same_columns(*other.given.model, itself); });
+    for (std::size_t input = 0; input < itself.signature().inputs.size(); ++input) {
+      if (!takes_missing(itself.signature().inputs[input])) may_lack[other.model->column_of(input)] = false;
+    }
+  }
+
+  if (original) adopt(prepared, prepared, std::move(original), data);
+  for (PreparedOther& other : prepared.others) {
+    if (other.given.original)
+      at_place(in_words(other.given), [&] { adopt(prepared, other, other.given.original, data); });
   }
 }
 

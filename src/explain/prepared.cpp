@@ -1,10 +1,12 @@
 #include "explain/prepared.h"
 
+#include <fmt/format.h>
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "space/columns.h"
 #include "space/dropped_columns.h"
@@ -12,6 +14,7 @@
 #include "space/respell.h"
 #include "space/rules_text.h"
 #include "table/digest.h"
+#include "table/limits.h"
 #include "table/origin.h"
 
 namespace elsewise {
@@ -22,28 +25,72 @@ constexpr std::size_t kRowsPerTask = 2048;
 /// Each may be as large as the data.
 constexpr std::size_t kKeptTargets = 2;
 
+/// A column that one model drops is a feature all the same if another reads it.
+Rules with_columns_read(Rules rules, std::span<const std::string> read) {
+  std::erase_if(rules.dropped_columns, [&](const std::string& name) { return std::ranges::count(read, name) > 0; });
+  return rules;
+}
+
 }  // namespace
 
-Prepared::Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns)
-    : rules(respelled(with_true_text(std::move(given)), table.columns())),
+Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
+                   const MatrixColumns& columns, const std::vector<OtherModel>& other_models)
+    : Prepared(source, table, respelled(with_true_text(std::move(given)), table.columns()),
+               share_columns(*source, other_models, table, columns), other_models) {}
+
+Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
+                   const SharedColumns& columns, const std::vector<OtherModel>& other_models)
+    : rules(with_columns_read(std::move(given), columns.names)),
       sha256{source->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
-      space(make_space(source->signature(),
-                       input_columns(source->signature(), table, columns.features, columns.shared_with), table, rules)),
+      space(make_space(columns.signature, columns.names, table, rules)),
       rulebook(check_rules(without_idle_columns(rules, space.columns), space, table)),
       data(space, table),
-      warnings(formula_warnings(rulebook, space, table)),
-      model(std::make_unique<PreparedModel>(std::move(source), space, data)) {}
+      warnings(formula_warnings(rulebook, space, table)) {
+  model = std::make_shared<PreparedModel>(source, space, data);
+  for (const OtherModel& other : other_models) {
+    at_place(in_words(other), [&] {
+      others.push_back(
+          {{std::make_shared<PreparedModel>(other.model, space, data, columns.places[others.size()])}, other});
+    });
+  }
+  require_levels();
+}
 
-PreparedModel::PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data)
+void Prepared::require_levels() const {
+  for (const PreparedOther& other : others) {
+    const Signature& signature = other.model->source->signature();
+    const Binding binding(signature, space, data, {}, other.model->columns);
+    for (std::size_t input = 0; input < signature.inputs.size(); ++input) {
+      if (const auto level = binding.refused_level(input)) {
+        throw InputError(fmt::format(R"({}: its encoder does not know the level "{}" of the column "{}")",
+                                     in_words(other.given), *level, space.columns[other.model->column_of(input)]));
+      }
+    }
+  }
+}
+
+bool Prepared::has_originals() const {
+  return original || std::ranges::any_of(others, [](const PreparedOther& other) { return other.original.has_value(); });
+}
+
+ModelPair ModelPair::on(const Space& space, const Dataset& data) const {
+  ModelPair other{model->on(space, data), original, fallback};
+  if (other.original) other.original->model = other.original->model->on(space, data);
+  return other;
+}
+
+PreparedModel::PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data,
+                             std::vector<std::size_t> places)
     : source(std::move(model)),
+      columns(std::move(places)),
       outline(source->outline()),
-      bound(source->bind(space, data, {})),
+      bound(source->bind(space, data, {}, columns)),
       space_(space),
       data_(data) {}
 
 std::unique_ptr<PreparedModel> PreparedModel::on(const Space& space, const Dataset& data) const {
-  auto other = std::make_unique<PreparedModel>(source, space, data);
+  auto other = std::make_unique<PreparedModel>(source, space, data, columns);
   other->outline = outline;
   other->usual_size = usual_size;
   other->disputes = disputes;
@@ -69,19 +116,24 @@ const std::vector<double>& PreparedModel::data_scores(const StopToken& stop) con
   return data_scores_ = std::move(scores);
 }
 
-std::shared_ptr<const AcceptedRows> PreparedModel::accepted_rows(const Target& target, const StopToken& stop) const {
+void PreparedModel::keep_accepted(const Target& target, const StopToken& stop, std::vector<std::uint32_t>& rows) const {
   const std::span scores(data_scores(stop));
+  const std::size_t outputs = bound->outputs();
+  const double needed = target.safe_margin(bound->usual_rounding_error());
+  std::erase_if(rows, [&](std::uint32_t row) {
+    const double margin = target.margin(scores.subspan(row * outputs, outputs));
+    return !(margin >= needed || target.is_on_end(margin));
+  });
+}
+
+std::shared_ptr<const AcceptedRows> PreparedModel::accepted_rows(const Target& target, const StopToken& stop) const {
   const std::scoped_lock lock(accepted_mutex_);
   for (const auto& [known, rows] : accepted_) {
     if (known.accepts_same(target)) return rows;
   }
-  const std::size_t outputs = bound->outputs();
-  const double needed = target.safe_margin(bound->usual_rounding_error());
-  std::vector<std::uint32_t> rows;
-  for (std::uint32_t row = 0; row < data_.size(); ++row) {
-    const double margin = target.margin(scores.subspan(row * outputs, outputs));
-    if (margin >= needed || target.is_on_end(margin)) rows.push_back(row);
-  }
+  std::vector<std::uint32_t> rows(data_.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  keep_accepted(target, stop, rows);
   if (accepted_.size() == kKeptTargets) accepted_.pop_front();
   return accepted_.emplace_back(target, std::make_shared<AcceptedRows>(space_, data_, std::move(rows))).second;
 }

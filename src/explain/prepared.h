@@ -13,6 +13,7 @@
 
 #include "density/density.h"
 #include "elsewise/explainer.h"
+#include "explain/other_models.h"
 #include "methods/methods.h"
 #include "model/model.h"
 #include "space/rulebook.h"
@@ -22,18 +23,30 @@ namespace elsewise {
 /// A model on an Explainer's features, with what is worked out from it on first use.
 class PreparedModel {
  public:
-  PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data);
+  /// `places` is as the `columns` of a Binding.
+  PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data,
+                std::vector<std::size_t> places = {});
+
+  /// For a row that lacks some features.
+  [[nodiscard]] std::unique_ptr<BoundModel> without(std::span<const std::size_t> missing) const {
+    return source->bind(space_, data_, missing, columns);
+  }
+  /// The Space's column that feeds an input.
+  [[nodiscard]] std::size_t column_of(std::size_t input) const { return columns.empty() ? input : columns[input]; }
 
   /// The same on a Space with more levels.
   [[nodiscard]] std::unique_ptr<PreparedModel> on(const Space& space, const Dataset& data) const;
 
   /// The fast scores of every row of the data. Throws Interrupted.
   const std::vector<double>& data_scores(const StopToken& stop = {}) const;
+  /// Drops the rows of the data that it does not accept.
+  void keep_accepted(const Target& target, const StopToken& stop, std::vector<std::uint32_t>& rows) const;
   /// Those of the last few targets are kept.
   std::shared_ptr<const AcceptedRows> accepted_rows(const Target& target, const StopToken& stop) const;
   MethodCache& method_cache() const { return method_cache_; }
 
   std::shared_ptr<const Model> source;
+  std::vector<std::size_t> columns;
   Outline outline;  ///< The source's, but a conversion has its original's cut-off.
   std::unique_ptr<BoundModel> bound;
   double usual_size = 1;  ///< For an original: the size that a difference from its outputs is measured by.
@@ -61,16 +74,34 @@ class PreparedModel {
 
 /// The model that an Explainer's own was converted from, and where the conversion cannot stand for it.
 struct Original {
-  std::unique_ptr<PreparedModel> model;
+  std::shared_ptr<PreparedModel> model;
   /// By feature: why not for a row that lacks it. Empty if it can.
   std::vector<std::string> missing_faults;
   std::string verdict_fault;  ///< Why not without a threshold of the user's. Empty if it can.
 };
 
-/// What an Explainer works out once, from its model, data and rules. Its parts refer to each other.
-class Prepared {
+/// A model, and what it was converted from.
+struct ModelPair {
+  /// The same on a Space with more levels.
+  [[nodiscard]] ModelPair on(const Space& space, const Dataset& data) const;
+  [[nodiscard]] const PreparedModel& chosen(bool wants_original) const {
+    return wants_original && original ? *original->model : *model;
+  }
+
+  std::shared_ptr<PreparedModel> model;
+  std::optional<Original> original{};  ///< Only if `model` is a conversion.
+  std::string fallback{};              ///< Why `model` is the original, though there was a conversion.
+};
+
+struct PreparedOther : ModelPair {
+  OtherModel given;
+};
+
+/// What an Explainer works out once, from its models, data and rules. Its parts refer to each other.
+class Prepared : public ModelPair {
  public:
-  Prepared(std::shared_ptr<const Model> source, const Table& table, Rules given, const MatrixColumns& columns);
+  Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given, const MatrixColumns& columns,
+           const std::vector<OtherModel>& other_models = {});
   /// The same with more levels, which come after each category's own.
   Prepared(const Prepared& base, Space wider);
   Prepared(const Prepared&) = delete;
@@ -78,6 +109,7 @@ class Prepared {
 
   /// Kept from one call to the next, with what it has cached.
   const Density& density(const LofLimit& limit) const;
+  [[nodiscard]] bool has_originals() const;
 
   Rules rules;
   Hashes sha256;
@@ -86,11 +118,14 @@ class Prepared {
   Rulebook rulebook;
   Dataset data;
   std::vector<std::string> warnings;
-  std::unique_ptr<PreparedModel> model;
-  std::optional<Original> original;  ///< Only if `model` is a conversion.
-  std::string fallback;              ///< Why `model` is the original, though there was a conversion.
+  std::vector<PreparedOther> others;
 
  private:
+  Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given, const SharedColumns& columns,
+           const std::vector<OtherModel>& other_models);
+  /// Throws InputError if another model's encoder refuses one of the Space's levels.
+  void require_levels() const;
+
   mutable std::mutex mutex_;
   mutable std::unique_ptr<NeighborIndex> index_;
   mutable std::map<std::pair<int, Norm>, Density> densities_;

@@ -1,5 +1,7 @@
 #include "explain/run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -20,24 +22,58 @@ constexpr double kRangesShare = 0.2;
 /// The most of it that the search takes before a proof on trees, which climbs to answers as well.
 constexpr double kSearchShare = 0.25;
 
+/// For the end of a note: which of several models are enough to leave no answer.
+std::string models_of_proof(Problem& problem) {
+  const Panel* panel = problem.decision().panel;
+  if (panel == nullptr || problem.findings().proof_models.empty()) return {};
+  std::vector<std::string> names;
+  for (const std::size_t m : problem.findings().proof_models)
+    names.push_back(m == 0 ? "the first model" : fmt::format("the model \"{}\"", panel->members[m].name));
+  return fmt::format(" by {}{}", fmt::join(names, " and "), names.size() > 1 ? " together" : "");
+}
+
 }  // namespace
 
-Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options)
+Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options,
+         bool of_originals)
     : prepared_(prepared),
       model_(model),
+      models_{&model},
       rows_(rows),
       options_(options),
       rulebook_(prepared.rulebook),
       codec_(prepared.space, rows) {
   require_fit(options, rulebook_, prepared.space);
+  for (const PreparedOther& other : prepared.others) models_.push_back(&other.chosen(of_originals));
+  for (const PreparedModel* each : models_) disputes_.insert(each->disputes.begin(), each->disputes.end());
   if (options.max_changes) rulebook_.max_changes = options.max_changes;
   for (const Target& target : read_targets(model.outline, model.bound->outputs(), options)) {
     require_fit(options, target);
     const Density* density = options.lof.enabled ? &prepared.density(options.lof) : nullptr;
     accepted_.push_back(model.accepted_rows(target, StopToken(options.interrupt)));
-    decisions_.push_back({target, prepared.space, *model.bound, prepared.data, *accepted_.back(), density});
+    const Panel* panel = prepared.others.empty() ? nullptr : &add_panel(target);
+    decisions_.push_back({target, prepared.space, *model.bound, prepared.data, *accepted_.back(), density, panel});
     methods_.push_back(make_method({decisions_.back(), options, prepared.rulebook, model.method_cache()}));
   }
+}
+
+const Panel& Run::add_panel(const Target& target) {
+  std::vector<Target> targets{target};
+  std::vector<std::uint32_t> rows(accepted_.back()->all().begin(), accepted_.back()->all().end());
+  for (const PreparedOther& other : prepared_.others) {
+    const PreparedModel& model = *models_[targets.size()];
+    targets.push_back(target_of(other.given, model.outline, model.bound->outputs(), options_, target.name()));
+    model.keep_accepted(targets.back(), StopToken(options_.interrupt), rows);
+  }
+  accepted_.back() = std::make_shared<AcceptedRows>(prepared_.space, prepared_.data, std::move(rows));
+  Panel& panel = panels_.emplace_back();
+  for (std::size_t m = 0; m < models_.size(); ++m) {
+    const OtherModel& given = m == 0 ? OtherModel{} : prepared_.others[m - 1].given;
+    panel.add({given.name,
+               given.role == OtherModel::Role::also,
+               {targets[m], prepared_.space, *models_[m]->bound, prepared_.data, *accepted_.back()}});
+  }
+  return panel;
 }
 
 const Decision& Run::decision(std::span<const double> scores, std::string_view name) const {
@@ -106,6 +142,7 @@ void Run::solve(const Subject& subject, Explanation& result) const {
   result.work = problem->counts();
   const std::string note = end.note(prepared_.space);
   result.note += (result.note.empty() || note.empty() ? "" : "; ") + note;
+  if (result.status == Status::impossible) result.note += models_of_proof(*problem);
 }
 
 FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
@@ -134,7 +171,7 @@ FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
 }
 
 void Run::stop_at_disputes(const Domain& domain, Proposal& proposal) const {
-  for (const auto& [number, value] : model_.disputes) {
+  for (const auto& [number, value] : disputes_) {
     const Axis& axis = domain.axes[number];
     if (!axis.allows(value) || axis.length(value) >= proposal.lower_bound) continue;
     proposal.lower_bound = axis.length(value);
@@ -154,7 +191,7 @@ bool Run::add_ranges(Problem& problem, const StopToken& stop, double seconds, st
     for (std::size_t i = 0; i < box.size(); ++i) {
       const auto change = std::ranges::find(passed.answer.changes, prepared_.space.name(i), &Change::feature);
       if (change == passed.answer.changes.end()) continue;
-      const auto sure = [&](double end) { return model_.disputes.contains({i, end}) ? passed.point.numbers[i] : end; };
+      const auto sure = [&](double end) { return disputes_.contains({i, end}) ? passed.point.numbers[i] : end; };
       change->range = Range{sure(box[i].low), sure(box[i].high)};
     }
   }

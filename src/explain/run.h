@@ -19,8 +19,10 @@ class Subject;
 /// One call of an Explainer on some rows. They may be explained from several threads, each with its own Workspace.
 class Run {
  public:
-  /// Throws InputError for options or columns that do not fit.
-  Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options);
+  /// Throws InputError for options or columns that do not fit. `of_originals` takes the other models
+  /// themselves, in place of their conversions.
+  Run(const Prepared& prepared, const PreparedModel& model, const Table& rows, const Options& options,
+      bool of_originals = false);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -30,6 +32,8 @@ class Run {
 
   [[nodiscard]] const Prepared& prepared() const { return prepared_; }
   [[nodiscard]] const PreparedModel& model() const { return model_; }
+  /// In the order of a Panel.
+  [[nodiscard]] std::span<const PreparedModel* const> models() const { return models_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const RowCodec& codec() const { return codec_; }
   [[nodiscard]] const Table& rows() const { return rows_; }
@@ -42,6 +46,8 @@ class Run {
   [[nodiscard]] StopToken start_clock() const;
 
  private:
+  /// Also leaves in the last of accepted_ only the rows that all its models accept.
+  const Panel& add_panel(const Target& target);
   [[nodiscard]] std::optional<double> time_limit() const;
   [[nodiscard]] const Proposer& method_for(const Target& target) const;
   /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
@@ -52,12 +58,15 @@ class Run {
 
   const Prepared& prepared_;
   const PreparedModel& model_;
+  std::vector<const PreparedModel*> models_;
+  std::set<PreparedModel::Dispute> disputes_;  ///< Of all of them.
   const Table& rows_;
   const Options& options_;
   Rulebook rulebook_;
   RowCodec codec_;
   // One of each, or for "opposite" one for each class.
   std::vector<std::shared_ptr<const AcceptedRows>> accepted_;
+  std::deque<Panel> panels_;
   std::deque<Decision> decisions_;
   std::vector<Proposer> methods_;
 };

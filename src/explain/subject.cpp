@@ -35,9 +35,15 @@ std::string policy_note(const Explanation& result) {
   return fmt::format("the row breaks {}", fmt::join(result.broken_policies, " and "));
 }
 
+std::string rejection_note(const Explanation& result) {
+  return fmt::format("the row is rejected by the model \"{}\"", fmt::join(result.rejected_by, "\" and by \""));
+}
+
 void end_with(Explanation& result, Status status, std::string note) {
   result.status = status;
   result.note = result.broken_policies.empty() ? std::move(note) : policy_note(result) + "; " + note;
+  if (status != Status::bad_row && !result.rejected_by.empty())
+    result.note = rejection_note(result) + "; " + result.note;
   if (status == Status::impossible) result.lower_bound = kInfinity;
 }
 
@@ -126,9 +132,9 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   }
   if (!reading_.missing.empty()) {
     prepared.data.fill(reading_.point, reading_.missing);
-    own_model_ = run.model().source->bind(prepared.space, prepared.data, reading_.missing);
+    for (const PreparedModel* model : run.models()) own_models_.push_back(model->without(reading_.missing));
     result.note = run.model().outline.missing_caveat;
-    workspace_ = &own_workspace_.emplace(*own_model_);
+    workspace_ = &own_workspace_.emplace(*own_models_.front());
   }
   std::vector<double> scores(run.model().bound->outputs());
   workspace_->scorer->score_exactly(reading_.point, scores);
@@ -139,8 +145,13 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
 
   const Decision& shared = run.decision(scores, target_name);
   const Target& target = shared.target;
-  const Decision decision{target,      shared.space,    own_model_ ? *own_model_ : shared.model,
-                          shared.data, shared.accepted, shared.density};
+  const Decision decision{target,
+                          shared.space,
+                          own_models_.empty() ? shared.model : *own_models_.front(),
+                          shared.data,
+                          shared.accepted,
+                          shared.density,
+                          own_panel(shared.panel)};
   result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
@@ -154,9 +165,11 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   }
   const bool meets_policies = !fault && result.broken_policies.empty();
   is_rejected_ = !target.accepts(target.margin(scores));
-  breaks_policy_ = !meets_policies;
-  if (auto answer = meets_policies ? run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)
-                                   : std::nullopt) {
+  if (decision.panel != nullptr) ask_others(*decision.panel, result);
+  is_held_back_ = !meets_policies || !result.rejected_by.empty();
+  if (auto answer = is_held_back_
+                        ? std::nullopt
+                        : run.gate(row).pass_unchanged(decision, *workspace_->scorer, reading_.point, scores)) {
     result.answers.push_back(std::move(*answer));
     result.status = Status::already;
     is_settled_ = true;
@@ -170,7 +183,29 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     return;
   }
   if (!meets_policies) add_note(result, policy_note(result));
+  if (!result.rejected_by.empty()) add_note(result, rejection_note(result));
   decision_.emplace(decision);
+}
+
+const Panel* Subject::own_panel(const Panel* shared) {
+  if (shared == nullptr || own_models_.empty()) return shared;
+  for (const auto& [name, is_todays, own] : shared->members) {
+    const BoundModel& model = *own_models_[own_panel_.members.size()];
+    own_panel_.add({name, is_todays, {own.target, own.space, model, own.data, own.accepted}});
+  }
+  return &own_panel_;
+}
+
+void Subject::ask_others(const Panel& panel, Explanation& result) {
+  for (std::size_t m = 1; m < panel.members.size(); ++m) {
+    const auto& [name, is_todays, decision] = panel.members[m];
+    if (!is_todays) continue;
+    Scorer& scorer = *workspace_->for_member(m, decision.model).scorer;
+    std::vector<double> scores(decision.model.outputs());
+    scorer.score_exactly(reading_.point, scores);
+    if (!decision.safely_accepts(scorer, reading_.point, scores)) result.rejected_by.push_back(name);
+    is_rejected_ = is_rejected_ || !decision.target.accepts(decision.target.margin(scores));
+  }
 }
 
 std::optional<Problem> Subject::pose(const Rulebook& book, Explanation& result,
@@ -192,7 +227,10 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
     end_with(result, Status::impossible, "the rules leave no room: " + none->reason);
     return std::nullopt;
   }
-  if (!keep_defined(std::get<Domain>(domain), decision_->model)) {
+  bool is_defined = keep_defined(std::get<Domain>(domain), decision_->model);
+  for (std::size_t m = 1; decision_->panel != nullptr && m < decision_->panel->members.size(); ++m)
+    is_defined = is_defined && keep_defined(std::get<Domain>(domain), decision_->panel->members[m].decision.model);
+  if (!is_defined) {
     end_with(result, Status::impossible,
              "the rules leave no room: the model is not defined for the values that they allow");
     return std::nullopt;
@@ -208,7 +246,7 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
                          book.by_actionable ? " by actionable" : ""));
     return std::nullopt;
   }
-  if (!is_rejected_ && !breaks_policy_)
+  if (!is_rejected_ && !is_held_back_)
     add_note(result, "the row is accepted as it is, but by less than rounding could undo");
   double lof_max = options.lof.enabled ? options.lof.max.value_or(kUsualLofLimit) : kInfinity;
   if (options.lof.enabled && !options.lof.max) {

@@ -29,20 +29,25 @@ class Subject {
   std::optional<Problem> pose_for_check(const Rulebook& book, Explanation& result) const;
 
  private:
+  /// The same with each model bound for the row's missing cells.
+  const Panel* own_panel(const Panel* shared);
+  /// Notes the other models of today's decision that do not safely accept the row.
+  void ask_others(const Panel& panel, Explanation& result);
   std::optional<Problem> make_problem(const Rulebook& book, Explanation& result, const StopToken& stop,
                                       bool is_narrowed) const;
 
   const Run& run_;
   std::size_t row_;
   RowCodec::Reading reading_;
-  // A row with missing cells has a model of its own, in which they are decided.
-  std::unique_ptr<BoundModel> own_model_;
+  // A row with missing cells has models of its own, in which they are decided.
+  std::vector<std::unique_ptr<BoundModel>> own_models_;
+  Panel own_panel_;
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
   bool is_settled_ = false;
-  bool is_rejected_ = true;  ///< By the model.
-  bool breaks_policy_ = false;
+  bool is_rejected_ = true;    ///< By the model.
+  bool is_held_back_ = false;  ///< By a policy or another model.
 };
 
 }  // namespace elsewise

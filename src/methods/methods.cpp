@@ -120,12 +120,13 @@ struct MethodEntry {
   bool needs_class = false;
   bool needs_euclidean_lof = false;
   RulesServed rules = RulesServed::all;
+  bool serves_several = false;  ///< Models.
 };
 
 /// In the order of Method.
 constexpr std::array<MethodEntry, 10> kMethodTable{{
-    {.name = "search", .need = kNeedsScores, .make = make_plain<default_search>},
-    {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>},
+    {.name = "search", .need = kNeedsScores, .make = make_plain<default_search>, .serves_several = true},
+    {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>, .serves_several = true},
     {.name = "live",
      .need = kNeedsPieces,
      .make = make_live,
@@ -221,10 +222,16 @@ void require_fit(const Options& options, const Rulebook& book, const Space& spac
   require_rules(fmt::format("--method {}", name(options.method)), table_entry(options.method).rules, book, space);
 }
 
+void require_several(const Options& options) {
+  if (table_entry(options.method).serves_several) return;
+  throw InputError(fmt::format("--method {} serves only one model; {} serve several", name(options.method),
+                               methods_that(&MethodEntry::serves_several)));
+}
+
 Proposer make_method(const MethodSetup& setup) { return table_entry(setup.options.method).make(setup); }
 
 Proposal default_search(Problem& problem) {
-  return problem.decision().model.traits().is_opaque ? batched_search(problem) : search(problem);
+  return problem.decision().traits().is_opaque ? batched_search(problem) : search(problem);
 }
 
 void require_program(const Model& model, const Rulebook& book, const Space& space) {

@@ -42,6 +42,8 @@ void require_fit(const Options& options, const Model& model);
 void require_fit(const Options& options, const Target& target);
 /// Throws InputError, with the rule's name, if it cannot serve one of these rules.
 void require_fit(const Options& options, const Rulebook& book, const Space& space);
+/// Throws InputError unless it serves several models at once.
+void require_several(const Options& options);
 
 /// The options' method, which must fit. It may take long, to train.
 Proposer make_method(const MethodSetup& setup);

@@ -53,14 +53,11 @@ bool has_codes(const Map& map) { return map.level >= 0 || !map.codes.empty(); }
 }  // namespace
 
 Binding::Binding(const Signature& signature, const Space& space, const Dataset& data,
-                 std::span<const std::size_t> missing)
-    : signature_(signature),
-      space_(space),
-      data_(data),
-      missing_(missing),
-      features_(space.features_by_input()),
-      places_(signature.inputs.size()) {
+                 std::span<const std::size_t> missing, std::span<const std::size_t> columns)
+    : signature_(signature), space_(space), data_(data), missing_(missing), places_(signature.inputs.size()) {
+  const std::vector<std::size_t> by_column = space.features_by_input();
   for (std::size_t input = 0; input < places_.size(); ++input) {
+    features_.push_back(by_column[columns_.emplace_back(columns.empty() ? input : columns[input])]);
     if (features_[input] < space.numbers.size()) continue;
     const Category& category = space.categories[features_[input] - space.numbers.size()];
     places_[input] = (category.is_text() ? places_of_texts : places_of_numbers)(signature.inputs[input], category);
@@ -76,9 +73,16 @@ double Binding::when_missing(const Map& map) const {
   return is_level ? through(map.steps, code_at(map, static_cast<int>(level - levels.begin()))) : map.of_missing();
 }
 
+std::optional<std::string> Binding::refused_level(std::size_t input) const {
+  const ModelInput& column = signature_.inputs[input];
+  const auto unknown = std::ranges::find(places_[input], -1);
+  if (column.levels.empty() || column.takes_unknown || unknown == places_[input].end()) return std::nullopt;
+  return space_.categories[features_[input] - space_.numbers.size()].names[unknown - places_[input].begin()];
+}
+
 std::vector<double> Binding::by_level(const Map& map) const {
   const Category& category = space_.categories[feature(map) - space_.numbers.size()];
-  const auto member = std::ranges::find(category.inputs, map.input) - category.inputs.begin();
+  const auto member = std::ranges::find(category.inputs, columns_[map.input]) - category.inputs.begin();
   const LevelIndex own(map.levels);
   std::vector<double> values;
   for (std::size_t l = 0; l < category.levels.size(); ++l) {

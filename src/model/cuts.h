@@ -28,6 +28,14 @@ struct Cuts {
     std::ranges::sort(own);
     own.erase(std::unique(own.begin(), own.end()), own.end());
   }
+
+  /// Adds those of another part or model.
+  void add_all(const Cuts& other) {
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      add(i, other.cuts[i]);
+      if (!other.cuts[i].empty() && !other.is_plain_float[i]) is_plain_float[i] = false;
+    }
+  }
 };
 
 }  // namespace elsewise

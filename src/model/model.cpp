@@ -21,11 +21,7 @@ Model::Model(Outline outline, Parts parts, Head head)
 
 Traits Model::traits() const {
   Traits all{.has_bounds = true, .is_affine = head_.is_linear()};
-  for (const auto& part : parts_) {
-    const Traits own = part->traits();
-    all = {all.has_slopes || own.has_slopes, all.has_steps || own.has_steps, all.has_bounds && own.has_bounds,
-           all.is_opaque || own.is_opaque, all.is_affine && own.is_affine};
-  }
+  for (const auto& part : parts_) all.add(part->traits());
   for (const Head::Unit& unit : head_.units)
     all.has_steps = all.has_steps || std::ranges::count(unit.steps, Step::Kind::pieces, &Step::kind) > 0;
   return all;
@@ -36,9 +32,9 @@ Structure Model::structure() const {
   return parts_.size() == 1 && head_.is_identity() ? parts_.front()->structure() : Structure::composite;
 }
 
-std::unique_ptr<BoundModel> Model::bind(const Space& space, const Dataset& data,
-                                        std::span<const std::size_t> missing) const {
-  return std::make_unique<BoundModel>(*this, Binding(signature(), space, data, missing));
+std::unique_ptr<BoundModel> Model::bind(const Space& space, const Dataset& data, std::span<const std::size_t> missing,
+                                        std::span<const std::size_t> columns) const {
+  return std::make_unique<BoundModel>(*this, Binding(signature(), space, data, missing, columns));
 }
 
 BoundModel::BoundModel(const Model& model, const Binding& binding) : head_(model.head()), traits_(model.traits()) {
@@ -46,11 +42,7 @@ BoundModel::BoundModel(const Model& model, const Binding& binding) : head_(model
   cuts_ = {std::vector<std::vector<double>>(numbers.size()), std::vector<bool>(numbers.size(), true)};
   defined_.assign(numbers.size(), {-kInfinity, kInfinity});
   for (const auto& part : model.parts()) {
-    const Cuts* own = parts_.emplace_back(part->bind(binding))->cuts();
-    for (std::size_t i = 0; own != nullptr && i < numbers.size(); ++i) {
-      cuts_.add(i, own->cuts[i]);
-      if (!own->cuts[i].empty() && !own->is_plain_float[i]) cuts_.is_plain_float[i] = false;
-    }
+    if (const Cuts* own = parts_.emplace_back(part->bind(binding))->cuts()) cuts_.add_all(*own);
     for (const Map& map : part->maps()) {
       const std::size_t i = binding.feature(map);
       if (i >= numbers.size() || binding.is_missing(map) || std::ranges::all_of(map.steps, &Step::is_affine)) continue;

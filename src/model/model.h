@@ -68,9 +68,10 @@ class Model {
   [[nodiscard]] Traits traits() const;
   [[nodiscard]] Structure structure() const;
   /// The result refers to this Model and to the Space. It takes the features in `missing` to be so, whatever a Point
-  /// holds for them.
+  /// holds for them. `columns` is as for a Binding.
   [[nodiscard]] std::unique_ptr<BoundModel> bind(const Space& space, const Dataset& data,
-                                                 std::span<const std::size_t> missing) const;
+                                                 std::span<const std::size_t> missing,
+                                                 std::span<const std::size_t> columns = {}) const;
 
  private:
   Outline outline_;

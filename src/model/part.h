@@ -19,6 +19,12 @@ struct Traits {
   bool has_bounds = false;  ///< They can be bounded over a box, so proofs are on offer.
   bool is_opaque = false;   ///< They come from a function that can only be asked.
   bool is_affine = false;   ///< They are linear in the numbers, so their bounds are exact.
+
+  /// Makes them true of both.
+  void add(const Traits& other) {
+    *this = {has_slopes || other.has_slopes, has_steps || other.has_steps, has_bounds && other.has_bounds,
+             is_opaque || other.is_opaque, is_affine && other.is_affine};
+  }
 };
 
 /// The form of a whole model, which the methods that are written for one form need to know.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "density/density.h"
 #include "model/model.h"
@@ -11,6 +14,8 @@
 
 namespace elsewise {
 
+struct Panel;
+
 /// A model with the Target that it must meet, and the data that says what is typical. Rows with one Target share it.
 struct Decision {
   Target target;
@@ -19,6 +24,11 @@ struct Decision {
   const Dataset& data;
   const AcceptedRows& accepted;
   const Density* density = nullptr;  ///< Null when the LOF limit is off.
+  const Panel* panel = nullptr;      ///< Null unless other models must accept too.
+
+  /// Of all the models together.
+  [[nodiscard]] const Traits& traits() const;
+  [[nodiscard]] const Cuts& cuts() const;
 
   /// Whether a point's exact scores are a tie that is won, or the end of an interval in every runtime.
   [[nodiscard]] bool is_on_end(Scorer& scorer, const Point& point, std::span<const double> scores) const {
@@ -36,5 +46,28 @@ struct Decision {
     return margin >= 0 && margin >= safe_margin(scorer, point, scores);
   }
 };
+
+/// Several models that must all accept an answer, the first model first.
+struct Panel {
+  struct Member {
+    std::string name;
+    bool is_todays;  ///< Whether it judges the row as it is, too.
+    Decision decision;
+  };
+
+  void add(Member member) {
+    const BoundModel& model = members.emplace_back(std::move(member)).decision.model;
+    if (members.size() == 1) std::tie(traits, cuts) = std::pair(model.traits(), model.cuts());
+    traits.add(model.traits());
+    cuts.add_all(model.cuts());
+  }
+
+  std::vector<Member> members;
+  Traits traits;
+  Cuts cuts;
+};
+
+inline const Traits& Decision::traits() const { return panel != nullptr ? panel->traits : model.traits(); }
+inline const Cuts& Decision::cuts() const { return panel != nullptr ? panel->cuts : model.cuts(); }
 
 }  // namespace elsewise

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,7 @@ class ProvedBounds {
 struct Findings {
   std::vector<Point> accepted;  ///< They may break the LOF limit, or a cap that came later.
   ProvedBounds bounds;
+  std::set<std::size_t> proof_models;  ///< The members of a Panel that those rest on.
 };
 
 }  // namespace elsewise

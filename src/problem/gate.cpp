@@ -12,15 +12,18 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
   domain.tidy(candidate);
   if (!domain.complete(candidate) || !domain.contains(candidate)) return std::nullopt;
 
-  const Decision& decision = problem.decision();
-  const auto scores = problem.exact_scores(candidate);
-  Scorer& scorer = problem.scorer();
-  if (!decision.safely_accepts(scorer, candidate, scores)) {
-    problem.allow_for(decision.safe_margin(scorer, candidate, scores));
-    return std::nullopt;
-  }
   Answer answer;
-  answer.after = decision.target.outcome(scores);
+  bool is_first = true;
+  bool is_safe = true;
+  for (Problem* member : problem.members()) {
+    const Decision& own = member->decision();
+    const auto scores = member->exact_scores(candidate);
+    if (std::exchange(is_first, false)) answer.after = own.target.outcome(scores);
+    if (own.safely_accepts(member->scorer(), candidate, scores)) continue;
+    member->allow_for(own.safe_margin(member->scorer(), candidate, scores));
+    is_safe = false;
+  }
+  if (!is_safe) return std::nullopt;
   if (problem.has_lof_limit()) {
     answer.lof = problem.lof(candidate);
     if (!problem.within_limit(*answer.lof)) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "problem/derived_scorer.h"
+#include "problem/working_set.h"
 
 namespace elsewise {
 namespace {
@@ -21,17 +22,47 @@ Problem::Problem(const Decision& decision, Domain domain, double lof_max, std::u
   allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
   if (std::ranges::any_of(domain_.derived, [&](const Derived& own) { return decision.space.is_read(own.number); }))
     derived_scorer_ = with_derived_numbers(*workspace.scorer, decision.model.outputs(), domain_);
+  if (decision.panel != nullptr) working_set_ = std::make_unique<WorkingSet>(*this);
+}
+
+Problem::Problem(Problem&& other) noexcept = default;
+Problem::~Problem() = default;
+
+std::vector<Problem*> Problem::members() {
+  if (!working_set_) return {this};
+  std::vector<Problem*> all;
+  for (const auto& member : working_set_->members()) all.push_back(member.problem);
+  return all;
+}
+
+std::vector<const Problem*> Problem::members() const {
+  if (!working_set_) return {this};
+  std::vector<const Problem*> all;
+  for (const auto& member : working_set_->members()) all.push_back(member.problem);
+  return all;
+}
+
+Work Problem::counts() const {
+  Work sum = counts_;
+  for (std::size_t m = 0; working_set_ && m < working_set_->members().size(); ++m)
+    sum.passes += working_set_->members()[m].problem->counts_.passes;
+  return sum;
 }
 
 Problem Problem::fork(Workspace& workspace, std::size_t number) const {
   Problem other(decision_, domain_, lof_max_, seed_ + number, workspace);
-  other.needed_margin_ = needed_margin_;
+  const auto own = members();
+  const auto theirs = other.members();
+  for (std::size_t m = 0; m < own.size(); ++m) theirs[m]->needed_margin_ = own[m]->needed_margin_;
   other.set_stop(stop_);
   return other;
 }
 
 void Problem::join(Problem& fork) {
-  const Work more = std::exchange(fork.counts_, {});
+  const Work more = fork.counts();
+  fork.counts_ = {};
+  for (Problem* member : fork.members()) member->counts_ = {};
+  findings_.proof_models.merge(fork.findings_.proof_models);
   counts_ = {counts_.passes + more.passes, counts_.nodes + more.nodes, counts_.lof_queries + more.lof_queries};
   cut_short_ = cut_short_ || fork.cut_short_;
 }
@@ -49,6 +80,7 @@ double Problem::clearance_of(const Point& point, double margin) {
 }
 
 void Problem::clearances(std::span<const Point> points, std::span<double> results) {
+  if (working_set_) return working_set_->clearances(points, results);
   const std::size_t outputs = workspace_.weights.size();
   workspace_.scores.resize(std::max(workspace_.scores.size(), points.size() * outputs));
   scorer().score(points, workspace_.scores);
@@ -66,12 +98,22 @@ double Problem::clearance(const Point& point) {
 }
 
 double Problem::clearance(const Point& point, std::span<double> slopes) {
-  scorer().score({&point, 1}, workspace_.scores);
-  const double margin =
-      decision_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights);
+  if (!working_set_) {
+    const double result = clearance(point);
+    last_slopes(slopes);
+    return result;
+  }
+  const WorkingSet::Standing& tightest = working_set_->stand_at(point).front();
+  tightest.problem->last_slopes(slopes);
+  for (double& slope : slopes) slope *= tightest.scale;
+  return tightest.clearance;
+}
+
+void Problem::last_slopes(std::span<double> slopes) {
+  static_cast<void>(
+      decision_.target.margin(std::span(workspace_.scores).first(workspace_.weights.size()), workspace_.weights));
   scorer().gradient(workspace_.weights, slopes);
-  add_work(2);
-  return clearance_of(point, margin);
+  add_work(1);
 }
 
 std::span<const double> Problem::exact_scores(const Point& point) {

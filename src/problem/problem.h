@@ -19,16 +19,29 @@ struct Workspace {
   explicit Workspace(const BoundModel& model)
       : scorer(model.make_scorer()), scores(model.outputs()), weights(model.outputs()) {}
 
+  /// That of a member of a Panel, which is made on first use.
+  Workspace& for_member(std::size_t member, const BoundModel& model) {
+    if (members.size() <= member) members.resize(member + 1);
+    if (!members[member]) members[member] = std::make_unique<Workspace>(model);
+    return *members[member];
+  }
+
   std::unique_ptr<Scorer> scorer;
   std::vector<double> scores;
   std::vector<double> weights;
   Density::Workspace density;
+  std::vector<std::unique_ptr<Workspace>> members;
 };
 
-/// One row's problem: the nearest point of the Domain that is accepted and plausible.
+class WorkingSet;
+
+/// One row's problem: the nearest point of the Domain that is accepted and plausible. With a Panel, its clearances
+/// speak of all the models, and its scores of the first.
 class Problem {
  public:
   Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace);
+  Problem(Problem&& other) noexcept;
+  ~Problem();
 
   /// The same problem for another thread, with no findings or work yet. Each `number` gives another seed.
   [[nodiscard]] Problem fork(Workspace& workspace, std::size_t number) const;
@@ -40,12 +53,19 @@ class Problem {
   void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  /// Null without a Panel.
+  [[nodiscard]] WorkingSet* working_set() const { return working_set_.get(); }
+  /// A Problem for each model: just this one, without a Panel.
+  std::vector<Problem*> members();
+  [[nodiscard]] std::vector<const Problem*> members() const;
 
   /// The clearance of each point: its fast margin, less what the gate will ask for. At least 0 means accepted.
   void clearances(std::span<const Point> points, std::span<double> results);
   double clearance(const Point& point);
-  /// Also gives the slope along each number.
+  /// Also gives the slope along each number, of the tightest model.
   double clearance(const Point& point, std::span<double> slopes);
+  /// Without a Panel: those at the point that was last scored, alone.
+  void last_slopes(std::span<double> slopes);
   /// The margin at which the clearance is 0.
   [[nodiscard]] double needed_margin() const { return needed_margin_; }
   /// A proof excludes a point only if its margin is below minus this. Trees often reach the end of an interval exactly,
@@ -92,9 +112,9 @@ class Problem {
   void give_up() { cut_short_ = true; }
   [[nodiscard]] bool was_cut_short() const { return cut_short_; }
 
-  [[nodiscard]] const Work& counts() const { return counts_; }
+  [[nodiscard]] Work counts() const;
   /// Passes through the model and LOF queries so far. Tests watch this sum for regressions.
-  [[nodiscard]] std::size_t work() const { return counts_.passes + counts_.lof_queries; }
+  [[nodiscard]] std::size_t work() const { return counts().passes + counts_.lof_queries; }
   void add_work(std::size_t passes) { counts_.passes += passes; }
   void add_nodes(std::size_t nodes) { counts_.nodes += nodes; }
   void count_node() { ++counts_.nodes; }
@@ -111,6 +131,7 @@ class Problem {
   std::uint64_t seed_;
   Workspace& workspace_;
   std::unique_ptr<Scorer> derived_scorer_;  ///< Null unless the model reads a derived number.
+  std::unique_ptr<WorkingSet> working_set_;
   StopToken stop_;
   double needed_margin_ = 0;
   mutable bool cut_short_ = false;

@@ -19,6 +19,12 @@ void write_check_text(std::ostream& out, const Check& check) {
     out << fmt::format("Row {}, option {}: {}: {}\n", verdict.row, verdict.option,
                        verdict.passed ? "passes, but note" : "fails", printable(verdict.note));
   }
+  for (const auto& [model, accepted, answers] : check.acceptances) {
+    if (answers == 0) continue;
+    out << fmt::format("{} accepts {} of {} answers ({:.1f}%).\n",
+                       model.empty() ? "The first model" : printable(fmt::format("\"{}\"", model)), accepted, answers,
+                       100.0 * static_cast<double>(accepted) / static_cast<double>(answers));
+  }
   const auto passed = std::ranges::count(check.verdicts, true, &Check::Verdict::passed);
   out << fmt::format("Answers: {} passed, {} failed", passed, std::ssize(check.verdicts) - passed);
   if (check.without_answer > 0) out << fmt::format(". Rows without one, not checked: {}", check.without_answer);
@@ -39,13 +45,15 @@ void write_check(std::ostream& out, Format format, const Check& check) {
   Json answers = Json::array();
   for (const auto& [row, option, passed, note] : check.verdicts)
     answers.push_back({{"row", row}, {"option", option}, {"passed", passed}, {"note", note}});
-  out << dump({{"format_version", kFormatVersion},
-               {"version", version()},
-               {"changed", check.changed},
-               {"without_answer", check.without_answer},
-               {"answers", answers}},
-              1)
-      << '\n';
+  Json json{{"format_version", kFormatVersion},
+            {"version", version()},
+            {"changed", check.changed},
+            {"without_answer", check.without_answer},
+            {"answers", answers}};
+  for (const auto& [model, accepted, all] : check.acceptances)
+    json["models"].push_back(
+        {{"name", model.empty() ? Json() : Json(model)}, {"accepted", accepted}, {"answers", all}});
+  out << dump(json, 1) << '\n';
 }
 
 }  // namespace elsewise

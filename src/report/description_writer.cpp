@@ -124,6 +124,14 @@ void write_description(std::ostream& out, const Description& description) {
     lines.push_back({description.columns[c], description.maps[c]});
   if (!lines.empty()) out << "\nInputs\n";
   write_aligned(out, "  ", lines);
+  lines.clear();
+  for (const auto& other : description.others) {
+    lines.push_back({other.name, other.is_todays ? "decides today" : "may decide later",
+                     other.target.empty() ? "" : "target " + other.target,
+                     other.threshold ? fmt::format("threshold {}", *other.threshold) : ""});
+  }
+  if (!lines.empty()) out << "\nOther models\n";
+  write_aligned(out, "  ", lines);
   out << "\nProofs\n  "
       << (description.obstacle.empty() ? "on offer" : "not on offer: " + printable(description.obstacle)) << '\n';
   out << "\nRules\n";

@@ -36,11 +36,14 @@ int whole_in(const Json& value) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-/// Without those that only rules name.
+/// Those of the first model.
 std::vector<std::string> model_columns(const Description& description) {
   std::vector<std::string> columns = description.columns;
   for (const auto& feature : description.features) {
     if (!feature.is_read) std::erase(columns, feature.name);
+  }
+  for (const auto& other : description.others) {
+    for (const std::string& name : other.new_columns) std::erase(columns, name);
   }
   return columns;
 }
@@ -71,6 +74,13 @@ Json run_record(const Description& description, const Options& options) {
                 {"category_columns", description.rules.category_columns},
                 {"rules", text_or_null(description.rules.text)}};
   if (options.cold_start) settings["cold_start"] = true;
+  for (const auto& other : description.others) {
+    settings["other_models"].push_back({{"name", other.name},
+                                        {"role", other.is_todays ? "also" : "robust_to"},
+                                        {"target", text_or_null(other.target)},
+                                        {"threshold", or_null(other.threshold)},
+                                        {"sha256", text_or_null(other.sha256)}});
+  }
   const Hashes& hashes = description.sha256;
   return {{"format_version", kFormatVersion},
           {"version", version()},
@@ -107,6 +117,8 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   if (lof_max != "off" && lof_max != "auto") options.lof.max = lof_max.get<double>();
   options.lof.neighbors = whole_in(settings.at("lof_neighbors"));
   options.lof.norm = named<Norm>(settings.at("lof_norm"), kNormWords);
+  for (const Json& other : settings.value("other_models", Json::array()))
+    saved.other_models.push_back({other.at("name").get<std::string>(), text(other.at("sha256"))});
   saved.features = settings.at("features").get<std::vector<std::string>>();
   saved.rules = parse_rules(text(settings.at("rules")), "the rules in " + source);
   saved.rules.category_columns = settings.at("category_columns").get<std::vector<std::string>>();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "methods/shared/polish.h"
+#include "problem/working_set.h"
 
 namespace elsewise {
 namespace {
@@ -38,6 +39,25 @@ std::uint64_t hash_of(const Point& point) {
 double bounded_log_odds(double probability) {
   probability = std::clamp(probability, kAsker.least_probability, 1 - kAsker.least_probability);
   return std::log(probability / (1 - probability));
+}
+
+/// Combines one model's leads with those so far. A lead has the sign of the clearance.
+void add_leads(Problem& model, std::span<const Point> points, std::span<double> leads) {
+  const Target& target = model.decision().target;
+  const std::size_t outputs = model.decision().model.outputs();
+  std::vector<double> all_scores(points.size() * outputs);
+  // Problem::clearances would ask again about each point that is in a tie.
+  model.scorer().score(points, all_scores);
+  model.add_work(points.size());
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const auto scores = std::span(all_scores).subspan(i * outputs, outputs);
+    const double margin = target.margin(scores);
+    const double clearance = target.is_on_end(margin) ? 0 : margin - model.needed_margin();
+    double lead = clearance;
+    if (target.compares_probabilities())
+      lead = bounded_log_odds(target.outcome(scores)) - bounded_log_odds(target.outcome(scores) - clearance);
+    leads[i] = combined(leads[i], clearance < 0 ? std::min(lead, -kAsker.least_deficit) : lead);
+  }
 }
 
 }  // namespace
@@ -97,30 +117,20 @@ void Asker::propose(Point point) {
 
 std::vector<Asker::Sample> Asker::ask() {
   if (waiting_.empty()) return {};
-  const Target& target = problem_.decision().target;
-  const std::size_t outputs = problem_.decision().model.outputs();
-  std::vector<double> all_scores(waiting_.size() * outputs);
-  // Problem::clearances would ask again about each point that is in a tie.
-  problem_.scorer().score(waiting_, all_scores);
-  problem_.add_work(waiting_.size());
+  std::vector<double> leads(waiting_.size(), kInfinity);
+  for (Problem* model : problem_.members()) add_leads(*model, waiting_, leads);
 
   std::vector<Sample> samples;
   samples.reserve(waiting_.size());
   std::vector<const Sample*> accepted;
   for (std::size_t i = 0; i < waiting_.size(); ++i) {
-    const auto scores = std::span(all_scores).subspan(i * outputs, outputs);
-    const double margin = target.margin(scores);
-    const double clearance = target.is_on_end(margin) ? 0 : margin - problem_.needed_margin();
     const Ticket ticket = readings_.size() - waiting_.size() + i;
-    double& lead = readings_[ticket].lead = clearance;
-    if (target.compares_probabilities())
-      lead = bounded_log_odds(target.outcome(scores)) - bounded_log_odds(target.outcome(scores) - clearance);
+    const double lead = readings_[ticket].lead = leads[i];
     if (!is_graded() && std::ranges::count(distinct_leads_, lead) == 0) distinct_leads_.push_back(lead);
 
     const Distance distance = domain().distance(waiting_[i]);
     const Sample& sample = samples.emplace_back(Sample{std::move(waiting_[i]), distance, ticket});
-    if (clearance >= 0 && distance.beats(best_.distance()) && domain().contains(sample.point))
-      accepted.push_back(&sample);
+    if (lead >= 0 && distance.beats(best_.distance()) && domain().contains(sample.point)) accepted.push_back(&sample);
   }
   waiting_.clear();
   offer(std::move(accepted));

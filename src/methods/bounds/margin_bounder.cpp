@@ -50,10 +50,11 @@ void add_line(LinearBound& sum, const LinearBound& line) {
 
 }  // namespace
 
-MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work)
+MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work, Places places)
     : problem_(problem),
       limits_(limits),
       head_(problem.decision().model.head()),
+      first_score_(places.score),
       cells_(problem.decision().model.cuts(), problem.decision().space, problem.domain()),
       has_lines_(problem.decision().model.traits().has_slopes),
       margins_(problem.decision().target.linear_margins()),
@@ -76,7 +77,7 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
   }
   std::size_t first = 0;
   for (const auto& part : problem.decision().model.parts()) {
-    const TreeBounder::Setting setting{members_.size(), most_work, has_lines_, reweighed};
+    const TreeBounder::Setting setting{places.part + members_.size(), most_work, has_lines_, reweighed};
     members_.push_back({bounder_of(*part, limits, problem.decision().space, setting), first, part->outputs()});
     first += part->outputs();
   }
@@ -181,8 +182,14 @@ bool MarginBounder::shave(std::span<Range> scores) const {
   return true;
 }
 
+std::span<Range> MarginBounder::scores_of(Box& box) const {
+  if (head_.is_linear()) return {};
+  box.scores.resize(std::max(box.scores.size(), first_score_ + head_.scores), {-kInfinity, kInfinity});
+  return std::span(box.scores).subspan(first_score_, head_.scores);
+}
+
 MarginBounder::Verdict MarginBounder::bound_scores(Box& box) {
-  box.scores.resize(head_.scores, {-kInfinity, kInfinity});
+  const std::span<Range> scores = scores_of(box);
   for (const Member& member : members_) {
     for (std::size_t o = 0; o < member.count; ++o) {
       std::vector<double> weights(member.count);
@@ -191,16 +198,16 @@ MarginBounder::Verdict MarginBounder::bound_scores(Box& box) {
         member.bounder->upper_line(weights, line_);
         return line_.most;
       };
-      Range& range = box.scores[member.first + o];
+      Range& range = scores[member.first + o];
       range = {std::max(range.low, -most(-1)), std::min(range.high, most(1))};
       if (range.low > range.high) return Verdict::excluded;
     }
   }
-  if (!shave(box.scores)) return Verdict::excluded;
+  if (!shave(scores)) return Verdict::excluded;
 
   for (std::size_t score = 0; score < head_.scores; ++score) {
     const double sign = directions_[score];
-    Range& range = box.scores[score];
+    Range& range = scores[score];
     const double worst = sign > 0 ? range.low : range.high;
     if (sign == 0 || !std::isfinite(worst)) continue;
     LinearForm past_worst{std::vector<double>(head_.scores), -sign * worst};
@@ -210,7 +217,7 @@ MarginBounder::Verdict MarginBounder::bound_scores(Box& box) {
     if (*most < 0) return Verdict::excluded;
     (sign > 0 ? range.high : range.low) =
         std::clamp(std::nextafter(worst + sign * *most, sign * kInfinity), range.low, range.high);
-    if (!shave(box.scores)) return Verdict::excluded;
+    if (!shave(scores)) return Verdict::excluded;
   }
   return Verdict::open;
 }
@@ -263,8 +270,8 @@ MarginBounder::Verdict MarginBounder::bound(Box& box, double radius, Effort effo
     if (const Verdict verdict = bound_rivals(box); verdict != Verdict::open) return verdict;
   }
   for (std::size_t m = 0; m < margins_.size() && !weighs_rivals_; ++m) {
-    if (!head_.is_linear() || m == tangent) forms_[m] = head_.upper_line(margins_[m], box.scores);
-    const auto most = bound_condition(box, box.scores.size() + m, forms_[m]);
+    if (!head_.is_linear() || m == tangent) forms_[m] = head_.upper_line(margins_[m], scores_of(box));
+    const auto most = bound_condition(box, scores_of(box).size() + m, forms_[m]);
     if (!most) return Verdict::too_costly;
     if (!target.accepts(*most)) return Verdict::excluded;
     if (!has_lines_ || *most >= tightest) continue;

@@ -25,9 +25,14 @@ namespace elsewise {
 class MarginBounder {
  public:
   enum class Verdict { open, excluded, too_costly };
+  /// Where its own start among a box's memos and scores, which several models share.
+  struct Places {
+    std::size_t part = 0;
+    std::size_t score = 0;
+  };
 
   /// The model must have bounds. One that alone would take more than `most_work` is not tried.
-  MarginBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work);
+  MarginBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work, Places places);
 
   /// Whether some part gives lines. Only then are there cuts, and boxes must be slices.
   [[nodiscard]] bool has_lines() const { return has_lines_; }
@@ -57,6 +62,8 @@ class MarginBounder {
 
   /// The most that a form can be in the box; negative if it excludes the box, and nothing if that costs too much.
   std::optional<double> bound_condition(Box& box, std::size_t condition, const LinearForm& form);
+  /// Its own part of the box's. Empty for a linear Head.
+  std::span<Range> scores_of(Box& box) const;
   /// Takes the derived numbers out of sum_.
   void substitute_derived(const Box& box);
   /// The ranges of the scores, and the conditions on them.
@@ -76,6 +83,7 @@ class MarginBounder {
   Problem& problem_;
   const BoxLimits& limits_;
   const Head& head_;
+  std::size_t first_score_;
   Cells cells_;
   std::optional<BoxExpressions> expressions_;  ///< If there are lines and derived numbers.
   std::vector<Member> members_;

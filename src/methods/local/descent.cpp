@@ -1,9 +1,11 @@
 #include "methods/local/descent.h"
-#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "numeric/vectors.h"
+#include "problem/working_set.h"
 
 namespace elsewise {
 namespace {
@@ -29,6 +31,10 @@ struct DescentTuning {
   /// by less than the second share.
   double same_end = 0.15;
   double same_length = 0.01;
+  /// Of several models, the tightest give a cut each. They join the working set a few at a time, which takes Newton
+  /// steps.
+  std::size_t most_model_cuts = 10;
+  std::size_t steps_for_several = 2;
 };
 constexpr DescentTuning kDescent;
 
@@ -43,9 +49,22 @@ void Descent::evaluate(Trial& trial, bool lazy) {
     cut.floor = dot(cut.slopes, numbers) - (room >= 0 ? std::max(0.0, room - aim) : room - aim);
   };
   trial.distance = problem_.domain().distance(trial.point);
-  trial.accepted.slopes.resize(numbers.size());
-  trial.clearance = problem_.clearance(trial.point, trial.accepted.slopes);
-  place(trial.accepted, trial.clearance, kDescent.margin_aim * problem_.needed_margin());
+  const auto linearise = [&](Cut& cut, const WorkingSet::Standing& model) {
+    cut.slopes.resize(numbers.size());
+    model.problem->last_slopes(cut.slopes);
+    for (double& slope : cut.slopes) slope *= model.scale;
+    place(cut, model.clearance, kDescent.margin_aim * problem_.needed_margin());
+  };
+  if (WorkingSet* set = problem_.working_set()) {
+    const auto models = set->stand_at(trial.point);
+    trial.clearance = models.front().clearance;
+    linearise(trial.accepted, models.front());
+    trial.next_tightest.resize(std::min(models.size(), kDescent.most_model_cuts) - 1);
+    for (std::size_t m = 0; m < trial.next_tightest.size(); ++m) linearise(trial.next_tightest[m], models[m + 1]);
+  } else {
+    trial.clearance = problem_.clearance(trial.point);
+    linearise(trial.accepted, {.problem = &problem_, .member = 0, .clearance = trial.clearance});
+  }
   trial.valid = trial.clearance >= 0;
   trial.lof = 0;
   if (!with_lof_ || (lazy && !trial.valid)) return;
@@ -69,6 +88,7 @@ void Descent::remember_broken(const Trial& trial) {
 
 void Descent::collect_cuts(const Trial& trial) {
   cuts_.assign({&trial.accepted});
+  for (const Cut& cut : trial.next_tightest) cuts_.push_back(&cut);
   if (trial.lof > 0) cuts_.push_back(&trial.plausible);
   for (std::size_t i = 0; i < std::min(remembered_, kMemory); ++i) {
     // A cut that excludes a valid point is wrong there.
@@ -89,20 +109,26 @@ bool Descent::newton_step(Trial& trial, double overshoot) {
   // If the Domain is too small for the whole step, take a part of it: the slopes may be steeper there.
   for (const double share : {1 + overshoot, 1.0, 0.5, 0.15, 0.03}) {
     if (share == 1 && overshoot == 0) continue;
-    const auto ease = [&](const Cut& cut, Cut& eased) {
-      eased = cut;
+    const auto ease = [&](const Cut& cut) {
+      Cut& eased = eased_[cuts_.size()] = cut;
       eased.floor += (share - 1) * std::max(0.0, -slack(cut, trial.point));
       cuts_.push_back(&eased);
     };
     cuts_.clear();
-    ease(trial.accepted, eased_accepted_);
-    if (trial.lof > 0) ease(trial.plausible, eased_plausible_);
+    eased_.resize(2 + trial.next_tightest.size());
+    ease(trial.accepted);
+    // A model of steps has no slope to follow.
+    for (const Cut& cut : trial.next_tightest) {
+      if (dot(cut.slopes, cut.slopes) > 0) ease(cut);
+    }
+    if (trial.lof > 0) ease(trial.plausible);
     if (projector_.project({trial.point, cuts_, false}, trial.point)) return true;
   }
   return false;
 }
 
 bool Descent::reach(Trial& trial, std::size_t steps) {
+  if (problem_.working_set() != nullptr) steps *= kDescent.steps_for_several;
   next_ = trial;
   for (std::size_t step = 0; step < steps && !next_.valid && (step == 0 || !problem_.out_of_time()); ++step) {
     if (!newton_step(next_, step == 0 ? 0 : kDescent.overshoot)) break;

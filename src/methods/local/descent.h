@@ -19,6 +19,7 @@ struct Trial {
   bool valid = false;
   Cut accepted;
   Cut plausible;
+  std::vector<Cut> next_tightest;  ///< With several models, `accepted` is that of the tightest.
 };
 
 class Descent {
@@ -62,8 +63,7 @@ class Descent {
   std::size_t remembered_ = 0;
   std::vector<const Cut*> cuts_;
   Trial next_;
-  Cut eased_accepted_;
-  Cut eased_plausible_;
+  std::vector<Cut> eased_;
 };
 
 /// From a point on the boundary, a valid one of the Domain next to it. Numbers that have a grid stay.

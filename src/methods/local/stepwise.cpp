@@ -176,14 +176,23 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
     if (!best_.point() && clearance > highest_clearance_)
       std::tie(highest_clearance_, highest_) = std::pair(clearance, point);
     moves_.clear();
+    Move last;
     for_each_move(point, limit, [&](const Move& move) {
       if (move.feature == held) return;
-      if (move.stop.clearance >= 0 && cost(move.distance) < limit) {
-        limit = cost(move.distance);
-        finish.emplace(point).set(move.feature, move.stop.value);
-      }
+      if (move.stop.clearance >= 0 && cost(move.distance) < cost(last.distance)) last = move;
       if (move.stop.clearance > clearance || cost(move.distance) < spent) moves_.push_back(move);
     });
+    if (last.distance.value < kInfinity) {
+      Point finished = point;
+      finished.set(last.feature, last.stop.value);
+      // A scan does not cover all of several models, so the climb may have to go on from there.
+      if (problem_.working_set() != nullptr && problem_.clearance(finished) < 0) {
+        point = std::move(finished);
+        continue;
+      }
+      limit = cost(last.distance);
+      finish = std::move(finished);
+    }
     std::erase_if(moves_, [&](const Move& move) { return move.stop.clearance >= 0 || cost(move.distance) >= limit; });
     const Standing standing{clearance, spent, changes_left(point)};
     const bool is_capped = standing.room > 0 && standing.room < domain_.features();

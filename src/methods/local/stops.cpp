@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "problem/working_set.h"
+
 namespace elsewise {
 namespace {
 
@@ -13,13 +15,15 @@ constexpr std::array kStopShares{0.03, 0.08, 0.15, 0.25, 0.37, 0.5, 0.65, 0.8, 1
 constexpr double kPastDerivedCut = 1e-5;
 /// On each side of a parent. A formula that turns back could meet each cut many times.
 constexpr int kMostDerivedStops = 64;
+/// Of several models, at each step.
+constexpr std::size_t kScannedModels = 6;
 
 }  // namespace
 
 Stops::Stops(Problem& problem)
     : problem_(problem),
       domain_(problem.domain()),
-      cells_(problem.decision().model.cuts(), problem.decision().space, domain_),
+      cells_(problem.decision().cuts(), problem.decision().space, domain_),
       stops_(domain_.features()),
       scanned_(stops_.size()) {
   place_numbers(kInfinity);
@@ -46,7 +50,7 @@ void Stops::place_numbers(double radius) {
     const double home = axis.snap(axis.own);
     for (const double end : {ends.low, ends.high}) {
       if (domain_.is_named(i)) add_derived_cuts(i, axis.snap(end), values);
-      if (!problem_.decision().model.traits().has_slopes) continue;
+      if (!problem_.decision().traits().has_slopes) continue;
       for (const double share : kStopShares) {
         const Range reach = axis.reach(std::lerp(axis.length(home), axis.length(end), share));
         const double value = axis.is_linear() ? home + share * (end - home) : (end > home ? reach.high : reach.low);
@@ -81,7 +85,7 @@ void Stops::add_derived_cuts(std::size_t number, double end, std::vector<double>
 }
 
 void Stops::keep_within(double radius) {
-  if (problem_.decision().model.traits().has_slopes) place_numbers(radius);
+  if (problem_.decision().traits().has_slopes) place_numbers(radius);
   for (auto& stops : stops_) std::erase_if(stops, [&](const Stop& stop) { return stop.length > radius; });
 }
 
@@ -99,6 +103,25 @@ void Stops::choose_scanned(const Point& point, double spare) {
   }
 }
 
+template <bool kCombines>
+double Stops::scan_model(Problem& model, const Point& point, double scale) {
+  const std::size_t outputs = model.decision().model.outputs();
+  scores_.resize((1 + moves_.values.size()) * outputs);
+  model.add_work(model.scorer().score_moves(point, moves_, scores_));
+
+  const Target& target = model.decision().target;
+  const auto clearance = [&](std::size_t row) {
+    const double margin = target.margin(std::span(scores_).subspan(row * outputs, outputs));
+    return target.is_on_end(margin) ? 0 : margin - model.needed_margin();
+  };
+  std::size_t row = 1;
+  for (const auto stops : scanned_) {
+    for (Stop& stop : stops)
+      stop.clearance = kCombines ? combined(stop.clearance, scale * clearance(row++)) : clearance(row++);
+  }
+  return clearance(0);
+}
+
 double Stops::scan(const Point& point, double spare) {
   choose_scanned(point, spare);
   moves_.values.clear();
@@ -107,20 +130,22 @@ double Stops::scan(const Point& point, double spare) {
     for (const Stop& stop : stops) moves_.values.push_back(stop.value);
     moves_.first.push_back(moves_.values.size());
   }
-  const std::size_t outputs = problem_.decision().model.outputs();
-  scores_.resize((1 + moves_.values.size()) * outputs);
-  problem_.add_work(problem_.scorer().score_moves(point, moves_, scores_));
+  WorkingSet* set = problem_.working_set();
+  if (set == nullptr) return scan_model<false>(problem_, point, 1);
 
-  const Target& target = problem_.decision().target;
-  const auto clearance = [&](std::size_t row) {
-    const double margin = target.margin(std::span(scores_).subspan(row * outputs, outputs));
-    return target.is_on_end(margin) ? 0 : margin - problem_.needed_margin();
-  };
-  std::size_t row = 1;
+  // Only the tightest models are scanned. The others count as if no move changed them.
+  const auto models = set->all_at(point);
+  const std::size_t scanned = std::min(models.size(), kScannedModels);
+  double clearance = kInfinity;
+  for (const auto& model : models.subspan(scanned)) clearance = combined(clearance, model.clearance);
   for (const auto stops : scanned_) {
-    for (Stop& stop : stops) stop.clearance = clearance(row++);
+    for (Stop& stop : stops) stop.clearance = clearance;
   }
-  return clearance(0);
+  for (const auto& model : models.first(scanned)) {
+    scan_model<true>(*model.problem, point, model.scale);
+    clearance = combined(clearance, model.clearance);
+  }
+  return clearance;
 }
 
 }  // namespace elsewise

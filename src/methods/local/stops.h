@@ -36,6 +36,9 @@ class Stops {
   void place_numbers(double radius);
   /// Adds the values at which the number alone, on its way from the row to `end`, takes a derived one past a cut.
   void add_derived_cuts(std::size_t number, double end, std::vector<double>& values) const;
+  /// Gives each scanned stop one model's clearance, or combines that with what it has. Returns the point's own.
+  template <bool kCombines>
+  double scan_model(Problem& model, const Point& point, double scale);
   void choose_scanned(const Point& point, double spare);
 
   Problem& problem_;

@@ -111,8 +111,8 @@ std::optional<NodeResult> BoxSearch::bound(Box& box) {
   for (bool has_shrunk = true; has_shrunk && !box.is_point();) {
     const double before = size_of(box);
     const auto verdict = margins_.bound(box, radius(), stage_.effort);
-    if (verdict == MarginBounder::Verdict::too_costly) return NodeResult::undecided;
-    if (verdict == MarginBounder::Verdict::excluded) return NodeResult::excluded;
+    if (verdict == PanelBounder::Verdict::too_costly) return NodeResult::undecided;
+    if (verdict == PanelBounder::Verdict::excluded) return NodeResult::excluded;
     if (margins_.has_lines() && !project(box)) return NodeResult::excluded;
     if (!narrow(box)) return NodeResult::excluded;
     has_shrunk = margins_.has_lines() && size_of(box) <= kBoxes.notable_shrink * before;
@@ -146,29 +146,26 @@ bool BoxSearch::project(Box& box) {
   return geometry_.project(box, cuts_, radius(), witness_);
 }
 
-bool BoxSearch::accepts_exactly(const Point& point) {
-  Workspace& workspace = problem_.workspace();
-  const auto scores = std::span(workspace.scores).first(workspace.weights.size());
-  workspace.scorer->score_exactly(point, scores);
-  const Target& target = problem_.decision().target;
-  return target.accepts(target.margin(scores) + problem_.end_allowance());
-}
-
 NodeResult BoxSearch::decide_point(const Box& box) {
   limits_.nearest(box, witness_);
   domain_.tidy(witness_);
   if (expressions_) domain_.complete(witness_);
+  margins_.admits_for(witness_);
   const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
-  if (!accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
+  if (!margins_.accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
   finder_.try_witness(witness_, nodes_);
   // A point that is accepted in exact arithmetic, but by too little for the gate, is neither an answer nor excluded.
   return domain_.distance(witness_).value >= radius() ? NodeResult::excluded : NodeResult::undecided;
 }
 
 NodeResult BoxSearch::examine(Box& box) {
+  if (margins_.admits_for(witness_)) {
+    push(std::move(box));
+    return NodeResult::split;
+  }
   const bool has_lines = margins_.has_lines();
   const double clearance = has_lines ? problem_.clearance(witness_) / problem_.needed_margin() : 0;
-  const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : accepts_exactly(witness_);
+  const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.accepts_exactly(witness_);
   broken_.clear();
   for (const auto& constraint : constraints_) {
     if (is_tight && !constraint->holds(witness_)) broken_.push_back(constraint.get());
@@ -178,7 +175,7 @@ NodeResult BoxSearch::examine(Box& box) {
     finder_.try_witness(witness_, nodes_);
   } else if (std::ranges::any_of(constraints_, [&](const auto& constraint) { return constraint->excludes(box); })) {
     return NodeResult::excluded;
-  } else if (has_lines && problem_.decision().model.traits().has_steps) {
+  } else if (has_lines && problem_.decision().traits().has_steps) {
     finder_.try_beyond(witness_, kBoxes.beyond * gap_);
   }
   if (box.bound >= radius()) return NodeResult::excluded;

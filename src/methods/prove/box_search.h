@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "methods/bounds/margin_bounder.h"
+#include "methods/bounds/panel_bounder.h"
 #include "methods/boxes/box_geometry.h"
 #include "methods/constraints/constraint.h"
 #include "methods/prove/branch_and_bound.h"
@@ -46,7 +46,7 @@ class BoxSearch {
 
   /// In this stage, other than into slices.
   [[nodiscard]] std::size_t splits() const { return splits_; }
-  MarginBounder& margins() { return margins_; }
+  PanelBounder& margins() { return margins_; }
   Finder& finder() { return finder_; }
 
  private:
@@ -71,8 +71,6 @@ class BoxSearch {
   /// Whether the margin may fall back at a step just before it reaches 0, which splits on the grids would show.
   [[nodiscard]] bool may_end_at_step(const Box& box) const;
   [[nodiscard]] bool is_nearest_misleading(const Box& box) const;
-  /// With the derived numbers that the point has.
-  [[nodiscard]] bool accepts_exactly(const Point& point);
   [[nodiscard]] bool is_unsettled(const Box& box) const;
   [[nodiscard]] double size_of(const Box& box) const;
 
@@ -83,7 +81,7 @@ class BoxSearch {
   BoxLimits limits_;
   BoxGeometry geometry_;
   std::optional<BoxExpressions> expressions_;  ///< If the Domain has any.
-  MarginBounder margins_;
+  PanelBounder margins_;
   Constraints constraints_;
   Finder finder_;
 

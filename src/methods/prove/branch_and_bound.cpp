@@ -62,7 +62,7 @@ class Stages {
     const bool is_closed = bound_ >= final_radius();
     const ProofResult result{bound_, is_finished || is_closed, !is_closed && boxes_.has_undecided()};
     // A linear model's witness is the very nearest point of its box.
-    const bool is_exact = is_closed && problem_.decision().model.traits().is_affine;
+    const bool is_exact = is_closed && problem_.decision().traits().is_affine;
     if (best_.distance().beats(start) && !is_exact) boxes_.first().finder().finish();
     return result;
   }

@@ -28,10 +28,10 @@ Finder::Finder(Problem& problem, Incumbent& best)
     : problem_(problem),
       domain_(problem.domain()),
       best_(best),
-      cells_(problem.decision().model.cuts(), problem.decision().space, domain_),
+      cells_(problem.decision().cuts(), problem.decision().space, domain_),
       next_sample_(kFinder.boxes_for_sample),
       random_(problem.seed()) {
-  if (problem.decision().model.traits().has_steps) {
+  if (problem.decision().traits().has_steps) {
     stepwise_.emplace(problem, best);
   } else {
     slices_.emplace(problem, best, best.with_lof() ? std::optional(domain_.row) : std::nullopt);
@@ -70,7 +70,7 @@ void Finder::enter_cell(Point point) {
   }
   if (!domain_.distance(point).beats(best_.distance())) return;
   if (!best_.offer(point)) {
-    if (!problem_.decision().model.traits().has_slopes) return;
+    if (!problem_.decision().traits().has_slopes) return;
     auto valid = step_across(problem_, point, best_.with_lof(), cells_.around(point));
     if (!valid || !domain_.distance(*valid).beats(best_.distance()) || !best_.offer(*valid)) return;
     point = std::move(*valid);

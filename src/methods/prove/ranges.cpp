@@ -24,11 +24,8 @@ constexpr RangeTuning kRanges;
 class BoxGrower {
  public:
   BoxGrower(const Problem& problem, const Point& answer)
-      : problem_(problem),
-        answer_(answer),
-        floor_(problem, answer.levels),
-        rules_(problem.domain()),
-        box_(problem.domain().axes) {
+      : problem_(problem), answer_(answer), rules_(problem.domain()), box_(problem.domain().axes) {
+    for (const Problem* model : problem.members()) floors_.push_back({{*model, answer.levels}, model->needed_margin()});
     rules_.set(answer);
     for (const Derived& derived : problem.domain().derived)
       std::tie(box_[derived.number].low, box_[derived.number].high) =
@@ -67,7 +64,7 @@ class BoxGrower {
     for (std::size_t i = 0; i < box.size(); ++i) {
       if (box[i].is_derived) continue;
       for (const double end : {ranges[i].low, ranges[i].high}) {
-        if (!box[i].allows(end) || (end != answer_.numbers[i] && !floor_.is_safe_end(i, end))) return false;
+        if (!box[i].allows(end) || (end != answer_.numbers[i] && !is_safe_end(i, end))) return false;
       }
       box[i].low = ranges[i].low;
       box[i].high = ranges[i].high;
@@ -80,6 +77,16 @@ class BoxGrower {
   }
 
  private:
+  /// Of one model.
+  struct Floor {
+    MarginFloor margin;
+    double needed;
+  };
+
+  [[nodiscard]] bool is_safe_end(std::size_t i, double value) const {
+    return std::ranges::all_of(floors_, [&](const Floor& own) { return own.margin.is_safe_end(i, value); });
+  }
+
   /// Tries one step on one side. Returns the step to try next, or 0.
   double widen(std::size_t i, double sign, double step) {
     const Axis& whole = problem_.domain().axes[i];
@@ -95,7 +102,7 @@ class BoxGrower {
     slab[i].low = std::min(end, next);
     slab[i].high = std::max(end, next);
     int boxes = kRanges.boxes_for_slab;
-    const bool accepted = floor_.is_safe_end(i, next) && obeys_rules(slab, i) && is_accepted(slab, boxes);
+    const bool accepted = is_safe_end(i, next) && obeys_rules(slab, i) && is_accepted(slab, boxes);
     boxes_left_ -= 1 + kRanges.boxes_for_slab - boxes;
     if (accepted) (sign > 0 ? box_[i].high : box_[i].low) = next;
     if (accepted) return 2 * step;
@@ -130,15 +137,17 @@ class BoxGrower {
       box[derived.number].high = rules_.extent.numbers[derived.number].high;
     }
     // Half of what methods aim at is what the gate asks for.
-    if (floor_.least(box) >= problem_.needed_margin() / 2) return true;
+    const auto in_doubt =
+        std::ranges::find_if(floors_, [&](Floor& own) { return !(own.margin.least(box) >= own.needed / 2); });
+    if (in_doubt == floors_.end()) return true;
     std::vector<Axis> other = box;
-    return floor_.split(box, other) && is_accepted(std::move(box), boxes_left) &&
+    return in_doubt->margin.split(box, other) && is_accepted(std::move(box), boxes_left) &&
            is_accepted(std::move(other), boxes_left);
   }
 
   const Problem& problem_;
   const Point& answer_;
-  MarginFloor floor_;
+  std::vector<Floor> floors_;
   RuleExtent rules_;
   std::vector<Axis> box_;
   int boxes_left_ = kRanges.boxes_for_answer;

@@ -30,7 +30,7 @@ constexpr SearchTuning kSearch;
 /// `hint` is the best point without the LOF limit, for a run with it.
 void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
   const Domain& domain = problem.domain();
-  const Traits& traits = problem.decision().model.traits();
+  const Traits& traits = problem.decision().traits();
   Stepwise stepwise(problem, best);
   Point base = domain.row;
   domain.snap(base);
@@ -41,7 +41,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
     Incumbent near_cuts(problem, best.with_lof());
     search_slices(problem, near_cuts, hint);
     if (auto point = near_cuts.point()) {
-      Cells(problem.decision().model.cuts(), problem.decision().space, domain).settle(*point);
+      Cells(problem.decision().cuts(), problem.decision().space, domain).settle(*point);
       stepwise.climb(*point);
     }
   }
@@ -52,7 +52,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
 }
 
 void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
-  const Traits& traits = problem.decision().model.traits();
+  const Traits& traits = problem.decision().traits();
   // Under links every probe must be repaired, and a box of a linear model costs no more than that.
   if (traits.is_affine && !problem.domain().links.empty() && !best.with_lof()) {
     const ProofResult result =

@@ -32,7 +32,7 @@ void Incumbent::offer_plausible(const Point& point, const Distance& distance) {
 
 void Incumbent::offer_findings() {
   const Domain& domain = problem_.domain();
-  const Cells cells(problem_.decision().model.cuts(), problem_.decision().space, domain);
+  const Cells cells(problem_.decision().cuts(), problem_.decision().space, domain);
   std::vector<Point> nearer;
   for (const Point& point : problem_.findings().accepted) {
     if (domain.distance(point).beats(distance_) && domain.caps_hold(point)) cells.settle(nearer.emplace_back(point));

@@ -101,7 +101,7 @@ bool undo_needless(Problem& problem, Point& point) {
     point = std::move(fewer);
     has_undone = true;
     // A callback costs by the call, so it gets the next batch at once.
-    if (problem.decision().model.traits().is_opaque) break;
+    if (problem.decision().traits().is_opaque) break;
   }
   return has_undone;
 }

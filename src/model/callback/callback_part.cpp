@@ -41,8 +41,6 @@ class CallbackPart final : public Part {
   [[nodiscard]] std::unique_ptr<BoundPart> bind(const Binding& binding) const override;
 
   void call(std::span<const Callback::Values> columns, std::span<double> results) const {
-    // A rule may have added columns that the model does not read.
-    columns = columns.first(callback_.columns.size());
     const std::size_t rows = results.size() / outputs();
     const std::size_t width = scores_for_row();
     std::vector<double> scores(rows * width, kMissing);
@@ -73,8 +71,9 @@ class CallbackPart final : public Part {
 
 class CallbackScorer final : public Scorer {
  public:
-  CallbackScorer(const CallbackPart& model, const Space& space, std::span<const std::size_t> missing)
-      : model_(model), space_(space), missing_(missing), columns_(space.columns.size()) {}
+  CallbackScorer(const CallbackPart& model, const Space& space, std::span<const std::size_t> missing,
+                 std::span<const std::size_t> read)
+      : model_(model), space_(space), missing_(missing), read_(read), columns_(space.columns.size()) {}
 
   void score(std::span<const Point> points, std::span<double> scores) override {
     if (points.empty()) return;
@@ -83,7 +82,9 @@ class CallbackScorer final : public Scorer {
       const bool is_missing = std::ranges::count(missing_, feature) > 0;
       for (const Point& point : points) add_cell(point, feature, is_missing);
     }
-    model_.call(columns_, scores.first(points.size() * model_.outputs()));
+    std::vector<Callback::Values> inputs;
+    for (const std::size_t column : read_) inputs.push_back(std::move(columns_[column]));
+    model_.call(inputs, scores.first(points.size() * model_.outputs()));
   }
 
   void gradient(std::span<const double> /*weights*/, std::span<double> /*slopes*/) override {
@@ -108,27 +109,32 @@ class CallbackScorer final : public Scorer {
   const CallbackPart& model_;
   const Space& space_;
   std::span<const std::size_t> missing_;
+  std::span<const std::size_t> read_;  ///< The columns of the Space that the model takes.
   std::vector<Callback::Values> columns_;
 };
 
 class BoundCallback final : public BoundPart {
  public:
-  BoundCallback(const CallbackPart& model, const Space& space, std::span<const std::size_t> missing)
-      : model_(model), space_(space), missing_(missing.begin(), missing.end()) {}
+  BoundCallback(const CallbackPart& model, const Binding& binding)
+      : model_(model),
+        space_(binding.space()),
+        missing_(binding.missing().begin(), binding.missing().end()),
+        read_(binding.columns().begin(), binding.columns().end()) {}
 
   [[nodiscard]] std::size_t outputs() const override { return model_.outputs(); }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override {
-    return std::make_unique<CallbackScorer>(model_, space_, missing_);
+    return std::make_unique<CallbackScorer>(model_, space_, missing_, read_);
   }
 
  private:
   const CallbackPart& model_;
   const Space& space_;
   std::vector<std::size_t> missing_;
+  std::vector<std::size_t> read_;
 };
 
 std::unique_ptr<BoundPart> CallbackPart::bind(const Binding& binding) const {
-  return std::make_unique<BoundCallback>(*this, binding.space(), binding.missing());
+  return std::make_unique<BoundCallback>(*this, binding);
 }
 
 }  // namespace

@@ -1,0 +1,77 @@
+"""Copies of an estimator, as retraining might leave it."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from ._core import InputError
+from ._errors import InputTypeError
+from ._estimators import framework_of
+
+SEEDS = 2**31 - 1
+
+
+def resampled(y: Any, by_class: bool, random: np.random.Generator) -> Any:
+    """The places of rows drawn with replacement. With `by_class`, each class keeps its count."""
+    labels = np.unique(np.ravel(y), return_inverse=True)[1] if by_class else np.zeros(len(y), int)
+    groups = (np.flatnonzero(labels == label) for label in range(labels.max() + 1))
+    return random.permutation(np.concatenate([random.choice(rows, len(rows)) for rows in groups]))
+
+
+def reseed(model: Any, random: np.random.Generator) -> None:
+    """Gives a seed of its own to the model, to each step within it, and to each splitter that shuffles."""
+    for part in [model, *model.get_params(deep=True).values()]:
+        if framework_of(part) == "catboost":
+            key = "random_state" if "random_state" in part.get_params() else "random_seed"
+            part.set_params(**{key: int(random.integers(SEEDS))})
+        elif hasattr(part, "get_params") and not isinstance(part, type):
+            if "random_state" in part.get_params(deep=False):
+                part.set_params(random_state=int(random.integers(SEEDS)))
+        elif hasattr(part, "get_n_splits") and hasattr(part, "random_state") and getattr(part, "shuffle", True):
+            part.random_state = int(random.integers(SEEDS))
+
+
+def refitted(model: Any, X: Any, y: Any, seed: np.random.SeedSequence) -> Any:
+    from sklearn.base import clone, is_regressor
+    from sklearn.utils import _safe_indexing
+
+    random, copy = np.random.default_rng(seed), clone(model)
+    reseed(copy, random)
+    rows = resampled(y, not is_regressor(copy), random)
+    return copy.fit(_safe_indexing(X, rows), _safe_indexing(y, rows))
+
+
+def retrained(
+    model: Any, X: Any, y: Any, copies: int = 40, seed: int = 0, *, threads: int = 0, progress: bool = True
+) -> list[Any]:
+    """Clones of an estimator, each fitted with other seeds on rows drawn with replacement. They are for `robust_to=`.
+
+    Args:
+        model: Anything that `sklearn.base.clone` takes, fitted or not. It is left as it is.
+        X: The training rows.
+        y: Their labels. Each sample has every class as often as these do.
+        copies: How many to make. The first ones do not depend on this.
+        seed: The same seed gives the same copies.
+        threads: At most this many are fitted at once, in processes of their own; 0 for all cores.
+        progress: Whether a long run shows a bar.
+
+    Raises:
+        InputError: The model cannot be cloned, or the other arguments do not fit.
+    """
+    from sklearn.base import clone
+    from sklearn.utils.parallel import Parallel, delayed
+
+    for keyword, value, least in [("copies", copies, 1), ("seed", seed, 0), ("threads", threads, 0)]:
+        if not isinstance(value, numbers.Integral) or value < least:
+            raise InputError(f"{keyword} is {value!r}, but must be a whole number of at least {least}")
+    try:
+        blank = clone(model)
+    except (TypeError, RuntimeError) as error:
+        raise InputTypeError(f"the model cannot be cloned, so retrain it yourself: {error}") from error
+    if np.shape(X)[0] != len(y) or not len(y):
+        raise InputError(f"X has {np.shape(X)[0]} rows, and y has {len(y)}; they need the same number, above 0")
+    jobs = (delayed(refitted)(blank, X, y, own) for own in np.random.SeedSequence(seed).spawn(copies))
+    fitted = Parallel(n_jobs=threads or -1, return_as="generator")(jobs)
+    return list(tqdm(fitted, total=copies, unit="copy", delay=1, leave=False, disable=not progress))

@@ -1,0 +1,84 @@
+#include "explain/other_models.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "space/columns.h"
+#include "table/limits.h"
+#include "table/origin.h"
+
+namespace elsewise {
+namespace {
+
+void read_as_both(ModelInput& shared, const ModelInput& own, const std::string& column) {
+  if ((shared.storage == Storage::text) != (own.storage == Storage::text)) {
+    throw InputError(fmt::format("it reads the column \"{}\" as {}, and an earlier model does not", column,
+                                 own.storage == Storage::text ? "text" : "a number"));
+  }
+  if (own.storage == Storage::integer || shared.storage == Storage::float64) shared.storage = own.storage;
+  shared.is_category = shared.is_category || own.is_category;
+  shared.lost_levels = shared.lost_levels || own.lost_levels;
+  if (!shared.levels.empty() || own.levels.empty()) return;
+  // The earlier models take any level, so those of the data stay features too.
+  shared.levels = own.levels;
+  shared.takes_unknown = true;
+  shared.casts_cells = own.casts_cells;
+}
+
+}  // namespace
+
+std::string in_words(const OtherModel& other) { return fmt::format("the model \"{}\"", other.name); }
+
+SharedColumns share_columns(const Model& first, std::span<const OtherModel> others, const Table& data,
+                            const MatrixColumns& columns) {
+  SharedColumns shared{
+      first.signature(), input_columns(first.signature(), data, columns.features, columns.shared_with), {}};
+  const std::vector<std::string> of_first = shared.names;
+  std::set<std::string> seen;
+  for (const OtherModel& other : others) {
+    if (!other.model) throw InputError(in_words(other) + " is null");
+    if (other.name.empty() || !seen.insert(other.name).second)
+      throw InputError(fmt::format("each of the other models needs a name of its own, and \"{}\" is none", other.name));
+    at_place(in_words(other), [&] {
+      if (other.threshold && !(*other.threshold > 0 && *other.threshold < 1))
+        throw InputError("its threshold must be above 0 and below 1");
+      const Signature& own = other.model->signature();
+      const bool is_alike = other.features.empty() && own.is_matrix && first.signature().is_matrix &&
+                            own.inputs.size() == of_first.size();
+      const auto names = input_columns(own, data, is_alike ? of_first : other.features, columns.shared_with);
+      std::vector<std::size_t>& places = shared.places.emplace_back();
+      for (std::size_t input = 0; input < names.size(); ++input) {
+        const std::size_t place =
+            places.emplace_back(std::ranges::find(shared.names, names[input]) - shared.names.begin());
+        if (place < shared.names.size()) {
+          read_as_both(shared.signature.inputs[place], own.inputs[input], names[input]);
+        } else {
+          shared.names.push_back(names[input]);
+          shared.signature.inputs.push_back(own.inputs[input]);
+        }
+      }
+    });
+  }
+  return shared;
+}
+
+Target target_of(const OtherModel& other, const Outline& outline, std::size_t outputs, const Options& options,
+                 const std::string& wanted) {
+  Options own;
+  own.target = other.target.empty() ? wanted : other.target;
+  const bool is_interval = own.target.find("..") != std::string::npos;
+  own.threshold = other.threshold || is_interval ? other.threshold : options.threshold;
+  // What the user said of the first model's output holds for a copy that does not say either.
+  if (other.target.empty() && (outline.scores == Scores::raw || outline.scores == Scores::unknown))
+    own.model_output = options.model_output;
+  std::vector<Target> targets;
+  at_place(in_words(other), [&] {
+    targets = read_targets(outline, outputs, own);
+    if (targets.size() > 1) throw InputError("its own target must be a class or an interval");
+  });
+  return targets.front();
+}
+
+}  // namespace elsewise

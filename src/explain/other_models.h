@@ -1,0 +1,32 @@
+// What it takes for several models to read one table, and to aim at one outcome.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "elsewise/explainer.h"
+#include "problem/target.h"
+
+namespace elsewise {
+
+/// The columns that any of the models reads, those of the first model first, each as strictly as any of them does.
+struct SharedColumns {
+  Signature signature;
+  std::vector<std::string> names;
+  std::vector<std::vector<std::size_t>> places;  ///< For each of the other models, by input.
+};
+
+/// Throws InputError, with the name of a model that does not fit.
+SharedColumns share_columns(const Model& first, std::span<const OtherModel> others, const Table& data,
+                            const MatrixColumns& columns);
+
+/// For the start of a message: the model "fraud".
+std::string in_words(const OtherModel& other);
+
+/// What is wanted of another model, with this outline, when `wanted` is of the first. Throws InputError.
+Target target_of(const OtherModel& other, const Outline& outline, std::size_t outputs, const Options& options,
+                 const std::string& wanted);
+
+}  // namespace elsewise

@@ -1,0 +1,116 @@
+#include "methods/bounds/panel_bounder.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "problem/working_set.h"
+
+namespace elsewise {
+namespace {
+
+/// A model joins if it rejects a witness by this many times what the working set does.
+constexpr double kWorseToJoin = 2;
+
+/// With the allowance that a proof makes for an interval's end.
+double exact_margin(const Problem& model, const Point& point) {
+  Workspace& workspace = model.workspace();
+  const auto scores = std::span(workspace.scores).first(workspace.weights.size());
+  workspace.scorer->score_exactly(point, scores);
+  return model.decision().target.margin(scores) + model.end_allowance();
+}
+
+}  // namespace
+
+PanelBounder::PanelBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work)
+    : problem_(problem), limits_(limits), most_work_(most_work), has_lines_(problem.decision().traits().has_slopes) {
+  MarginBounder::Places places;
+  for (Problem* model : problem.members()) {
+    const WorkingSet* set = problem.working_set();
+    members_.push_back({model, set != nullptr ? set->members()[members_.size()].member : 0, places});
+    places = {places.part + model->decision().model.parts().size(),
+              places.score + model->decision().model.head().scores};
+  }
+  if (!admits_for(problem.domain().row)) admit(0);
+}
+
+bool PanelBounder::accepts_exactly(const Point& point) const {
+  return std::ranges::all_of(members_, [&](const Member& member) {
+    return member.problem->decision().target.accepts(exact_margin(*member.problem, point));
+  });
+}
+
+double PanelBounder::standing(Problem& model, const Point& point) const {
+  if (model.decision().traits().has_slopes) return model.clearance(point) / model.needed_margin();
+  const double margin = exact_margin(model, point);
+  const bool is_accepted = model.decision().target.accepts(margin);
+  return margin / model.needed_margin() - (is_accepted ? 0 : std::numeric_limits<double>::min());
+}
+
+void PanelBounder::admit(std::size_t member) {
+  Member& own = members_[worst_ = member];
+  own.bounder = std::make_unique<MarginBounder>(*own.problem, limits_, most_work_, own.places);
+  working_.push_back(member);
+  problem_.findings().proof_models.insert(own.place);
+}
+
+bool PanelBounder::admits_for(const Point& witness) {
+  if (is_alone()) return false;
+  double least_inside = kInfinity;
+  double least_outside = kInfinity;
+  std::size_t outsider = 0;
+  for (std::size_t m = 0; m < members_.size(); ++m) {
+    const double own = standing(*members_[m].problem, witness);
+    if (members_[m].bounder && own < least_inside) std::tie(least_inside, worst_) = std::pair(own, m);
+    if (!members_[m].bounder && own < least_outside) std::tie(least_outside, outsider) = std::pair(own, m);
+  }
+  if (least_outside >= kWorseToJoin * std::min(0.0, least_inside)) return false;
+  admit(outsider);
+  return true;
+}
+
+bool PanelBounder::gains_from_stages() const {
+  return std::ranges::all_of(working_, [&](std::size_t m) { return members_[m].bounder->gains_from_stages(); });
+}
+
+PanelBounder::Verdict PanelBounder::bound(Box& box, double radius, Effort effort) {
+  if (is_alone()) return worst().bound(box, radius, effort);
+  cuts_.clear();
+  for (std::size_t turn = 0; turn < working_.size(); ++turn) {
+    Member& member = members_[working_[turn]];
+    if (const Verdict verdict = member.bounder->bound(box, radius, effort); verdict != Verdict::open) {
+      // The next box is mostly a neighbour, which the same model may exclude.
+      std::swap(working_[turn], working_.front());
+      return verdict;
+    }
+    // The next model counts on a box that the radius reaches.
+    if (!limits_.narrow_by_radius(box, radius)) return Verdict::excluded;
+    cuts_.insert(cuts_.end(), member.bounder->cuts().begin(), member.bounder->cuts().end());
+    member.sides = box.sides;
+  }
+  return Verdict::open;
+}
+
+std::optional<Box> PanelBounder::split(Box& box, const Point& witness, bool is_tight) {
+  for (std::size_t i = 0; i < members_[worst_].sides.size(); ++i) {
+    box.sides[i].looseness = members_[worst_].sides[i].looseness;
+    box.sides[i].slope = members_[worst_].sides[i].slope;
+  }
+  if (auto other = worst().split(box, witness, is_tight)) return other;
+  for (const std::size_t m : working_) {
+    if (m == worst_) continue;
+    if (auto other = members_[m].bounder->split(box, witness, is_tight)) return other;
+  }
+  return std::nullopt;
+}
+
+std::size_t PanelBounder::work() const {
+  std::size_t sum = 0;
+  for (const std::size_t m : working_) sum += members_[m].bounder->work();
+  return sum;
+}
+
+void PanelBounder::count_memos() {
+  for (const std::size_t m : working_) members_[m].bounder->count_memos();
+}
+
+}  // namespace elsewise

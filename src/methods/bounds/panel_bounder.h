@@ -1,0 +1,66 @@
+// Bounds the margins of all the models that must accept an answer. With one model, it is that model's MarginBounder.
+//
+// A point that one model rejects is no answer, so a bound for some of the models is a bound for all. Only those of a
+// working set are bounded. It starts with the one that the row is farthest from, and a model joins it when it rejects a
+// box's witness by much more than the working set does.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "methods/bounds/margin_bounder.h"
+
+namespace elsewise {
+
+class PanelBounder {
+ public:
+  using Verdict = MarginBounder::Verdict;
+
+  PanelBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work);
+
+  /// Whether every model accepts a point in exact arithmetic, with the derived numbers that the point has.
+  [[nodiscard]] bool accepts_exactly(const Point& point) const;
+  /// Looks at a witness, whose worst model in the working set then chooses the split. True if that one has just
+  /// joined, so that the box should be bounded again.
+  bool admits_for(const Point& witness);
+
+  // As for a MarginBounder.
+  [[nodiscard]] bool has_lines() const { return has_lines_; }
+  [[nodiscard]] bool gains_from_stages() const;
+  Verdict bound(Box& box, double radius, Effort effort);
+  [[nodiscard]] std::span<const LinearBound> cuts() const { return is_alone() ? worst().cuts() : cuts_; }
+  bool is_too_wide(const Box& box) { return is_alone() && worst().is_too_wide(box); }
+  std::optional<Box> split(Box& box, const Point& witness, bool is_tight);
+  bool guess(Point& point) { return worst().guess(point); }
+  [[nodiscard]] std::size_t work() const;
+  void count_memos();
+
+ private:
+  struct Member {
+    Problem* problem;
+    std::size_t place;  ///< In the Panel.
+    MarginBounder::Places places;
+    std::unique_ptr<MarginBounder> bounder{};  ///< Null outside the working set.
+    std::vector<Box::Side> sides{};            ///< As its last bound left them, for their looseness.
+  };
+
+  [[nodiscard]] bool is_alone() const { return members_.size() == 1; }
+  [[nodiscard]] MarginBounder& worst() const { return *members_[worst_].bounder; }
+  /// In needed margins. Below 0 exactly if the model rejects the point.
+  [[nodiscard]] double standing(Problem& model, const Point& point) const;
+  void admit(std::size_t member);
+
+  Problem& problem_;
+  const BoxLimits& limits_;
+  std::size_t most_work_;
+  bool has_lines_;
+  std::vector<Member> members_;
+  std::vector<std::size_t> working_;
+  std::size_t worst_ = 0;
+  std::vector<LinearBound> cuts_;
+};
+
+}  // namespace elsewise
