@@ -31,6 +31,8 @@ set_target_properties(elsewise_objects PROPERTIES UNITY_BUILD ${ELSEWISE_UNITY} 
 unite(data numeric table space density)
 unite(expression expression)
 unite(model model problem)
+unite(network model/network)
+unite(trees model/trees)
 unite(model_file model/formats/file)
 unite(methods methods)
 unite(batched methods/batched)

@@ -23,19 +23,26 @@ double sum_of_least(std::vector<double>& values, std::size_t count) {
 
 bool LofBound::can_pass(const Candidate& outer, const Candidate& inner) const {
   if (outer.nearest > inner.farthest + kRoundingRoom) return false;
-  if (density_.norm() != Norm::two) return true;
-  // The difference of the squared distances is linear in the point.
+  if (density_.norm() == Norm::infinity) return true;
   const NeighborIndex& index = density_.index();
   const auto a = index.data().numbers(outer.from_centre.row);
   const auto b = index.data().numbers(inner.from_centre.row);
+  // In the difference of the two power sums, each number's term is monotone, and so least at one end of its side.
+  const Norm norm = density_.norm();
   double swing = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) swing += 2 * std::abs(a[i] - b[i]) * index.scales()[i] * half_widths_[i];
-  const double lead = power(Norm::two, outer.from_centre.distance) - power(Norm::two, inner.from_centre.distance);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const double to_a = (a[i] - centre_.numbers[i]) * index.scales()[i];
+    const double to_b = (b[i] - centre_.numbers[i]) * index.scales()[i];
+    const auto lead_at = [&](double x) { return power(norm, std::abs(x - to_a)) - power(norm, std::abs(x - to_b)); };
+    swing += lead_at(0) - lead_at(to_a > to_b ? half_widths_[i] : -half_widths_[i]);
+  }
+  const double lead = power(norm, outer.from_centre.distance) - power(norm, inner.from_centre.distance);
   // Rows with the same numbers keep their order everywhere, ties included.
-  return lead <= swing + kRoundingRoom && (swing > 0 || !std::ranges::equal(a, b));
+  return lead <= swing + kRoundingRoom && !std::ranges::equal(a, b);
 }
 
-double LofBound::least(std::span<const Axis> axes, Point centre) {
+double LofBound::least(std::span<const Axis> axes, const Point& middle) {
+  Point& centre = centre_ = middle;
   const NeighborIndex& index = density_.index();
   const Norm norm = density_.norm();
   const std::size_t k = density_.neighbors();

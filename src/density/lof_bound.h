@@ -14,8 +14,8 @@ class LofBound {
  public:
   LofBound(const Density& density, Density::Workspace& workspace) : density_(density), workspace_(workspace) {}
 
-  /// `centre` is the middle of the box that the axes' ends give. 0 if too many rows are near for a bound to be useful.
-  double least(std::span<const Axis> axes, Point centre);
+  /// `middle` is that of the box that the axes' ends give. 0 if too many rows are near for a bound to be useful.
+  double least(std::span<const Axis> axes, const Point& middle);
 
  private:
   struct Candidate {
@@ -30,6 +30,7 @@ class LofBound {
 
   const Density& density_;
   Density::Workspace& workspace_;
+  Point centre_;                     ///< In the units of the index.
   std::vector<double> half_widths_;  ///< Encoded.
   std::vector<Candidate> candidates_;
   std::vector<double> reaches_;

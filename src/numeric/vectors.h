@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <span>
+
+#include "numeric/decimal.h"
 
 namespace elsewise {
 
@@ -20,6 +23,14 @@ inline double dot(std::span<const double> a, std::span<const double> b) {
   }
   for (; i < a.size(); ++i) s0 += a[i] * b[i];
   return (s0 + s2) + (s1 + s3);
+}
+
+/// The most that rounding can take from slopes . numbers. It matters where numbers are far larger than their range.
+inline double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers) {
+  double size = 0;
+  for (std::size_t i = 0; i < numbers.size(); ++i) size += std::abs(slopes[i] * numbers[i]);
+  // A rounding for each term, here and where the constant beside the slopes was summed.
+  return static_cast<double>(numbers.size() + 1) * kDoubleSpacing * size;
 }
 
 /// to += factor * from

@@ -68,6 +68,7 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
     std::ranges::transform(directions_, own, directions_.begin(), [](int a, int b) { return a == b ? a : 0; });
     forms_.push_back(head_.is_linear() ? head_.upper_line(margin, {}) : LinearForm{});
   }
+  if (CutFinder::suits(problem)) cut_finder_.emplace(problem, limits, forms_);
   // The conditions on single scores come first, and then the margins.
   const std::size_t reweighed = head_.is_linear() ? margins_.size() : head_.scores;
   // A margin that is only concave gets one more cut: its tangent at the middle of each box.
@@ -92,7 +93,7 @@ bool MarginBounder::gains_from_stages() const {
 }
 
 std::size_t MarginBounder::work() const {
-  std::size_t sum = 0;
+  std::size_t sum = cut_finder_ ? cut_finder_->work() : 0;
   for (const Member& member : members_) sum += member.bounder->work();
   return sum;
 }
@@ -334,9 +335,8 @@ bool MarginBounder::is_too_wide(const Box& box) {
          excess > kMargins.excess_over_margin * std::abs(centre_margin(box));
 }
 
-std::optional<Box> MarginBounder::split_lines(Box& box, bool is_tight) const {
+std::optional<Box> MarginBounder::split_lines(Box& box) const {
   if (!has_lines_) return std::nullopt;
-  if (is_tight) return limits_.split_widest(box);
   const auto chosen = limits_.best_side(box, [&](std::size_t i) {
     const Box::Side& side = box.sides[i];
     return (side.looseness + kMargins.swing_share * side.slope) * side.width() + kNarrowest * limits_.width(box, i);
@@ -351,12 +351,12 @@ std::optional<Box> MarginBounder::split_lines(Box& box, bool is_tight) const {
 
 std::optional<Box> MarginBounder::split(Box& box, const Point& witness, bool is_tight) {
   if (!is_tight && (joint_ == nullptr || line_looseness_ > joint_looseness_)) {
-    if (auto other = split_lines(box, is_tight)) return other;
+    if (auto other = split_lines(box)) return other;
   }
   for (const Member& member : members_) {
     if (auto other = member.bounder->split(box, witness, is_tight)) return other;
   }
-  return split_lines(box, is_tight);
+  return split_lines(box);
 }
 
 }  // namespace elsewise

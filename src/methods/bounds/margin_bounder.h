@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "methods/bounds/bounder.h"
+#include "methods/bounds/cut_finder.h"
 #include "methods/boxes/box_expressions.h"
 #include "problem/problem.h"
 
@@ -37,6 +38,9 @@ class MarginBounder {
   /// Whether some part gives lines. Only then are there cuts, and boxes must be slices.
   [[nodiscard]] bool has_lines() const { return has_lines_; }
   [[nodiscard]] bool gains_from_stages() const;
+
+  /// Null unless concavity cuts suit the model.
+  CutFinder* cut_finder() { return cut_finder_ ? &*cut_finder_ : nullptr; }
 
   /// Narrows the box, and may raise its bound.
   Verdict bound(Box& box, double radius, Effort effort);
@@ -78,7 +82,7 @@ class MarginBounder {
   void note_looseness(Box& box, const LinearForm& form, const LinearBound& cut);
   /// At the centre. The last one is remembered.
   double centre_margin(const Box& box);
-  std::optional<Box> split_lines(Box& box, bool is_tight) const;
+  std::optional<Box> split_lines(Box& box) const;
 
   Problem& problem_;
   const BoxLimits& limits_;
@@ -93,6 +97,7 @@ class MarginBounder {
   std::vector<LinearForm> forms_;    ///< The same of the scores, or lines above them.
   std::vector<int> directions_;      ///< By score, as Head::directions, for all margins together.
   bool weighs_rivals_;
+  std::optional<CutFinder> cut_finder_;
 
   // Of the box at hand.
   std::vector<LinearBound> cuts_;

@@ -11,13 +11,10 @@ struct NetworkBounderTuning {
   /// Rounds that tune the ReLUs' lower lines. Later ones gain little.
   int tunings = 10;
   int range_tunings = 3;
-  /// In a deep, narrow network a substitution for each open unit costs little more than the zonotope, and is much
-  /// tighter: from this many free numbers on, with more layers than `shallow`, and up to `narrow` wires. It does not
-  /// pay within a proof's first `short_proof` of work.
-  std::size_t short_proof = 500'000;
-  std::ptrdiff_t least_free = 4;
-  std::size_t shallow = 3;
-  std::size_t narrow = 512;
+  /// Corners serve up to this many free numbers. In the 2-norm they give way sooner to the Enclosure, which gains from
+  /// the round ball.
+  std::ptrdiff_t few_numbers = 5;
+  std::ptrdiff_t few_numbers_in_round_ball = 3;
   /// A box gets a network of its own if its last one had this many wires, and at most this share of them is left.
   std::size_t least_wires_to_drop = 200;
   double share_left = 0.92;
@@ -34,9 +31,11 @@ constexpr NetworkBounderTuning kNetworkBounder;
 NetworkBounder::NetworkBounder(const BoundNetwork& network, std::size_t part, const BoxLimits& limits,
                                const Space& space)
     : network_(network),
+      space_(space),
       part_(part),
       limits_(limits),
       enclosure_(network, space),
+      may_use_corners_(ConvexBound::suits(network) && limits.domain().derived.empty()),
       axes_(limits.domain().axes),
       looseness_(axes_.size()) {
   std::size_t bytes = 1;
@@ -59,25 +58,30 @@ void NetworkBounder::enter(Box& box, double radius, Effort effort) {
     balls_.push_back({nearest_.numbers, root(norm, left) + kProjectionSlack, norm == Norm::two});
     if (box.ball) balls_.push_back(*box.ball);
   }
-  const auto free = std::ranges::count_if(axes_, [](const Axis& axis) { return !axis.is_fixed(); });
-  const bool is_narrow =
-      network_.fast().layers.size() > kNetworkBounder.shallow && network_.fast().wires() <= kNetworkBounder.narrow;
-  // Slices and caps make many small boxes, which the zonotope excludes as well.
-  const bool is_one_region = limits_.domain().choices.empty() && limits_.domain().caps.empty();
-  substitutes_ = effort == Effort::tight || (effort == Effort::plain && is_narrow && is_one_region &&
-                                             free >= kNetworkBounder.least_free && work_ > kNetworkBounder.short_proof);
-  if (substitutes_)
-    return enclosure_.enclose_tightly({axes_, nearest_.levels, balls_},
-                                      effort == Effort::tight ? kNetworkBounder.range_tunings : 0);
-  enclosure_.enclose({axes_, nearest_.levels, balls_}, box.memo<Network<float>>(part_));
+  uses_corners_ = suits_corners();
+  if (uses_corners_) {
+    (corners_ ? *corners_ : corners_.emplace(network_, space_)).enclose(axes_, nearest_.levels);
+  } else if (effort == Effort::tight) {
+    enclosure_.enclose_tightly({axes_, nearest_.levels, balls_}, kNetworkBounder.range_tunings);
+  } else {
+    enclosure_.enclose({axes_, nearest_.levels, balls_}, box.memo<Network<float>>(part_));
+  }
+}
+
+bool NetworkBounder::suits_corners() const {
+  const bool is_round = !balls_.empty() && balls_.front().is_euclidean;
+  return may_use_corners_ && effort_ == Effort::plain &&
+         std::ssize(axes_) - std::ranges::count_if(axes_, &Axis::is_fixed) <=
+             (is_round ? kNetworkBounder.few_numbers_in_round_ball : kNetworkBounder.few_numbers);
 }
 
 void NetworkBounder::upper_line(std::span<const double> weights, LinearBound& line) {
-  const int plain_tunings = substitutes_ ? kNetworkBounder.range_tunings : 0;
-  enclosure_.bound(weights, effort_ == Effort::plain ? plain_tunings : kNetworkBounder.tunings, line);
+  if (uses_corners_) return corners_.value().bound(weights, line);
+  enclosure_.bound(weights, effort_ == Effort::plain ? 0 : kNetworkBounder.tunings, line);
 }
 
 void NetworkBounder::add_looseness(std::span<double> by_number) {
+  if (uses_corners_) return corners_.value().add_looseness(by_number);
   enclosure_.looseness(looseness_);
   add_scaled(by_number, 1, looseness_);
 }
@@ -91,7 +95,7 @@ bool NetworkBounder::leave(Box& box) {
   const Network<float>& network = memo != nullptr ? *memo : network_.fast();
   std::size_t wires = network.inputs;
   for (const auto& layer : network.layers) wires += layer.outputs;
-  if (substitutes_ || wires < kNetworkBounder.least_wires_to_drop) return true;
+  if (uses_corners_ || effort_ == Effort::tight || wires < kNetworkBounder.least_wires_to_drop) return true;
 
   const std::vector<bool> live = enclosure_.live_wires();
   if (static_cast<double>(std::ranges::count(live, true)) > kNetworkBounder.share_left * static_cast<double>(wires))

@@ -68,6 +68,18 @@ bool PanelBounder::admits_for(const Point& witness) {
   return true;
 }
 
+CutFinder* PanelBounder::cut_finder_for(const Box& box) {
+  const auto serves = [&](std::size_t m) {
+    const CutFinder* finder = members_[m].bounder->cut_finder();
+    return finder != nullptr && finder->serves(box);
+  };
+  if (std::ranges::none_of(working_, serves)) return nullptr;
+  Point apex;
+  limits_.nearest(box, apex);
+  admits_for(apex);
+  return serves(worst_) ? worst().cut_finder() : nullptr;
+}
+
 bool PanelBounder::gains_from_stages() const {
   return std::ranges::all_of(working_, [&](std::size_t m) { return members_[m].bounder->gains_from_stages(); });
 }

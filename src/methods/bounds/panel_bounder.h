@@ -27,6 +27,9 @@ class PanelBounder {
   /// joined, so that the box should be bounded again.
   bool admits_for(const Point& witness);
 
+  /// That of the model which the box's nearest point is farthest from, if it has one that serves the box.
+  CutFinder* cut_finder_for(const Box& box);
+
   // As for a MarginBounder.
   [[nodiscard]] bool has_lines() const { return has_lines_; }
   [[nodiscard]] bool gains_from_stages() const;

@@ -38,6 +38,8 @@ struct Box {
   std::vector<double> rivals;  ///< With many classes: the weight of the margin against each. Otherwise empty.
   /// How far the last line lay above the margin, over the square of the sides' looseness, which it about follows.
   double excess = 0;
+  /// The moves of the last ConcavityCut, as guesses for the next. Null if there was none.
+  std::shared_ptr<const std::vector<double>> clear_moves;
 
   [[nodiscard]] Point centre() const {
     Point point{{}, levels};

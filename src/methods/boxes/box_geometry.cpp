@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 

@@ -14,13 +14,6 @@ constexpr double kOutwards = 1e-11;
 
 }  // namespace
 
-double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers) {
-  double size = 0;
-  for (std::size_t i = 0; i < numbers.size(); ++i) size += std::abs(slopes[i] * numbers[i]);
-  // A rounding for each term, here and where the constant beside the slopes was summed.
-  return static_cast<double>(numbers.size() + 1) * kDoubleSpacing * size;
-}
-
 BoxLimits::BoxLimits(const Domain& domain, const Space& space) : domain_(domain), space_(space) {
   for (const Choice& choice : domain.choices) first_level_.push_back(first_level_.back() + choice.length.size());
 }

@@ -18,9 +18,6 @@ namespace elsewise {
 /// A side narrower than this share of its number's range is not split.
 inline constexpr double kNarrowest = 1e-9;
 
-/// The most that rounding can take from slopes . numbers. It matters where numbers are far larger than their range.
-double rounding_of_dot(std::span<const double> slopes, std::span<const double> numbers);
-
 class BoxLimits {
  public:
   BoxLimits(const Domain& domain, const Space& space);

@@ -40,6 +40,8 @@ class Constraint {
   virtual void add_cuts(const Box& /*box*/, std::vector<LinearBound>& /*cuts*/) {}
   /// A costlier test, for a box whose witness is no answer: whether it holds nowhere in the box.
   virtual bool excludes(const Box& /*box*/) { return false; }
+  /// Whether the last such test found that it fails in the middle of the box, so that it may exclude the parts.
+  [[nodiscard]] virtual bool may_exclude_parts() const { return false; }
   /// Whether it has a split to make in the box that would tighten a line more than any other.
   [[nodiscard]] virtual bool is_unsettled(const Box& /*box*/) const { return false; }
   /// A split, as in BoxLimits, that should come before any other.

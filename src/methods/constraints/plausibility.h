@@ -27,9 +27,9 @@ class Plausibility final : public Constraint {
   }
 
   bool excludes(const Box& box) override {
-    if (!has_seen_outliers_ || !box.is_slice()) return false;
     const Point centre = box.centre();
-    if (problem_.plausible(centre)) return false;
+    is_centre_outlier_ = has_seen_outliers_ && box.is_slice() && !problem_.plausible(centre);
+    if (!is_centre_outlier_) return false;
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       axes_[i].low = box.sides[i].low;
       axes_[i].high = box.sides[i].high;
@@ -37,6 +37,8 @@ class Plausibility final : public Constraint {
     problem_.count_lof_query();
     return !problem_.within_limit(bound_.least(axes_, centre));
   }
+
+  [[nodiscard]] bool may_exclude_parts() const override { return is_centre_outlier_; }
 
   std::optional<Box> split_first(Box& box, SplitHints /*hints*/) override {
     return has_seen_outliers_ ? limits_.split_towards_slice(box) : std::nullopt;
@@ -51,6 +53,7 @@ class Plausibility final : public Constraint {
   std::vector<Axis> axes_;
   Point snapped_;
   bool has_seen_outliers_ = false;
+  bool is_centre_outlier_ = false;
 };
 
 }  // namespace elsewise

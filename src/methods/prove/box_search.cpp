@@ -32,6 +32,7 @@ BoxSearch::BoxSearch(Problem& problem, Incumbent& best, const ProofLimits& limit
       domain_(problem.domain()),
       best_(best),
       gap_(limits.gap),
+      on_closed_(limits.on_closed),
       limits_(domain_, problem.decision().space),
       geometry_(limits_, problem.decision().space),
       margins_(problem, limits_, limits.work),
@@ -53,9 +54,16 @@ void BoxSearch::visit_next(std::size_t node) {
   problem_.count_node();
   const double bound = box.bound;
   const std::size_t unknown_lofs = problem_.unknown_lofs();
-  if (visit(box) == NodeResult::undecided) undecided_ = std::min(undecided_, box.bound);
-  // A point of unknown LOF was taken for an outlier, so the visit proves nothing.
-  if (problem_.unknown_lofs() > unknown_lofs) cut_short_ = std::min(cut_short_, bound);
+  claim_.reset();
+  const NodeResult result = visit(box);
+  if (result == NodeResult::undecided) undecided_ = std::min(undecided_, box.bound);
+  if (problem_.unknown_lofs() > unknown_lofs) {
+    // A point of unknown LOF was taken for an outlier, so the visit proves nothing.
+    cut_short_ = std::min(cut_short_, bound);
+  } else if (result == NodeResult::excluded && claim_) {
+    claim_->radius = radius();
+    on_closed_(*claim_);
+  }
   finder_.look_far(node);
 }
 
@@ -84,16 +92,77 @@ NodeResult BoxSearch::visit(Box& box) {
     if (auto other = limits_.split_towards_slice(box)) push(std::move(*other));
   }
 
-  // 2. The widest boxes cost most to bound, and gain least.
+  // 2. Where many numbers are free, a concavity cut may do instead.
+  if (const auto result = peel(box)) return *result;
+  if (on_closed_) claim_ = {box};
+
+  // 3. Lines cost much. They are spared where a Constraint or a plain split does as well.
+  if (const auto result = margins_.has_lines() ? screen(box) : std::nullopt) return *result;
   if (stage_.effort == Effort::plain && !is_unsettled(box) && margins_.is_too_wide(box)) {
     take_nearest(box);
     broken_.clear();
+    box.excess = 0;  // That was a guess, so its children are bounded whatever it says of them.
     return split(box, false);
   }
 
-  // 3. Bound the margins, and look at the nearest point that is left.
+  // 4. Bound the margins, and look at the nearest point that is left.
   if (const auto result = box.is_point() ? std::nullopt : bound(box)) return *result;
   return box.is_point() ? decide_point(box) : examine(box);
+}
+
+std::optional<NodeResult> BoxSearch::peel(Box& box) {
+  CutFinder* finder = margins_.cut_finder_for(box);
+  if (finder == nullptr) return std::nullopt;
+  if (!narrow(box)) return NodeResult::excluded;
+  const auto cut = box.is_point() ? std::nullopt : finder->find(box, radius());
+  if (!cut) return std::nullopt;
+  const auto close = [&] {
+    if (on_closed_) claim_ = {box, radius(), ClosedBox::Reason::concavity_cut, cut->rays()};
+    return NodeResult::excluded;
+  };
+  box.bound = std::max(box.bound, cut->least_distance(box));
+  if (box.bound >= radius()) return close();
+
+  witness_ = cut->witness(box);
+  if (problem_.clearance(witness_) > -kBoxes.tight_margins * problem_.needed_margin()) {
+    // A cut knows nothing of links, conditions or outliers, so it cannot lead away from them.
+    if (!try_witness(true) || !domain_.joint_rules_hold(witness_)) return std::nullopt;
+    if (box.bound >= radius()) return close();
+  }
+  ++splits_;
+  for (Box& part : cut->peel(box, radius())) push(std::move(part));
+  if (box.bound >= radius()) return close();
+  push(std::move(box));
+  return NodeResult::split;
+}
+
+bool BoxSearch::breaks_throughout(const Box& box) {
+  const bool breaks = std::ranges::any_of(constraints_, [&](const auto& own) { return own->excludes(box); });
+  if (breaks) note(ClosedBox::Reason::constraint);
+  return breaks;
+}
+
+std::optional<NodeResult> BoxSearch::screen(Box& box) {
+  if (breaks_throughout(box)) return NodeResult::excluded;
+  for (const auto& constraint : constraints_) {
+    if (!constraint->may_exclude_parts() || box.is_point()) continue;
+    take_nearest(box);
+    const bool is_accepted = problem_.clearance(witness_) > 0;
+    if (is_accepted && try_witness(true)) break;
+    if (!is_accepted && problem_.clearance(box.centre()) <= 0 && !margins_.is_too_wide(box)) continue;
+    if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));
+  }
+  return std::nullopt;
+}
+
+bool BoxSearch::try_witness(bool is_tight) {
+  broken_.clear();
+  for (const auto& constraint : constraints_) {
+    if (is_tight && !constraint->holds(witness_)) broken_.push_back(constraint.get());
+  }
+  if (!is_tight || !std::ranges::all_of(broken_, &Constraint::has_repair)) return false;
+  finder_.try_witness(witness_, nodes_);
+  return true;
 }
 
 bool BoxSearch::is_unsettled(const Box& box) const {
@@ -111,6 +180,7 @@ std::optional<NodeResult> BoxSearch::bound(Box& box) {
   for (bool has_shrunk = true; has_shrunk && !box.is_point();) {
     const double before = size_of(box);
     const auto verdict = margins_.bound(box, radius(), stage_.effort);
+    if (claim_) std::ranges::copy(margins_.cuts(), std::back_inserter(claim_->lines));
     if (verdict == PanelBounder::Verdict::too_costly) return NodeResult::undecided;
     if (verdict == PanelBounder::Verdict::excluded) return NodeResult::excluded;
     if (margins_.has_lines() && !project(box)) return NodeResult::excluded;
@@ -147,6 +217,7 @@ bool BoxSearch::project(Box& box) {
 }
 
 NodeResult BoxSearch::decide_point(const Box& box) {
+  note(ClosedBox::Reason::point);
   limits_.nearest(box, witness_);
   domain_.tidy(witness_);
   if (expressions_) domain_.complete(witness_);
@@ -166,17 +237,9 @@ NodeResult BoxSearch::examine(Box& box) {
   const bool has_lines = margins_.has_lines();
   const double clearance = has_lines ? problem_.clearance(witness_) / problem_.needed_margin() : 0;
   const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.accepts_exactly(witness_);
-  broken_.clear();
-  for (const auto& constraint : constraints_) {
-    if (is_tight && !constraint->holds(witness_)) broken_.push_back(constraint.get());
-  }
-
-  if (is_tight && std::ranges::all_of(broken_, &Constraint::has_repair)) {
-    finder_.try_witness(witness_, nodes_);
-  } else if (std::ranges::any_of(constraints_, [&](const auto& constraint) { return constraint->excludes(box); })) {
-    return NodeResult::excluded;
-  } else if (has_lines && problem_.decision().traits().has_steps) {
-    finder_.try_beyond(witness_, kBoxes.beyond * gap_);
+  if (!try_witness(is_tight)) {
+    if (!has_lines && breaks_throughout(box)) return NodeResult::excluded;
+    if (has_lines && problem_.decision().traits().has_steps) finder_.try_beyond(witness_, kBoxes.beyond * gap_);
   }
   if (box.bound >= radius()) return NodeResult::excluded;
 

@@ -17,7 +17,7 @@ namespace elsewise {
 
 /// How the visit of one box ended.
 enum class NodeResult {
-  excluded,   ///< It holds no answer within the radius.
+  excluded,   ///< It holds no answer within the radius, or none but in the parts that were peeled off.
   split,      ///< Its parts are open in its place.
   undecided,  ///< It can be neither excluded nor split, so its bound is as far as the proof reaches.
 };
@@ -56,7 +56,20 @@ class BoxSearch {
   void push(Box box);
   NodeResult push_parts(Box& box, Box other);
 
+  /// Says why the box at hand is closed, if not by its margin.
+  void note(ClosedBox::Reason reason) {
+    if (claim_) claim_->reason = reason;
+  }
+
   NodeResult visit(Box& box);
+  /// By a concavity cut. Nothing if there is none, or if lines and the rules should take over.
+  std::optional<NodeResult> peel(Box& box);
+  /// Whether some Constraint holds nowhere in the box.
+  bool breaks_throughout(const Box& box);
+  /// By the Constraints alone. Nothing unless one excludes the box, or may exclude its parts while no line could.
+  std::optional<NodeResult> screen(Box& box);
+  /// Fills broken_ for witness_, and tries to make an answer of it if all of those have a repair. True if it tried.
+  bool try_witness(bool is_tight);
   /// Nothing if the box stays open. Then witness_ is its nearest point that the bounds allow.
   std::optional<NodeResult> bound(Box& box);
   /// Sets witness_ to the nearest point of the box that the margins' cuts and the rules' allow. False if there is none.
@@ -78,6 +91,7 @@ class BoxSearch {
   const Domain& domain_;
   Incumbent& best_;
   double gap_;
+  ClosedBoxObserver on_closed_;
   BoxLimits limits_;
   BoxGeometry geometry_;
   std::optional<BoxExpressions> expressions_;  ///< If the Domain has any.
@@ -91,6 +105,7 @@ class BoxSearch {
   double cut_short_ = kInfinity;  ///< The same for boxes whose visit ran out of time.
   std::size_t nodes_ = 0;
   std::size_t splits_ = 0;
+  std::optional<ClosedBox> claim_;  ///< For the observer, if the box at hand is closed.
   std::vector<LinearBound> cuts_;
   Point witness_;
   std::vector<Constraint*> broken_;  ///< By it.

@@ -15,6 +15,11 @@ struct StageTuning {
   std::size_t few_numbers = 6;
   /// A stage costs several times the one before, so they grow slowly.
   double growth = 1.04;
+  /// With concavity cuts, a stage that is left unfinished still gives a good bound, so they grow faster. The first is
+  /// this multiple of what one cut proves, and the final one comes once it is within `near_final` times the next.
+  double growth_with_cuts = 1.15;
+  double first_of_cut = 1.3;
+  double near_final = 1.2;
   /// The first radius, as shares of the final one and of the Domain's size.
   double first_of_final = 1.0 / 4;
   double first_of_domain = 1.0 / 20;
@@ -41,24 +46,8 @@ class Stages {
 
   ProofResult run() {
     const Distance start = best_.distance();
-    bool may_leap = boxes_.first().margins().gains_from_stages() && has_many_numbers();
-    if (may_leap)
-      stage_ = {std::min(kStages.first_of_final * final_radius(), kStages.first_of_domain * domain_size()),
-                Effort::tuned};
-    if (may_leap) stage_.radius = std::max(stage_.radius, bound_);
-    bool is_finished = true;
-    while (bound_ < final_radius()) {
-      is_finished = search(may_leap ? kStages.splits_before_leap : kAnySplits);
-      if (!is_finished && may_leap && may_go_on()) {
-        may_leap = false;
-        leap();
-        continue;
-      }
-      bound_ = std::max(bound_, boxes_.proved());
-      if (!is_finished || stage_.radius >= final_radius()) break;
-      stage_.radius *= kStages.growth;
-      if (stage_.radius > domain_size()) stage_.radius = kInfinity;
-    }
+    const bool has_cuts = boxes_.first().margins().cut_finder_for(boxes_.first().whole()) != nullptr;
+    const bool is_finished = has_cuts ? run_with_cuts() : run_with_lines();
     const bool is_closed = bound_ >= final_radius();
     const ProofResult result{bound_, is_finished || is_closed, !is_closed && boxes_.has_undecided()};
     // A linear model's witness is the very nearest point of its box.
@@ -68,6 +57,41 @@ class Stages {
   }
 
  private:
+  /// Both are false if they were cut short.
+  bool run_with_cuts() {
+    // The first cut shows how far one reaches.
+    for (std::size_t splits = 0; bound_ < final_radius(); splits = kAnySplits) {
+      const bool is_finished = search(splits);
+      bound_ = std::max(bound_, boxes_.proved());
+      if (is_finished ? stage_.radius >= final_radius() : splits > 0) return is_finished;
+      stage_.radius = splits == 0 ? bound_ * kStages.first_of_cut : stage_.radius * kStages.growth_with_cuts;
+      if (stage_.radius == 0 || stage_.radius * kStages.near_final > std::min(final_radius(), domain_size()))
+        stage_.radius = kInfinity;
+    }
+    return true;
+  }
+
+  bool run_with_lines() {
+    bool may_leap = boxes_.first().margins().gains_from_stages() && has_many_numbers();
+    if (may_leap) {
+      const double first = std::min(kStages.first_of_final * final_radius(), kStages.first_of_domain * domain_size());
+      stage_ = {std::max(first, bound_), Effort::tuned};
+    }
+    while (bound_ < final_radius()) {
+      const bool is_finished = search(may_leap ? kStages.splits_before_leap : kAnySplits);
+      if (!is_finished && may_leap && may_go_on()) {
+        may_leap = false;
+        leap();
+        continue;
+      }
+      bound_ = std::max(bound_, boxes_.proved());
+      if (!is_finished || stage_.radius >= final_radius()) return is_finished;
+      stage_.radius *= kStages.growth;
+      if (stage_.radius > domain_size()) stage_.radius = kInfinity;
+    }
+    return true;
+  }
+
   [[nodiscard]] double final_radius() const { return BoxSearch::final_radius(best_, limits_.gap); }
 
   [[nodiscard]] bool has_many_numbers() const {

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "methods/prove/closed_box.h"
 #include "methods/prove/open_boxes.h"
 #include "methods/shared/incumbent.h"
 
@@ -22,6 +23,8 @@ struct ProofLimits {
   std::size_t work = std::numeric_limits<std::size_t>::max();
   std::size_t open_bytes = OpenBoxes::kUsualCapacity;
   std::size_t work_alone = 8'000'000;  ///< A longer proof goes on in lanes.
+  /// If there is one, it is shown each box that a bound closes. Those that the rules or the radius alone empty are not.
+  ClosedBoxObserver on_closed{};
 };
 
 struct ProofResult {

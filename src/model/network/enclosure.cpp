@@ -5,24 +5,12 @@
 #include <limits>
 #include <type_traits>
 
+#include "model/network/slack.h"
 #include "numeric/norm.h"
 #include "numeric/sweep.h"
 
 namespace elsewise {
 namespace {
-
-/// Soundness needs these.
-struct EnclosureSlack {
-  /// The slack on a bound is this many roundings of the size of its terms and, in float32, this many times the model's
-  /// usual rounding error. A worst-case analysis would give 0.1 or more, and prove nothing; tests compare with double.
-  double roundings = 16;
-  double usual_errors = 16;
-  /// The same for a unit's range, and for what cancels in a layer of the backward pass.
-  float range_roundings = 2;
-  /// A unit whose terms nearly cancel passes this share of their size on, since its rounding error follows them.
-  float carried_share = 0.125;
-};
-constexpr EnclosureSlack kEnclosureSlack;
 
 template <class T>
 const Network<T>& network_of(const BoundNetwork& model) {
@@ -43,7 +31,7 @@ T larger(T a, T b) {
 template <class T>
 void carry_terms(const T* __restrict high, T* __restrict terms, std::size_t count) {
   for (std::size_t o = 0; o < count; ++o) {
-    const T carried = larger(high[o], terms[o] * T{kEnclosureSlack.carried_share});
+    const T carried = larger(high[o], terms[o] * T{kNetworkSlack.carried_share});
     terms[o] = high[o] > 0 ? carried : 0;
   }
 }
@@ -222,7 +210,7 @@ void Enclosure<T>::find_ranges(const DenseLayer<T>& layer) {
   const T* centre = columns(0);
   for (std::size_t o = 0; o < count; ++o) {
     const T spread =
-        sizes[o] + T{kEnclosureSlack.range_roundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
+        sizes[o] + T{kNetworkSlack.range_roundings} * std::numeric_limits<T>::epsilon() * (terms[o] + sizes[o]);
     low[o] += centre[o] - spread;
     high[o] += centre[o] + spread;
   }
@@ -282,11 +270,11 @@ void Enclosure<T>::relax_smooth(const DenseLayer<T>& layer) {
   for (std::size_t wire = first; wire < first + layer.outputs; ++wire) {
     CurveBand& band = unit_bands_[wire] = band_of(layer.curve, low_[wire], high_[wire]);
     const double size = std::abs(band.slope) * std::max(-low_[wire], high_[wire]) + std::max(-band.low, band.high);
-    const double rounding = kEnclosureSlack.range_roundings * std::numeric_limits<T>::epsilon() * size;
+    const double rounding = kNetworkSlack.range_roundings * std::numeric_limits<T>::epsilon() * size;
     band = {band.slope, band.low - rounding, band.high + rounding};
     band_slopes_[wire] = static_cast<T>(band.slope);
     chord_[wire] = 1;
-    terms_[wire] = static_cast<T>(std::max(size, std::abs(band.slope) * terms_[wire] * kEnclosureSlack.carried_share));
+    terms_[wire] = static_cast<T>(std::max(size, std::abs(band.slope) * terms_[wire] * kNetworkSlack.carried_share));
   }
   scale_columns({zonotope_.row(0) + first, network_->wires(), rows_, layer.stride()}, &band_slopes_[first]);
   zonotope_.reserve(rows_ + layer.outputs + 1);
@@ -359,9 +347,9 @@ void Enclosure<T>::pass_back(std::span<const double> weights, LinearBound& resul
     constant += pull * (pull > 0 ? bands_[c].offsets.high : bands_[c].offsets.low);
     size += std::abs(pull) * terms_[first_level_.back() + c];
   }
-  result.constant = constant + kEnclosureSlack.usual_errors * usual_error_ +
-                    std::numeric_limits<T>::epsilon() *
-                        (kEnclosureSlack.roundings * size + kEnclosureSlack.range_roundings * cancelled);
+  result.constant =
+      constant + kNetworkSlack.usual_errors * usual_error_ +
+      std::numeric_limits<T>::epsilon() * (kNetworkSlack.roundings * size + kNetworkSlack.range_roundings * cancelled);
 }
 
 template <class T>
@@ -434,7 +422,7 @@ void Enclosure<T>::bound(std::span<const double> weights, int steps, LinearBound
     if (trial_.most < result.most) std::swap(result, trial_);
   }
   if (is_tight_ && substitution_->is_tuned())
-    result.most = std::min(result.most, substitution_->most(weights) + kEnclosureSlack.usual_errors * usual_error_);
+    result.most = std::min(result.most, substitution_->most(weights) + kNetworkSlack.usual_errors * usual_error_);
 }
 
 template <class T>

@@ -4,41 +4,14 @@
 
 #include "explain/prepared.h"
 #include "model/network/bound_network.h"
-#include "model/network/network_part.h"
+#include "model/network/networks_support.h"
 #include "numeric/vectors.h"
 #include "support.h"
 
 namespace elsewise {
 namespace {
 
-std::shared_ptr<const Model> model_of(const Network<double>& network) {
-  Signature signature;
-  std::vector<Map> wires;
-  for (std::size_t i = 0; i < network.inputs; ++i) {
-    signature.inputs.push_back({std::to_string(i), Storage::float64, {}, false});
-    wires.push_back({i, -1});
-  }
-  return std::make_shared<Model>(Outline{signature, {"0", "1"}}, std::make_shared<NetworkPart>(wires, network));
-}
-
-/// Four numbers near 1008 into six layers of 60 units. The third layer also reads the inputs and the first.
-std::shared_ptr<const Model> deep_network() {
-  Random random(5);
-  Network<double> network{4, {}};
-  for (int depth = 0; depth <= 6; ++depth) {
-    const std::size_t first = depth == 0 || depth == 2 ? 0 : network.layers.back().first_output;
-    const std::size_t end = depth == 0 ? 4 : network.layers.back().first_output + 60;
-    auto& layer = network.add_layer(first, end, depth == 6 ? 1 : 60, depth < 6);
-    for (std::size_t o = 0; o < layer.outputs; ++o) {
-      layer.bias[o] = random.bell() / 4;
-      for (std::size_t wire = first; wire < end; ++wire) {
-        const double weight = layer.weights[(wire - first) * layer.stride() + o] = random.bell() / 5;
-        if (wire < 4) layer.bias[o] -= 1008 * weight;
-      }
-    }
-  }
-  return model_of(network);
-}
+std::shared_ptr<const Model> deep_network() { return model_of(random_network({4, 6, 60}, 5)); }
 
 /// From boxes as wide as the data down to ones where only the slack for rounding separates bound from truth.
 template <class T>

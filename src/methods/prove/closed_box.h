@@ -1,0 +1,32 @@
+// What a proof claims of one box, and why, in plain numbers that could be written out as a certificate.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "methods/bounds/concavity_cut.h"
+#include "methods/boxes/box.h"
+
+namespace elsewise {
+
+/// The claim: no valid point of the box is nearer to the row than the radius.
+struct ClosedBox {
+  enum class Reason {
+    concavity_cut,  ///< No point within the radius has a share of 1 along the `rays`.
+    constraint,     ///< A Constraint, such as the LOF limit, holds nowhere.
+    margin,         ///< No point within the radius has all the `lines` at least 0, or the trees' bound excludes it.
+    point,          ///< The bounds left one point, which was scored exactly.
+  };
+
+  Box box;
+  double radius = 0;
+  Reason reason = Reason::margin;
+  std::vector<Ray> rays{};
+  /// Each is at least a margin at those points within the radius that the earlier ones leave.
+  std::vector<LinearBound> lines{};
+};
+
+/// Several threads may call it at once.
+using ClosedBoxObserver = std::function<void(const ClosedBox&)>;
+
+}  // namespace elsewise

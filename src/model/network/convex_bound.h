@@ -1,0 +1,78 @@
+// A convex function above a ReLU network, which equals it around one point, the centre.
+//
+// Each ReLU is taken as on or off, as it is at the centre. That makes the network linear, but for each unit's *excess*:
+// how far its sum is on the other side of 0, which is just what its output then lacks. An excess is never negative. So
+// to drop the terms by which one would lower a later excess, or the bounded sum, can only raise these. What is left is
+// a ReLU network with no negative weight between its units, and such a network is convex.
+// Guarantee: each value is at least that of this one convex function, by a slack for rounding that tests compare with
+// double precision. So the values at some points bound the network on their whole convex hull.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/network/bound_network.h"
+#include "space/point.h"
+
+namespace elsewise {
+
+class ConvexBound {
+ public:
+  /// Whether the network is deep, has nothing but ReLUs, and is not too large.
+  static bool suits(const BoundNetwork& model);
+
+  ConvexBound(const BoundNetwork& model, const Space& space);
+
+  /// No point may be farther from the centre than `extents`, by number.
+  void centre_at(const Point& centre, std::span<const double> extents);
+  [[nodiscard]] double score_at_centre(std::size_t score) { return centre_.scores(0)[score]; }
+  /// From now on, and for this centre, the bound is on weights . scores.
+  void weigh(std::span<const double> weights);
+  [[nodiscard]] double at_centre() const { return at_centre_; }
+  [[nodiscard]] double slope_at_centre(std::size_t number) const { return slopes_[number] * scales_[number]; }
+
+  /// Starts a batch of points, each at the centre.
+  void begin(std::size_t points);
+  void move(std::size_t point, std::size_t number, double by) {
+    points_.row(point)[number] = static_cast<float>(by * scales_[number]);
+  }
+  /// Finds the excesses at each point.
+  void run();
+  /// At a point of the last batch.
+  double at(std::size_t point);
+  /// Adds how much of the excesses' part in the last batch's values each number's extent causes.
+  void add_looseness(std::span<double> by_number);
+
+ private:
+  /// Gives `excesses_` its weights from some wires, which no layer before `first_layer` reads.
+  void add_weights(std::span<const std::size_t> wires, std::size_t first_layer);
+  /// Into sums_: each of a layer's excesses, summed over the batch.
+  void sum_excesses(const DenseLayer<float>& layer);
+
+  const Network<float>& network_;
+  double usual_error_;
+  std::vector<std::size_t> first_level_;
+  std::vector<double> origins_;  ///< A network input is (raw - origin) * scale.
+  std::vector<double> scales_;
+  /// Its inputs are the moves from the centre. A wire gets its weights only once some point needs them.
+  Network<float> excesses_;
+
+  Activations<float> centre_;
+  std::vector<std::size_t> free_;
+  std::vector<float> extents_;  ///< Of those.
+  double at_centre_ = 0;
+  // By wire.
+  std::vector<char> has_weights_;
+  AlignedVector<float> is_on_;
+  AlignedVector<float> terms_;   ///< The size that its rounding error is in proportion to.
+  AlignedVector<float> slopes_;  ///< Of the bounded sum: along each input, and along each excess that raises it.
+
+  Activations<float> effects_;  ///< A row for each wire that is getting its weights.
+  Activations<float> points_;
+  std::size_t batch_ = 0;
+  AlignedVector<float> sums_;
+  std::vector<std::size_t> needed_;
+};
+
+}  // namespace elsewise

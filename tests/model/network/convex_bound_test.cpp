@@ -1,0 +1,87 @@
+#include "model/network/convex_bound.h"
+
+#include "explain/prepared.h"
+#include "model/network/corner_bound.h"
+#include "model/network/networks_support.h"
+#include "numeric/vectors.h"
+#include "support.h"
+
+namespace elsewise {
+namespace {
+
+/// relu(x - 1008) - relu(x - 1010), of one number.
+Network<double> ramp_network() {
+  Network<double> network{1, {}};
+  auto& hidden = network.add_layer(0, 1, 2, true);
+  hidden.weights[0] = hidden.weights[1] = 1;
+  hidden.bias[0] = -1008;
+  hidden.bias[1] = -1010;
+  const std::size_t first = hidden.first_output;
+  auto& last = network.add_layer(first, first + 2, 1, false);
+  last.weights[0] = 1;
+  last.weights[last.stride()] = -1;
+  return network;
+}
+
+TEST(ConvexBound, KeepsTheUnitThatRaisesTheScoreAndDropsTheOneThatLowersIt) {
+  const Prepared prepared(model_of(ramp_network()), RandomData::make_table(100, 1, 0), {}, {});
+  ConvexBound bound(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
+  bound.centre_at({{1006}, {}}, std::array{8.0});
+  bound.begin(2);
+  bound.move(0, 0, 3);
+  bound.move(1, 0, 8);
+  bound.run();
+  bound.weigh(std::array{1.0});
+  EXPECT_NEAR(bound.at_centre(), 0, 1e-3);
+  EXPECT_NEAR(bound.at(0), 1, 1e-3);
+  EXPECT_NEAR(bound.at(1), 6, 1e-3);  // The network has 2.
+  bound.weigh(std::array{-1.0});
+  EXPECT_NEAR(bound.at(0), 0, 1e-3);  // It has -1.
+  EXPECT_NEAR(bound.at(1), 4, 1e-3);  // It has -2.
+}
+
+TEST(CornerBound, IsTheChordOfTheConvexBound) {
+  const Prepared prepared(model_of(ramp_network()), RandomData::make_table(100, 1, 0), {}, {});
+  CornerBound bound(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
+  bound.enclose(std::array{Axis{1005, 1005, 1009, 1005, 0, 1, 1, {}}}, {});
+  LinearBound line;
+  bound.bound(std::array{1.0}, line);
+  EXPECT_NEAR(line.slopes[0], 0.25, 1e-5);
+  EXPECT_NEAR(line.slopes[0] * 1005 + line.constant, 0, 1e-3);
+  EXPECT_NEAR(line.most, 1, 1e-3);
+}
+
+/// From boxes as wide as the data down to ones where only the slack for rounding separates bound from truth.
+TEST(CornerBound, HoldsAtEverySampledPoint) {
+  const Prepared prepared(model_of(random_network({4, 6, 60}, 5)), RandomData::make_table(100, 4, 0), {}, {});
+  const auto scorer = prepared.model->bound->make_scorer();
+  CornerBound bound(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
+  Random random(0);
+  double least_room = kInfinity;
+  for (int trial = 0; trial < 600; ++trial) {
+    const double size = std::exp2(random.uniform(-20, 3));
+    std::vector<Axis> axes;
+    for (int i = 0; i < 4; ++i) {
+      const double low = random.uniform(1000, 1016);
+      axes.push_back({low, low, random.chance(0.2) ? low : low + size, low, 0, 1, 2, {}});
+    }
+    bound.enclose(axes, {});
+    const std::array weights{trial % 2 == 0 ? 1.0 : -1.0};
+    LinearBound line;
+    bound.bound(weights, line);
+    for (int sample = 0; sample < 30; ++sample) {
+      Point point;
+      for (const Axis& axis : axes)
+        point.numbers.push_back(std::lerp(axis.low, axis.high, std::clamp(random.uniform(-1, 2), 0.0, 1.0)));
+      std::vector<double> scores(1);
+      scorer->score_exactly(point, scores);
+      const double room = std::min(line.most, dot(line.slopes, point.numbers) + line.constant) - weights[0] * scores[0];
+      ASSERT_GT(room, 0) << "trial " << trial;
+      least_room = std::min(least_room, room);
+    }
+  }
+  EXPECT_LT(least_room, 2e-4);
+}
+
+}  // namespace
+}  // namespace elsewise
