@@ -43,11 +43,11 @@ void replay_proof(Problem& problem, const Network<double>& network, ReasonCounts
     EXPECT_TRUE(closed.reason != ClosedBox::Reason::margin || !closed.lines.empty());
     EXPECT_TRUE(twin.clears(sides_of(closed.box), std::min(closed.radius, 100.0)));
   }
-  // The twin can refuse: it does not clear a radius that holds the answer.
-  SlowTwin::Sides whole;
-  for (const Axis& axis : domain.axes) whole.push_back(axis.ends());
-  if (best.distance().value == kInfinity) return;
-  EXPECT_FALSE(twin.clears(whole, 1.01 * best.distance().value));
+  // The twin can refuse: it does not clear a box that holds the answer.
+  if (!best.point()) return;
+  SlowTwin::Sides around;
+  for (const double value : best.point()->numbers) around.push_back({value - 0.01, value + 0.01});
+  EXPECT_FALSE(twin.clears(around, 1.01 * best.distance().value));
 }
 
 ReasonCounts replay(NetworkShape shape, Norm norm) {

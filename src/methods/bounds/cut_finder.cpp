@@ -12,6 +12,9 @@ struct CutTuning {
   std::size_t few_numbers = 5;
   /// In the other norms than the 1-norm, a cap must leave no more numbers than these to move.
   std::size_t few_moving = 4;
+  /// Otherwise a number's side must on average reach this share of what the radius leaves. With shorter sides many
+  /// numbers can move to their ends at once, and peeling would take very many cuts.
+  double least_reach = 0.5;
   /// A longer clear move helps little, and costs more since more units turn. These limit it, as multiples of what the
   /// radius leaves and of the box's side.
   double longest_of_radius = 1.2;
@@ -48,10 +51,22 @@ CutFinder::CutFinder(const Problem& problem, const BoxLimits& limits, std::vecto
       limits_(limits),
       margins_(std::move(margins)) {}
 
-bool CutFinder::serves(const Box& box) const {
+bool CutFinder::serves(const Box& box, double radius) const {
   const std::size_t free = std::ranges::count_if(box.sides, [](const Box::Side& side) { return side.width() > 0; });
-  return free > kCuts.few_numbers &&
-         (limits_.domain().norm == Norm::one || most_moving(limits_, box) <= kCuts.few_moving);
+  if (free <= kCuts.few_numbers) return false;
+  if (most_moving(limits_, box) <= kCuts.few_moving) return true;
+  const Domain& domain = limits_.domain();
+  if (domain.norm != Norm::one || radius == kInfinity) return false;
+  Point apex;
+  limits_.nearest(box, apex);
+  const double left = radius - domain.distance(apex).value;
+  double reach = 0;
+  for (std::size_t i = 0; i < box.sides.size(); ++i) {
+    const Axis& axis = domain.axes[i];
+    const double farthest = std::max(axis.length(box.sides[i].low), axis.length(box.sides[i].high));
+    reach += std::min(left, farthest - axis.length(apex.numbers[i]));
+  }
+  return reach >= kCuts.least_reach * static_cast<double>(free) * left;
 }
 
 double CutFinder::Search::clear() const {

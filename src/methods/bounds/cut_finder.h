@@ -25,7 +25,7 @@ class CutFinder {
   CutFinder(const Problem& problem, const BoxLimits& limits, std::vector<LinearForm> margins);
 
   /// Whether a cut should bound a slice better than a line.
-  [[nodiscard]] bool serves(const Box& box) const;
+  [[nodiscard]] bool serves(const Box& box, double radius) const;
   /// Nothing unless the apex is clearly rejected.
   std::optional<ConcavityCut> find(const Box& box, double radius);
   /// The one that the last cut was for.

@@ -68,10 +68,10 @@ bool PanelBounder::admits_for(const Point& witness) {
   return true;
 }
 
-CutFinder* PanelBounder::cut_finder_for(const Box& box) {
+CutFinder* PanelBounder::cut_finder_for(const Box& box, double radius) {
   const auto serves = [&](std::size_t m) {
     const CutFinder* finder = members_[m].bounder->cut_finder();
-    return finder != nullptr && finder->serves(box);
+    return finder != nullptr && finder->serves(box, radius);
   };
   if (std::ranges::none_of(working_, serves)) return nullptr;
   Point apex;

@@ -28,7 +28,7 @@ class PanelBounder {
   bool admits_for(const Point& witness);
 
   /// That of the model which the box's nearest point is farthest from, if it has one that serves the box.
-  CutFinder* cut_finder_for(const Box& box);
+  CutFinder* cut_finder_for(const Box& box, double radius);
 
   // As for a MarginBounder.
   [[nodiscard]] bool has_lines() const { return has_lines_; }

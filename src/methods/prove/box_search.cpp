@@ -111,7 +111,7 @@ NodeResult BoxSearch::visit(Box& box) {
 }
 
 std::optional<NodeResult> BoxSearch::peel(Box& box) {
-  CutFinder* finder = margins_.cut_finder_for(box);
+  CutFinder* finder = margins_.cut_finder_for(box, radius());
   if (finder == nullptr) return std::nullopt;
   if (!narrow(box)) return NodeResult::excluded;
   const auto cut = box.is_point() ? std::nullopt : finder->find(box, radius());

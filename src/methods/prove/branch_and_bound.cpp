@@ -46,7 +46,7 @@ class Stages {
 
   ProofResult run() {
     const Distance start = best_.distance();
-    const bool has_cuts = boxes_.first().margins().cut_finder_for(boxes_.first().whole()) != nullptr;
+    const bool has_cuts = boxes_.first().margins().cut_finder_for(boxes_.first().whole(), final_radius()) != nullptr;
     const bool is_finished = has_cuts ? run_with_cuts() : run_with_lines();
     const bool is_closed = bound_ >= final_radius();
     const ProofResult result{bound_, is_finished || is_closed, !is_closed && boxes_.has_undecided()};
