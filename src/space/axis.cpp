@@ -45,7 +45,8 @@ double first_listed(const Axis& axis, double value, double sign) {
 
 double first_on_step(const Axis& axis, double value, double sign) {
   double steps = std::round((value - axis.origin) / axis.step);
-  if (sign * (value - (axis.origin + steps * axis.step)) > noise(axis, value)) steps += sign;
+  const double behind = sign * (value - (axis.origin + steps * axis.step));
+  if (behind > 0 && behind > noise(axis, value)) steps += sign;
   for (std::size_t skipped = 0; skipped < axis.codes.size(); ++skipped) {
     if (is_code(axis, axis.origin + steps * axis.step)) steps += sign;
   }

@@ -1,6 +1,7 @@
 #include "methods/local/probes.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -18,6 +19,34 @@ struct ProbeTuning {
   std::size_t most_numbers = 24;
 };
 constexpr ProbeTuning kProbing;
+
+/// The values of a grid from the row's outwards, found as they are asked for. The nearest one counts as upwards.
+class GridWalk {
+ public:
+  GridWalk(const Axis& axis, double sign)
+      : axis_(axis), sign_(sign), ends_{axis.below(axis.low), axis.above(axis.high)}, next_(axis.snap(axis.own)) {
+    if (sign < 0) next_ = axis.before(next_);
+  }
+
+  /// Places must be asked for in order.
+  bool has(std::size_t place) {
+    if (place < values_.size()) return true;
+    is_over_ = is_over_ || axis_.above(next_) > ends_.high || axis_.below(next_) < ends_.low;
+    if (is_over_) return false;
+    values_.push_back(std::clamp(next_, axis_.low, axis_.high));
+    next_ = sign_ > 0 ? axis_.after(next_) : axis_.before(next_);
+    return true;
+  }
+  double operator[](std::size_t place) const { return values_[place]; }
+
+ private:
+  const Axis& axis_;
+  double sign_;
+  Range ends_;
+  double next_;
+  bool is_over_ = false;
+  std::vector<double> values_;
+};
 
 }  // namespace
 
@@ -98,38 +127,41 @@ void Probes::scale_to(Point& point, double wanted) const {
 bool Probes::add_whole_grid(std::size_t most) {
   // Depth first over the numbers, leaving a branch as soon as it is too long or has too many changes.
   if (std::ranges::any_of(free_, [&](std::size_t i) { return domain_.axes[i].step == 0; })) return false;
-  const std::size_t first = count_;
+  std::vector<std::array<GridWalk, 2>> walks;
+  Point point = base_;
+  for (const std::size_t i : free_) {
+    walks.push_back({GridWalk(domain_.axes[i], 1), GridWalk(domain_.axes[i], -1)});
+    point.numbers[i] = domain_.axes[i].own;
+  }
   std::size_t visits_left = (8 + free_.size()) * most;
   std::size_t refused = 0;
-  Point point = base_;
-  for (const std::size_t i : free_) point.numbers[i] = domain_.axes[i].own;
+  std::size_t found = 0;
+  grid_.clear();
   const auto visit = [&](const auto& self, std::size_t depth) -> bool {
     if (depth == free_.size()) {
       if (!domain_.expressions_hold(point)) return ++refused <= most;
-      if (domain_.links_hold(point)) {
-        next() = point;
-        ++count_;
-      }
-      return count_ - first <= most;
+      if (!domain_.links_hold(point)) return true;
+      grid_.insert(grid_.end(), point.numbers.begin(), point.numbers.end());
+      return ++found <= most;
     }
-    const std::size_t i = free_[depth];
-    const Axis& axis = domain_.axes[i];
-    const double nearest = axis.snap(axis.own);
-    for (const double sign : {1.0, -1.0}) {
-      const auto after = [&](double value) { return sign > 0 ? axis.after(value) : axis.before(value); };
-      for (double value = sign > 0 ? nearest : after(nearest);; value = after(value)) {
-        point.numbers[i] = std::clamp(value, axis.low, axis.high);
-        if (axis.above(value) > axis.above(axis.high) || axis.below(value) < axis.below(axis.low)) break;
-        if (!domain_.distance(point).beats(rival_) || !domain_.caps_hold(point)) break;
+    double& value = point.numbers[free_[depth]];
+    const double own = value;
+    for (GridWalk& walk : walks[depth]) {
+      for (std::size_t place = 0; walk.has(place); ++place) {
+        value = walk[place];
+        const bool was_checked = value == own && depth > 0;
+        if (!was_checked && (!domain_.distance(point).beats(rival_) || !domain_.caps_hold(point))) break;
         if (visits_left-- == 0 || !self(self, depth + 1)) return false;
       }
     }
-    point.numbers[i] = axis.own;
+    value = own;
     return true;
   };
-  if (visit(visit, 0)) return true;
-  count_ = first;
-  return false;
+  if (!visit(visit, 0)) return false;
+  const std::size_t width = point.numbers.size();
+  for (std::size_t k = 0; k < found; ++k, ++count_)
+    std::ranges::copy(std::span(grid_).subspan(k * width, width), next().numbers.begin());
+  return true;
 }
 
 void Probes::keep_steepest(std::vector<std::size_t>& numbers, std::span<const double> slopes, double sign,
