@@ -195,6 +195,12 @@ def test_few_numbers_are_proved(judged):
     assert set(judged.explain(f"--norm 2 {FREE} --prove --time-limit 100").cf_status) == {"optimal"}
 
 
+@pytest.mark.parametrize("name", ["fico/2x10"])
+def test_an_answer_that_polishing_lengthened_is_still_proved(judged):
+    answers = judged.explain(f"--norm 2 {FREE} --prove", rows=judged.rows.iloc[[11, 12, 17]])
+    assert set(answers.cf_status) == {"optimal"}
+
+
 @pytest.mark.parametrize("name", ["adult/6x50"])
 @pytest.mark.parametrize(("method", "least"), [("cadex", 0.95), ("fimap", 0.9)])
 def test_the_second_papers_methods_answer_under_rules(judged, method, least):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from harness import LOAN, ROOT, run, runtime_outputs
 from models import SQUARE, M, linear, network
-from oracle import CASES, Task, check_answers, check_proofs, random_task
+from oracle import CASES, Task, check_answers, check_proofs, random_rules, random_task
 from pytest import approx
 
 ROW = "a,b\n2,1\n"
@@ -47,6 +47,36 @@ def test_proofs_agree_with_enumeration(bench, shard, method):
         statuses += list(answers.groupby("cf_row").cf_status.first())
     print(pd.Series(statuses).value_counts().to_dict())
     assert np.isin(statuses, ["optimal", "impossible"]).mean() > 0.9
+
+
+def wide_task(seed):
+    """Seven numbers on short grids, in the 1-norm or under a cap, which is where concavity cuts serve."""
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(random.integers(0, [3, 4, 3, 4, 3, 6, 8], (80, 7)), columns=list("abcdefg"))
+    shapes = [(7, 12), *[(12, 12)] * random.integers(3), (12, 1)]
+    layers = [(random.normal(size=s) * 1.5 / s[0] ** 0.5, random.normal(size=s[1]) / 2) for s in shapes]
+    layers[0] = (layers[0][0], layers[0][1] - data.mean().to_numpy() @ layers[0][0])
+    columns = dict.fromkeys(data)
+    rules = random_rules(random, dict.fromkeys("fg")) if seed % 2 else {}
+    if seed % 3:
+        rules["max_changes"] = int(random.integers(1, 5))
+    norm = [1, 2, np.inf][random.integers(3)] if "max_changes" in rules else 1
+    task = Task(columns, layers, data, data, rules, norm, True, 1.3 if seed % 5 == 0 else None, 20)
+    layers[-1] = (layers[-1][0], layers[-1][1] - np.quantile(task.logit(data), 0.85) - 0.01)
+    task.rows = data[task.logit(data) < -1e-3].head(5).reset_index(drop=True)
+    return task
+
+
+def test_concavity_cuts_agree_with_enumeration(bench):
+    statuses = []
+    for seed in range(CASES // 3):
+        task = wide_task(seed)
+        print("seed", seed)
+        answers = task.explain(bench, "--prove --method observed --time-limit 2")
+        check_answers(task, answers, minimal=False)
+        check_proofs(task, answers)
+        statuses += list(answers.cf_status)
+    assert np.isin(statuses, ["optimal", "impossible"]).mean() > 0.95
 
 
 @pytest.mark.slow

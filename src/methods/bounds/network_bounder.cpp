@@ -17,7 +17,7 @@ struct NetworkBounderTuning {
   std::ptrdiff_t few_numbers_in_round_ball = 3;
   /// A box gets a network of its own if its last one had this many wires, and at most this share of them is left.
   std::size_t least_wires_to_drop = 200;
-  double share_left = 0.92;
+  double share_left = 0.8;
   /// Such networks that may live at once, and their memory.
   std::size_t most_memos = 128;
   std::size_t memo_bytes = std::size_t{32} << 20;
