@@ -106,6 +106,12 @@ class Problem {
   }
   [[nodiscard]] const StopToken& stop() const { return stop_; }
   [[nodiscard]] double seconds_left() const { return stop_.seconds_left(); }
+  /// Whether even the steps that finish an answer should stop. They get a little longer, which on small models is
+  /// enough.
+  [[nodiscard]] bool is_late() const {
+    constexpr double kGraceSeconds = 0.015;
+    return stop().is_interrupted() || seconds_left() < -kGraceSeconds;
+  }
   /// Whether the time is up or the run is interrupted. Ask only if work is left: a yes marks the stage as cut short.
   bool out_of_time() const { return cut_short_ = cut_short_ || stop_.must_stop(); }
   /// For a solver that kept the time itself.

@@ -202,7 +202,7 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
   const bool is_sparse =
       std::ranges::any_of(domain.links, [](const LinearLimit& link) { return link.low == link.high; });
   const std::size_t nodes = is_sparse ? kDescent.sparse_grid_nodes : kDescent.grid_nodes;
-  for (std::size_t step = 0; step < kDescent.settle_steps; ++step) {
+  for (std::size_t step = 0; step < kDescent.settle_steps && !(problem_.out_of_time() && problem_.is_late()); ++step) {
     collect_cuts(trial);
     // The latest rejected grid point's cut is needed even if it excludes the trial, or that point would come again.
     if (step > 0) cuts_.push_back(next_.clearance < 0 ? &next_.accepted : &next_.plausible);

@@ -13,12 +13,8 @@ namespace {
 constexpr std::array kDigits{6, 7, 9};
 /// Shares by which the other changes may grow, to replace one that only paid for the safe margin.
 constexpr std::array kStretches{1e-5, 1e-4, 1e-3, 4e-3};
-/// Needless changes are still undone this long past the deadline, which on small models is all of them.
-constexpr double kGraceSeconds = 0.02;
-
-bool is_late(const Problem& problem) {
-  return problem.stop().is_interrupted() || problem.seconds_left() < -kGraceSeconds;
-}
+/// Points that are scored between two looks at the clock.
+constexpr std::size_t kPointsAtOnce = 96;
 
 /// Rounds a fraction away from the row, which is nearly always further into the accepted side.
 double with_digits(const Axis& axis, double value, int digits) {
@@ -83,7 +79,13 @@ bool undo_needless(Problem& problem, Point& point) {
     }
   }
   std::vector<double> clearances(undone.size());
-  problem.clearances(undone, clearances);
+  for (std::size_t first = 0; first < undone.size();) {
+    if (problem.is_late()) return false;
+    const std::size_t count =
+        problem.decision().traits().is_opaque ? undone.size() : std::min(kPointsAtOnce, undone.size() - first);
+    problem.clearances(std::span(undone).subspan(first, count), std::span(clearances).subspan(first, count));
+    first += count;
+  }
   for (std::size_t k = 0; k < undoings.size(); ++k) undoings[k].clearance = clearances[k];
   // Rounding may hide a positive margin, so this looks a little below zero too.
   const auto is_near = [&](double clearance) { return clearance > -1.2 * problem.needed_margin(); };
@@ -92,7 +94,7 @@ bool undo_needless(Problem& problem, Point& point) {
 
   bool has_undone = false;
   for (const Undoing& undoing : undoings) {
-    if (is_late(problem)) return false;
+    if (problem.is_late()) return false;
     Point fewer = point;
     domain.undo(fewer, undoing.feature);
     if (!domain.contains(fewer)) continue;
@@ -114,7 +116,7 @@ Proposal polished(Problem& problem, Proposal proposal, bool undo_changes) {
   if (proposal.candidates.empty()) return proposal;
   Point point = proposal.candidates.front();
   shorten(problem, point);
-  while (undo_changes && !is_late(problem) && undo_needless(problem, point)) {
+  while (undo_changes && !problem.is_late() && undo_needless(problem, point)) {
   }
   if (point != proposal.candidates.front()) proposal.candidates.insert(proposal.candidates.begin(), std::move(point));
   return proposal;
