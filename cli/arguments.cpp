@@ -202,6 +202,13 @@ void add_problem_options(CLI::App& app, Options& options) {
   app.add_option("--threads", options.threads, "Threads (default: all cores)");
 }
 
+void add_effort_options(CLI::App& app, Options& options, std::string_view default_time) {
+  app.add_option("--gap", options.gap, "The share of its distance within which an answer is optimal")
+      ->capture_default_str();
+  app.add_option("--time-limit", options.time_limit, fmt::format("Seconds for each row (default: {})", default_time));
+  app.add_option("--seed", options.seed, "Seed of the random probes, and of training")->capture_default_str();
+}
+
 void add_options(CLI::App& app, Options& options) {
   add_problem_options(app, options);
   app.add_option("--options", options.options, "Different answers for each row")->capture_default_str();
@@ -217,11 +224,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_flag("--cold-start", options.cold_start, "Start mip with no answer, in place of that of search");
   app.add_flag("--prove", options.prove, "Go on until the answer is proved closest, or proved not to exist");
   app.add_flag("--ranges", options.ranges, "Add a proved interval for each changed number");
-  app.add_option("--gap", options.gap, "The share of its distance within which an answer is optimal")
-      ->capture_default_str();
-  app.add_option("--time-limit", options.time_limit,
-                 "Seconds for each row (default: 10 with --prove or mip, otherwise none)");
-  app.add_option("--seed", options.seed, "Seed of the random probes, and of training")->capture_default_str();
+  add_effort_options(app, options, "10 with --prove or mip, otherwise none");
 }
 
 }  // namespace
@@ -242,6 +245,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
     command->add_option_function<std::string>("--method", take_method, methods)->default_str("search");
     add_options(*command, arguments.options);
   }
+  CLI::App& levers =
+      add_command(app, "levers", "Find the least change of each feature alone", Command::levers, arguments);
+  add_problem_options(levers, arguments.options);
+  add_effort_options(levers, arguments.options, "10 for each feature");
   add_problem_options(add_command(app, "check", "Pass saved answers through the gate again", Command::check, arguments),
                       arguments.options);
 

@@ -12,7 +12,7 @@
 
 namespace elsewise::cli {
 
-enum class Command { explain, inspect, rules, evaluate, audit, check };
+enum class Command { explain, inspect, rules, evaluate, audit, check, levers };
 
 struct Arguments {
   Command command = Command::explain;

@@ -100,6 +100,17 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
   });
 }
 
+void find_levers(const Arguments& arguments, Format format) {
+  const Inputs inputs(arguments);
+  const Table rows = inputs.rows();
+  const Explainer explainer = inputs.explainer(inputs.rules(arguments.rules), {arguments.features, rows.columns()});
+  warn_of_rules({&explainer, 1});
+  const std::vector<Levers> levers = explainer.levers(rows, ProgressLine(rows.size()).watching(arguments.options));
+  write_output(arguments.out, [&](std::ostream& out) {
+    write_levers(out, format, explainer.describe(), arguments.options, rows, levers);
+  });
+}
+
 void suggest_rules(const Arguments& arguments) {
   const Inputs inputs(arguments);
   const Explainer explainer = inputs.explainer({}, {arguments.features, inputs.stream_rows().columns});
@@ -109,6 +120,7 @@ void suggest_rules(const Arguments& arguments) {
 
 void run(const Arguments& arguments, Format format) {
   if (arguments.command == Command::rules) return suggest_rules(arguments);
+  if (arguments.command == Command::levers) return find_levers(arguments, format);
   CsvStream rows;
   // The data's text is dropped once the Explainer has read it.
   const Explainer explainer = [&] {

@@ -15,6 +15,7 @@
 #include "elsewise/description.h"
 #include "elsewise/error.h"
 #include "elsewise/evaluation.h"
+#include "elsewise/levers.h"
 #include "elsewise/model.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
@@ -50,6 +51,11 @@ class Explainer {
   /// One result for each row, in order. A bad row fails alone.
   [[nodiscard]] std::vector<Explanation> explain(const Table& rows, const Options& options = {}) const;
 
+  /// For each row and feature, the least change of that feature alone that is accepted, or a proof that none is. The
+  /// method is `search`, with proofs wherever the models allow them, whatever the options say of the method, options,
+  /// proofs and ranges. A time limit is shared equally among the features that may change.
+  [[nodiscard]] std::vector<Levers> levers(const Table& rows, const Options& options = {}) const;
+
   /// Explains the rows, and measures how well that went.
   [[nodiscard]] Evaluation evaluate(const Table& rows, const Options& options = {}) const;
 
@@ -73,6 +79,11 @@ class Explainer {
   /// As the function save_model, with the columns' names, and with the cut-off and ties of the `original`. It also
   /// throws InputError if that model is used in place of its conversion, or has a verdict of its own.
   void save_model(const std::filesystem::path& path) const;
+
+  /// An Explainer for which these rules hold beside this one's, without new preparation. They only narrow what is
+  /// allowed, and their wording and costs, other than the default ones, replace this one's. Throws InputError for a key
+  /// that cannot work so.
+  [[nodiscard]] Explainer with_rules(const Rules& rules) const;
 
   /// An Explainer that also reads rows with these levels, by column, which the data lacks. The caller knows that the
   /// model takes them. A row may keep such a level or leave it, and no answer moves to one.

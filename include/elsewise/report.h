@@ -14,6 +14,7 @@
 #include "elsewise/check.h"
 #include "elsewise/description.h"
 #include "elsewise/evaluation.h"
+#include "elsewise/levers.h"
 #include "elsewise/options.h"
 #include "elsewise/suggestions.h"
 #include "elsewise/table.h"
@@ -50,6 +51,10 @@ void write_answers(std::ostream& out, Format format, const Description& descript
 
 /// A plain sentence for each answer of a row, or one that says why it has none.
 std::vector<std::string> sentences(const Description& description, const Options& options, const Explanation& result);
+
+/// As text, CSV or JSON.
+void write_levers(std::ostream& out, Format format, const Description& description, const Options& options,
+                  const Table& rows, std::span<const Levers> levers);
 
 /// In any format, with a record of the run in JSON.
 void write_audit(std::ostream& out, Format format, const Description& description, const Options& options,

@@ -15,6 +15,7 @@
 #include "model/model.h"
 #include "problem/option_words.h"
 #include "report/cautions.h"
+#include "report/json.h"
 #include "rules.h"
 #include "space/columns.h"
 #include "space/rules_text.h"
@@ -113,6 +114,13 @@ struct Answers {
   }
 };
 
+struct FoundLevers {
+  Description description;
+  Options options;
+  Table rows;
+  std::vector<Levers> results;
+};
+
 void bind_options(py::module_& module) {
   py::enum_<Norm>(module, "Norm").value("one", Norm::one).value("two", Norm::two).value("infinity", Norm::infinity);
   py::enum_<ModelOutput> outputs(module, "ModelOutput");
@@ -194,6 +202,20 @@ void bind_results(py::module_& module) {
       .def("write", [](const Answers& all, const std::filesystem::path& path) {
         save(path, std::bind_front(&Answers::write, &all));
       });
+  py::class_<FoundLevers>(module, "FoundLevers")
+      .def_property_readonly("rows",
+                             [](const FoundLevers& all) {
+                               std::vector<Explanation> rows;
+                               for (const Levers& one : all.results) rows.push_back(one.row);
+                               return rows;
+                             })
+      .def("set_note",
+           [](FoundLevers& all, std::size_t row, std::string note) { all.results.at(row).row.note = std::move(note); })
+      .def("json", [](const FoundLevers& all) {
+        return written([&](std::ostream& out) {
+          write_levers(out, Format::json, all.description, all.options, all.rows, all.results);
+        });
+      });
   py::class_<SavedAnswers>(module, "SavedAnswers")
       .def(py::init(&saved_answers))
       .def_static("read", [](const std::filesystem::path& path) { return read_answers(path); })
@@ -237,6 +259,12 @@ void bind_explainer(py::module_& module) {
                  explainer.describe(), options, *rows,
                  run_interruptibly(options, report, [=](const Options& all) { return explainer.explain(*rows, all); })};
            })
+      .def("levers",
+           [](const Explainer& explainer, const SharedTable& rows, const Options& options, const py::object& report) {
+             return FoundLevers{
+                 explainer.describe(), options, *rows,
+                 run_interruptibly(options, report, [=](const Options& all) { return explainer.levers(*rows, all); })};
+           })
       .def("audit",
            [](const Explainer& explainer, const SharedTable& rows, const std::string& by, const Options& options,
               const std::optional<std::filesystem::path>& path, const py::object& report) {
@@ -279,6 +307,8 @@ void bind_explainer(py::module_& module) {
                  options, py::none(), [=](const Options& all) { return explainer.suggest_rules(*data, all); });
              return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
            })
+      .def("describe", [](const Explainer& explainer) { return dump(description_json(explainer.describe())); })
+      .def("with_rules", &Explainer::with_rules)
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",
            [](const Explainer& explainer) {

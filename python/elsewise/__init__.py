@@ -10,7 +10,18 @@ from ._explainer import Explainer
 from ._models import CallbackWarning
 from ._options import Options
 from ._others import Also
+from ._progress import Interrupted
 from ._result import Result
 from ._retrained import retrained
 
-__all__ = ["Also", "CallbackWarning", "Explainer", "InputError", "Options", "Result", "__version__", "retrained"]
+__all__ = [
+    "Also",
+    "CallbackWarning",
+    "Explainer",
+    "InputError",
+    "Interrupted",
+    "Options",
+    "Result",
+    "__version__",
+    "retrained",
+]

@@ -3,43 +3,27 @@ import json
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import pandas as pd
-from tqdm.auto import tqdm
 
 from . import _core, _frames, _levels, _models
 from ._errors import InputTypeError, in_python, opening_files, speaks_python
 from ._estimators import columns_of, framework_of
 from ._frames import Cells
 from ._inputs import to_data, to_frame, to_groups, to_list, to_path
-from ._options import Method, Options, Output, to_options, to_output
+from ._levers import levers_frame
+from ._options import NOT_FOR_LEVERS, Method, Options, Output, to_options, to_output
 from ._others import Other, named_models, naming
+from ._progress import Stop, progress_bar
 from ._result import ReadColumn, Result
-from ._rules import Rules, kept_rules, parsed, to_rules, with_exact_derived
+from ._rules import Rules, dtype_order, for_one_call, kept_rules, parsed, to_rules, with_exact_derived
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 2
-
-
-@contextmanager
-def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, float], None]]:
-    """The bar is made at the first report, which a short call never gets to."""
-    with ExitStack() as stack:
-
-        @functools.cache
-        def bar() -> "tqdm[Any]":
-            return stack.enter_context(tqdm(total=total, unit="row", delay=1, leave=False, miniters=0))
-
-        def report(done: int, trained: float) -> None:
-            if shown:
-                bar().set_description_str(f"training, {trained:.0%}" if trained < 1 else "", refresh=False)
-                bar().update(done - bar().n)
-
-        yield report
 
 
 @contextmanager
@@ -80,6 +64,12 @@ def source_of(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: O
         for names in groups:
             check_columns(data, names, model)
         return _models.to_source(model, data, groups, output)
+
+
+def warn_of_fallbacks(results: list[_core.Explanation], stacklevel: int) -> None:
+    if notes := [result.note for result in results if result.fell_back]:
+        message = f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
+        warnings.warn(message, _models.CallbackWarning, stacklevel + 1)
 
 
 @dataclass
@@ -230,6 +220,16 @@ class Explainer:
             [(_levels.own_values(self._data_column(name)), self._reads_float64(name)) for name in names],
         )
 
+    @functools.cached_property
+    def _core_orders(self) -> dict[str, list[str]]:
+        """For rules of one call: the orders that the data's dtypes give, where the Explainer's rules have none."""
+        return {
+            feature["name"]: [level for level in order if level in feature["levels"]]
+            for feature in self.describe()["features"]
+            if not feature["ordered"] and feature["name"] in self._core_places
+            if (order := dtype_order(self._data_column(feature["name"])))
+        }
+
     def _to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
         frame = to_frame(rows, source, self._data.columns, self._core_columns.labels)
         return with_exact_derived(frame, self._core_rules)
@@ -242,13 +242,16 @@ class Explainer:
         other._prepare()
         return other
 
-    def _core_for(self, rows: Cells, method: Any = "search") -> _core.Explainer:
+    def _core_for(self, rows: Cells, method: Any = "search", rules: Rules = None) -> _core.Explainer:
         """It also knows those of the rows' levels that the data lacks, unless the model itself refuses them."""
         if self._source.as_network and not self._others and method in self._source.network_methods:
-            return self._core_as_network._core_for(rows)
+            return self._core_as_network._core_for(rows, rules=rules)
+        core = self._core
+        if rules is not None and (not isinstance(rules, Mapping) or rules):
+            core = core.with_rules(for_one_call(rules, self._data, self._core_orders))
         columns = self._core_columns
         if not columns.levels:
-            return self._core
+            return core
         new = {}
         for name, place in zip(columns.names, self._places(rows.names), strict=True):
             if name not in columns.levels or not (
@@ -263,30 +266,85 @@ class Explainer:
                     others = _levels.new_levels(predictor, labels[name], others, columns.levels[name])
             if is_asked:
                 new[name] = others
-        return self._core.with_levels(new) if any(new.values()) else self._core
+        return core.with_levels(new) if any(new.values()) else core
 
     @speaks_python
-    def explain(self, rows: Any, *, progress: bool = True, **options: Unpack[Options]) -> Result:
+    def explain(
+        self,
+        rows: Any,
+        *,
+        rules: Rules = None,
+        stop: Stop | None = None,
+        progress: bool = True,
+        **options: Unpack[Options],
+    ) -> Result:
         """Finds answers for the rows. A row that cannot be read fails alone.
 
         Args:
-            rows: In any form that `data` takes, or a single row. Columns that the model does not read pass through.
+            rows: In any form that `data` takes, or a single row, such as a dict. Columns that the model does not read
+                pass through.
+            rules: Rules for this call, which hold beside the Explainer's. They can only narrow what those allow.
+            stop: Once this is set, from any thread, the call soon raises `Interrupted`.
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
         frame = self._to_frame(rows)
         settings = to_options(options, self._output)
         cells = Cells.of(frame)
-        with progress_bar(len(frame), progress) as report:
-            answers = self._core_for(cells, options.get("method")).explain(cells.to_table("rows"), settings, report)
-        if notes := [result.note for result in answers.results if result.fell_back]:
-            message = (
-                f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
-            )
-            warnings.warn(message, _models.CallbackWarning, 3)
+        with progress_bar(len(frame), progress, stop) as report:
+            core = self._core_for(cells, options.get("method"), rules)
+            answers = core.explain(cells.to_table("rows"), settings, report)
+        warn_of_fallbacks(answers.results, 3)
         places = zip(self._places(cells.names), self._core_columns.readings, strict=True)
         read = [ReadColumn(place, *reading) for place, reading in places]
         return Result(answers, frame, read, self._core.numbers() if settings.ranges else [])
+
+    @speaks_python
+    def levers(
+        self,
+        rows: Any,
+        *,
+        rules: Rules = None,
+        stop: Stop | None = None,
+        progress: bool = True,
+        **options: Unpack[Options],
+    ) -> pd.DataFrame:
+        """For each feature, the least change of it alone that is accepted, or a proof that none is.
+
+        The arguments are those of `explain`, without the options that choose a method, proofs or ranges.
+
+        Returns:
+            `feature`, `status`, `from`, `to`, `distance` and `note` under each row's label, the closest lever first. A
+            row that is `already` or a `bad_row` has one line, without a feature.
+        """
+        frame = self._to_frame(rows)
+        return levers_frame(self._levers(frame, rules, stop, progress, options), frame.index)
+
+    @speaks_python
+    def levers_json(
+        self,
+        rows: Any,
+        *,
+        rules: Rules = None,
+        stop: Stop | None = None,
+        progress: bool = True,
+        **options: Unpack[Options],
+    ) -> str:
+        """The same as the JSON of `elsewise levers`, which also has each lever's sentence."""
+        return self._levers(self._to_frame(rows), rules, stop, progress, options)
+
+    def _levers(self, frame: pd.DataFrame, rules: Rules, stop: Stop | None, progress: bool, options: Options) -> str:
+        for keyword in NOT_FOR_LEVERS:
+            if keyword in options:
+                raise InputTypeError(f"{keyword!r} is not an option of levers, which are always searched and proved")
+        cells, settings = Cells.of(frame), to_options(options, self._output)
+        with progress_bar(len(frame), progress, stop) as report:
+            found = self._core_for(cells, rules=rules).levers(cells.to_table("rows"), settings, report)
+        results = found.rows
+        warn_of_fallbacks(results, 4)
+        for row, note in enumerate(in_python([result.note for result in results], frame)):
+            found.set_note(row, note)
+        return found.json()
 
     @speaks_python
     def evaluate(
@@ -388,6 +446,11 @@ class Explainer:
         if cause := self._source.cause:
             raise _core.InputError(f"the model cannot be saved, as it is used as a callback: {cause}")
         self._core.save_model(to_path(path, "path"))
+
+    def describe(self) -> dict[str, Any]:
+        """The classes, the columns that a row needs, and each feature's type, range, levels, wording and limits."""
+        description: dict[str, Any] = json.loads(self._core.describe())
+        return description
 
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""

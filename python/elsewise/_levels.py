@@ -1,6 +1,7 @@
 """The levels of categories: those that the data lacks, and dates that became levels."""
 
 import re
+import threading
 import warnings
 from typing import Any
 
@@ -21,6 +22,8 @@ DATE_TEXT = re.compile(
 )
 FEW_DATES = 12
 """So few texts that look like dates may well be meant as levels, such as the months of a year."""
+SILENCING = threading.RLock()
+"""Warning filters belong to the process, and threads that change them at once would restore each other's."""
 
 
 def values_of(column: "pd.Series[Any]") -> "pd.Index[Any]":
@@ -52,7 +55,7 @@ def levels_taken(predictor: Predictor, name: Any, cells: list[str]) -> list[str]
     rows = predictor.example.iloc[[0] * len(cells)].reset_index(drop=True)
     dtype = rows[name].dtype
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with SILENCING, warnings.catch_warnings(action="ignore"):
             values = cells if _frames.is_text(dtype) else [_frames.from_cell(cell, 0.0) for cell in cells]
             rows[name] = _frames.to_column(values, dtype)
             outputs = predictor.outputs(rows)

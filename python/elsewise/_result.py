@@ -1,4 +1,5 @@
 import html
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +63,14 @@ class WrittenAnswers:
     def sentences(self) -> list[str]:
         return self._sentences
 
-    def write(self, path: Path) -> None:
-        content = self._files[_core.format_of(path).name]
+    def content(self, kind: _core.Format, /) -> bytes:
+        content = self._files[kind.name]
         if isinstance(content, _core.InputError):
             raise content
-        _core.write_file(path, content)
+        return content
+
+    def write(self, path: Path) -> None:
+        _core.write_file(path, self.content(_core.format_of(path)))
 
 
 @dataclass
@@ -180,6 +184,22 @@ class Result:
         """Why the work on each row ended, and what it cost, under the row's label."""
         lines = [[getattr(result, name) for name in WORK] for result in self._answers.results]
         return pd.DataFrame(lines, columns=list(WORK)).astype(WORK).set_axis(self._rows.index)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws each change against the data, as the page does. It needs matplotlib."""
+        from . import _plot
+
+        return _plot.draw(self, ax=ax)
+
+    def to_json(self) -> str:
+        """What `write` puts in a .json file."""
+        return self._answers.content(_core.Format.json).decode()
+
+    def _page_data(self) -> dict[str, Any]:
+        """What the page is drawn from. A pickle has it only within the page."""
+        page = self._answers.content(_core.Format.html).decode()
+        data: dict[str, Any] = json.loads(page.partition('id="data">')[2].partition("</script>")[0])
+        return data
 
     @speaks_python
     def write(self, path: str | os.PathLike[str]) -> None:

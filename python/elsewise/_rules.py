@@ -73,9 +73,15 @@ def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
     return frame.astype(narrow) if narrow else frame
 
 
+def dtype_order(column: "pd.Series[Any]") -> list[str]:
+    """An ordered dtype's levels; otherwise none."""
+    is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
+    return _frames.to_cells(pd.Series(column.cat.categories)) if is_ordered else []
+
+
 def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
     """An ordered dtype's levels, without those that neither the data nor the model's encoder has."""
-    order = _frames.to_cells(pd.Series(column.cat.categories))
+    order = dtype_order(column)
     seen = set(_frames.to_cells(column.drop_duplicates()))
     encoded = {
         level
@@ -93,6 +99,13 @@ def to_rules(kept: KeptRules, data: pd.DataFrame, model: _core.Model) -> _core.R
         _frames.to_text(name) for name, dtype in data.dtypes.items() if _frames.is_category(dtype)
     ]
     for name, column in data.items():
-        if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        if dtype_order(column):
             rules.supply_order(_frames.to_text(name), order_of(column, model))
+    return rules
+
+
+def for_one_call(given: Rules, data: pd.DataFrame, orders: Mapping[str, list[str]]) -> _core.Rules:
+    rules = parsed(kept_rules(given, data))
+    for name, order in orders.items():
+        rules.supply_order(name, order)
     return rules

@@ -87,6 +87,8 @@ class RowLoop {
 std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
                                           const ExplainRow& explain) {
   validate_options(options, *prepared.model->source);
+  if (prepared.is_narrowed && options.method == Method::fimap)
+    throw InputError("--method fimap is trained on the Explainer's own rules, and takes none for one call");
   for (const PreparedOther& other : prepared.others) {
     require_several(options);
     at_place(in_words(other.given), [&] { require_fit(options, *other.model->source); });

@@ -44,10 +44,11 @@ Prepared::Prepared(const Prepared& base, Space wider)
     : rules(base.rules),
       sha256(base.sha256),
       data_rows(base.data_rows),
-      space(std::move(wider)),
+      shared_space(std::make_shared<Space>(std::move(wider))),
       rulebook(base.rulebook),
-      data(base.data),
-      warnings(base.warnings) {
+      shared_data(base.shared_data),
+      warnings(base.warnings),
+      is_narrowed(base.is_narrowed) {
   ModelPair::operator=(base.on(space, data));
   for (const PreparedOther& other : base.others) others.push_back({other.on(space, data), other.given});
   resolve_expressions(rulebook, rules, space);
@@ -68,8 +69,12 @@ Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::st
     }
     at_place(fmt::format("column \"{}\"", category.name), [&] { limits::kLevels.check(category.levels.size()); });
   }
+  if (!is_wider) return *this;
+  auto prepared = std::make_shared<Prepared>(*prepared_, std::move(space));
+  prepared->without_new_levels = prepared_;
+  prepared->new_levels = levels;
   Explainer wider = *this;
-  if (is_wider) wider.prepared_ = std::make_shared<Prepared>(*prepared_, std::move(space));
+  wider.prepared_ = std::move(prepared);
   return wider;
 }
 

@@ -43,9 +43,9 @@ Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& tabl
     : rules(with_columns_read(std::move(given), columns.names)),
       sha256{source->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
-      space(make_space(columns.signature, columns.names, table, rules)),
+      shared_space(std::make_shared<Space>(make_space(columns.signature, columns.names, table, rules))),
       rulebook(check_rules(without_idle_columns(rules, space.columns), space, table)),
-      data(space, table),
+      shared_data(std::make_shared<Dataset>(space, table)),
       warnings(formula_warnings(rulebook, space, table)) {
   model = std::make_shared<PreparedModel>(source, space, data);
   for (const OtherModel& other : other_models) {
@@ -140,9 +140,10 @@ std::shared_ptr<const AcceptedRows> PreparedModel::accepted_rows(const Target& t
 
 const Density& Prepared::density(const LofLimit& limit) const {
   if (data.size() < 2) throw InputError("the LOF needs at least two distinct rows of data; or use --lof-max off");
-  const std::scoped_lock lock(mutex_);
-  if (!index_) index_ = std::make_unique<NeighborIndex>(space, data);
-  return densities_.try_emplace({limit.neighbors, limit.norm}, *index_, limit.neighbors, limit.norm).first->second;
+  auto& [mutex, index, by_limit] = *densities_;
+  const std::scoped_lock lock(mutex);
+  if (!index) index = std::make_unique<NeighborIndex>(space, data);
+  return by_limit.try_emplace({limit.neighbors, limit.norm}, *index, limit.neighbors, limit.norm).first->second;
 }
 
 }  // namespace elsewise

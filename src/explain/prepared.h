@@ -16,7 +16,7 @@
 #include "explain/other_models.h"
 #include "methods/methods.h"
 #include "model/model.h"
-#include "space/rulebook.h"
+#include "space/narrowing.h"
 
 namespace elsewise {
 
@@ -104,6 +104,8 @@ class Prepared : public ModelPair {
            const std::vector<OtherModel>& other_models = {});
   /// The same with more levels, which come after each category's own.
   Prepared(const Prepared& base, Space wider);
+  /// The same under narrower rules. It shares the models, the Space, the data and the densities.
+  Prepared(const Prepared& base, RulesInForce narrower);
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
 
@@ -114,11 +116,17 @@ class Prepared : public ModelPair {
   Rules rules;
   Hashes sha256;
   std::size_t data_rows;
-  Space space;
+  std::shared_ptr<Space> shared_space;
+  Space& space = *shared_space;
   Rulebook rulebook;
-  Dataset data;
+  std::shared_ptr<const Dataset> shared_data;
+  const Dataset& data = *shared_data;
   std::vector<std::string> warnings;
   std::vector<PreparedOther> others;
+  bool is_narrowed = false;  ///< By rules for one call.
+  /// What Explainer::with_levels made this from, if it did.
+  std::shared_ptr<const Prepared> without_new_levels;
+  std::map<std::string, std::vector<std::string>> new_levels;
 
  private:
   Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given, const SharedColumns& columns,
@@ -126,9 +134,12 @@ class Prepared : public ModelPair {
   /// Throws InputError if another model's encoder refuses one of the Space's levels.
   void require_levels() const;
 
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<NeighborIndex> index_;
-  mutable std::map<std::pair<int, Norm>, Density> densities_;
+  struct Densities {
+    std::mutex mutex;
+    std::unique_ptr<NeighborIndex> index;
+    std::map<std::pair<int, Norm>, Density> by_limit;
+  };
+  std::shared_ptr<Densities> densities_ = std::make_shared<Densities>();
 };
 
 }  // namespace elsewise

@@ -222,7 +222,7 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
                                              bool is_narrowed) const {
   if (!decision_) return std::nullopt;
   const Options& options = run_.options();
-  auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options);
+  auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options, alone_);
   if (const auto* none = std::get_if<NoRoom>(&domain)) {
     end_with(result, Status::impossible, "the rules leave no room: " + none->reason);
     return std::nullopt;
@@ -241,9 +241,9 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
     return std::nullopt;
   }
   if (is_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
+    const std::string frozen = fmt::format("every feature is frozen{}, or", book.by_actionable ? " by actionable" : "");
     end_with(result, Status::impossible,
-             fmt::format("the rules leave no room: every feature is frozen{}, or has nowhere to go",
-                         book.by_actionable ? " by actionable" : ""));
+             fmt::format("the rules leave no room: {} has nowhere to go", alone_ ? "it" : frozen));
     return std::nullopt;
   }
   if (!is_rejected_ && !is_held_back_)

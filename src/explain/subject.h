@@ -27,6 +27,8 @@ class Subject {
   /// The same even if the row is accepted. No condition narrows its ends, so each rule that a point breaks can be
   /// named.
   std::optional<Problem> pose_for_check(const Rulebook& book, Explanation& result) const;
+  /// In the problems that it poses from now on, no other feature may change.
+  void hold_all_but(std::size_t feature) { alone_ = feature; }
 
  private:
   /// The same with each model bound for the row's missing cells.
@@ -45,6 +47,7 @@ class Subject {
   std::optional<Workspace> own_workspace_;
   Workspace* workspace_;
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
+  std::optional<std::size_t> alone_;
   bool is_settled_ = false;
   bool is_rejected_ = true;    ///< By the model.
   bool is_held_back_ = false;  ///< By a policy or another model.

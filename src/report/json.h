@@ -3,9 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 
+#include "elsewise/answer.h"
 #include "elsewise/check.h"
 #include "elsewise/description.h"
 #include "elsewise/options.h"
@@ -25,6 +28,21 @@ Json or_null(const std::optional<T>& value) {
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+/// A whole number has no point.
+inline Json value_json(const Value& value) {
+  const double* number = std::get_if<double>(&value);
+  if (number == nullptr) return std::get<std::string>(value);
+  const bool whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
+  return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
+}
+
+inline Json change_json(const Change& change) {
+  return {{"feature", change.feature}, {"from", value_json(change.from)}, {"to", value_json(change.to)}};
+}
+
+/// The features and what may change, for a program that builds a form.
+Json description_json(const Description& description);
 
 /// The versions, the settings and the hashes of a run.
 Json run_record(const Description& description, const Options& options);

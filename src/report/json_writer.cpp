@@ -11,13 +11,6 @@
 namespace elsewise {
 namespace {
 
-Json to_json(const Value& value) {
-  const double* number = std::get_if<double>(&value);
-  if (number == nullptr) return std::get<std::string>(value);
-  const bool whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
-  return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
-}
-
 Json to_json(const Work& work) {
   return {{"passes", work.passes}, {"nodes", work.nodes}, {"lof_queries", work.lof_queries}};
 }
@@ -26,11 +19,11 @@ Json to_json(const Work& work) {
 Json to_json(std::span<const Change> all, const Description* description) {
   Json changes = Json::array();
   for (const Change& change : all) {
-    changes.push_back({{"feature", change.feature}, {"from", to_json(change.from)}, {"to", to_json(change.to)}});
+    changes.push_back(change_json(change));
     if (change.range)
-      changes.back()["range"] = {{"min", to_json(change.range->low)}, {"max", to_json(change.range->high)}};
+      changes.back()["range"] = {{"min", value_json(change.range->low)}, {"max", value_json(change.range->high)}};
     if (description == nullptr) continue;
-    const WordedChange words = worded(feature_of(*description, change), change);
+    const WordedChange words = worded(feature_named(*description, change.feature), change);
     changes.back()["words"] = {{"from", words.from}, {"to", words.to}};
   }
   return changes;

@@ -38,7 +38,7 @@ std::string clause(const Description::Feature& feature, const Change& change) {
 
 std::string clauses(const Description& description, std::span<const Change> changes) {
   std::vector<std::string> parts;
-  for (const Change& change : changes) parts.push_back(clause(feature_of(description, change), change));
+  for (const Change& change : changes) parts.push_back(clause(feature_named(description, change.feature), change));
   return in_a_list(parts);
 }
 
@@ -48,7 +48,7 @@ std::string consequences_said(const Description& description, const Answer& answ
   std::vector<std::string> points;
   for (const Change& change : answer.changes) {
     if (!change.range || change.range->low == change.range->high) continue;
-    const Description::Feature& feature = feature_of(description, change);
+    const Description::Feature& feature = feature_named(description, change.feature);
     points.push_back(fmt::format("{} at {}{}", feature.label, worded(feature, change).to, unit_after_number(feature)));
   }
   return fmt::format(" {}, {}.", points.empty() ? "As a result" : "With " + in_a_list(points),

@@ -18,28 +18,11 @@ constexpr std::size_t kLabels = 2;
 
 /// A line of the table up to its column "to", without the option.
 std::vector<std::string> change_line(const Description& description, const Change& change) {
-  const Description::Feature& feature = feature_of(description, change);
+  const Description::Feature& feature = feature_named(description, change.feature);
   WordedChange words = worded(feature, change);
   if (change.range && change.range->low != change.range->high)
     words.to += fmt::format(" (any of {} to {})", spell(change.range->low), spell(change.range->high));
   return {"", (feature.is_derived ? "so " : "") + change.feature, words.from, words.to};
-}
-
-std::string heading(const std::vector<std::string>& columns, std::size_t row, const Explanation& result) {
-  std::vector<std::string> labels;
-  for (std::size_t c = 0; c < result.other_cells.size() && labels.size() < kLabels; ++c) {
-    if (result.other_cells[c].empty()) continue;
-    labels.emplace_back(trim(fmt::format("{} {}", columns[c], result.other_cells[c])));
-  }
-  std::string text = fmt::format("Row {}", row);
-  if (!labels.empty()) text += fmt::format(" ({})", fmt::join(labels, ", "));
-  text += fmt::format(": {}", name(result.status));
-  if (result.before && result.is_interval) {
-    text += fmt::format("; the value is {:.6g}, and {} is wanted", *result.before, result.target);
-  } else if (result.before) {
-    text += fmt::format("; probability of class {} is {:.3g}", result.target, *result.before);
-  }
-  return printable(text);
 }
 
 void write_options(std::ostream& out, const Description& description, const Explanation& result) {
@@ -82,7 +65,7 @@ class TextWriter : public AnswerWriter {
  private:
   void write_row(std::size_t number, const Table& rows, std::size_t /*row*/, const Explanation& result) override {
     ++counts_[result.status];
-    out_ << heading(rows.columns(), number, result) << '\n';
+    out_ << row_heading(rows.columns(), number, result) << '\n';
     if (!result.answers.empty() && result.status != Status::already) write_options(out_, description_, result);
     if (!result.note.empty()) out_ << "  " << printable(result.note) << '\n';
     out_ << '\n';
@@ -94,6 +77,23 @@ class TextWriter : public AnswerWriter {
 };
 
 }  // namespace
+
+std::string row_heading(const std::vector<std::string>& columns, std::size_t row, const Explanation& result) {
+  std::vector<std::string> labels;
+  for (std::size_t c = 0; c < result.other_cells.size() && labels.size() < kLabels; ++c) {
+    if (result.other_cells[c].empty()) continue;
+    labels.emplace_back(trim(fmt::format("{} {}", columns[c], result.other_cells[c])));
+  }
+  std::string text = fmt::format("Row {}", row);
+  if (!labels.empty()) text += fmt::format(" ({})", fmt::join(labels, ", "));
+  text += fmt::format(": {}", name(result.status));
+  if (result.before && result.is_interval) {
+    text += fmt::format("; the value is {:.6g}, and {} is wanted", *result.before, result.target);
+  } else if (result.before) {
+    text += fmt::format("; probability of class {} is {:.3g}", result.target, *result.before);
+  }
+  return printable(text);
+}
 
 std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description) {
   return std::make_unique<TextWriter>(out, description);

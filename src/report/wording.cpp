@@ -24,26 +24,26 @@ double to_digits(double value, int digits) {
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
 }
 
-std::string level_words(const Description::Feature& feature, const std::string& level) {
-  // A level that came with the rows is not in the description.
-  const auto place = static_cast<std::size_t>(std::ranges::find(feature.levels, level) - feature.levels.begin());
-  return place < feature.level_labels.size() ? feature.level_labels[place] : level;
-}
-
 }  // namespace
 
-const Description::Feature& feature_of(const Description& description, const Change& change) {
-  const auto feature = std::ranges::find(description.features, change.feature, &Description::Feature::name);
+const Description::Feature& feature_named(const Description& description, const std::string& name) {
+  const auto feature = std::ranges::find(description.features, name, &Description::Feature::name);
   if (feature == description.features.end()) throw InputError("the answers are not those of this description");
   return *feature;
 }
 
+std::string worded(const Description::Feature& feature, const Value& value) {
+  const auto* level = std::get_if<std::string>(&value);
+  if (level == nullptr) return spell(std::get<double>(value));
+  // A level that came with the rows is not in the description.
+  const auto place = static_cast<std::size_t>(std::ranges::find(feature.levels, *level) - feature.levels.begin());
+  return place < feature.level_labels.size() ? feature.level_labels[place] : *level;
+}
+
 WordedChange worded(const Description::Feature& feature, const Change& change) {
-  if (const auto* level = std::get_if<std::string>(&change.to))
-    return {level_words(feature, std::get<std::string>(change.from)), level_words(feature, *level)};
+  if (!feature.is_derived) return {worded(feature, change.from), worded(feature, change.to)};
   const double from = std::get<double>(change.from);
   const double to = std::get<double>(change.to);
-  if (!feature.is_derived) return {spell(from), spell(to)};
   int digits = kReadableDigits;
   while (digits < std::numeric_limits<double>::max_digits10 && to_digits(from, digits) == to_digits(to, digits))
     ++digits;

@@ -9,15 +9,18 @@
 namespace elsewise {
 
 /// Throws InputError if the description has no such feature.
-const Description::Feature& feature_of(const Description& description, const Change& change);
+const Description::Feature& feature_named(const Description& description, const std::string& name);
+
+/// A level in the rules' words, or a number with all its digits, since a rounder one might not be accepted.
+std::string worded(const Description::Feature& feature, const Value& value);
 
 struct WordedChange {
   std::string from;
   std::string to;
 };
 
-/// A level in the rules' words, and a number with all its digits, since a rounder one might not be accepted. Nobody
-/// chooses a derived number, so that is rounded, and then reads "about 65.33".
+/// The same for both ends of a change. Nobody chooses a derived number, so that is rounded, and then reads
+/// "about 65.33".
 WordedChange worded(const Description::Feature& feature, const Change& change);
 
 }  // namespace elsewise

@@ -33,8 +33,9 @@ double widest_gap(std::span<const double> values, double own) {
   return widest > 0 ? widest : 1;
 }
 
+/// A number that `is_held` may only keep its value.
 std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
-                                     double own, bool continuous) {
+                                     double own, bool continuous, bool is_held) {
   const FeatureRules& rules = feature.rules;
   const double unit = book.scale == Scale::mad && number.mad > 0 ? number.mad : number.range();
   Axis axis{own, own, own, own, 0, rules.cost.up / unit, rules.cost.down / unit, {}};
@@ -47,8 +48,14 @@ std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book,
   if (std::ranges::count(rules.special, own) > 0) return axis;
   axis.codes = rules.special;
 
-  const End low = end_of(axis, number, book, feature, -1);
-  const End high = end_of(axis, number, book, feature, 1);
+  End low = end_of(axis, number, book, feature, -1);
+  End high = end_of(axis, number, book, feature, 1);
+  // Whole steps from a fraction reach no whole number.
+  if (is_held || (feature.kept.whole && !continuous && own != std::floor(own))) {
+    const End stay{own, is_held ? "another feature changes alone" : "step"};
+    if (low.value < own) low = stay;
+    if (high.value > own) high = stay;
+  }
   if (rules.step) {
     axis.step = *rules.step;
   } else if (rules.multiple_of) {
@@ -75,12 +82,12 @@ std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book,
                             low.value > high.value ? "" : grid, low.value, low.rule, high.value, high.rule)};
 }
 
-Choice make_choice(const Category& category, const Rulebook::Feature& feature, int own, Norm norm) {
+Choice make_choice(const Category& category, const Rulebook::Feature& feature, int own, Norm norm, bool is_held) {
   const FeatureRules& rules = feature.rules;
   const bool ordered = !feature.rank.empty();
   Choice choice{own, std::vector<double>(category.levels.size(), kInfinity), ordered ? 1.0 : 2.0};
   // A level that the rules do not know has no place in an order and is not listed in `moves`, so it stays.
-  const bool stays = feature.frozen || (ordered && std::cmp_greater_equal(own, feature.rank.size())) ||
+  const bool stays = is_held || feature.frozen || (ordered && std::cmp_greater_equal(own, feature.rank.size())) ||
                      (rules.moves && std::cmp_greater_equal(own, feature.moves.size()));
   for (std::size_t to = 0; to < category.levels.size() && !stays; ++to) {
     if (!category.levels[to].reachable || (rules.moves && !feature.moves[own][to]) ||
@@ -141,8 +148,9 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
            double sign) {
   const FeatureRules& rules = feature.rules;
   const bool upper = sign > 0;
-  End end{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
-          "the range of the data"};
+  const End of_data{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
+                    "the range of the data"};
+  End end = of_data;
   if (!rules.values.empty())
     end = {upper ? std::max(rules.values.back(), axis.own) : std::min(rules.values.front(), axis.own), "values"};
   if (number.is_derived) end.value = sign * kInfinity;
@@ -150,6 +158,7 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
   const auto restrict = [&](double value, std::string_view rule) {
     if (sign * value < sign * end.value) end = {value, rule};
   };
+  if (upper ? feature.kept.high : feature.kept.low) restrict(of_data.value, of_data.rule);
   if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
   if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
   if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
@@ -159,22 +168,24 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
 }
 
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     std::span<const std::size_t> missing, const Options& options) {
+                                     std::span<const std::size_t> missing, const Options& options,
+                                     std::optional<std::size_t> alone) {
   Domain domain{options.norm, row, {}, {}, {}, {}, {missing.begin(), missing.end()}};
   Rulebook::Feature stays;
   stays.frozen = true;
   const auto rules_of = [&](std::size_t feature) -> const Rulebook::Feature& {
     return std::ranges::count(missing, feature) > 0 ? stays : book.features[feature];
   };
+  const auto is_held = [&](std::size_t feature) { return alone && feature != *alone; };
   std::vector<std::string> forced;
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
-    auto axis = make_axis(space.numbers[i], book, rules_of(i), row.numbers[i], options.continuous);
+    auto axis = make_axis(space.numbers[i], book, rules_of(i), row.numbers[i], options.continuous, is_held(i));
     if (auto* none = std::get_if<NoRoom>(&axis)) return std::move(*none);
     if (!domain.axes.emplace_back(std::get<Axis>(axis)).allows(row.numbers[i])) forced.push_back(space.name(i));
   }
   for (std::size_t c = 0; c < space.categories.size(); ++c) {
-    domain.choices.push_back(
-        make_choice(space.categories[c], rules_of(space.numbers.size() + c), row.levels[c], options.norm));
+    const std::size_t f = space.numbers.size() + c;
+    domain.choices.push_back(make_choice(space.categories[c], rules_of(f), row.levels[c], options.norm, is_held(f)));
   }
 
   for (const auto& link : book.links)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -25,8 +26,9 @@ struct End {
 End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature, double sign);
 
 /// The rules as they bear on one row. The Domain refers to the Rulebook, which must outlive it.
-/// Of the options, only the norm and `continuous` count.
+/// Of the options, only the norm and `continuous` count. If a feature is to change `alone`, all others are held.
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     std::span<const std::size_t> missing, const Options& options);
+                                     std::span<const std::size_t> missing, const Options& options,
+                                     std::optional<std::size_t> alone = std::nullopt);
 
 }  // namespace elsewise

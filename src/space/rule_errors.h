@@ -17,7 +17,8 @@ namespace elsewise {
 /// Refuses the rule at a dotted path such as `features.age.min`, with its line where the rules came from a file.
 [[noreturn]] inline void refuse_rule(const Rules& rules, const std::string& path, std::string_view why) {
   const auto line = rules.lines.find(path);
-  const std::string where = line == rules.lines.end() ? "" : fmt::format(", line {}", line->second);
+  const std::string where =
+      line == rules.lines.end() || line->second == 0 ? "" : fmt::format(", line {}", line->second);
   throw InputError(fmt::format("{}{}: {}: {}", rules.source, where, path, why));
 }
 

@@ -178,7 +178,10 @@ class RulesReader {
       if (!table.path.empty() && is_outermost(key)) refuse_misplaced(value);
       const std::size_t known = rule_name(rules_, value.path, key, keys, "a known key");
       if (!given.insert(known).second) refuse_rule(rules_, value.path, "this key is given twice");
-      if (value.as<RuleValue::Absent>() == nullptr) readers[known].second(value);
+      if (value.as<RuleValue::Absent>() != nullptr) continue;
+      // A key that is given its default is known by its line, which is 0 outside a file.
+      rules_.lines.try_emplace(table.path + (table.path.empty() ? "" : ".") + keys[known], value.node.line);
+      readers[known].second(value);
     }
   }
 

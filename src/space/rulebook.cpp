@@ -283,4 +283,11 @@ Rulebook check_rules(const Rules& rules, const Space& space, const Table& data) 
   return book;
 }
 
+Rulebook check_rules(const Rules& rules, const Space& space, const Rulebook& earlier) {
+  Rulebook book = RuleChecker(rules, space).check(earlier.data_columns);
+  book.conditions = earlier.conditions;
+  resolve_expressions(book, rules, space);
+  return book;
+}
+
 }  // namespace elsewise

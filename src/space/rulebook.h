@@ -15,6 +15,12 @@ namespace elsewise {
 
 /// Rules whose names are resolved against a Space, and which do not contradict each other.
 struct Rulebook {
+  /// What the data implies of a number, where rules for one call would otherwise replace it.
+  struct Kept {
+    bool low = false;  ///< That end of the data's range.
+    bool high = false;
+    bool whole = false;  ///< Only whole numbers, though there is a `step`.
+  };
   struct Feature {
     FeatureRules rules;
     bool frozen = false;
@@ -22,6 +28,7 @@ struct Rulebook {
     std::vector<std::vector<bool>> moves;   ///< [from][to], if `moves` was given.
     std::vector<bool> allowed;              ///< By level, if `allowed` was given.
     std::vector<std::string> level_labels;  ///< By level, if the feature has rules. Empty where they give no words.
+    Kept kept{};
   };
   struct Link {
     LinearLimit limit;
@@ -51,5 +58,7 @@ struct Rulebook {
 
 /// To freeze a column of the data that the model does not read is harmless. Throws InputError.
 Rulebook check_rules(const Rules& rules, const Space& space, const Table& data);
+/// The same for rules with the `together` of an `earlier` book, from which it takes what it needs of the data.
+Rulebook check_rules(const Rules& rules, const Space& space, const Rulebook& earlier);
 
 }  // namespace elsewise

@@ -1,0 +1,96 @@
+// Each lever is the row's own problem with every other feature held, so the search, the prover and the gate serve it.
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "explain/each_row.h"
+#include "explain/subject.h"
+
+namespace elsewise {
+namespace {
+
+bool has_lever_to_try(const Prepared& prepared, std::size_t feature) {
+  return !prepared.space.is_derived(feature) && !prepared.rulebook.features[feature].frozen;
+}
+
+/// The options for one lever.
+Options for_one_lever(Options options, const Prepared& prepared) {
+  const auto has_bounds = [](const ModelPair& pair) { return pair.model->source->traits().has_bounds; };
+  options.method = Method::search;
+  options.options = 1;
+  options.ranges = options.cold_start = false;
+  options.prove = has_bounds(prepared) && std::ranges::all_of(prepared.others, has_bounds);
+  double tried = 0;
+  for (std::size_t f = 0; f < prepared.space.size(); ++f) tried += has_lever_to_try(prepared, f) ? 1 : 0;
+  if (options.time_limit && *options.time_limit > 0) *options.time_limit /= std::max(1.0, tried);
+  return options;
+}
+
+Value own_value(const Space& space, const Point& row, std::size_t feature) {
+  if (feature < space.numbers.size()) return row.numbers[feature];
+  const std::size_t category = feature - space.numbers.size();
+  return space.categories[category].names[row.levels[category]];
+}
+
+/// Adds its cost to `work`.
+Lever lever_of(const Run& run, Subject& subject, std::size_t feature, Work& work) {
+  const Prepared& prepared = run.prepared();
+  Lever lever;
+  lever.feature = prepared.space.name(feature);
+  if (std::ranges::count(subject.reading().missing, feature) == 0)
+    lever.from = own_value(prepared.space, subject.reading().point, feature);
+  if (!lever.from || !has_lever_to_try(prepared, feature)) {
+    lever.status = Status::impossible;
+    lever.lower_bound = kInfinity;
+    lever.note = lever.from ? "it is frozen" : "a missing value stays missing";
+    return lever;
+  }
+  Explanation result;
+  subject.hold_all_but(feature);
+  run.solve(subject, result);
+  lever.status = result.status;
+  lever.lower_bound = result.lower_bound;
+  lever.note = std::move(result.note);
+  if (!result.answers.empty()) lever.answer = std::move(result.answers.front());
+  work.passes += result.work.passes;
+  work.nodes += result.work.nodes;
+  work.lof_queries += result.work.lof_queries;
+  return lever;
+}
+
+auto lever_rank(const Lever& lever) {
+  return std::tuple(lever.answer ? lever.answer->distance : kInfinity, lever.status == Status::impossible);
+}
+
+}  // namespace
+
+std::vector<Levers> Explainer::levers(const Table& rows, const Options& options) const {
+  std::vector<Levers> all(rows.size());
+  const auto find_levers = [&](const Run& run, std::size_t row, Workspace& workspace) {
+    Explanation result;
+    Subject subject(run, row, workspace, result);
+    std::vector<Lever>& levers = all[row].levers = {};
+    if (result.status == Status::already || result.status == Status::bad_row) return result;
+    const StopToken stop(options.interrupt);
+    for (const std::size_t feature : prepared_->space.display_order()) {
+      stop.throw_if_interrupted();
+      if (!prepared_->space.is_derived(feature)) levers.push_back(lever_of(run, subject, feature, result.work));
+    }
+    std::ranges::stable_sort(levers, {}, lever_rank);
+    result.status = levers.empty() ? Status::impossible : levers.front().status;
+    // As the row's answers, they are confirmed by a model that was converted.
+    for (const Lever& lever : levers) {
+      if (lever.answer) result.answers.push_back(*lever.answer);
+    }
+    return result;
+  };
+  std::vector<Explanation> results =
+      explain_each_row(*prepared_, rows, for_one_lever(options, *prepared_), find_levers);
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    all[row].row = std::move(results[row]);
+    all[row].row.answers.clear();
+  }
+  return all;
+}
+
+}  // namespace elsewise
