@@ -104,7 +104,8 @@ void add_formats(CLI::App& app, Arguments& arguments) {
              [](CsvFormat& format, const std::string& word) { format.separator = character_in(word, "--separator"); });
   add_format(app, "--decimal", arguments, "The decimal mark, likewise",
              [](CsvFormat& format, const std::string& word) { format.decimal = character_in(word, "--decimal"); });
-  add_format(app, "--encoding", arguments, "Such as windows-1252, likewise; also as rules=NAME (default: UTF-8)",
+  add_format(app, "--encoding", arguments,
+             "Such as windows-1252, likewise; also as rules= or template= (default: UTF-8)",
              [](CsvFormat& format, const std::string& word) { format.encoding = word; });
   add_format(app, "--columns", arguments, "The names for a table that has no header: a,b,c; likewise",
              [](CsvFormat& format, const std::string& word) { format.columns = names_in(word, "--columns"); });
@@ -179,6 +180,47 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return sub;
 }
 
+std::string unless_empty(const std::string& name) { return name.empty() ? "it needs a name" : ""; }
+
+void add_letters(CLI::App& app, Arguments& arguments) {
+  const auto add_path = [&](const std::string& flag, std::filesystem::path& path, const std::string& about) {
+    return app
+        .add_option_function<std::string>(
+            flag, [&path](const std::string& word) { path = word; }, about)
+        ->check(unless_empty);
+  };
+  CLI::Option* letters =
+      add_path("--letters", arguments.letters, "Also write a letter for each row into this new or empty folder")
+          ->type_name("FOLDER");
+  CLI::Option* own =
+      add_path("--template", arguments.letter_template, "The letters' wording in Mustache, as .txt or .html")
+          ->type_name("FILE")
+          ->needs(letters);
+  app.add_flag_callback(
+         "--html-letters", [&arguments] { arguments.letter_format = Format::html; },
+         "Letters as printable HTML, instead of text")
+      ->needs(letters)
+      ->excludes(own);
+  app.add_option("--id", arguments.id, "The column that names a letter (default: id, if there is one)")
+      ->check(unless_empty)
+      ->needs(letters);
+}
+
+void add_groups(CLI::App& app, Groups& groups) {
+  // One word at a time, since in a list CLI11 would take a band such as [18,25] apart.
+  const auto add_each = [&](const std::string& flag, std::vector<std::string>& words, const std::string& about) {
+    return app
+        .add_option_function<std::string>(
+            flag, [&words](const std::string& word) { words.push_back(word); }, about)
+        ->trigger_on_parse()
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  };
+  add_each("--by", groups.columns, "A column of the rows whose values are the groups; repeatable")
+      ->check([](const std::string& name) { return std::string(name.empty() ? "it needs the name of a column" : ""); });
+  app.add_flag("--cross", groups.is_crossed, "Make a group of each combination of those columns' values");
+  add_each("--reference", groups.reference, "The group to compare approvals with; one value for each --by, in order");
+}
+
 void add_target_options(CLI::App& app, Options& options) {
   app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
   add_choice(app, "--model-output", options.model_output,
@@ -238,8 +280,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   const std::string methods = fmt::format("{}", fmt::join(method_names(), ", "));
   CLI::App& explain = add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments);
   CLI::App& audit = add_command(app, "audit", "Sum up who has a way out, and at what cost", Command::audit, arguments);
-  audit.add_option("--by", arguments.by, "The column of the rows whose values are the groups")
-      ->check([](const std::string& name) { return std::string(name.empty() ? "it needs the name of a column" : ""); });
+  add_letters(explain, arguments);
+  add_groups(audit, arguments.groups);
   for (CLI::App* command : {&explain, &audit}) {
     const auto take_method = [&](const std::string& word) { arguments.options.method = method_named(word); };
     command->add_option_function<std::string>("--method", take_method, methods)->default_str("search");

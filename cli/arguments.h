@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "elsewise/audit.h"
 #include "elsewise/csv.h"
 #include "elsewise/model.h"
 #include "elsewise/options.h"
+#include "elsewise/report.h"
 
 namespace elsewise::cli {
 
@@ -23,9 +25,14 @@ struct Arguments {
   std::filesystem::path out;
   std::filesystem::path mip;
   std::filesystem::path answers;
+  std::filesystem::path letters;
+  std::filesystem::path letter_template;
+  Format letter_format = Format::text;
+  std::string id;
   /// By the file's flag, without its dashes.
-  std::map<std::string, CsvFormat> formats{{"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}};
-  std::string by;
+  std::map<std::string, CsvFormat> formats{
+      {"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}, {"template", {}}};
+  Groups groups;
   std::vector<std::string> features;
   std::vector<OtherModel> others;  ///< Not loaded yet. Each name is a path.
   Options options;

@@ -11,8 +11,10 @@
 #include "elsewise/report.h"
 #include "explain/validate_options.h"
 #include "inputs.h"
+#include "letter_folder.h"
 #include "output_file.h"
 #include "progress_line.h"
+#include "report/cautions.h"
 #include "report/terminal.h"
 #include "table/cell.h"
 
@@ -85,6 +87,13 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
 
 /// Each batch is written before the next is read.
 void explain(const Explainer& explainer, const CsvStream& rows, const Arguments& arguments, Format format) {
+  std::optional<LetterFolder> letters;
+  if (!arguments.letters.empty()) {
+    const Description description = explainer.describe();
+    letters.emplace(arguments, description, rows);
+    for (const std::string& caution : cautions(description))
+      std::cerr << "elsewise: warning: " << printable(caution) << '\n';
+  }
   ProgressLine progress(rows.rows);
   write_output(arguments.out, [&](std::ostream& out) {
     const auto writer = AnswerWriter::make(out, format, explainer.describe(), arguments.options, rows.columns);
@@ -95,6 +104,7 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
       if (arguments.out.empty()) progress.erase();
       writer->write(*batch, results);
       if (!out.flush()) return;
+      if (letters) letters->write(*batch, results, explainer.levers(*batch, arguments.options));
     }
     writer->finish();
   });
@@ -133,7 +143,7 @@ void run(const Arguments& arguments, Format format) {
   const Description description = explainer.describe();
   if (arguments.command == Command::audit) {
     const Audit audit =
-        explainer.audit(rows.batches, arguments.by, ProgressLine(rows.rows).watching(arguments.options));
+        explainer.audit_by(rows.batches, arguments.groups, ProgressLine(rows.rows).watching(arguments.options));
     write_output(arguments.out,
                  [&](std::ostream& out) { write_audit(out, format, description, arguments.options, audit); });
   } else {
@@ -155,11 +165,13 @@ Format check_outputs(const Arguments& arguments) {
     throw InputError(arguments.out.string() + ": this command has no page; the name must end in .csv or .json");
   if (!arguments.mip.empty()) mip_format(arguments.mip);
   for (const auto& output : {arguments.out, arguments.mip}) {
-    check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers});
+    check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers,
+                                    arguments.letter_template});
     check_output(output, arguments.rule_sets);
     for (const OtherModel& other : arguments.others)
       check_output(output, std::array{std::filesystem::path(other.name)});
   }
+  check_letter_folder(arguments.letters);
   if (command == Command::rules && std::filesystem::exists(arguments.out)) {
     throw InputError(arguments.out.string() + ": the file exists, and may hold rules; remove it or name another");
   }

@@ -20,6 +20,10 @@ foreach(entry csv=libcsv-dev md=libmd-dev utf8proc=libutf8proc-dev onnx_proto=li
     list(APPEND missing ${CMAKE_MATCH_2})
   endif()
 endforeach()
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp)
+if(NOT MUSTACHE_INCLUDE_DIR)
+  list(APPEND missing libkainjow-mustache-dev)
+endif()
 if(PkgConfig_FOUND)
   pkg_check_modules(CBC QUIET IMPORTED_TARGET cbc)
 endif()
@@ -38,6 +42,7 @@ if(missing)
 endif()
 
 add_library(elsewise_dependencies INTERFACE)
+target_include_directories(elsewise_dependencies SYSTEM INTERFACE ${MUSTACHE_INCLUDE_DIR})
 target_compile_definitions(elsewise_dependencies INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx
   # The kernels keep vectors in arrays, which sizeless vector types do not allow.
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -1,4 +1,5 @@
-# The pages' styles and scripts become constants in page_files.h, so that the command needs no file beside it.
+# The pages' styles and scripts and the letters' templates become constants in page_files.h, so that the command needs
+# no file beside it.
 file(GLOB page_files CONFIGURE_DEPENDS src/report/pages/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 set(constants "")

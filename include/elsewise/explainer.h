@@ -62,6 +62,8 @@ class Explainer {
   /// Explains the rows, and sums up who has a way out and at what cost: for all, and for each value of the column `by`,
   /// unless that is empty. Progress counts within each batch.
   [[nodiscard]] Audit audit(const Batches& batches, const std::string& by, const Options& options = {}) const;
+  /// The same for several columns, and with a reference group.
+  [[nodiscard]] Audit audit_by(const Batches& batches, const Groups& groups, const Options& options = {}) const;
 
   /// Passes saved answers through the gate again, under this model, data and rules.
   [[nodiscard]] Check check(const Table& rows, const SavedAnswers& saved, const Options& options = {}) const;

@@ -10,6 +10,7 @@
 
 #include "command.h"
 #include "elsewise/explainer.h"
+#include "elsewise/letters.h"
 #include "elsewise/report.h"
 #include "interruptible.h"
 #include "model/model.h"
@@ -104,6 +105,7 @@ struct HeldModel {
 };
 
 struct Answers {
+  Explainer explainer;  ///< For the letters' levers.
   Description description;
   Options options;
   Table rows;
@@ -113,6 +115,21 @@ struct Answers {
     write_answers(out, format, description, options, rows, results);
   }
 };
+
+Texts letters_of(const Answers& all, const std::optional<std::filesystem::path>& own, bool is_html,
+                 const std::string& id, const py::object& report) {
+  const LetterTemplate wording = own ? read_letter(*own) : default_letter(is_html ? Format::html : Format::text);
+  if (is_html && wording.format != Format::html)
+    throw InputError("html=True needs a template whose name ends in .html");
+  const Letters letters(wording, all.description, all.options, all.rows.columns(), id);
+  const std::vector<Levers> levers = run_interruptibly(
+      all.options, report,
+      [explainer = all.explainer, rows = all.rows](const Options& options) { return explainer.levers(rows, options); });
+  Texts texts(levers.size());
+  for (std::size_t row = 0; row < levers.size(); ++row)
+    texts[row] = letters.letter(all.rows, row, all.results[row], levers[row]);
+  return texts;
+}
 
 struct FoundLevers {
   Description description;
@@ -192,6 +209,7 @@ void bind_results(py::module_& module) {
              return lines;
            })
       .def("text", [](const Answers& all) { return written([&](std::ostream& out) { all.write(out, Format::text); }); })
+      .def("letters", &letters_of)
       .def("cautions", [](const Answers& all) { return cautions(all.description); })
       .def("set_note",
            [](Answers& all, std::size_t row, std::string note) { all.results.at(row).note = std::move(note); })
@@ -256,7 +274,7 @@ void bind_explainer(py::module_& module) {
       .def("explain",
            [](const Explainer& explainer, const SharedTable& rows, const Options& options, const py::object& report) {
              return Answers{
-                 explainer.describe(), options, *rows,
+                 explainer, explainer.describe(), options, *rows,
                  run_interruptibly(options, report, [=](const Options& all) { return explainer.explain(*rows, all); })};
            })
       .def("levers",
@@ -266,11 +284,13 @@ void bind_explainer(py::module_& module) {
                  run_interruptibly(options, report, [=](const Options& all) { return explainer.levers(*rows, all); })};
            })
       .def("audit",
-           [](const Explainer& explainer, const SharedTable& rows, const std::string& by, const Options& options,
-              const std::optional<std::filesystem::path>& path, const py::object& report) {
+           [](const Explainer& explainer, const SharedTable& rows, const Texts& by, bool is_crossed,
+              const Texts& reference, const Options& options, const std::optional<std::filesystem::path>& path,
+              const py::object& report) {
              if (path) format_of(*path);
-             const Audit audit = run_interruptibly(
-                 options, report, [=](const Options& all) { return explainer.audit(all_at_once(*rows), by, all); });
+             const Audit audit = run_interruptibly(options, report, [=](const Options& all) {
+               return explainer.audit_by(all_at_once(*rows), {by, is_crossed, reference}, all);
+             });
              return reported(path, [&](std::ostream& out, Format format) {
                write_audit(out, format, explainer.describe(), options, audit);
              });

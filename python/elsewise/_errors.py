@@ -48,9 +48,9 @@ VALUES = {
     "polytopes": f"all|{NUMBER}",
 }
 """The values that a message may give after a flag, by keyword."""
-SWITCHES = ["prove", "ranges", "continuous", "cold_start"]
+SWITCHES = ["prove", "ranges", "continuous", "cold_start", "cross"]
 KEYWORDS = [*VALUES, *SWITCHES, "threshold", "max_changes", "options", "lof_neighbors", "gap", "time_limit", "threads"]
-KEYWORDS += ["seed", "features", "by", "out", "write_mip"]
+KEYWORDS += ["seed", "features", "by", "reference", "id", "out", "write_mip"]
 FILE_ADVICE = {
     "separator": "",
     "columns": "",

@@ -14,7 +14,7 @@ from . import _core, _frames, _levels, _models
 from ._errors import InputTypeError, in_python, opening_files, speaks_python
 from ._estimators import columns_of, framework_of
 from ._frames import Cells
-from ._inputs import to_data, to_frame, to_groups, to_list, to_path
+from ._inputs import audit_groups, to_data, to_frame, to_groups, to_list, to_path
 from ._levers import levers_frame
 from ._options import NOT_FOR_LEVERS, Method, Options, Output, to_options, to_output
 from ._others import Other, named_models, naming
@@ -369,6 +369,8 @@ class Explainer:
         rows: Any,
         by: Any = None,
         *,
+        cross: bool = False,
+        reference: Any = None,
         out: str | os.PathLike[str] | None = None,
         progress: bool = True,
         **options: Unpack[Options],
@@ -377,17 +379,24 @@ class Explainer:
 
         Args:
             rows: The rows, as in `explain`.
-            by: The column whose values are the groups. The model need not read it.
+            by: The column whose values are the groups. The model need not read it. A list of columns audits by each,
+                and the frame then has `by` too.
+            cross: Whether, instead, a group is a combination of those columns' values.
+            reference: The group to whose rate of approval each group's is compared: a value, or with several columns
+                a list or a dict with one for each.
             out: A .html, .json or .csv file to write as well.
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
         frame = self._to_frame(rows)
         cells, settings = Cells.of(frame), to_options(options, self._output)
+        columns, values = audit_groups(by, reference)
         with progress_bar(len(frame), progress) as report:
             text = self._core_for(cells, options.get("method")).audit(
                 cells.to_table("rows"),
-                "" if by is None else _frames.to_text(by),
+                columns,
+                bool(cross),
+                values,
                 settings,
                 None if out is None else to_path(out, "out"),
                 report,

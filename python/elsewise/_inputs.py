@@ -14,6 +14,7 @@ from pandas.api.types import infer_dtype, is_list_like
 
 from ._core import InputError
 from ._errors import InputTypeError
+from ._frames import to_text
 
 
 def to_path(given: Any, keyword: str) -> Path:
@@ -38,6 +39,17 @@ def to_groups(given: Any, keyword: str) -> list[list[Any]]:
     """Of names: those in each of several lists, or else all in one."""
     is_nested = isinstance(given, list | tuple) and given and all(isinstance(group, list) for group in given)
     return [to_list(group, keyword) for group in (given if is_nested else [given])]
+
+
+def audit_groups(by: Any, reference: Any) -> tuple[list[str], list[str]]:
+    """The columns of an audit, and the reference's value for each. A tuple is one column's label."""
+    columns = list(by) if is_list_like(by) and not isinstance(by, tuple) else [by] * (by is not None and str(by) != "")
+    if isinstance(reference, Mapping):
+        if set(reference) != set(columns):
+            raise InputError(f"reference needs one value for each column of by, {columns}, but has {list(reference)}")
+        reference = [reference[column] for column in columns]
+    values = list(reference) if is_list_like(reference) else [reference] * (reference is not None)
+    return list(map(to_text, columns)), list(map(to_text, values))
 
 
 def named_cells(row: Any) -> Any:

@@ -1,6 +1,7 @@
 import html
 import json
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pandas as pd
 from . import _core, _frames
 from ._errors import in_python, speaks_python
 from ._inputs import to_path
+from ._progress import progress_bar
 
 FIGURES: dict[str, Any] = {
     "cf_row": "int64",
@@ -179,6 +181,32 @@ class Result:
         """A plain sentence for each line of `to_frame`."""
         labels = self._rows.index[[row for row, *_ in self._lines]]
         return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
+
+    @speaks_python
+    def letters(
+        self,
+        template: str | os.PathLike[str] | None = None,
+        *,
+        html: bool = False,
+        id: Any = None,
+        progress: bool = True,
+    ) -> "pd.Series[str]":
+        """A letter for each row, under its label, with its options and its levers, which this call finds.
+
+        Args:
+            template: The path of a Mustache template, as .txt or .html, in place of the English one.
+            html: Whether the English letter is a printable page, and not plain text.
+            id: The column that a letter gives as its reference. By default "id", if there is one.
+            progress: Whether a long run shows a bar.
+        """
+        if isinstance(self._answers, WrittenAnswers):
+            raise _core.InputError("letters need the model, which a pickled Result lacks; ask for them before pickling")
+        path = None if template is None else to_path(template, "template")
+        with progress_bar(len(self._rows), progress) as report:
+            texts = self._answers.letters(path, bool(html), "" if id is None else _frames.to_text(id), report)
+        for caution in self._answers.cautions():
+            warnings.warn(caution, stacklevel=3)
+        return pd.Series(texts, index=self._rows.index, dtype=str, name="letter")
 
     def work(self) -> pd.DataFrame:
         """Why the work on each row ended, and what it cost, under the row's label."""

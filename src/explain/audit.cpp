@@ -1,91 +1,91 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "explain/blockers.h"
 #include "explain/each_row.h"
+#include "explain/grouping.h"
 #include "explain/tally.h"
-#include "table/cell.h"
 #include "table/names.h"
 
 namespace elsewise {
 namespace {
 
-/// More than a report can show, and a sign of an id or an amount.
-constexpr std::size_t kMostGroups = 100;
-
-/// Tells each row's group. Cells that differ only as a level's spellings may are one group.
-class Grouping {
- public:
-  Grouping(const Space& space, std::string by) : space_(space), by_(std::move(by)) {}
-
-  std::vector<std::string> groups_of(const Table& rows) {
-    std::vector<std::string> groups(rows.size());
-    if (by_.empty()) return groups;
-    const auto column = find_name(by_, rows.columns());
-    const auto one_hot = std::ranges::find(space_.categories, by_, &Category::name);
-    if (!column && one_hot == space_.categories.end()) {
-      throw InputError(
-          fmt::format("--by: {} has no column \"{}\"{}", rows.source(), by_, nearest_hint(by_, rows.columns())));
-    }
-    if (column && differs_from_a_namesake(rows, *column))
-      throw InputError(fmt::format("--by: more than one column of {} is named \"{}\"", rows.source(), by_));
-    const RowCodec codec(space_, rows);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (column) {
-        groups[row] = name_of(trim(rows.cell(row, *column)));
-      } else if (const auto reading = codec.read(row); reading.fault.empty()) {
-        const int level = reading.point.levels[one_hot - space_.categories.begin()];
-        if (level >= 0) groups[row] = one_hot->names[level];
-      }
-    }
-    return groups;
+std::vector<Grouping> groupings_of(const Space& space, const Groups& groups) {
+  const auto& [columns, is_crossed, reference] = groups;
+  if (is_crossed && columns.size() < 2) throw InputError("--cross needs at least two columns in --by");
+  if (!reference.empty() && reference.size() != columns.size()) {
+    throw InputError(fmt::format("--reference needs one value for each column of --by, but has {} for {}",
+                                 reference.size(), columns.size()));
   }
-
- private:
-  const std::string& name_of(std::string_view cell) {
-    // 1.0 is the code 1, but 1.10 is not the code 1.1.
-    const bool has_idle_zero = cell.ends_with(".0") || cell.ends_with(",0");
-    const std::string_view whole = cell.substr(0, cell.size() - (has_idle_zero ? 2 : 0));
-    const std::string& name = names_.try_emplace(folded(parse_number(whole) ? whole : cell), cell).first->second;
-    if (names_.size() > kMostGroups) {
-      throw InputError(
-          fmt::format("--by: \"{}\" has more than {} values; add a column that puts them in bands", by_, kMostGroups));
-    }
-    return name;
+  std::vector<Grouping> groupings;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (std::ranges::count(columns, folded(columns[c]), folded) > 1)
+      throw InputError(fmt::format("--by: \"{}\" is named twice", columns[c]));
+    if (is_crossed) continue;
+    groupings.emplace_back(space, std::vector{columns[c]}, reference.empty() ? reference : std::vector{reference[c]});
   }
+  if (is_crossed) groupings.emplace_back(space, columns, reference);
+  return groupings;
+}
 
-  const Space& space_;
-  std::string by_;
-  std::map<std::string, std::string> names_;  ///< The first spelling of each group.
-};
+/// Also fills in, by row, the rules that keep it from an answer.
+std::vector<Explanation> explain_with_blockers(const Prepared& prepared, const Table& rows, const Options& options,
+                                               std::span<std::vector<std::string>> blocking) {
+  return explain_each_row(prepared, rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
+    Explanation result;
+    const Subject subject(run, row, workspace, result);
+    run.solve(subject, result);
+    blocking[row].clear();
+    if (!result.answers.empty()) return result;
+    auto [rules, is_cut_short] = blockers(run, subject, run.start_clock());
+    if (is_cut_short) blocking[row].emplace_back("(not all were tried within the time limit)");
+    for (Blocker& blocker : rules) {
+      // Several conditions may share a label.
+      if (std::ranges::count(blocking[row], blocker.rule) == 0) blocking[row].push_back(std::move(blocker.rule));
+    }
+    return result;
+  });
+}
 
 }  // namespace
 
 Audit Explainer::audit(const Batches& batches, const std::string& by, const Options& options) const {
-  Grouping grouping(prepared_->space, by);
-  std::map<std::string, Tally> tallies;
-  while (const std::optional<Table> rows = batches()) {
-    const std::vector<std::string> groups = grouping.groups_of(*rows);
-    std::vector<std::vector<std::string>> blocking(rows->size());
-    const auto explain = [&](const Run& run, std::size_t row, Workspace& workspace) {
-      Explanation result;
-      const Subject subject(run, row, workspace, result);
-      run.solve(subject, result);
-      blocking[row].clear();
-      if (!result.answers.empty()) return result;
-      auto [rules, is_cut_short] = blockers(run, subject, run.start_clock());
-      if (is_cut_short) blocking[row].emplace_back("(not all were tried within the time limit)");
-      for (Blocker& blocker : rules) {
-        // Several conditions may share a label.
-        if (std::ranges::count(blocking[row], blocker.rule) == 0) blocking[row].push_back(std::move(blocker.rule));
-      }
-      return result;
-    };
-    const std::vector<Explanation> results = explain_each_row(*prepared_, *rows, options, explain);
-    for (std::size_t row = 0; row < results.size(); ++row) tallies[groups[row]].add(results[row], blocking[row]);
+  Groups groups;
+  if (!by.empty()) groups.columns.push_back(by);
+  return audit_by(batches, groups, options);
+}
+
+Audit Explainer::audit_by(const Batches& batches, const Groups& groups, const Options& options) const {
+  std::vector<Grouping> groupings = groupings_of(prepared_->space, groups);
+  Tally all;
+  std::vector<std::map<std::string, Tally>> tallies(groupings.size());
+  for (std::optional<Table> next = batches(); next;) {
+    const Table rows = *std::move(next);
+    next = batches();
+    std::vector<std::vector<std::string>> names;
+    for (Grouping& grouping : groupings) {
+      names.push_back(grouping.groups_of(rows));
+      // A misspelt reference is refused as soon as that is certain.
+      if (!next) static_cast<void>(grouping.reference());
+    }
+    std::vector<std::vector<std::string>> blocking(rows.size());
+    const std::vector<Explanation> results = explain_with_blockers(*prepared_, rows, options, blocking);
+    for (std::size_t row = 0; row < results.size(); ++row) {
+      all.add(results[row], blocking[row]);
+      for (std::size_t g = 0; g < groupings.size(); ++g) tallies[g][names[g][row]].add(results[row], blocking[row]);
+    }
   }
-  return {by, audit_figures(tallies, !by.empty())};
+  Audit audit{{}, overall_figures(all)};
+  for (std::size_t g = 0; g < groupings.size(); ++g) {
+    audit.by += (g == 0 ? "" : ", ") + groupings[g].name();
+    for (Audit::Figure& figure : group_figures(tallies[g], groupings[g].reference())) {
+      if (groupings.size() > 1) figure.by = groupings[g].name();
+      audit.figures.push_back(std::move(figure));
+    }
+  }
+  return audit;
 }
 
 }  // namespace elsewise

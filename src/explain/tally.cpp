@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 
+#include "explain/share_ratio.h"
 #include "numeric/confidence.h"
 
 namespace elsewise {
@@ -30,6 +31,12 @@ std::size_t rejections(const Tally& tally) {
 
 std::size_t all_rows(const Tally& tally) {
   return rejections(tally) + rows_with(tally, Status::already) + rows_with(tally, Status::bad_row);
+}
+
+/// Of the rows that could be read.
+Share approvals(const Tally& tally) {
+  const std::size_t already = rows_with(tally, Status::already);
+  return {already, already + rejections(tally)};
 }
 
 std::vector<double> sorted_costs(const Tally& tally) {
@@ -81,6 +88,14 @@ class GroupFigures {
         estimate_difference(estimate_quantile(costs_, 0.5, risk), estimate_quantile(sorted_costs(rest), 0.5, risk)));
   }
 
+  /// The rate of approval over that of the reference group. The risk is shared among the `comparisons`.
+  void add_ratio(const std::string& name, const Tally& reference, std::size_t comparisons) {
+    const Share own = approvals(tally_);
+    Estimate ratio = estimate_ratio(own, approvals(reference), kAuditRisk / static_cast<double>(comparisons));
+    if (&reference == &tally_) ratio.interval.reset();
+    add("ratio", "approval", name, own.count, own.total, ratio);
+  }
+
  private:
   using Count = std::pair<Tally::Counts::key_type, std::size_t>;
 
@@ -128,7 +143,14 @@ void Tally::add(const Tally& other) {
   costs.insert(costs.end(), other.costs.begin(), other.costs.end());
 }
 
-std::vector<Audit::Figure> audit_figures(const std::map<std::string, Tally>& groups, bool by_group) {
+std::vector<Audit::Figure> overall_figures(const Tally& all) {
+  std::vector<Audit::Figure> figures;
+  GroupFigures(figures, std::nullopt, all).add_own();
+  return figures;
+}
+
+std::vector<Audit::Figure> group_figures(const std::map<std::string, Tally>& groups,
+                                         const std::optional<std::string>& reference) {
   const auto all_but = [&](const Tally* left_out) {
     Tally sum;
     for (const auto& group : groups) {
@@ -137,14 +159,12 @@ std::vector<Audit::Figure> audit_figures(const std::map<std::string, Tally>& gro
     return sum;
   };
   std::vector<Audit::Figure> figures;
-  const Tally all = all_but(nullptr);
-  GroupFigures(figures, std::nullopt, all).add_own();
-  if (!by_group) return figures;
   for (const auto& [name, tally] : groups) {
     GroupFigures group(figures, name, tally);
     group.add_own();
     // Two groups make one comparison, seen from either side.
     if (groups.size() > 1) group.add_gaps(all_but(&tally), groups.size() == 2 ? 1 : groups.size());
+    if (reference) group.add_ratio(*reference, groups.at(*reference), std::max<std::size_t>(1, groups.size() - 1));
   }
   return figures;
 }

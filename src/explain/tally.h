@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,7 +26,10 @@ struct Tally {
   void add(const Tally& other);
 };
 
-/// The figures of all the groups together, then, if `by_group`, those of each.
-std::vector<Audit::Figure> audit_figures(const std::map<std::string, Tally>& groups, bool by_group);
+/// Those of all the rows together.
+std::vector<Audit::Figure> overall_figures(const Tally& all);
+/// Those of each group. The reference, if there is one, is among them.
+std::vector<Audit::Figure> group_figures(const std::map<std::string, Tally>& groups,
+                                         const std::optional<std::string>& reference);
 
 }  // namespace elsewise

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "elsewise/report.h"
+#include "report/audit_view.h"
 #include "report/csv_cells.h"
 #include "report/json.h"
 #include "report/page.h"
@@ -14,14 +15,17 @@ namespace {
 
 /// Of the changes and the blockers, a terminal gets only the most frequent.
 constexpr std::size_t kMostLines = 8;
+/// The usual rule of thumb for adverse impact.
+constexpr double kFourFifths = 0.8;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSections{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kSections{
     {{"rows", "Rows"},
      {"outcome", "Of the rejected rows"},
      {"cost", "Cost of the way out"},
      {"change", "Changes asked for, of the rows with a way out"},
      {"blocker", "Rules whose removal alone gives an answer, of the rows without one"},
-     {"gap", "Difference from all other groups"}}};
+     {"gap", "Difference from all other groups"},
+     {"ratio", "Rate of approval, over that of the reference group"}}};
 
 Json to_json(const Audit::Figure& figure) {
   return {{"group", or_null(figure.group)},
@@ -38,27 +42,42 @@ Json to_json(const Audit::Figure& figure) {
 
 std::string shown(const Audit::Figure& figure, double value) {
   const bool is_cost = figure.section == "cost" || (figure.section == "gap" && figure.item == "q50");
+  if (figure.section == "ratio") return fmt::format("{:.3f}", value);
   if (figure.section == "gap")
     return is_cost ? fmt::format("{:+.3g}", value) : fmt::format("{:+.1f} points", 100 * value);
   return is_cost ? fmt::format("{:.3g}", value) : fmt::format("{:.1f}%", 100 * value);
 }
 
+bool is_below_four_fifths(const Audit::Figure& figure) {
+  // A ratio of exactly 4 to 5 may come out a rounding below it.
+  return figure.section == "ratio" && figure.value && *figure.value < kFourFifths - 1e-12;
+}
+
 std::vector<std::string> text_line(const Audit::Figure& figure) {
   const bool is_share = figure.section != "cost" && figure.section != "gap";
   const auto& interval = figure.interval;
-  return {fmt::format("{}{}{}", figure.item, figure.detail.empty() ? "" : ": ", figure.detail),
+  std::string item = figure.item + (figure.detail.empty() ? "" : ": ") + figure.detail;
+  if (figure.section == "ratio") item = fmt::format(R"({} to "{}")", figure.item, figure.detail);
+  return {item,
           is_share ? fmt::format("{} of {}", figure.count, figure.total) : "",
           figure.value ? shown(figure, *figure.value) : "-",
           interval ? fmt::format("({} to {})", shown(figure, interval->low), shown(figure, interval->high)) : "",
-          figure.is_significant() ? "beyond chance" : ""};
+          figure.is_significant() ? "beyond chance" : "",
+          is_below_four_fifths(figure) ? "below four fifths" : ""};
 }
 
-void write_group(std::ostream& out, const Audit& audit, const std::optional<std::string>& group) {
-  out << (group ? printable(fmt::format(R"({} = "{}")", audit.by, *group)) : "All rows") << '\n';
-  for (const auto& [section, title] : kSections) {
+/// `first` is one of the group's figures.
+void write_group(std::ostream& out, const Audit& audit, const Audit::Figure& first) {
+  out << (first.group ? printable(fmt::format(R"({} = "{}")", grouping_of(audit, first), *first.group)) : "All rows")
+      << '\n';
+  for (const auto& [section, usual_title] : kSections) {
+    std::string title(usual_title);
     std::vector<std::vector<std::string>> lines;
     for (const Audit::Figure& figure : audit.figures) {
-      if (figure.group == group && figure.section == section) lines.push_back(text_line(figure));
+      if (figure.group != first.group || figure.by != first.by || figure.section != section) continue;
+      const GapView view = section == "gap" ? view_of_gap(audit, figure) : GapView{};
+      if (view.other) title = printable(fmt::format(R"(Difference from "{}")", *view.other));
+      if (view.is_shown) lines.push_back(text_line(figure));
     }
     if (lines.empty()) continue;
     const std::size_t all = lines.size();
@@ -70,23 +89,35 @@ void write_group(std::ostream& out, const Audit& audit, const std::optional<std:
   out << '\n';
 }
 
-void write_audit_text(std::ostream& out, const Options& options, const Audit& audit) {
+void write_findings(std::ostream& out, const Audit& audit) {
   std::vector<std::string> differing;
+  std::vector<std::string> below;
+  for (const Audit::Figure& figure : audit.figures) {
+    const std::string group =
+        fmt::format(R"({}{}"{}")", figure.by, figure.by.empty() ? "" : " = ", figure.group.value_or(""));
+    if (figure.is_significant() && (figure.section != "gap" || view_of_gap(audit, figure).is_shown))
+      differing.push_back(fmt::format("{} in {}", group, figure.item));
+    if (is_below_four_fifths(figure)) below.push_back(group);
+  }
+  out << (differing.empty() ? "No gap between the groups is beyond chance."
+                            : printable(fmt::format("Gaps beyond chance: {}.", fmt::join(differing, ", "))))
+      << '\n';
+  if (!below.empty())
+    out << printable(fmt::format("Approved at under four fifths of the reference's rate: {}.", fmt::join(below, ", ")))
+        << '\n';
+}
+
+void write_audit_text(std::ostream& out, const Options& options, const Audit& audit) {
   bool has_undecided = false;
   for (const Audit::Figure& figure : audit.figures) {
-    if (figure.section == "rows" && figure.item == "rejected") write_group(out, audit, figure.group);
-    if (figure.is_significant())
-      differing.push_back(fmt::format(R"("{}" in {})", figure.group.value_or(""), figure.item));
+    if (figure.section == "rows" && figure.item == "rejected") write_group(out, audit, figure);
     has_undecided = has_undecided || (figure.section == "outcome" && figure.item == "undecided" && figure.count > 0);
   }
   out << "Brackets hold 95% confidence intervals.\n";
   if (has_undecided)
     out << fmt::format("Undecided rows may have a way out; try {}.\n",
                        options.prove ? "a longer --time-limit" : "--prove");
-  if (audit.by.empty()) return;
-  out << (differing.empty() ? "No gap between the groups is beyond chance."
-                            : printable(fmt::format("Gaps beyond chance: {}.", fmt::join(differing, ", "))))
-      << '\n';
+  if (!audit.by.empty()) write_findings(out, audit);
 }
 
 void write_audit_csv(std::ostream& out, const Audit& audit) {
@@ -96,7 +127,7 @@ void write_audit_csv(std::ostream& out, const Audit& audit) {
   write_csv_line(out, header);
   for (const Audit::Figure& figure : audit.figures) {
     // An empty `by` tells all rows together from the group whose cell is empty.
-    std::vector<std::string> cells{figure.group ? audit.by : ""};
+    std::vector<std::string> cells{grouping_of(audit, figure)};
     for (const Json& value : to_json(figure))
       cells.push_back(value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump(value));
     write_csv_line(out, cells);
@@ -111,7 +142,17 @@ void write_audit(std::ostream& out, Format format, const Description& descriptio
   if (format == Format::csv) return write_audit_csv(out, audit);
   Json json = run_record(description, options);
   json["by"] = audit.by.empty() ? Json() : Json(audit.by);
-  for (const Audit::Figure& figure : audit.figures) json["figures"].push_back(to_json(figure));
+  const bool has_several = !std::ranges::all_of(audit.figures, &std::string::empty, &Audit::Figure::by);
+  for (const Audit::Figure& figure : audit.figures) {
+    Json line = has_several ? Json{{"by", figure.group ? Json(figure.by) : Json()}} : Json::object();
+    line.update(to_json(figure));
+    if (format == Format::html) {
+      const GapView view = figure.section == "gap" ? view_of_gap(audit, figure) : GapView{};
+      if (!view.is_shown) continue;
+      line.update({{"other", or_null(view.other)}, {"is_below", is_below_four_fifths(figure)}});
+    }
+    json["figures"].push_back(std::move(line));
+  }
   if (format == Format::json) {
     out << dump(json, 1) << '\n';
     return;

@@ -41,6 +41,8 @@ void write_levers_text(std::ostream& out, const Description& description, const 
       }
     }
     if (lines.size() > 1) write_aligned(out, "  ", lines);
+    // In the heading alone, the status would read as that of `explain`.
+    if (all[row].row.status == Status::impossible) out << "  no change alone is enough; several together may be\n";
     if (!all[row].row.note.empty()) out << "  " << printable(all[row].row.note) << '\n';
     out << '\n';
   }

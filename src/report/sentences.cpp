@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
 #include "elsewise/report.h"
 #include "report/wording.h"
 #include "table/cell.h"
-#include "table/names.h"
 
 namespace elsewise {
 namespace {
@@ -55,17 +51,10 @@ std::string consequences_said(const Description& description, const Answer& answ
                      clauses(description, answer.consequences));
 }
 
-/// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
-/// "defaults".
-constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
-
 std::string wanted_outcome(const Options& options, const Explanation& result) {
-  const bool is_chosen = !options.target.empty() && options.target != "opposite";
-  const bool accepts = is_chosen && std::ranges::count(kAccepting, folded(result.target)) > 0;
-  if (!result.is_interval) return accepts ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
-  const std::size_t dots = result.target.find("..");
-  const std::string low = result.target.substr(0, dots);
-  const std::string high = result.target.substr(dots + 2);
+  if (!result.is_interval)
+    return means_acceptance(options, result) ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
+  const auto [low, high] = interval_ends(result);
   if (low.empty()) return fmt::format("The value is at most {}", high);
   if (high.empty()) return fmt::format("The value is at least {}", low);
   return fmt::format("The value is between {} and {}", low, high);

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "elsewise/error.h"
 #include "numeric/decimal.h"
 #include "table/cell.h"
+#include "table/names.h"
 
 namespace elsewise {
 namespace {
@@ -18,6 +20,10 @@ constexpr int kReadableDigits = 4;
 /// One with no more places than this, such as a sum in cents, is readable as it is.
 constexpr int kReadablePlaces = 2;
 
+/// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
+/// "defaults".
+constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
+
 double to_digits(double value, int digits) {
   if (decimal_places(value) <= kReadablePlaces) return value;
   if (std::abs(value) >= std::pow(10.0, digits)) return std::round(value);
@@ -25,6 +31,16 @@ double to_digits(double value, int digits) {
 }
 
 }  // namespace
+
+bool means_acceptance(const Options& options, const Explanation& result) {
+  const bool is_chosen = !options.target.empty() && options.target != "opposite";
+  return is_chosen && !result.is_interval && std::ranges::count(kAccepting, folded(result.target)) > 0;
+}
+
+IntervalEnds interval_ends(const Explanation& result) {
+  const std::size_t dots = result.target.find("..");
+  return {result.target.substr(0, dots), result.target.substr(dots + 2)};
+}
 
 const Description::Feature& feature_named(const Description& description, const std::string& name) {
   const auto feature = std::ranges::find(description.features, name, &Description::Feature::name);
@@ -49,7 +65,7 @@ WordedChange worded(const Description::Feature& feature, const Change& change) {
     ++digits;
   const auto shown = [digits](double value) {
     const double rounded = to_digits(value, digits);
-    return (rounded == value ? "" : "about ") + spell(rounded);
+    return std::string(rounded == value ? "" : kAbout) + spell(rounded);
   };
   return {shown(from), shown(to)};
 }

@@ -37,6 +37,9 @@ inline constexpr Limit kTableBytes{std::size_t{16} << 30U, "bytes in a table"};
 inline constexpr Limit kModelBytes{std::size_t{1} << 30U, "bytes in a model's file"};
 inline constexpr Limit kAnswerBytes{std::size_t{1} << 30U, "bytes in a JSON file of answers"};
 inline constexpr Limit kRulesBytes{std::size_t{4} << 20U, "bytes of rules"};
+inline constexpr Limit kTemplateBytes{std::size_t{4} << 20U, "bytes in a letter's template"};
+/// Mustache recurses once for each section within another.
+inline constexpr Limit kTemplateTags{2'000, "tags in a letter's template"};
 inline constexpr Limit kPipeBytes{std::size_t{128} << 20U, "bytes from a pipe; save it as a file"};
 inline constexpr Limit kRecordBytes{std::size_t{4} << 20U, "bytes in a row; a quote may be left open"};
 inline constexpr Limit kColumns{10'000, "columns"};

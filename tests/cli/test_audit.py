@@ -9,7 +9,9 @@ from harness import LOAN, read, run
 from models import SQUARE, M
 from pytest import approx
 from scipy import stats
+from statsmodels.stats.proportion import confint_proportions_2indep
 
+CROSS = " \N{MULTIPLICATION SIGN} "
 SHORT_REACH = "[features.a]\nmax_increase = 2\n[features.b]\nmax_increase = 2\n"
 
 
@@ -120,3 +122,74 @@ def test_a_gap_in_rejections_is_reported_and_codes_stay_apart(bench):
         ["1.1", "rejected", approx(0.8)],
         ["1.10", "rejected", approx(-0.8)],
     ]
+
+
+def portfolio():
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame({"sex": random.choice(["f", "m"], 600), "band": random.choice(["[18,25]", "mid", "old"], 600)})
+    is_approved = random.random(600) < np.where(rows.sex == "f", 0.4, 0.7)
+    return rows.assign(a=np.where(is_approved, "9", "1"), b=1 + 8 * is_approved)
+
+
+def test_approval_ratios_match_statsmodels(bench):
+    rows = portfolio()
+    rows.loc[:9, "a"] = "unreadable"
+    words = bench.files(M, SQUARE, rows)
+    read_rows = rows[10:].assign(approved=lambda frame: frame.b == 9, both=rows.sex + CROSS + rows.band)
+    for flags, column, reference in [
+        (["--by", "sex", "--reference", "M"], "sex", "m"),
+        (["--by", "band", "--reference", "[18,25]"], "band", "[18,25]"),
+        (["--by", "sex", "--by", "band", "--cross", "--reference", "m", "--reference", "old"], "both", f"m{CROSS}old"),
+    ]:
+        ratios = audit(bench, words, *flags).query("section == 'ratio'").set_index("group")
+        counts = read_rows.groupby(column).approved.agg(["sum", "size"])
+        assert list(ratios.index) == list(counts.index) and set(ratios.detail) == {reference}
+        assert ratios[["count", "total"]].to_numpy().tolist() == counts.to_numpy().tolist()
+        rates = counts["sum"] / counts["size"]
+        assert list(ratios.value) == approx(list(rates / rates[reference]))
+        for group, ratio in ratios.drop(reference).iterrows():
+            settings = {"method": "score", "compare": "ratio", "correction": False, "alpha": 0.05 / (len(counts) - 1)}
+            low, high = confint_proportions_2indep(*counts.loc[group], *counts.loc[reference], **settings)
+            assert [ratio.low, ratio.high, ratio.significant] == approx([low, high, not low < 1 < high])
+
+
+def test_ratios_where_nobody_or_everybody_is_approved(bench):
+    words = bench.files(M, SQUARE, "a,b,g\n" + "9,9,all\n9,9,all too\n1,1,none\n" * 20)
+    ratios = audit(bench, words, "--by", "g", "--reference", "all").query("section == 'ratio'").set_index("group")
+    z = stats.norm.isf(0.05 / 4)
+    assert list(ratios.loc["all too", ["low", "high"]]) == approx([20 / (20 + z * z), (20 + z * z) / 20])
+    assert list(ratios.loc["none", ["value", "low", "significant"]]) == [0, 0, True]
+    assert audit(bench, words, "--by", "g", "--reference", "none").query("section == 'ratio'").value.isna().all()
+
+
+def test_several_columns_each_give_the_lines_of_their_own_audit(bench):
+    words = bench.files(M, SQUARE, portfolio())
+
+    def lines(*flags):
+        run("audit", *words, *flags, "--out", bench.out)
+        return bench.out.read_text().splitlines()
+
+    sex, band = lines("--by", "sex"), lines("--by", "band")
+    assert lines("--by", "sex", "--by", "band") == sex + [line for line in band if line.startswith("band,")]
+    assert [line for line in lines("--by", "sex", "--reference", "m") if ",ratio," not in line] == sex
+    assert set(audit(bench, words, "--by", "sex", "--by", "band").by.dropna()) == {"sex", "band"}
+    for flags, message in {
+        "--by sex --reference x": 'no row has "x" for "sex"; the groups are',
+        "--by sex --by band --reference m": "one value for each column",
+        "--reference m": "one value for each column",
+        "--by sex --cross": "at least two columns",
+        "--by sex --by Sex": "named twice",
+    }.items():
+        assert message in run("audit", *words, *flags.split(), status=2)
+
+
+@pytest.mark.parametrize(("flags", "shown", "other"), [([], "f", "m"), (["--reference", "f"], "m", "f")])
+def test_the_text_has_the_gap_between_two_groups_once(bench, flags, shown, other):
+    text = run("audit", *bench.files(M, SQUARE, portfolio()), "--by", "sex", *flags)
+    assert text.count("Difference from") == 1
+    assert f'Difference from "{other}"' in text.split(f'sex = "{shown}"')[1].split("sex = ")[0]
+    assert f'Gaps beyond chance: "{shown}" in rejected' in text and f'"{other}" in' not in text
+    assert "four fifths" not in text
+    assert 'reference\'s rate: "f".' in run(
+        "audit", *bench.files(M, SQUARE, portfolio()), "--by", "sex", "--reference", "m"
+    )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import json
 
 import numpy as np
@@ -192,3 +193,51 @@ def test_the_page_shows_consequences_policies_and_words_for_levels(bench, browse
     assert "<b>other" in texts(browser, "figure text")
     assert "the row breaks <img src=x>" in texts(browser, ".card > p")
     assert texts(browser, "main :is(script, img, b, i)") == []
+
+
+@pytest.mark.slow
+def test_the_labels_of_levels_do_not_overlap(bench, browser):
+    levels = [
+        "WWWWWWWWWWWWWWWW",
+        "MANAGEMENT OR SELF-EMPLOYED",
+        "1,000,000 to 5,000,000",
+        "正社員・公務員・その他の職業",
+    ]
+    files = bench.files(
+        linear([0, 0, 0, 9], -5, {"job": levels}), pd.DataFrame({"job": levels}), pd.DataFrame({"job": levels[:1]})
+    )
+    run("explain", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
+    browser.get((bench.folder / "a.html").as_uri())
+    boxes = browser.execute_script(
+        "return [...document.querySelectorAll('figure text')].map(n => n.getBoundingClientRect())"
+    )
+    assert len(boxes) == len(levels)
+    assert all(left["right"] + 2 < right["left"] for left, right in itertools.pairwise(boxes))
+
+
+@pytest.mark.slow
+def test_the_audit_s_page_shows_a_gap_once_with_ratios_and_axes(bench, browser):
+    rows = "a,b,g\n" + "9,9,x\n" * 40 + "1,1,x\n" * 10 + "9,9,y\n" * 20 + "0,-1,y\n" * 30
+    page = bench.folder / "a.html"
+    run("audit", *bench.files(M, SQUARE, rows), "--lof-max", "off", "--by", "g", "--reference", "x", "--out", page)
+    browser.get(page.as_uri())
+    assert texts(browser, "#gap tbody td:nth-child(2)") == ["y less x"] * 5
+    assert texts(browser, "#ratio tbody td:nth-child(3)") == ["1.000", "0.500, below four fifths"]
+    assert texts(browser, "#below")[0].endswith(": y.")
+    # Each dot stands where the axis says that its value is.
+    end = float(texts(browser, "#cost .axis text")[-1])
+    dots = browser.execute_script("return [...document.querySelectorAll('#cost circle')].map(n => n.cx.baseVal.value)")
+    costs = [float(text) for text in texts(browser, "#cost tbody td:nth-child(3)")]
+    assert [end * dot / 160 for dot in dots] == pytest.approx(costs, rel=1e-2)
+    assert fits_a_phone(browser)
+
+
+@pytest.mark.slow
+def test_a_letter_fits_a_phone_and_prints_with_odd_text_as_text(bench, browser):
+    run("explain", *odd_files(bench), "--letters", bench.folder / "out", "--html-letters")
+    for letter, odd in zip(sorted((bench.folder / "out").iterdir()), ODD[:-1], strict=False):
+        browser.get(letter.as_uri())
+        assert texts(browser, ".reference") == [f"Reference: {odd}"]
+        assert texts(browser, "script, img, i") == []
+    assert fits_a_phone(browser)
+    assert base64.b64decode(browser.print_page()).startswith(b"%PDF")

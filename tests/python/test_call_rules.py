@@ -207,17 +207,18 @@ def test_threads_with_different_rules_do_not_disturb_each_other():
 
 @pytest.mark.parametrize("call", ["explain", "levers"])
 def test_stop_ends_a_call(call):
-    stop, is_slow = threading.Event(), []
+    stop, calls = threading.Event(), None
 
     def model(rows):
-        if is_slow:
+        if calls is not None:
+            calls.append(len(rows))
             stop.set()
             time.sleep(0.02)
         return (rows.a + rows.b) / 40
 
     explainer = elsewise.Explainer(model, SQUARE)
-    is_slow.append(True)
-    start = time.monotonic()
+    calls = []
     with pytest.raises(elsewise.Interrupted):
         getattr(explainer, call)([[2, 1]] * 3000, stop=stop, lof_max="off")
-    assert time.monotonic() - start < 5
+    # To the end, each row would take a call or more.
+    assert 0 < len(calls) < 3000

@@ -1,11 +1,12 @@
 """Levers, against enumeration and against the model's own predict."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness import LOAN, read, run
+from harness import LOAN, ROOT, read, run
 from models import M, linear
 from oracle import CASES, random_task
 from pytest import approx
@@ -99,5 +100,8 @@ def test_the_command_gives_the_same_in_each_format(tmp_path):
     levers = [lever for row in json.loads((tmp_path / "levers.json").read_text())["rows"] for lever in row["levers"]]
     assert [lever["to"] for lever in levers] == list(ours.to)
     assert any("As a result, the instalment is" in lever["sentence"] for lever in levers if lever["to"])
-    assert "housing         impossible  family   (frozen)".split() in map(str.split, run("levers", *words).splitlines())
+    text = run("levers", *words)
+    assert ["housing", "impossible", "family", "(frozen)"] in map(str.split, text.splitlines())
+    assert ["no change alone is enough" in row for row in text.split("Row ")[1:]] == [False, False, False, True]
+    assert re.search(r"```text\n(.*?)```", (ROOT / "docs/letters.md").read_text(), re.S)[1] in text
     assert "has no page" in run("levers", *words, "--out", tmp_path / "levers.html", status=2)

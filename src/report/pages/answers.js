@@ -2,6 +2,9 @@
 const STEP = 25;
 const MOST_PRINTED = 500;
 const WIDTH = 300;
+/** In a chart's units: the space between the labels of two levels, and the width below which a label says nothing. */
+const LABEL_GAP = 8;
+const LEAST_LABEL = 18;
 const STATUSES = {
   optimal: "Closest, proved", found: "Way out", already: "No change needed",
   impossible: "Impossible, proved", not_found: "Undecided", bad_row: "Unreadable",
@@ -58,15 +61,36 @@ function numberChart(feature, change) {
   ];
 }
 
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "11px system-ui, sans-serif" });
+const fits = (text, room) => ruler.measureText(text).width <= room;
+
+function shortened(text, room) {
+  if (fits(text, room)) return text;
+  let start = "";
+  for (const character of text) {
+    if (!fits(`${start}${character}…`, room)) break;
+    start += character;
+  }
+  return `${start.trimEnd()}…`;
+}
+
+/** A level's label, centred at `x` in one line or two, and no wider than `room`. */
+function levelLabel(label, x, room) {
+  const words = label.split(" ");
+  let taken = 1;
+  while (taken < words.length && fits(words.slice(0, taken + 1).join(" "), room)) taken += 1;
+  const lines = [words.slice(0, taken), words.slice(taken)].map((line) => shortened(line.join(" "), room));
+  return svg("text", { "text-anchor": "middle" }, lines.map((line, i) => line && svg("tspan", { x, y: 68 + 12 * i }, line)));
+}
+
 function levelChart({ levels, level_labels: labels, counts }, change) {
   const edge = (i) => (WIDTH * i) / levels.length;
   const x = (level) => edge(levels.indexOf(level) + 0.5);
-  const room = Math.floor(edge(1) / 6.5);
-  const short = (level) => ([...level].length > room ? `${[...level].slice(0, room - 1).join("")}…` : level);
+  const room = edge(1) - LABEL_GAP;
   return [
     bins(counts, edge, labels),
     move(x(change.from), x(change.to), 49),
-    room >= 4 && labels.map((label, i) => svg("text", { x: edge(i + 0.5), y: 68, "text-anchor": "middle" }, short(label))),
+    room >= LEAST_LABEL && labels.map((label, i) => levelLabel(label, edge(i + 0.5), room)),
   ];
 }
 
@@ -74,7 +98,7 @@ function changeFigure(change, follows) {
   const feature = features.get(change.feature);
   const caption = `${follows ? "As a result, " : ""}${feature.label}: ${change.words.from} → ${change.words.to} ${feature.unit}`;
   const parts = (feature.levels.length ? levelChart : numberChart)(feature, change);
-  return html("figure", follows ? { class: "consequence" } : {}, html("figcaption", {}, caption), chart(`${caption}, against the data`, 70, ...parts));
+  return html("figure", follows ? { class: "consequence" } : {}, html("figcaption", {}, caption), chart(`${caption}, against the data`, feature.levels.length ? 82 : 70, ...parts));
 }
 
 function typicality(lof) {

@@ -1,0 +1,82 @@
+#include "elsewise/letters.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "elsewise/error.h"
+#include "page_files.h"
+#include "report/checked_template.h"
+#include "report/letter_fields.h"
+#include "table/cell.h"
+#include "table/file.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+void require_letter_format(Format format) {
+  if (format != Format::text && format != Format::html) throw InputError("a letter is written as text or HTML");
+}
+
+std::optional<std::size_t> id_column(const std::vector<std::string>& columns, const std::string& id) {
+  const auto column = find_name(id.empty() ? "id" : id, columns);
+  if (!column && !id.empty())
+    throw InputError(fmt::format("--id: the rows have no column \"{}\"{}", id, nearest_hint(id, columns)));
+  return column;
+}
+
+/// In a row of another width, the cells may stand under the wrong columns, or hold the text of other rows.
+bool is_in_order(const Table& rows, std::size_t row) { return rows.width(row) == rows.columns().size(); }
+
+}  // namespace
+
+LetterTemplate default_letter(Format format) {
+  require_letter_format(format);
+  return {format == Format::html ? page_files::letter_html : page_files::letter_txt, format};
+}
+
+LetterTemplate read_letter(const std::filesystem::path& path, const std::string& encoding) {
+  const auto ending = [](const std::filesystem::path& name) { return folded(name.extension().string()); };
+  const std::string kind = ending(ending(path) == ".mustache" ? path.stem() : path);
+  if (kind != ".txt" && kind != ".html" && kind != ".htm")
+    throw InputError(fmt::format("{}: a template's name must end in .txt or .html", path.string()));
+  return {TextFile(path, encoding, limits::kTemplateBytes).read_all(), kind == ".txt" ? Format::text : Format::html,
+          path.string()};
+}
+
+struct Letters::Parts {
+  CheckedTemplate wording;
+  bool is_html;
+  std::optional<std::size_t> id;
+  Description description;
+  Options options;
+  std::vector<std::string> columns;
+};
+
+Letters::Letters(const LetterTemplate& wording, Description description, Options options,
+                 std::vector<std::string> columns, const std::string& id) {
+  require_letter_format(wording.format);
+  const auto column = id_column(columns, id);
+  CheckedTemplate checked(wording.text, wording.source, example_fields(columns));
+  parts_ = std::make_shared<Parts>(Parts{std::move(checked), wording.format == Format::html, column,
+                                         std::move(description), std::move(options), std::move(columns)});
+}
+
+std::string Letters::id(const Table& rows, std::size_t row) const {
+  const std::optional<std::size_t> column = parts_->id;
+  return std::string(column && is_in_order(rows, row) ? trim(rows.cell(row, *column)) : "");
+}
+
+std::string Letters::letter(const Table& rows, std::size_t row, const Explanation& result, const Levers& levers) const {
+  if (rows.columns() != parts_->columns || row >= rows.size())
+    throw InputError("these are not the rows that the letters were made for");
+  Applicant applicant{id(rows, row), {}, result, levers};
+  for (std::size_t c = 0; c < rows.columns().size() && is_in_order(rows, row); ++c)
+    applicant.cells.emplace(rows.columns()[c], rows.cell(row, c));
+  return parts_->wording.filled(letter_fields(parts_->description, parts_->options, applicant, parts_->is_html));
+}
+
+}  // namespace elsewise
