@@ -46,6 +46,16 @@ def names_of(frame: pd.DataFrame) -> list[str]:
     return [to_text(name) for name in frame.columns.tolist()]
 
 
+def as_objects(frame: pd.DataFrame, dtypes: list[Any]) -> Any:
+    """`frame.to_numpy(object)`. That converts each column of text by itself, so one mixed row is read across."""
+    if len(frame) != 1 or (row := frame.iloc[0]).dtype != np.dtype(object):
+        return frame.to_numpy(object)
+    values = np.empty((1, len(dtypes)), object)
+    for place, (value, dtype) in enumerate(zip(row.tolist(), dtypes, strict=True)):
+        values[0, place] = float(value) if dtype.kind == "f" else value
+    return values
+
+
 @dataclass
 class Cells:
     """A frame as the library reads it: the name of each column, and its cells as text."""
@@ -56,9 +66,10 @@ class Cells:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
         # For a few rows, making a Series of each column would take most of the time.
-        if len(frame) > FEW_ROWS or not all(isinstance(dtype, np.dtype | pd.StringDtype) for dtype in frame.dtypes):
+        dtypes = frame.dtypes.tolist()
+        if len(frame) > FEW_ROWS or not all(isinstance(dtype, np.dtype | pd.StringDtype) for dtype in dtypes):
             return cls(names_of(frame), [to_cells(column) for _, column in frame.items()])
-        values = frame.to_numpy(object)
+        values = as_objects(frame, dtypes)
         return cls(names_of(frame), list(map(texts_of, np.where(pd.isna(values), "", values).T.tolist())))
 
     def to_table(self, source: str) -> _core.Table:
@@ -120,19 +131,22 @@ def holding(present: "pd.Series[Any]", dtype: Any) -> Any:
     return widened(dtype, "float64")
 
 
-def from_batch(values: Any, dtype: Any) -> "pd.Series[Any]":
-    """As `to_column`, but quicker, for what the library hands to a model: floats, or text that is empty if missing."""
+def from_batch(values: Any, dtype: Any) -> Any:
+    """As `to_column`, but quicker, for what the library hands to a model: floats, or text that is empty if missing.
+
+    The result is a bare array wherever a frame keeps the dtype of one, since a Series costs more than a few cells do.
+    """
     if is_text(dtype):
         values = [value or None for value in values]
         if isinstance(dtype, pd.StringDtype):
-            return pd.Series(values, dtype=dtype)
+            return pd.array(values, dtype=dtype)
     elif isinstance(dtype, np.dtype) and dtype.kind == "f":
-        return pd.Series(values, dtype=dtype)
+        return np.array(values, dtype=dtype)
     elif isinstance(dtype, np.dtype) and isinstance(values, np.ndarray):
         with np.errstate(invalid="ignore"):
             cast = values.astype(dtype)
         if np.array_equal(cast, values):
-            return pd.Series(cast)
+            return cast
     return to_column(values, dtype)
 
 

@@ -346,3 +346,51 @@ def test_weights_are_found_where_the_file_says(tmp_path, location):
 )
 def test_a_class_that_the_user_did_not_choose_is_named(target, start):
     assert elsewise.Explainer(M, DATA).explain({"a": 2, "b": 1}, target=target).sentences().iloc[0].startswith(start)
+
+
+def test_a_row_and_its_answer_pass_through_a_pipeline_once(monkeypatch):
+    model = make_pipeline(StandardScaler(), "passthrough", make_pipeline(MinMaxScaler(), LogisticRegression()))
+    model = model_selection.GridSearchCV(model, {}, cv=2)
+    explainer = elsewise.Explainer(model.fit(DATA, LABELS), DATA)
+    row, calls = DATA[model.predict(DATA) == 0].head(1), []
+
+    def count(kind, name):
+        method = getattr(kind, name)
+        monkeypatch.setattr(kind, name, lambda self, rows: calls.append((name, len(rows))) or method(self, rows))
+
+    count(StandardScaler, "transform")
+    count(MinMaxScaler, "transform")
+    count(LogisticRegression, "predict")
+    assert list(explainer.explain(row).to_frame().cf_status) in (["found"], ["optimal"])
+    assert calls == [("transform", 2), ("transform", 2), ("predict", 2)]
+
+
+def test_a_forest_is_walked_once_for_a_row_and_its_answer(monkeypatch):
+    model = ensemble.RandomForestClassifier(5, max_depth=3, random_state=0).fit(DATA, LABELS)
+    explainer, row, before = elsewise.Explainer(model, DATA), DATA[model.predict(DATA) == 0].head(1), set(vars(model))
+    trees, walk = [], DecisionTreeClassifier.predict_proba
+
+    def counted(tree, *arguments, **keywords):
+        trees.append(tree)
+        return walk(tree, *arguments, **keywords)
+
+    monkeypatch.setattr(DecisionTreeClassifier, "predict_proba", counted)
+    assert explainer.explain(row).to_frame().cf_distance.notna().all()
+    assert trees == model.estimators_ and set(vars(model)) == before
+
+
+class Overwriting(LogisticRegression):
+    def decision_function(self, rows):
+        scores = super().decision_function(rows)
+        rows[:] = 0
+        return scores
+
+
+@falls_back
+@pytest.mark.parametrize("kind", ["a last step that writes into its input", "a pipeline's own predict"])
+def test_a_shared_pass_keeps_the_verdict(kind):
+    model = make_pipeline(StandardScaler(), Overwriting() if "writes" in kind else LogisticRegression())
+    model.fit(DATA, LABELS)
+    if "own" in kind:
+        model.predict = lambda frame: (model.predict_proba(frame)[:, 1] > 0.85).astype(int)
+    assert_agrees(lambda frame: model.predict(frame) == 1, DATA.head(8), explain(model, DATA, DATA.head(8)))

@@ -1,0 +1,28 @@
+"""One row takes a shorter way into the library than many do."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from elsewise._frames import Cells, to_cells
+
+COLUMNS = {
+    "text": pd.Series(["a", None], dtype="string"),
+    "whole": [2**60 + 1, -3],
+    "narrow": np.array([0.1, np.nan], np.float32),
+    "wide": [1e16, 1e-5],
+    "truth": [True, False],
+    "day": pd.to_datetime(["2024-05-17", None]),
+    "wait": pd.to_timedelta([1, None], "D"),
+    "anything": pd.Series([np.float32(0.1), Decimal("1.10")], dtype=object),
+    "listed": [[1, 2], []],
+}
+
+
+@pytest.mark.parametrize("names", [list(COLUMNS), ["whole", "wide"], ["truth", "narrow"], ["text"], ["listed"]])
+def test_a_row_alone_has_the_cells_that_it_has_in_its_columns(names):
+    frame = pd.DataFrame(COLUMNS)[names]
+    for row in range(len(frame)):
+        assert Cells.of(frame.iloc[[row]]).columns == [[to_cells(frame[name])[row]] for name in names]
