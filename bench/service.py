@@ -1,0 +1,166 @@
+"""What the service adds to the Python call for one row, and its replies and memory under many clients.
+
+It starts `python -m elsewise.serve` on the loan example, on a free port of loopback. A wrong reply makes it fail.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "python"))
+import elsewise  # noqa: E402
+
+LOAN = ROOT / "examples" / "loan"
+TARGET = "approved"
+ROWS, ROUNDS = 100, 10
+CLIENTS, STAGES = 32, 6
+PAUSE_SECONDS = 0.05
+"""After a 503. It is far below Retry-After, so that the service stays overloaded."""
+
+Row = dict[Any, Any]
+
+
+@dataclass
+class Server:
+    port: int
+    pid: int
+
+    def connect(self) -> closing[HTTPConnection]:
+        return closing(HTTPConnection("127.0.0.1", self.port))
+
+    def megabytes(self) -> float:
+        """Resident."""
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+@dataclass
+class Question:
+    path: str
+    body: bytes
+    right_rows: list[Any]
+
+    @classmethod
+    def of(cls, path: str, row: Row, rules: dict[str, Any] | None, right_reply: str) -> "Question":
+        return cls(path, json.dumps({"rows": [row], "rules": rules}).encode(), json.loads(right_reply)["rows"])
+
+    def ask(self, connection: HTTPConnection) -> tuple[str, float]:
+        """Whether the reply is right, wrong or busy, and the seconds until its last byte."""
+        start = time.perf_counter()
+        connection.request("POST", f"/v1/{self.path}", self.body, {"Content-Type": "application/json"})
+        reply = connection.getresponse()
+        content = reply.read()
+        seconds = time.perf_counter() - start
+        if reply.status == 503 and reply.getheader("Retry-After"):
+            return "busy", seconds
+        is_right = reply.status == 200 and json.loads(content)["rows"] == self.right_rows
+        return "right" if is_right else "wrong", seconds
+
+
+@contextmanager
+def started() -> Iterator[Server]:
+    files = {"model": "model.onnx", "data": "train.csv", "rules": "rules.toml"}
+    command = [sys.executable, "-m", "elsewise.serve", f"--target={TARGET}", "--port=0"]
+    command += [f"--{flag}={LOAN / name}" for flag, name in files.items()]
+    with subprocess.Popen(command, cwd=ROOT / "python", stderr=subprocess.PIPE, text=True) as process:
+        try:
+            port = next(found[1] for line in process.stderr or [] if (found := re.search(r"http://\S+:(\d+)", line)))
+            yield Server(int(port), process.pid)
+        finally:
+            process.terminate()
+
+
+def spread(seconds: list[float]) -> str:
+    hundredths = statistics.quantiles(seconds, n=100)
+    return f"median {hundredths[49] * 1e3:.2f} ms, 95th percentile {hundredths[94] * 1e3:.2f} ms"
+
+
+def report_one_row(server: Server, explainer: elsewise.Explainer, rows: list[Row]) -> Counter[str]:
+    """The call and the request take turns, so that both meet the same noise. The first round only fills caches."""
+    replies: Counter[str] = Counter()
+    pairs = []
+    with server.connect() as connection:
+        for row in rows * (1 + ROUNDS):
+            start = time.perf_counter()
+            result = explainer.explain(row, target=TARGET, threads=1, progress=False)
+            called = time.perf_counter() - start
+            outcome, served = Question.of("explain", row, None, result.to_json()).ask(connection)
+            replies[outcome] += 1
+            pairs.append((called, served))
+    pairs = pairs[len(rows) :]
+    print(f"One row, {len(pairs):,} times")
+    print(f"  the Python call: {spread([called for called, _ in pairs])}")
+    print(f"  the request: {spread([served for _, served in pairs])}")
+    print(f"  added: {spread([served - called for called, served in pairs])}")
+    return replies
+
+
+def mixed_questions(explainer: elsewise.Explainer, rows: list[Row]) -> Iterator[Question]:
+    for row, name in zip(rows, itertools.cycle(rows[0])):
+        rules = {"frozen": [name]}
+        yield Question.of("explain", row, rules, explainer.explain(row, rules=rules, target=TARGET).to_json())
+        yield Question.of("levers", row, rules, explainer.levers_json(row, rules=rules, target=TARGET))
+
+
+def report_load(server: Server, questions: list[Question], seconds: float) -> Counter[str]:
+    end = time.monotonic() + seconds
+
+    def client(number: int) -> list[tuple[str, float]]:
+        replies = []
+        own = itertools.islice(itertools.cycle(questions), number * len(questions) // CLIENTS, None)
+        with server.connect() as connection:
+            while time.monotonic() < end:
+                replies.append(next(own).ask(connection))
+                if replies[-1][0] == "busy":
+                    time.sleep(PAUSE_SECONDS)
+        return replies
+
+    memory = [server.megabytes()]
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        running = pool.map(client, range(CLIENTS))
+        for _ in range(STAGES):
+            time.sleep(seconds / STAGES)
+            memory.append(server.megabytes())
+        replies = list(itertools.chain.from_iterable(running))
+    counts = Counter(outcome for outcome, _ in replies)
+    print(f"{CLIENTS} clients for {seconds:g} s: {counts['right']:,} right, {counts['busy']:,} 503, {counts['wrong']} wrong")
+    print(f"  a right reply: {spread([taken for outcome, taken in replies if outcome == 'right'])}")
+    print(f"  MB before, and every {seconds / STAGES:g} s: {', '.join(f'{size:.1f}' for size in memory)}")
+    return counts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=30, help="of load (default: %(default)s)")
+    seconds = parser.parse_args().seconds
+    data = pd.read_csv(LOAN / "train.csv", keep_default_na=False)
+    explainer = elsewise.Explainer(LOAN / "model.onnx", data, LOAN / "rules.toml")
+    declined = data[data.pop("decision") != TARGET].head(3 * ROWS)
+    is_rejected = explainer.explain(declined, target=TARGET).to_frame().cf_status != "already"
+    rows = declined[is_rejected].head(ROWS).to_dict("records")
+    with started() as server:
+        replies = report_one_row(server, explainer, rows)
+        replies += report_load(server, list(mixed_questions(explainer, rows)), seconds)
+    if replies["wrong"]:
+        sys.exit(f"{replies['wrong']} replies were wrong")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Serves a model's explanations over HTTP, with a what-if page at the root."""
+
+import argparse
+import re
+import sys
+from dataclasses import fields
+from typing import Any, get_args
+
+import pandas as pd
+import uvicorn
+from fastapi import FastAPI
+
+from .. import Explainer, InputError
+from .._options import Output
+from . import Limits, app
+from ._access import TOKEN_VARIABLE, token_for
+
+DATA_FORM = "CSV with commas and a header, in UTF-8"
+LIMITS = {
+    "body_bytes": "the size of a request's body",
+    "rows": "rows in a request",
+    "options": "different answers for each row",
+    "seconds": "for each stage of a request: its body, the wait for a worker, and the work",
+    "workers": "requests that are worked on at once",
+    "waiting": "further requests that may wait",
+}
+
+
+def lof_max(word: str) -> float | str:
+    return word if word in ("auto", "off") else float(word)
+
+
+def port(word: str) -> int:
+    if not 0 <= int(word) <= 65535:
+        raise ValueError(word)
+    return int(word)
+
+
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(prog="python -m elsewise.serve", description=__doc__, allow_abbrev=False)
+    add = made.add_argument_group("as for elsewise explain").add_argument
+    add("--model", required=True, metavar="FILE", help="ONNX, a model file, or a booster's own")
+    add("--data", required=True, metavar="FILE", help=f"typical rows, as {DATA_FORM}")
+    add("--rules", metavar="FILE", help="TOML of what a person can do")
+    add("--features", type=lambda word: word.split(","), metavar="a,b,c", help="the columns of a matrix input")
+    add("--model-output", choices=get_args(Output), help="where the model's file does not say")
+    add("--also-model", action="append", metavar="FILE", help="another model of today's decision; repeatable")
+    add("--robust-to", action="append", metavar="FILE", help="a model that may decide later; repeatable")
+    add("--target", help="the wanted class or interval; without it, a request may name one")
+    add("--threshold", type=float, help="the probability that the wanted class must exceed")
+    add("--lof-max", type=lof_max, help="the largest local outlier factor of an answer, auto or off")
+    add = made.add_argument_group("address").add_argument
+    add("--host", default="127.0.0.1", help=f"to listen on (default: %(default)s); others need {TOKEN_VARIABLE}")
+    add("--port", type=port, default=8000, help="(default: %(default)s)")
+    add("--allow-host", action="append", default=[], metavar="NAME", help="a name for the Host header; repeatable")
+    add = made.add_argument_group("limits").add_argument
+    for limit in fields(Limits):
+        add(
+            f"--max-{limit.name.replace('_', '-')}",
+            type=float if limit.name == "seconds" else int,
+            default=getattr(Limits(), limit.name),
+            metavar="N",
+            help=f"{LIMITS[limit.name]} (default: %(default)s)",
+        )
+    return made
+
+
+def read_data(path: str) -> pd.DataFrame:
+    """As text, so that the library reads the cells as it does for the command.
+
+    The header is read as a row, or pandas would rename a repeated column and accept a row that is too long.
+    """
+    try:
+        with open(path, "rb") as file:
+            lines = pd.read_csv(file, header=None, dtype=str, keep_default_na=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--data: {path} cannot be read as {DATA_FORM}: {str(error).strip()}") from None
+    if lines.shape[1] == 1 and re.search(r"[;\t|]", str(lines.iat[0, 0])):
+        raise InputError(f"--data: {path} has another separator; save it as {DATA_FORM}")
+    return lines.iloc[1:].set_axis(list(lines.iloc[0]), axis=1)
+
+
+def to_app(given: argparse.Namespace) -> FastAPI:
+    token_for([given.host, *given.allow_host])
+    limits = Limits(**{name: getattr(given, f"max_{name}") for name in LIMITS})
+    explainer = Explainer(
+        given.model,
+        read_data(given.data),
+        given.rules,
+        features=given.features,
+        model_output=given.model_output,
+        also=given.also_model,
+        robust_to=given.robust_to,
+    )
+    options: dict[str, Any] = {name: getattr(given, name) for name in ["target", "threshold", "lof_max"]}
+    own_name = f"[{given.host}]" if ":" in given.host else given.host
+    return app(explainer, limits=limits, hosts=[own_name, *given.allow_host], **options)
+
+
+def main() -> None:
+    given = parser().parse_args()
+    try:
+        made = to_app(given)
+    except InputError as error:
+        print(f"elsewise.serve: {error}", file=sys.stderr)
+        sys.exit(2)
+    # A log of requests would hold their addresses, in which a client may have put anything.
+    uvicorn.run(made, host=given.host, port=given.port, access_log=False, ws="none")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""The service's routes."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Unpack
+
+from fastapi import APIRouter, Body, FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.routing import APIRoute
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from .._core import version
+from .._explainer import Explainer
+from .._inputs import to_list
+from .._options import Options
+from ._access import Access, check_token, host_name, token_for
+from ._body import LimitedRequest
+from ._limits import Limits
+from ._openapi import describe, examples, replies
+from ._refusals import HANDLERS
+from ._requests import ExplainRequest, LeversRequest
+from ._service import Service
+from ._workers import Workers
+
+PAGE = Path(__file__).parent / "page"
+
+
+def guarded_route(token: str | None, limits: Limits, workers: Workers) -> type[APIRoute]:
+    """A route that asks for the token, and for a place among the workers, before it reads a body."""
+
+    class GuardedRoute(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Any]:
+            handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+            async def guarded(request: Request) -> Response:
+                check_token(token, request.headers)
+                if request.method != "POST":
+                    return await handle(request)
+                with workers.place():
+                    return await handle(LimitedRequest(request, limits))
+
+            return guarded
+
+    return GuardedRoute
+
+
+def routes(service: Service, workers: Workers, token: str | None, limits: Limits) -> APIRouter:
+    router = APIRouter(prefix="/v1", route_class=guarded_route(token, limits, workers))
+    # The OpenAPI description needs no token, so beside one it tells nothing of the features.
+    body = Body(openapi_examples=None if token else examples(service.description))
+
+    @router.post("/explain", responses=replies("The answers, as `elsewise explain` writes them to a .json file."))
+    async def explain(question: Annotated[ExplainRequest, body], request: Request) -> Response:
+        """The smallest changes of each row that the model accepts."""
+        return Response(await workers.run(partial(service.explain, question), request), media_type="application/json")
+
+    @router.post("/levers", responses=replies("The levers, as `elsewise levers` writes them to a .json file."))
+    async def levers(question: Annotated[LeversRequest, body], request: Request) -> Response:
+        """For each feature, the least change of it alone that is accepted, or a proof that none is."""
+        return Response(await workers.run(partial(service.levers, question), request), media_type="application/json")
+
+    @router.get("/features", responses=replies("The description.", statuses=[400, 401]))
+    async def features() -> dict[str, Any]:
+        """The columns that a row needs; the features, with their types, ranges and levels; the target and limits."""
+        return service.description
+
+    return router
+
+
+def app(
+    explainer: Explainer, *, limits: Limits | None = None, hosts: Sequence[str] = (), **options: Unpack[Options]
+) -> FastAPI:
+    """An ASGI app. Without a token in the environment's ELSEWISE_TOKEN, it answers only on loopback.
+
+    Args:
+        explainer: Its rules hold for every request.
+        limits: By default `Limits()`.
+        hosts: Names for the Host header, besides loopback and the address that is called. They need a token.
+        **options: As for `Explainer.explain`, but `threads` is 1 by default. No request can loosen them.
+
+    Raises:
+        InputError: The options cannot be used, or a token is needed.
+    """
+    limits = limits or Limits()
+    names = [host_name(str(host)) for host in to_list(hosts, "hosts")]
+    token = token_for(names)
+    service, workers = Service(explainer, limits, dict(options)), Workers(limits)
+    made = FastAPIOffline(redoc_url=None, title="Elsewise", version=version, exception_handlers=HANDLERS)
+    made.add_middleware(Access, token=token, hosts=names)
+    made.include_router(routes(service, workers, token, limits))
+    made.mount("/page", StaticFiles(directory=PAGE))
+
+    @made.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(PAGE / "index.html")
+
+    @made.get("/health", responses=replies("The service is up.", statuses=[400]))
+    async def health() -> dict[str, Any]:
+        """Needs no token, and waits for no worker. `held` counts the requests in hand, `working` the busy workers."""
+        return {"status": "ok", "version": version, "held": workers.held, "working": workers.working}
+
+    describe(made, limits, has_token=token is not None)
+    return made

@@ -1,0 +1,62 @@
+"""The form of a request. Its classes are also the OpenAPI description's schemas."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+
+
+def checked_cell(cell: Any) -> Any:
+    if isinstance(cell, list | dict):
+        raise ValueError("a cell must be a number, a text, true, false or null")
+    return cell
+
+
+def checked_target(target: Any) -> Any:
+    if isinstance(target, list | dict):
+        raise ValueError('must be a class, or an interval such as "12..13"')
+    return target
+
+
+SCALAR = WithJsonSchema({"type": ["number", "string", "boolean", "null"]})
+Row = dict[str, Annotated[Any, AfterValidator(checked_cell), SCALAR]]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class LeverOptions(Strict):
+    """Null is the same as leaving a key out. Every other option is the service's to set."""
+
+    target: Annotated[Any, AfterValidator(checked_target), SCALAR] = Field(
+        None, description="The wanted class or interval. If the service has one, only that."
+    )
+    threshold: float | None = Field(None, gt=0, lt=1, description="Only if the service has one, and no lower.")
+    norm: Literal[1, 2, "inf"] | None = Field(None, description="How changes add up to a distance.")
+    time_limit: float | None = Field(None, gt=0, description="Seconds for each row, within the service's limit.")
+
+
+class ExplainOptions(LeverOptions):
+    """Null is the same as leaving a key out. Every other option is the service's to set."""
+
+    options: int | None = Field(None, ge=1, description="Different answers for each row, within the service's limit.")
+    max_changes: int | None = Field(None, ge=1, description="As the rule: the service's own cap holds too.")
+    prove: bool | None = Field(None, description="Proves an answer closest, or that there is none.")
+    ranges: bool | None = Field(None, description="Adds a proved interval to each changed number.")
+
+
+class Question(Strict):
+    rows: list[Row] = Field(min_length=1, description="Each has the same keys. Null is a missing cell.")
+    rules: dict[str, Any] | None = Field(
+        None,
+        description="The keys of a rules file, such as `frozen`, `actionable` and `features`. They hold beside the "
+        "service's own rules, and so only narrow them.",
+    )
+
+
+class LeversRequest(Question):
+    options: LeverOptions | None = None
+
+
+class ExplainRequest(Question):
+    options: ExplainOptions | None = None

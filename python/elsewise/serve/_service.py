@@ -1,0 +1,137 @@
+"""From a request to a call of the Explainer, within the service's own settings and limits."""
+
+import json
+import math
+import threading
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from .._core import InputError
+from .._errors import InputTypeError
+from .._explainer import Explainer
+from .._models import CallbackWarning
+from .._options import NOT_FOR_LEVERS, to_target
+from ._limits import Limits
+from ._refusals import Refusal, of_library
+from ._requests import ExplainRequest, LeversRequest, Row
+
+ROWS_SHARE = 0.4
+"""Of a request's seconds. A row may take its time limit twice, once more for the advice after `impossible`."""
+
+
+def refused(field: str, why: str) -> Refusal:
+    return Refusal(422, field, f"{field}: {why}")
+
+
+def to_frame(rows: list[Row]) -> pd.DataFrame:
+    """A misspelt key must not become a missing cell, nor one row's null make another's whole number a float."""
+    for place, row in enumerate(rows):
+        if odd := row.keys() ^ rows[0].keys():
+            raise refused(f"rows[{place}].{min(odd)}", "every row must have the same keys; a missing cell is null")
+    return pd.DataFrame([[row[key] for key in rows[0]] for row in rows], columns=list(rows[0]), dtype=object)
+
+
+def check_readable(content: str) -> None:
+    """A row that cannot be read fails alone, unless there is no other."""
+    if '"bad_row"' in content:
+        rows = json.loads(content)["rows"]
+        if all(row["status"] == "bad_row" for row in rows):
+            raise of_library(rows[0]["note"])
+
+
+class Service:
+    """Any thread may call it.
+
+    Attributes:
+        description: The Explainer's, with the service's target, threshold and limits.
+    """
+
+    def __init__(self, explainer: Explainer, limits: Limits, options: dict[str, Any]) -> None:
+        if not isinstance(explainer, Explainer):
+            raise InputTypeError(f"the service needs an Explainer, not {type(explainer).__name__}")
+        for keyword in ["max_changes", "rules"]:
+            if keyword in options:
+                raise InputError(f"a service takes no {keyword}=; put it in the Explainer's rules")
+        self._explainer, self._limits = explainer, limits
+        self._options = {"threads": 1} | {name: value for name, value in options.items() if value is not None}
+        self.description = explainer.describe() | {
+            "target": to_target(options.get("target")) or None,
+            "threshold": options.get("threshold"),
+            "limits": asdict(limits),
+        }
+        self.description["needs_target"] = self._needs_target()
+        self.description["row_seconds"] = self._row_seconds(1)
+        if self._options.get("options", 1) > limits.options:
+            raise InputError(f"options is {options['options']}, but the limit is {limits.options}")
+        # This warning repeats a row's note, which the reply has and the log must not.
+        warnings.filterwarnings("ignore", category=CallbackWarning, module=__name__)
+
+    def _needs_target(self) -> bool:
+        """Whether each request must name one. Any other fault in the options is raised."""
+        no_rows = pd.DataFrame(columns=self.description["columns"])
+        try:
+            self._explainer.explain(no_rows, progress=False, **self._options)
+        except InputError:
+            if "target" in self._options:
+                raise
+            any_target = next(iter(self.description["classes"]), "0..")
+            self._explainer.explain(no_rows, progress=False, **self._options | {"target": any_target})
+            return True
+        return False
+
+    def _row_seconds(self, rows: int) -> float:
+        """The time limit for each of so many rows."""
+        return float(min(ROWS_SHARE * self._limits.seconds / rows, self._options.get("time_limit", math.inf)))
+
+    def explain(self, request: ExplainRequest, stop: threading.Event) -> bytes:
+        def call(rows: pd.DataFrame, **keywords: Any) -> str:
+            return self._explainer.explain(rows, **keywords).to_json()
+
+        return self._answer(call, request, self._options, stop)
+
+    def levers(self, request: LeversRequest, stop: threading.Event) -> bytes:
+        own = {name: value for name, value in self._options.items() if name not in NOT_FOR_LEVERS}
+        return self._answer(self._explainer.levers_json, request, own, stop)
+
+    def _answer(
+        self,
+        call: Callable[..., str],
+        request: ExplainRequest | LeversRequest,
+        own: dict[str, Any],
+        stop: threading.Event,
+    ) -> bytes:
+        if len(request.rows) > self._limits.rows:
+            raise refused("rows", f"there are {len(request.rows)}, but the limit is {self._limits.rows}")
+        asked = request.options.model_dump(exclude_none=True) if request.options else {}
+        seconds = self._row_seconds(len(request.rows))
+        self._check_options(asked, seconds)
+        rules = request.rules or {}
+        # As an option it would replace the service's cap. As a rule it holds beside that.
+        if "max_changes" in asked:
+            if rules.get("max_changes") is not None:
+                raise refused("options.max_changes", "the rules have it too; give it once")
+            rules = rules | {"max_changes": asked.pop("max_changes")}
+        options = own | {"time_limit": seconds} | asked
+        try:
+            content = call(to_frame(request.rows), rules=rules or None, stop=stop, progress=False, **options)
+        except InputError as error:
+            raise of_library(str(error)) from None
+        check_readable(content)
+        return content.encode()
+
+    def _check_options(self, asked: dict[str, Any], seconds: float) -> None:
+        target, threshold = self.description["target"], self.description["threshold"]
+        if target is not None and to_target(asked.get("target", target)) != target:
+            raise refused("options.target", f'the service\'s target is "{target}"')
+        if "threshold" in asked and threshold is None:
+            raise refused("options.threshold", "the service decides as its model does, and a request cannot change it")
+        if "threshold" in asked and asked["threshold"] < threshold:
+            raise refused("options.threshold", f"it must be at least the service's own, {threshold}")
+        if asked.get("options", 1) > self._limits.options:
+            raise refused("options.options", f"the limit is {self._limits.options}")
+        if asked.get("time_limit", 0) > seconds:
+            raise refused("options.time_limit", f"for this many rows, the limit is {seconds} seconds")

@@ -1,0 +1,34 @@
+// The service's replies for one row, as nodes.
+import { html } from "./dom.js";
+
+const soft = (...said) => html("p", { class: "soft" }, ...said);
+
+function scores(row, hasClasses, ...values) {
+  const shown = values.map((value) => (hasClasses ? `${(100 * value).toFixed(1)}%` : Number(value.toPrecision(6))));
+  return `${hasClasses ? `Probability of ${row.target}` : "Value"}: ${shown.join(" → ")}`;
+}
+
+export function optionNodes(row, hasClasses) {
+  const options = row.answers.filter((answer) => answer.changes.length);
+  const item = (answer) => html("li", {},
+    html("p", { class: "sentence" }, answer.sentence),
+    soft(scores(row, hasClasses, row.before, answer.after), " ",
+      answer.status === "optimal" && answer.option === 1 && html("span", { class: "badge" }, "Closest, proved")));
+  const said = options.length ? [html("ol", {}, options.map(item))]
+    : [html("p", { class: "sentence" }, row.sentence), soft(scores(row, hasClasses, row.before))];
+  return [...said, soft(row.note)];
+}
+
+export function leverNodes(row, fields) {
+  if (row.status === "already") return [html("p", {}, "None is needed.")];
+  const line = (lever) => {
+    const { feature, isLocked } = fields.find((one) => one.feature.name === lever.feature);
+    const none = lever.status === "not_found" ? "None found; one may still exist."
+      : feature.frozen || isLocked() ? "Locked."
+      : lever.from === null ? "Unknown, so it cannot change." : "No allowed change is enough, proved.";
+    return html("tr", { class: lever.status },
+      html("th", { scope: "row" }, feature.label),
+      html("td", {}, lever.to === null ? none : lever.sentence, lever.status === "found" && soft("A smaller change may do.")));
+  };
+  return [html("table", {}, html("tbody", {}, row.levers.map(line)))];
+}
