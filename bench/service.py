@@ -140,7 +140,8 @@ def report_load(server: Server, questions: list[Question], seconds: float) -> Co
             memory.append(server.megabytes())
         replies = list(itertools.chain.from_iterable(running))
     counts = Counter(outcome for outcome, _ in replies)
-    print(f"{CLIENTS} clients for {seconds:g} s: {counts['right']:,} right, {counts['busy']:,} 503, {counts['wrong']} wrong")
+    print(f"{CLIENTS} clients for {seconds:g} s")
+    print(f"  {counts['right']:,} right, {counts['busy']:,} 503, {counts['wrong']} wrong")
     print(f"  a right reply: {spread([taken for outcome, taken in replies if outcome == 'right'])}")
     print(f"  MB before, and every {seconds / STAGES:g} s: {', '.join(f'{size:.1f}' for size in memory)}")
     return counts

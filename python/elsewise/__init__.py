@@ -4,6 +4,9 @@
 >>> explainer.explain(rejected, options=3, prove=True).to_frame()
 """
 
+import importlib
+from types import ModuleType
+
 from ._core import InputError
 from ._core import version as __version__
 from ._explainer import Explainer
@@ -25,3 +28,10 @@ __all__ = [
     "__version__",
     "retrained",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`elsewise.serve` needs an extra, so it is imported on first use."""
+    if name == "serve":
+        return importlib.import_module(".serve", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

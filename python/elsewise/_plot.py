@@ -90,7 +90,9 @@ class Text:
     gap: float = 3
 
     def lines(self, width: float) -> list[str]:
-        return fitted(partial(textwrap.wrap, printable(self.words)), width, FontProperties(size=self.size, weight=self.weight))
+        return fitted(
+            partial(textwrap.wrap, printable(self.words)), width, FontProperties(size=self.size, weight=self.weight)
+        )
 
     def height(self, width: float) -> float:
         return self.gap + len(self.lines(width)) * LINE_HEIGHT * self.size

@@ -214,7 +214,11 @@ class Result:
         return pd.DataFrame(lines, columns=list(WORK)).astype(WORK).set_axis(self._rows.index)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws each change against the data, as the page does. It needs matplotlib."""
+        """Draws each change against the data, as the page does, and returns the Axes. It needs matplotlib.
+
+        Args:
+            ax: The Axes to draw on. By default a new figure, which is as tall as it needs.
+        """
         from . import _plot
 
         return _plot.draw(self, ax=ax)

@@ -18,7 +18,9 @@ ROWS = pd.read_csv(LOAN / "rejected.csv").head(1)
 
 def test_the_service_starts_with_its_pages():
     flags = ["--model", LOAN / "model.onnx", "--data", LOAN / "train.csv", "--target", "approved", "--port", "0"]
-    with subprocess.Popen([sys.executable, "-m", "elsewise.serve", *flags], stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [sys.executable, "-m", "elsewise.serve", *flags], stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
             for file in (ROOT / "python" / "elsewise" / "serve" / "page").iterdir():

@@ -139,3 +139,10 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "elsewise.serve")
     with pytest.raises(ImportError, match=r"elsewise\[serve\]"):
         importlib.import_module("elsewise.serve")
+
+
+def test_the_package_imports_the_service_on_first_use(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
+    program = "import sys, elsewise; assert 'fastapi' not in sys.modules; print(elsewise.serve.app.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "app\n"
+    assert not hasattr(elsewise, "served")

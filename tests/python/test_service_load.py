@@ -56,7 +56,8 @@ def load(url):
 def sending(url, body, withheld=0):
     """A client that has sent a request, but for some last bytes, and that can leave."""
     content = json.dumps(body).encode()
-    head = f"POST /v1/explain HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(content)}"
+    head = "POST /v1/explain HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
+    head += f"\r\nContent-Length: {len(content)}"
     client = socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])))
     client.sendall(f"{head}\r\n\r\n".encode() + content[: len(content) - withheld])
     return client
@@ -123,8 +124,13 @@ def test_a_models_failure_is_logged_without_its_message(model, caplog):
 def test_many_clients_each_get_their_own_answer_or_a_503():
     explainer = loan()
     questions = [(row, {"frozen": [name]}) for row in ROWS for name in ["age", "amount", "savings", "open_debts"]]
-    expected = [json.loads(explainer.explain(row, rules=rules, target="approved").to_json()) for row, rules in questions]
-    with serving(explainer, limits=Limits(workers=4, waiting=4), target="approved") as url, ThreadPoolExecutor(32) as pool:
+    expected = [
+        json.loads(explainer.explain(row, rules=rules, target="approved").to_json()) for row, rules in questions
+    ]
+    with (
+        serving(explainer, limits=Limits(workers=4, waiting=4), target="approved") as url,
+        ThreadPoolExecutor(32) as pool,
+    ):
         bodies = [{"rows": [row], "rules": rules} for row, rules in questions] * 4
         replies = list(pool.map(lambda body: requests.post(f"{url}/v1/explain", json=body), bodies))
     assert any(reply.ok for reply in replies)

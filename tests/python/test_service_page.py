@@ -97,7 +97,9 @@ def test_a_row_is_entered_and_a_feature_locked_by_keyboard_alone(browser, url, e
     assert "open debts" in " ".join(before)
     assert "is 1 (now 2)" in levers(browser)["the number of open debts"]
 
-    webdriver.ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB * 6).key_up(Keys.SHIFT).send_keys(" ").perform()
+    webdriver.ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB * 6).key_up(Keys.SHIFT).send_keys(
+        " "
+    ).perform()
     assert settled(browser) == sentences(explainer, frozen=["open_debts"]) != before
     assert levers(browser)["the number of open debts"] == "Locked."
     assert fits_a_phone(browser)
@@ -158,7 +160,9 @@ def test_odd_text_stays_text(browser):
         load(browser, url)
         assert set(texts(browser, ".value option")) == {"", *ODD_LEVELS}
         paste(browser, json.dumps({"id": ODD_LEVELS[5], "<b>": 1, "$kind$": ODD_LEVELS[0]}))
-        assert settled(browser) == [f'Accepted if <b> is 2 <i>$_$ (now 1) and $kind$ is "=1+1" (now "{ODD_LEVELS[0]}").']
+        assert settled(browser) == [
+            f'Accepted if <b> is 2 <i>$_$ (now 1) and $kind$ is "=1+1" (now "{ODD_LEVELS[0]}").'
+        ]
         assert set(levers(browser)) == {"<b>", "$kind$"}
         assert texts(browser, "main :is(script, img, b, i)") == []
         assert fits_a_phone(browser)

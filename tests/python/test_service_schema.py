@@ -13,14 +13,20 @@ EXAMPLES = [25, pytest.param(1500, marks=pytest.mark.long)]
 
 NAMES = some.sampled_from(list(ROWS[0]))
 WORDS = some.sampled_from(["up", "down", "20%", "none", "own", "changes", "age > old(age)", "log(-income) < 1", ""])
-CELLS = some.one_of(some.none(), some.booleans(), some.integers(), some.floats(-1e308, 1e308), some.text(), WORDS, NAMES)
-FEATURE_KEYS = "min max step multiple_of values direction max_increase max_decrease cost order allowed moves levels label"
+CELLS = some.one_of(
+    some.none(), some.booleans(), some.integers(), some.floats(-1e308, 1e308), some.text(), WORDS, NAMES
+)
+FEATURE_KEYS = (
+    "min max step multiple_of values direction max_increase max_decrease cost order allowed moves levels label"
+)
 VALUES = CELLS | some.lists(CELLS, max_size=3) | some.dictionaries(WORDS | NAMES, CELLS, max_size=2)
 RULE = some.one_of(
     some.tuples(some.sampled_from(["frozen", "actionable", "max_changes", "scale"]), some.lists(NAMES) | VALUES),
     some.tuples(
         some.just("features"),
-        some.dictionaries(NAMES, some.dictionaries(some.sampled_from(FEATURE_KEYS.split()), VALUES, max_size=2), max_size=2),
+        some.dictionaries(
+            NAMES, some.dictionaries(some.sampled_from(FEATURE_KEYS.split()), VALUES, max_size=2), max_size=2
+        ),
     ),
     some.tuples(
         some.sampled_from(["link", "require", "policy"]),
@@ -53,7 +59,9 @@ def test_the_descriptions_example_is_answered(url):
 def test_schemathesis_finds_no_server_error(url, examples):
     operations = [found.ok() for found in schemathesis.openapi.from_url(f"{url}/openapi.json").get_all_operations()]
     assert len(operations) == 4
-    cases = [operation.as_strategy(generation_mode=mode) for operation in operations for mode in schemathesis.GenerationMode]
+    cases = [
+        operation.as_strategy(generation_mode=mode) for operation in operations for mode in schemathesis.GenerationMode
+    ]
 
     @settings(2 * examples)
     @hypothesis.given(some.one_of(cases), some.booleans())
