@@ -224,6 +224,7 @@ def test_the_audit_s_page_shows_a_gap_once_with_ratios_and_axes(bench, browser):
     assert texts(browser, "#gap tbody td:nth-child(2)") == ["y less x"] * 5
     assert texts(browser, "#ratio tbody td:nth-child(3)") == ["1.000", "0.500, below four fifths"]
     assert texts(browser, "#below")[0].endswith(": y.")
+    assert texts(browser, "#finding")[0].startswith("Gaps or ratios beyond chance")
     # Each dot stands where the axis says that its value is.
     end = float(texts(browser, "#cost .axis text")[-1])
     dots = browser.execute_script("return [...document.querySelectorAll('#cost circle')].map(n => n.cx.baseVal.value)")

@@ -102,6 +102,7 @@ def test_a_row_is_entered_and_a_feature_locked_by_keyboard_alone(browser, url, e
     ).perform()
     assert settled(browser) == sentences(explainer, frozen=["open_debts"]) != before
     assert levers(browser)["the number of open debts"] == "Locked."
+    assert texts(browser, "#summary") == settled(browser)[:1]
     assert fits_a_phone(browser)
 
 
@@ -170,7 +171,7 @@ def test_odd_text_stays_text(browser):
 
 def test_a_token_a_target_and_a_one_hot_group(browser, monkeypatch):
     monkeypatch.setenv("ELSEWISE_TOKEN", "open-sesame")
-    model = linear([1, 2], 0, {"north": None, "south": None}, head="value")
+    model = linear([1, 2], 0, {"north": None, "south": None}, last="Identity")
     rules = {"one_hot": [{"name": "region", "columns": ["north", "south"], "dropped": "west"}]}
     data = pd.DataFrame({"north": [0, 1, 0], "south": [0, 0, 1]})
     with serving(elsewise.Explainer(model, data, rules, model_output="value"), lof_max="off") as url:

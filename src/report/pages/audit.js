@@ -133,7 +133,8 @@ function finding() {
   const gaps = data.figures.filter((figure) => figure.significant);
   if (!gaps.length) return html("p", { id: "finding" }, "No gap between the groups is beyond chance.");
   const groups = [...new Set(gaps.map(groupName))].join(", ");
-  return html("p", { id: "finding", class: "significant" }, `Gaps beyond chance, in red below: ${groups}.`);
+  const kinds = gaps.some((figure) => figure.section === "ratio") ? "Gaps or ratios" : "Gaps";
+  return html("p", { id: "finding", class: "significant" }, `${kinds} beyond chance, in red below: ${groups}.`);
 }
 
 const sections = Object.entries(SECTIONS).map(sectionCard);

@@ -16,7 +16,7 @@ export function optionNodes(row, hasClasses) {
       answer.status === "optimal" && answer.option === 1 && html("span", { class: "badge" }, "Closest, proved")));
   const said = options.length ? [html("ol", {}, options.map(item))]
     : [html("p", { class: "sentence" }, row.sentence), soft(scores(row, hasClasses, row.before))];
-  return [...said, soft(row.note)];
+  return options.length ? [soft(row.note), ...said] : [...said, soft(row.note)];
 }
 
 export function leverNodes(row, fields) {

@@ -50,7 +50,7 @@ function question() {
 function show(id, nodes) {
   byId(id).replaceChildren(...nodes);
   byId(id).setAttribute("aria-busy", false);
-  if (id === "options") byId("summary").textContent = byId(id).querySelector("p").textContent;
+  if (id === "options") byId("summary").textContent = (byId(id).querySelector(".sentence") ?? byId(id)).textContent;
 }
 
 function markFault({ field: path }) {
