@@ -459,7 +459,8 @@ class Explainer:
     def describe(self) -> dict[str, Any]:
         """The classes, the columns that a row needs, and each feature's type, range, levels, wording and limits."""
         description: dict[str, Any] = json.loads(self._core.describe())
-        return description
+        # The library numbers the classes of a file that does not say what its output is.
+        return description | {"classes": []} if self._output == "value" else description
 
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""

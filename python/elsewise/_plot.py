@@ -129,7 +129,8 @@ class Chart:
         """Labels the axis. Returns where the bins' edges lie, and where the change's two ends do."""
         levels = self.feature["levels"]
         room = pen.width / len(levels)
-        for place, label in enumerate(self.feature.get("level_labels", levels) if room >= self.LEAST_ROOM else []):
+        labels: list[str] = self.feature.get("level_labels") or levels
+        for place, label in enumerate(labels if room >= self.LEAST_ROOM else []):
             [line] = fitted(partial(shortened, printable(label)), room, FontProperties(size=SMALL))
             pen.write((place + 0.5) / len(levels), top + self.LABELS, line, ha="center")
         ends = [(levels.index(self.change[end]) + 0.5) / len(levels) for end in ("from", "to")]
@@ -214,6 +215,7 @@ def draw(result: Result, ax: Axes | None = None) -> Axes:
     if ax is not None and not isinstance(ax, Axes):
         raise InputTypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
     blocks, scale = blocks_of(result), 1.0
+    width: float
     if ax is None:
         width, height = WIDTH, height_of(blocks, WIDTH)
         size = np.array([width, height]) + 2 * MARGIN
@@ -221,7 +223,7 @@ def draw(result: Result, ax: Axes | None = None) -> Axes:
         figure = pyplot.figure(figsize=tuple(size / POINTS_PER_INCH), facecolor="white", layout="none")
         ax = figure.add_axes((across, down, 1 - 2 * across, 1 - 2 * down))
     else:
-        width, height = ax.bbox.size * POINTS_PER_INCH / ax.figure.dpi
+        width, height = (side * POINTS_PER_INCH / ax.figure.dpi for side in ax.bbox.size)
         while scale > SMALLEST_SCALE and scale * height_of(blocks, width / scale) > height:
             scale *= 0.85
     pen, top = Pen(ax, width / scale, scale), 0.0

@@ -30,7 +30,7 @@ def at_last_step(model: Any, given: Any) -> tuple[Any, Any]:
 
 def once(method: Callable[..., Any], inputs: list[Any]) -> Callable[..., Any]:
     """The method, which runs only once for all of these equal inputs."""
-    results = []
+    results: list[Any] = []
 
     def remembered(given: Any, *arguments: Any, **keywords: Any) -> Any:
         if arguments or keywords or not any(given is known for known in inputs):

@@ -103,6 +103,7 @@ def test_a_row_is_entered_and_a_feature_locked_by_keyboard_alone(browser, url, e
     assert settled(browser) == sentences(explainer, frozen=["open_debts"]) != before
     assert levers(browser)["the number of open debts"] == "Locked."
     assert texts(browser, "#summary") == settled(browser)[:1]
+    assert texts(browser, "#options li .soft")[0].startswith("Probability of approved: ")
     assert fits_a_phone(browser)
 
 
@@ -185,6 +186,7 @@ def test_a_token_a_target_and_a_one_hot_group(browser, monkeypatch):
         browser.execute_script("target.focus()")
         browser.execute_cdp_cmd("Input.insertText", {"text": "1.5.."})
         assert 'region is "south" (now "north")' in settled(browser)[0]
+        assert texts(browser, "#options li .soft")[0].startswith("Value: 1 → 2")
 
 
 def test_the_openapi_page_needs_no_network(browser, url):

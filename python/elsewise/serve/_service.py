@@ -57,8 +57,9 @@ class Service:
             if keyword in options:
                 raise InputError(f"a service takes no {keyword}=; put it in the Explainer's rules")
         self._explainer, self._limits = explainer, limits
-        self._options = {"threads": 1} | {name: value for name, value in options.items() if value is not None}
-        self.description = explainer.describe() | {
+        given = {name: value for name, value in options.items() if value is not None}
+        self._options: dict[str, Any] = {"threads": 1} | given
+        self.description: dict[str, Any] = explainer.describe() | {
             "target": to_target(options.get("target")) or None,
             "threshold": options.get("threshold"),
             "limits": asdict(limits),

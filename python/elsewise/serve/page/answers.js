@@ -3,19 +3,20 @@ import { html } from "./dom.js";
 
 const soft = (...said) => html("p", { class: "soft" }, ...said);
 
-function scores(row, hasClasses, ...values) {
-  const shown = values.map((value) => (hasClasses ? `${(100 * value).toFixed(1)}%` : Number(value.toPrecision(6))));
-  return `${hasClasses ? `Probability of ${row.target}` : "Value"}: ${shown.join(" → ")}`;
+function scores(row, classes, ...values) {
+  const isClass = classes.includes(row.target);
+  const shown = values.map((value) => (isClass ? `${(100 * value).toFixed(1)}%` : Number(value.toPrecision(6))));
+  return `${isClass ? `Probability of ${row.target}` : "Value"}: ${shown.join(" → ")}`;
 }
 
-export function optionNodes(row, hasClasses) {
+export function optionNodes(row, classes) {
   const options = row.answers.filter((answer) => answer.changes.length);
   const item = (answer) => html("li", {},
     html("p", { class: "sentence" }, answer.sentence),
-    soft(scores(row, hasClasses, row.before, answer.after), " ",
+    soft(scores(row, classes, row.before, answer.after), " ",
       answer.status === "optimal" && answer.option === 1 && html("span", { class: "badge" }, "Closest, proved")));
   const said = options.length ? [html("ol", {}, options.map(item))]
-    : [html("p", { class: "sentence" }, row.sentence), soft(scores(row, hasClasses, row.before))];
+    : [html("p", { class: "sentence" }, row.sentence), soft(scores(row, classes, row.before))];
   return options.length ? [soft(row.note), ...said] : [...said, soft(row.note)];
 }
 

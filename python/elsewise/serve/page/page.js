@@ -98,7 +98,7 @@ async function refresh() {
   if (signal.aborted) return;
   const body = question();
   const options = { ...body.options, options: Math.min(OPTIONS, service.limits.options), prove: service.can_prove };
-  answer("options", "v1/explain", { ...body, options }, (row) => optionNodes(row, service.classes.length > 0), signal);
+  answer("options", "v1/explain", { ...body, options }, (row) => optionNodes(row, service.classes), signal);
   answer("levers", "v1/levers", body, (row) => leverNodes(row, fields), signal);
 }
 
