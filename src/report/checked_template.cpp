@@ -20,7 +20,9 @@ constexpr std::string_view kShownSection = "{{^ elsewise }}{{/ elsewise }}";
 class TemplateChecker {
  public:
   TemplateChecker(const std::string& text, const std::string& source, const mustache::data& example)
-      : text_(text), source_(source), scopes_(&example) {}
+      : text_(text), source_(source) {
+    scopes_.push(&example);
+  }
 
   /// The text for the library.
   std::string run() {

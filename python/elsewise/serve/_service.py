@@ -80,7 +80,7 @@ class Service:
             if "target" in self._options:
                 raise
             any_target = next(iter(self.description["classes"]), "0..")
-            self._explainer.explain(no_rows, progress=False, **self._options | {"target": any_target})
+            self._explainer.explain(no_rows, progress=False, target=any_target, **self._options)
             return True
         return False
 
