@@ -1,5 +1,7 @@
 import html
+import json
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ import pandas as pd
 from . import _core, _frames
 from ._errors import in_python, speaks_python
 from ._inputs import to_path
+from ._progress import progress_bar
 
 FIGURES: dict[str, Any] = {
     "cf_row": "int64",
@@ -62,11 +65,14 @@ class WrittenAnswers:
     def sentences(self) -> list[str]:
         return self._sentences
 
-    def write(self, path: Path) -> None:
-        content = self._files[_core.format_of(path).name]
+    def content(self, kind: _core.Format, /) -> bytes:
+        content = self._files[kind.name]
         if isinstance(content, _core.InputError):
             raise content
-        _core.write_file(path, content)
+        return content
+
+    def write(self, path: Path) -> None:
+        _core.write_file(path, self.content(_core.format_of(path)))
 
 
 @dataclass
@@ -176,10 +182,56 @@ class Result:
         labels = self._rows.index[[row for row, *_ in self._lines]]
         return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
 
+    @speaks_python
+    def letters(
+        self,
+        template: str | os.PathLike[str] | None = None,
+        *,
+        html: bool = False,
+        id: Any = None,
+        progress: bool = True,
+    ) -> "pd.Series[str]":
+        """A letter for each row, under its label, with its options and its levers, which this call finds.
+
+        Args:
+            template: The path of a Mustache template, as .txt or .html, in place of the English one.
+            html: Whether the English letter is a printable page, and not plain text.
+            id: The column that a letter gives as its reference. By default "id", if there is one.
+            progress: Whether a long run shows a bar.
+        """
+        if isinstance(self._answers, WrittenAnswers):
+            raise _core.InputError("letters need the model, which a pickled Result lacks; ask for them before pickling")
+        path = None if template is None else to_path(template, "template")
+        with progress_bar(len(self._rows), progress) as report:
+            texts = self._answers.letters(path, bool(html), "" if id is None else _frames.to_text(id), report)
+        for caution in self._answers.cautions():
+            warnings.warn(caution, stacklevel=3)
+        return pd.Series(texts, index=self._rows.index, dtype=str, name="letter")
+
     def work(self) -> pd.DataFrame:
         """Why the work on each row ended, and what it cost, under the row's label."""
         lines = [[getattr(result, name) for name in WORK] for result in self._answers.results]
         return pd.DataFrame(lines, columns=list(WORK)).astype(WORK).set_axis(self._rows.index)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws each change against the data, as the page does, and returns the Axes. It needs matplotlib.
+
+        Args:
+            ax: The Axes to draw on. By default a new figure, which is as tall as it needs.
+        """
+        from . import _plot
+
+        return _plot.draw(self, ax=ax)
+
+    def to_json(self) -> str:
+        """What `write` puts in a .json file."""
+        return self._answers.content(_core.Format.json).decode()
+
+    def _page_data(self) -> dict[str, Any]:
+        """What the page is drawn from. A pickle has it only within the page."""
+        page = self._answers.content(_core.Format.html).decode()
+        data: dict[str, Any] = json.loads(page.partition('id="data">')[2].partition("</script>")[0])
+        return data
 
     @speaks_python
     def write(self, path: str | os.PathLike[str]) -> None:

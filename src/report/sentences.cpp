@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
 #include "elsewise/report.h"
 #include "report/wording.h"
 #include "table/cell.h"
-#include "table/names.h"
 
 namespace elsewise {
 namespace {
@@ -38,7 +34,7 @@ std::string clause(const Description::Feature& feature, const Change& change) {
 
 std::string clauses(const Description& description, std::span<const Change> changes) {
   std::vector<std::string> parts;
-  for (const Change& change : changes) parts.push_back(clause(feature_of(description, change), change));
+  for (const Change& change : changes) parts.push_back(clause(feature_named(description, change.feature), change));
   return in_a_list(parts);
 }
 
@@ -48,24 +44,17 @@ std::string consequences_said(const Description& description, const Answer& answ
   std::vector<std::string> points;
   for (const Change& change : answer.changes) {
     if (!change.range || change.range->low == change.range->high) continue;
-    const Description::Feature& feature = feature_of(description, change);
+    const Description::Feature& feature = feature_named(description, change.feature);
     points.push_back(fmt::format("{} at {}{}", feature.label, worded(feature, change).to, unit_after_number(feature)));
   }
   return fmt::format(" {}, {}.", points.empty() ? "As a result" : "With " + in_a_list(points),
                      clauses(description, answer.consequences));
 }
 
-/// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
-/// "defaults".
-constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
-
 std::string wanted_outcome(const Options& options, const Explanation& result) {
-  const bool is_chosen = !options.target.empty() && options.target != "opposite";
-  const bool accepts = is_chosen && std::ranges::count(kAccepting, folded(result.target)) > 0;
-  if (!result.is_interval) return accepts ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
-  const std::size_t dots = result.target.find("..");
-  const std::string low = result.target.substr(0, dots);
-  const std::string high = result.target.substr(dots + 2);
+  if (!result.is_interval)
+    return means_acceptance(options, result) ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
+  const auto [low, high] = interval_ends(result);
   if (low.empty()) return fmt::format("The value is at most {}", high);
   if (high.empty()) return fmt::format("The value is at least {}", low);
   return fmt::format("The value is between {} and {}", low, high);
