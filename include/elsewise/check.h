@@ -27,8 +27,10 @@ struct SavedAnswers {
   std::vector<std::string> features;
   std::optional<Hashes> sha256;
   struct Other {
-    std::string name;
     std::string sha256;
+    bool is_todays = true;
+    std::string target;
+    std::optional<double> threshold;
   };
   std::vector<Other> other_models{};
 };
@@ -49,8 +51,9 @@ struct Check {
 
   std::vector<Verdict> verdicts;
   std::size_t without_answer = 0;  ///< Rows for which the file has none.
-  std::vector<std::string>
-      changed;  ///< Of "model", "data", "rules" and "other models", those whose hash is not the saved one.
+  /// Of "model", "data" and "rules", those whose hash is not the saved one. And "other models", if one that the answers
+  /// were made for is absent, or has another role, target or threshold.
+  std::vector<std::string> changed;
 
   /// Of the saved answers that change their row, those that one model accepts.
   struct Acceptance {

@@ -22,7 +22,7 @@ from ._result import ReadColumn, Result
 from ._rules import Rules, kept_rules, parsed, to_rules, with_exact_derived
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
-PICKLE_FORMAT = 2
+PICKLE_FORMAT = 3
 
 
 @contextmanager

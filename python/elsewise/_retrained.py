@@ -4,6 +4,7 @@ import numbers
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm.auto import tqdm
 
 from ._core import InputError
@@ -11,6 +12,9 @@ from ._errors import InputTypeError
 from ._estimators import framework_of
 
 SEEDS = 2**31 - 1
+SECONDS_BEFORE_BAR = 1
+# A column with more levels, or with fewer than ten rows to a level, is taken for ids or free text.
+MOST_LEVELS = 100
 
 
 def resampled(y: Any, by_class: bool, random: np.random.Generator) -> Any:
@@ -18,6 +22,18 @@ def resampled(y: Any, by_class: bool, random: np.random.Generator) -> Any:
     labels = np.unique(np.ravel(y), return_inverse=True)[1] if by_class else np.zeros(len(y), int)
     groups = (np.flatnonzero(labels == label) for label in range(labels.max() + 1))
     return random.permutation(np.concatenate([random.choice(rows, len(rows)) for rows in groups]))
+
+
+def with_every_level(X: Any, rows: Any, random: np.random.Generator) -> Any:
+    """Adds a row for each level of a column of text that the sample lacks, which an encoder would refuse later."""
+    if not isinstance(X, pd.DataFrame):
+        return rows
+    for _, column in X.select_dtypes(exclude=["number", "datetime", "datetimetz", "timedelta"]).items():
+        codes, levels = pd.factorize(column.astype(str))
+        if len(levels) <= min(MOST_LEVELS, len(X) // 10):
+            lacking = np.setdiff1d(codes, codes[rows])
+            rows = np.append(rows, np.array([random.choice(np.flatnonzero(codes == code)) for code in lacking], int))
+    return rows
 
 
 def reseed(model: Any, random: np.random.Generator) -> None:
@@ -39,7 +55,7 @@ def refitted(model: Any, X: Any, y: Any, seed: np.random.SeedSequence) -> Any:
 
     random, copy = np.random.default_rng(seed), clone(model)
     reseed(copy, random)
-    rows = resampled(y, not is_regressor(copy), random)
+    rows = with_every_level(X, resampled(y, not is_regressor(copy), random), random)
     return copy.fit(_safe_indexing(X, rows), _safe_indexing(y, rows))
 
 
@@ -50,8 +66,8 @@ def retrained(
 
     Args:
         model: Anything that `sklearn.base.clone` takes, fitted or not. It is left as it is.
-        X: The training rows.
-        y: Their labels. Each sample has every class as often as these do.
+        X: The training rows. Each sample of a DataFrame has every level of its columns of text.
+        y: Their labels. Each class is resampled by itself, so none is lost.
         copies: How many to make. The first ones do not depend on this.
         seed: The same seed gives the same copies.
         threads: At most this many are fitted at once, in processes of their own; 0 for all cores.
@@ -74,4 +90,4 @@ def retrained(
         raise InputError(f"X has {np.shape(X)[0]} rows, and y has {len(y)}; they need the same number, above 0")
     jobs = (delayed(refitted)(blank, X, y, own) for own in np.random.SeedSequence(seed).spawn(copies))
     fitted = Parallel(n_jobs=threads or -1, return_as="generator")(jobs)
-    return list(tqdm(fitted, total=copies, unit="copy", delay=1, leave=False, disable=not progress))
+    return list(tqdm(fitted, total=copies, unit="copy", delay=SECONDS_BEFORE_BAR, leave=False, disable=not progress))

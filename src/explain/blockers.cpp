@@ -78,7 +78,8 @@ std::string advice(const Run& run, const Subject& subject) {
   const StopToken stop = run.start_clock();
   std::string text;
   Explanation unused;
-  if (auto problem = subject.pose(run.rulebook(), unused, stop)) {
+  // With several models, no one probability says how near an answer is.
+  if (auto problem = run.prepared().others.empty() ? subject.pose(run.rulebook(), unused, stop) : std::nullopt) {
     if (const auto highest = highest_point(*problem)) {
       const Target& target = problem->decision().target;
       text = fmt::format("the best {} reached within the rules is {:.{}g}; ",

@@ -196,8 +196,11 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
   Check check;
   if (saved.sha256) check.changed = changed_inputs(*saved.sha256, prepared_->sha256);
   const auto is_here = [&](const SavedAnswers::Other& then) {
-    return std::ranges::any_of(
-        prepared_->others, [&](const PreparedOther& now) { return now.given.model->outline().sha256 == then.sha256; });
+    return std::ranges::any_of(prepared_->others, [&](const PreparedOther& other) {
+      const OtherModel& now = other.given;
+      return now.model->outline().sha256 == then.sha256 && (now.role == OtherModel::Role::also) == then.is_todays &&
+             now.target == then.target && now.threshold == then.threshold;
+    });
   };
   if (!std::ranges::all_of(saved.other_models, is_here)) check.changed.emplace_back("other models");
 

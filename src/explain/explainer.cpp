@@ -58,8 +58,9 @@ void Explainer::save_model(const std::filesystem::path& path) const {
   for (std::size_t input = 0; input < outline.signature.inputs.size(); ++input) {
     ModelInput& column = outline.signature.inputs[input];
     column.name = prepared_->space.columns[input];
-    if (original)
-      column.takes_missing = prepared_->space.takes_missing[input] && original->missing_faults[features[input]].empty();
+    if (!original) continue;
+    column.takes_missing = original->model->source->signature().inputs[input].takes_missing &&
+                           original->missing_faults[features[input]].empty();
   }
   write_model_file(*prepared_->model->source, outline, path);
 }

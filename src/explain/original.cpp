@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "explain/comparison.h"
@@ -235,6 +235,9 @@ void adopt_originals(Prepared& prepared, std::shared_ptr<const Model> original, 
     require_same_columns(*prepared.model->source, *original);
     const std::vector<ModelInput>& inputs = original->signature().inputs;
     std::transform(inputs.begin(), inputs.end(), may_lack.begin(), std::mem_fn(&ModelInput::takes_missing));
+  } else {
+    const std::vector<ModelInput>& inputs = prepared.model->source->signature().inputs;
+    std::transform(inputs.begin(), inputs.end(), may_lack.begin(), takes_missing);
   }
   for (const PreparedOther& other : prepared.others) {
     const Model& itself = *(other.given.original ? other.given.original : other.given.model);

@@ -7,6 +7,7 @@
 
 #include "space/columns.h"
 #include "table/limits.h"
+#include "table/names.h"
 #include "table/origin.h"
 
 namespace elsewise {
@@ -39,8 +40,8 @@ SharedColumns share_columns(const Model& first, std::span<const OtherModel> othe
   std::set<std::string> seen;
   for (const OtherModel& other : others) {
     if (!other.model) throw InputError(in_words(other) + " is null");
-    if (other.name.empty() || !seen.insert(other.name).second)
-      throw InputError(fmt::format("each of the other models needs a name of its own, and \"{}\" is none", other.name));
+    if (other.name.empty()) throw InputError("each of the other models needs a name");
+    if (!seen.insert(other.name).second) throw InputError(in_words(other) + " is given twice, or shares its name");
     at_place(in_words(other), [&] {
       if (other.threshold && !(*other.threshold > 0 && *other.threshold < 1))
         throw InputError("its threshold must be above 0 and below 1");
@@ -68,7 +69,7 @@ Target target_of(const OtherModel& other, const Outline& outline, std::size_t ou
                  const std::string& wanted) {
   Options own;
   own.target = other.target.empty() ? wanted : other.target;
-  const bool is_interval = own.target.find("..") != std::string::npos;
+  const bool is_interval = own.target.find("..") != std::string::npos && !find_name(own.target, outline.classes);
   own.threshold = other.threshold || is_interval ? other.threshold : options.threshold;
   // What the user said of the first model's output holds for a copy that does not say either.
   if (other.target.empty() && (outline.scores == Scores::raw || outline.scores == Scores::unknown))

@@ -22,7 +22,7 @@ constexpr double kRangesShare = 0.2;
 /// The most of it that the search takes before a proof on trees, which climbs to answers as well.
 constexpr double kSearchShare = 0.25;
 
-/// For the end of a note: which of several models are enough to leave no answer.
+/// For a note: which of several models are enough to leave no answer.
 std::string models_of_proof(Problem& problem) {
   const Panel* panel = problem.decision().panel;
   if (panel == nullptr || problem.findings().proof_models.empty()) return {};
@@ -121,7 +121,8 @@ void Run::solve(const Subject& subject, Explanation& result) const {
              .found = found.answers.size(),
              .has_no_more = found.next_bound == kInfinity,
              .has_lof_limit = problem->has_lof_limit(),
-             .was_search_cut_short = problem->was_cut_short()};
+             .was_search_cut_short = problem->was_cut_short(),
+             .by_models = models_of_proof(*problem)};
 
   // 2. Their ranges.
   if (options_.ranges) end.were_ranges_cut_short = !add_ranges(*problem, stop, for_ranges, found.answers);
@@ -142,7 +143,6 @@ void Run::solve(const Subject& subject, Explanation& result) const {
   result.work = problem->counts();
   const std::string note = end.note(prepared_.space);
   result.note += (result.note.empty() || note.empty() ? "" : "; ") + note;
-  if (result.status == Status::impossible) result.note += models_of_proof(*problem);
 }
 
 FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
@@ -153,7 +153,7 @@ FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
     const std::size_t earlier = same.domain().caps.size() - own_caps;
     const StopToken stop = same.stop();
     const bool shares_time =
-        options_.prove && options_.method == Method::search && !same.decision().model.traits().has_slopes;
+        options_.prove && options_.method == Method::search && !same.decision().traits().has_slopes;
     if (shares_time) same.set_stop(stop.share_of_time(kSearchShare));
     Proposal proposal = propose(same, earlier);
     if (shares_time && !stop.must_stop()) same.set_stop(stop);

@@ -45,7 +45,7 @@ std::string RunEnd::note(const Space& space) const {
   std::vector<std::string> parts;
   if (found == 0) {
     const std::string_view limits = has_lof_limit ? "the rules and the LOF limit" : "the rules";
-    parts.push_back(has_no_more ? fmt::format("nothing within {} is accepted", limits)
+    parts.push_back(has_no_more ? fmt::format("nothing within {} is accepted{}", limits, by_models)
                                 : fmt::format("no answer was found within {}; one may still exist", limits));
   } else if (found < wanted) {
     parts.push_back(fmt::format("found {} of the {} options asked for{}", found, wanted,

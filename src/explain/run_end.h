@@ -18,6 +18,7 @@ struct RunEnd {
   bool has_lof_limit = false;
   bool was_search_cut_short = false;
   bool were_ranges_cut_short = false;
+  std::string by_models{};  ///< With several models, such as: by the model "fraud". It starts with a space.
 
   [[nodiscard]] StopReason reason() const;
   /// Why there are fewer options than were asked for, or less was proved. Empty if there is nothing to say.

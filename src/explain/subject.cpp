@@ -42,8 +42,7 @@ std::string rejection_note(const Explanation& result) {
 void end_with(Explanation& result, Status status, std::string note) {
   result.status = status;
   result.note = result.broken_policies.empty() ? std::move(note) : policy_note(result) + "; " + note;
-  if (status != Status::bad_row && !result.rejected_by.empty())
-    result.note = rejection_note(result) + "; " + result.note;
+  if (!result.rejected_by.empty()) result.note = rejection_note(result) + "; " + result.note;
   if (status == Status::impossible) result.lower_bound = kInfinity;
 }
 
@@ -132,8 +131,10 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   }
   if (!reading_.missing.empty()) {
     prepared.data.fill(reading_.point, reading_.missing);
-    for (const PreparedModel* model : run.models()) own_models_.push_back(model->without(reading_.missing));
-    result.note = run.model().outline.missing_caveat;
+    for (const PreparedModel* model : run.models()) {
+      own_models_.push_back(model->without(reading_.missing));
+      if (result.note.empty()) result.note = model->outline.missing_caveat;
+    }
     workspace_ = &own_workspace_.emplace(*own_models_.front());
   }
   std::vector<double> scores(run.model().bound->outputs());
@@ -179,6 +180,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   }
   if (fault) {
     result.broken_policies.clear();
+    result.rejected_by.clear();
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
     return;
   }

@@ -7,14 +7,15 @@
 namespace elsewise {
 namespace {
 
-/// Only what says how the columns are read.
+/// Only what says how the first model's columns are read.
 Rules types_in(const Prepared& prepared) {
   Rules types;
   types.category_columns = prepared.rules.category_columns;
+  const auto columns = std::span(prepared.space.columns).first(prepared.model->source->signature().inputs.size());
   for (std::size_t f = 0; f < prepared.space.size(); ++f) {
     const std::string& name = prepared.space.name(f);
     const auto type = prepared.rulebook.features[f].rules.type;
-    const bool is_column = std::ranges::count(prepared.space.columns, name) > 0;
+    const bool is_column = std::ranges::count(columns, name) > 0;
     if (type && is_column && prepared.space.is_read(f)) types.features[name].type = type;
   }
   return types;
@@ -37,7 +38,8 @@ Suggestions Explainer::suggest_rules(const Table& data, const Options& options) 
   const Rules types = types_in(*prepared_);
   const std::shared_ptr<const Model>& source = prepared_->model->source;
   Explainer plain = *this;
-  if (rules_as_text(types) != rules_as_text(prepared_->rules) || sha256_of(data) != prepared_->sha256.data) {
+  if (!prepared_->others.empty() || rules_as_text(types) != rules_as_text(prepared_->rules) ||
+      sha256_of(data) != prepared_->sha256.data) {
     MatrixColumns columns;
     if (source->signature().is_matrix) {
       columns.features = prepared_->space.columns;

@@ -64,6 +64,14 @@ Binding::Binding(const Signature& signature, const Space& space, const Dataset& 
   }
 }
 
+std::vector<Storage> Binding::storages() const {
+  std::vector<Storage> all(space_.numbers.size(), Storage::float64);
+  for (std::size_t input = 0; input < features_.size(); ++input) {
+    if (features_[input] < all.size()) all[features_[input]] = signature_.inputs[input].storage;
+  }
+  return all;
+}
+
 bool Binding::is_missing(const Map& map) const { return std::ranges::count(missing_, feature(map)) > 0; }
 
 double Binding::when_missing(const Map& map) const {

@@ -27,6 +27,8 @@ class Binding {
 
   [[nodiscard]] std::size_t feature(const Map& map) const { return features_[map.input]; }
   [[nodiscard]] Storage storage(const Map& map) const { return signature_.inputs[map.input].storage; }
+  /// By number. Where several models read one, the Space has only the narrowest of their ways.
+  [[nodiscard]] std::vector<Storage> storages() const;
   [[nodiscard]] bool is_missing(const Map& map) const;
   /// What a Map gives when its cell is missing.
   [[nodiscard]] double when_missing(const Map& map) const;

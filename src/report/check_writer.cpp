@@ -12,8 +12,11 @@ namespace elsewise {
 namespace {
 
 void write_check_text(std::ostream& out, const Check& check) {
-  for (const std::string& input : check.changed)
-    out << fmt::format("The SHA-256 of the {} is not the one that was saved with the answers.\n", input);
+  for (const std::string& input : check.changed) {
+    out << (input == "other models"
+                ? "The answers were made for other models too, of which one is absent or has other settings.\n"
+                : fmt::format("The SHA-256 of the {} is not the one that was saved with the answers.\n", input));
+  }
   for (const Check::Verdict& verdict : check.verdicts) {
     if (verdict.note.empty()) continue;
     out << fmt::format("Row {}, option {}: {}: {}\n", verdict.row, verdict.option,

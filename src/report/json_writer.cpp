@@ -110,6 +110,7 @@ class JsonWriter : public AnswerWriter {
               {"work", to_json(result.work)},
               {"cells", cells},
               {"answers", answers}};
+    if (!result.rejected_by.empty()) line["rejected_by"] = result.rejected_by;
     if (in_page_) line.update({{"is_interval", result.is_interval}, {"other_cells", result.other_cells}});
     out_ << (number == 0 ? "\n" : ",\n") << text_of(line);
   }

@@ -117,8 +117,10 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   if (lof_max != "off" && lof_max != "auto") options.lof.max = lof_max.get<double>();
   options.lof.neighbors = whole_in(settings.at("lof_neighbors"));
   options.lof.norm = named<Norm>(settings.at("lof_norm"), kNormWords);
-  for (const Json& other : settings.value("other_models", Json::array()))
-    saved.other_models.push_back({other.at("name").get<std::string>(), text(other.at("sha256"))});
+  for (const Json& other : settings.value("other_models", Json::array())) {
+    saved.other_models.push_back({text(other.at("sha256")), other.at("role") == "also", text(other.at("target")), {}});
+    if (!other.at("threshold").is_null()) saved.other_models.back().threshold = other.at("threshold").get<double>();
+  }
   saved.features = settings.at("features").get<std::vector<std::string>>();
   saved.rules = parse_rules(text(settings.at("rules")), "the rules in " + source);
   saved.rules.category_columns = settings.at("category_columns").get<std::vector<std::string>>();

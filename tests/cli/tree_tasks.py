@@ -31,11 +31,9 @@ class TreeTask(Task):
         return sum(map(follow, self.layers)) + float(np.float32(self.base))
 
 
-def random_tree_task(seed, whole=True, rows=5):
-    plain = random_task(seed, whole)
-    task = TreeTask(*(getattr(plain, field.name) for field in fields(plain)))
-    random = np.random.default_rng([seed, 1])
-    is_number = np.concatenate([[False] * len(levels) if levels else [True] for levels in task.columns.values()])
+def random_trees(random, columns):
+    """Also says whether the leaves are coarse."""
+    is_number = np.concatenate([[False] * len(levels) if levels else [True] for levels in columns.values()])
     # Coarse leaves make ties, and whole thresholds put the data on the splits.
     coarse = random.random() < 0.4
 
@@ -46,7 +44,13 @@ def random_tree_task(seed, whole=True, rows=5):
         threshold = random.integers(1, 18) / 2 if is_number[column] else 0.5
         return column, str(random.choice(["LEQ", "LT", "GTE", "GT"])), threshold, grow(depth - 1), grow(depth - 1)
 
-    task.layers = [grow(int(random.integers(1, 6))) for _ in range(random.integers(1, 13))]
+    return [grow(int(random.integers(1, 6))) for _ in range(random.integers(1, 13))], coarse
+
+
+def random_tree_task(seed, whole=True, rows=5):
+    plain = random_task(seed, whole)
+    task = TreeTask(*(getattr(plain, field.name) for field in fields(plain)))
+    task.layers, coarse = random_trees(np.random.default_rng([seed, 1]), task.columns)
     task.base = -np.quantile(task.logit(task.data), 0.7, method="lower") - (0 if coarse else 0.01)
     task.rows = task.data[task.logit(task.data) <= 0].head(rows).reset_index(drop=True)
     return task

@@ -47,6 +47,26 @@ TEST_F(Loan, TakesRulesAsAStruct) {
   EXPECT_THROW(explainer(rules), InputError);
 }
 
+TEST_F(Loan, AnotherModelBindsAnswersAndOnlyTodaysRejectsARow) {
+  const auto model = load_model(loan_file("model.onnx"));
+  const auto with = [&](OtherModel::Role role) {
+    const OtherModel strict{.name = "strict", .model = model, .role = role, .threshold = 0.9};
+    return Explainer(model, read_csv(loan_file("train.csv")), {}, {}, nullptr, {strict});
+  };
+  options.lof.enabled = false;
+  for (const Explanation& result : with(OtherModel::Role::robust_to).explain(rows, options))
+    EXPECT_GT(result.answers.at(0).after, 0.9);
+
+  const Answer nearest = explainer().explain(rows, options).front().answers.at(0);
+  ASSERT_LT(nearest.after, 0.9);
+  Table between(rows.columns());
+  between.add_row(nearest.cells);
+  EXPECT_EQ(with(OtherModel::Role::robust_to).explain(between, options).front().status, Status::already);
+  const Explanation today = with(OtherModel::Role::also).explain(between, options).front();
+  EXPECT_EQ(today.status, Status::found);
+  EXPECT_EQ(today.rejected_by, std::vector<std::string>{"strict"});
+}
+
 TEST_F(Loan, ARowOutOfTimeSaysSo) {
   std::atomic<int> ticks = 0;
   options.clock = [&] { return ticks++; };

@@ -11,6 +11,11 @@ import distributed
 import pandas as pd
 import pytest
 from pyspark.sql import SparkSession
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import elsewise
 import elsewise.dask
@@ -20,13 +25,24 @@ LOAN = Path(__file__).resolve().parents[2] / "examples" / "loan"
 OPTIONS = {"target": "approved", "options": 2}
 
 
-@pytest.fixture(scope="module")
-def job():
-    data = pd.read_csv(LOAN / "train.csv").drop(columns="decision")
+def other_models(data, decisions):
+    encoder = make_column_transformer((OneHotEncoder(), ["savings", "housing"]), remainder=StandardScaler())
+    fraud = DecisionTreeClassifier().fit(data[["amount"]], data.amount > data.amount.quantile(0.9))
+    copies = elsewise.retrained(make_pipeline(encoder, LogisticRegression()), data, decisions, 3, threads=1)
+    return {"also": [elsewise.Also(fraud, target=False)], "robust_to": copies}
+
+
+@pytest.fixture(scope="module", params=["one model", "several models"])
+def job(request):
+    data = pd.read_csv(LOAN / "train.csv")
+    decisions = data.pop("decision")
+    others = other_models(data, decisions) if request.param == "several models" else {}
     rows = data.head(400).assign(id=range(400))
     rows.loc[3, "housing"] = "a boat"
-    explainer = elsewise.Explainer(LOAN / "model.onnx", data, LOAN / "rules.toml")
-    return explainer, rows, explainer.explain(rows, **OPTIONS).to_frame()
+    explainer = elsewise.Explainer(LOAN / "model.onnx", data, LOAN / "rules.toml", **others)
+    expected = explainer.explain(rows, **OPTIONS).to_frame()
+    assert expected.cf_note.str.contains("also[0]", regex=False).any() == bool(others)
+    return explainer, rows, expected
 
 
 def assert_same(answers, expected):

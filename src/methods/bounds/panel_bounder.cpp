@@ -1,7 +1,8 @@
 #include "methods/bounds/panel_bounder.h"
 
 #include <algorithm>
-#include <limits>
+#include <tuple>
+#include <utility>
 
 #include "problem/working_set.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 /// A model joins if it rejects a witness by this many times what the working set does.
 constexpr double kWorseToJoin = 2;
+/// In needed margins. A model without slopes has no boundary to be near: even a tie that it rejects counts as this far.
+constexpr double kStepBelow = 1000;
 
 /// With the allowance that a proof makes for an interval's end.
 double exact_margin(const Problem& model, const Point& point) {
@@ -17,6 +20,13 @@ double exact_margin(const Problem& model, const Point& point) {
   const auto scores = std::span(workspace.scores).first(workspace.weights.size());
   workspace.scorer->score_exactly(point, scores);
   return model.decision().target.margin(scores) + model.end_allowance();
+}
+
+/// In needed margins. It is below 0 if the model rejects the point.
+double standing(Problem& model, const Point& point) {
+  if (model.decision().traits().has_slopes) return model.clearance(point) / model.needed_margin();
+  const double margin = exact_margin(model, point);
+  return margin / model.needed_margin() - (model.decision().target.accepts(margin) ? 0 : kStepBelow);
 }
 
 }  // namespace
@@ -33,17 +43,19 @@ PanelBounder::PanelBounder(Problem& problem, const BoxLimits& limits, std::size_
   if (!admits_for(problem.domain().row)) admit(0);
 }
 
-bool PanelBounder::accepts_exactly(const Point& point) const {
-  return std::ranges::all_of(members_, [&](const Member& member) {
-    return member.problem->decision().target.accepts(exact_margin(*member.problem, point));
-  });
+bool PanelBounder::accepts_exactly(const Point& point) {
+  const auto rejects = [&](const Member& member) {
+    return !member.problem->decision().target.accepts(exact_margin(*member.problem, point));
+  };
+  if (std::ranges::any_of(working_, [&](std::size_t m) { return rejects(members_[m]); })) return false;
+  const auto outsider = std::ranges::find_if(members_, [&](const Member& own) { return !own.bounder && rejects(own); });
+  if (outsider == members_.end()) return true;
+  problem_.findings().proof_models.insert(outsider->place);
+  return false;
 }
 
-double PanelBounder::standing(Problem& model, const Point& point) const {
-  if (model.decision().traits().has_slopes) return model.clearance(point) / model.needed_margin();
-  const double margin = exact_margin(model, point);
-  const bool is_accepted = model.decision().target.accepts(margin);
-  return margin / model.needed_margin() - (is_accepted ? 0 : std::numeric_limits<double>::min());
+double PanelBounder::clearance(const Point& witness) {
+  return is_alone() ? members_.front().problem->clearance(witness) / members_.front().problem->needed_margin() : least_;
 }
 
 void PanelBounder::admit(std::size_t member) {
@@ -59,10 +71,11 @@ bool PanelBounder::admits_for(const Point& witness) {
   double least_outside = kInfinity;
   std::size_t outsider = 0;
   for (std::size_t m = 0; m < members_.size(); ++m) {
-    const double own = standing(*members_[m].problem, witness);
+    const double own = members_[m].standing = standing(*members_[m].problem, witness);
     if (members_[m].bounder && own < least_inside) std::tie(least_inside, worst_) = std::pair(own, m);
     if (!members_[m].bounder && own < least_outside) std::tie(least_outside, outsider) = std::pair(own, m);
   }
+  least_ = std::min(least_inside, least_outside);
   if (least_outside >= kWorseToJoin * std::min(0.0, least_inside)) return false;
   admit(outsider);
   return true;
@@ -96,11 +109,17 @@ std::optional<Box> PanelBounder::split(Box& box, const Point& witness, bool is_t
     box.sides[i].slope = members_[worst_].sides[i].slope;
   }
   if (auto other = worst().split(box, witness, is_tight)) return other;
+  if (is_rejected_throughout(is_tight)) return std::nullopt;
   for (const std::size_t m : working_) {
     if (m == worst_) continue;
     if (auto other = members_[m].bounder->split(box, witness, is_tight)) return other;
   }
   return std::nullopt;
+}
+
+bool PanelBounder::is_rejected_throughout(bool is_tight) const {
+  // Without lines, a box that no part can split has one score throughout.
+  return !is_tight && !worst().has_lines() && (is_alone() || members_[worst_].standing < 0);
 }
 
 std::size_t PanelBounder::work() const {

@@ -22,10 +22,14 @@ class PanelBounder {
   PanelBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work);
 
   /// Whether every model accepts a point in exact arithmetic, with the derived numbers that the point has.
-  [[nodiscard]] bool accepts_exactly(const Point& point) const;
+  bool accepts_exactly(const Point& point);
   /// Looks at a witness, whose worst model in the working set then chooses the split. True if that one has just
   /// joined, so that the box should be bounded again.
   bool admits_for(const Point& witness);
+  /// The least of all the models' at that witness, in needed margins.
+  double clearance(const Point& witness);
+  /// Whether a box for which split() found nothing holds no answer.
+  [[nodiscard]] bool is_rejected_throughout(bool is_tight) const;
 
   // As for a MarginBounder.
   [[nodiscard]] bool has_lines() const { return has_lines_; }
@@ -45,12 +49,11 @@ class PanelBounder {
     MarginBounder::Places places;
     std::unique_ptr<MarginBounder> bounder{};  ///< Null outside the working set.
     std::vector<Box::Side> sides{};            ///< As its last bound left them, for their looseness.
+    double standing = 0;                       ///< At the last witness.
   };
 
   [[nodiscard]] bool is_alone() const { return members_.size() == 1; }
   [[nodiscard]] MarginBounder& worst() const { return *members_[worst_].bounder; }
-  /// In needed margins. Below 0 exactly if the model rejects the point.
-  [[nodiscard]] double standing(Problem& model, const Point& point) const;
   void admit(std::size_t member);
 
   Problem& problem_;
@@ -60,6 +63,7 @@ class PanelBounder {
   std::vector<Member> members_;
   std::vector<std::size_t> working_;
   std::size_t worst_ = 0;
+  double least_ = 0;  ///< Of the standings.
   std::vector<LinearBound> cuts_;
 };
 

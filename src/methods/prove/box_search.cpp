@@ -150,7 +150,6 @@ NodeResult BoxSearch::decide_point(const Box& box) {
   limits_.nearest(box, witness_);
   domain_.tidy(witness_);
   if (expressions_) domain_.complete(witness_);
-  margins_.admits_for(witness_);
   const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
   if (!margins_.accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
   finder_.try_witness(witness_, nodes_);
@@ -164,7 +163,7 @@ NodeResult BoxSearch::examine(Box& box) {
     return NodeResult::split;
   }
   const bool has_lines = margins_.has_lines();
-  const double clearance = has_lines ? problem_.clearance(witness_) / problem_.needed_margin() : 0;
+  const double clearance = has_lines ? margins_.clearance(witness_) : 0;
   const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.accepts_exactly(witness_);
   broken_.clear();
   for (const auto& constraint : constraints_) {
@@ -191,7 +190,7 @@ NodeResult BoxSearch::examine(Box& box) {
 
 bool BoxSearch::may_end_at_step(const Box& box) const {
   const auto is_finite = [](const Axis& axis, const Box::Side& side) { return axis.step > 0 || side.width() == 0; };
-  return problem_.decision().model.traits().has_steps && std::ranges::equal(domain_.axes, box.sides, is_finite);
+  return problem_.decision().traits().has_steps && std::ranges::equal(domain_.axes, box.sides, is_finite);
 }
 
 std::optional<Box> BoxSearch::split_on_cost(Box& box, bool is_tight) {
@@ -221,8 +220,7 @@ NodeResult BoxSearch::split(Box& box, bool is_tight) {
     if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));
   }
   if (auto other = margins_.split(box, witness_, is_tight)) return push_parts(box, std::move(*other));
-  // Without lines, a box that no part can split has one score throughout.
-  return is_tight || margins_.has_lines() ? NodeResult::undecided : NodeResult::excluded;
+  return margins_.is_rejected_throughout(is_tight) ? NodeResult::excluded : NodeResult::undecided;
 }
 
 }  // namespace elsewise

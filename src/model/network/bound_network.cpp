@@ -24,11 +24,11 @@ Network<double> on_encoded_numbers(const Network<double>& network, const Space& 
 
 }  // namespace
 
-CurvedWire::CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps)
+CurvedWire::CurvedWire(const Space& space, std::size_t of_number, Storage storage, std::span<const Step> through_steps)
     : number(of_number),
       steps(through_steps.begin(), through_steps.end()),
       origin(through(steps, space.numbers[number].median)) {
-  if (space.numbers[number].storage == Storage::float32) steps.insert(steps.begin(), Step{Step::Kind::to_float});
+  if (storage == Storage::float32) steps.insert(steps.begin(), Step{Step::Kind::to_float});
   const Range range = image(steps, {space.numbers[number].low, space.numbers[number].high});
   scale = range.high > range.low && std::isfinite(range.high - range.low) ? 1 / (range.high - range.low) : 1;
 }
@@ -71,7 +71,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
 
   void score_exactly(const Point& point, std::span<double> scores) override {
     for (std::size_t i = 0; i < scales_.size(); ++i)
-      exact_.row(0)[i] = as_stored(point.numbers[i], model_.space_.numbers[i].storage);
+      exact_.row(0)[i] = as_stored(point.numbers[i], model_.storages_[i]);
     double* wire = exact_.row(0) + model_.first_level_.back();
     for (const CurvedWire& curve : model_.curves_) *wire++ = through(curve.steps, point.numbers[curve.number]);
     set_levels(point.levels, model_.first_level_, exact_.row(0));
@@ -91,7 +91,7 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       gradient(weights, slopes);
       double sensitivity = 0;
       for (std::size_t i = 0; i < slopes.size(); ++i) {
-        if (model_.space_.numbers[i].storage != Storage::float64) sensitivity += std::abs(slopes[i] * point.numbers[i]);
+        if (model_.storages_[i] != Storage::float64) sensitivity += std::abs(slopes[i] * point.numbers[i]);
       }
       if (!std::isfinite(fast[o] + sensitivity)) return std::numeric_limits<double>::infinity();
       worst = std::max({worst, std::abs(fast[o] - exact[o]), sensitivity * std::numeric_limits<float>::epsilon() / 2});
@@ -107,18 +107,17 @@ class BoundNetwork::NetworkScorer final : public Scorer {
   Point first_;  ///< Of the last batch, for the curves' slopes.
 };
 
-BoundNetwork::BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Space& space,
-                           const Dataset& data)
-    : space_(space),
-      first_level_(level_wires(space)),
+BoundNetwork::BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Binding& binding)
+    : space_(binding.space()),
+      storages_(binding.storages()),
+      first_level_(level_wires(space_)),
       curves_(std::move(curves)),
-      jumps_{std::vector<std::vector<double>>(space.numbers.size()), std::vector<bool>(space.numbers.size())},
+      jumps_{std::vector<std::vector<double>>(space_.numbers.size()), std::vector<bool>(space_.numbers.size())},
       exact_(std::move(network)),
-      fast_(compact(on_encoded_numbers(exact_, space, curves_))) {
-  for (const CurvedWire& curve : curves_)
-    jumps_.add(curve.number, jumps(curve.steps, space.numbers[curve.number].storage));
+      fast_(compact(on_encoded_numbers(exact_, space_, curves_))) {
+  for (const CurvedWire& curve : curves_) jumps_.add(curve.number, jumps(curve.steps, storages_[curve.number]));
   NetworkScorer scorer(*this);
-  rounding_error_ = measure_rounding(scorer, exact_.outputs(), data);
+  rounding_error_ = measure_rounding(scorer, exact_.outputs(), binding.data());
 }
 
 std::unique_ptr<Scorer> BoundNetwork::make_scorer() const { return std::make_unique<NetworkScorer>(*this); }

@@ -14,7 +14,7 @@ namespace elsewise {
 /// An input wire that carries a number through steps that are not affine, such as a logarithm. These come after
 /// the wires of the numbers and the levels.
 struct CurvedWire {
-  CurvedWire(const Space& space, std::size_t of_number, std::span<const Step> through_steps);
+  CurvedWire(const Space& space, std::size_t of_number, Storage storage, std::span<const Step> through_steps);
 
   std::size_t number;
   Steps steps;
@@ -27,7 +27,7 @@ struct CurvedWire {
 class BoundNetwork final : public BoundPart {
  public:
   /// `network` takes the numbers in raw units.
-  BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Space& space, const Dataset& data);
+  BoundNetwork(Network<double> network, std::vector<CurvedWire> curves, const Binding& binding);
 
   [[nodiscard]] std::size_t outputs() const override { return exact_.outputs(); }
   [[nodiscard]] std::unique_ptr<Scorer> make_scorer() const override;
@@ -43,6 +43,7 @@ class BoundNetwork final : public BoundPart {
   class NetworkScorer;
 
   const Space& space_;
+  std::vector<Storage> storages_;
   std::vector<std::size_t> first_level_;
   std::vector<CurvedWire> curves_;
   Cuts jumps_;

@@ -86,14 +86,14 @@ std::unique_ptr<BoundPart> NetworkPart::bind(const Binding& binding) const {
     } else if (const std::size_t count = curved_steps(map); count == 0) {
       form = folded_in(feature, map.steps);
     } else {
-      const CurvedWire curve(space, feature, std::span(map.steps).first(count));
+      const CurvedWire curve(space, feature, binding.storage(map), std::span(map.steps).first(count));
       const auto place = static_cast<std::size_t>(std::ranges::find(curves, curve) - curves.begin());
       if (place == curves.size()) curves.push_back(curve);
       form = folded_in(first_level.back() + place, std::span(map.steps).subspan(count));
     }
   }
   Network<double> network = change_inputs(network_, forms, first_level.back() + curves.size());
-  return std::make_unique<BoundNetwork>(std::move(network), std::move(curves), space, binding.data());
+  return std::make_unique<BoundNetwork>(std::move(network), std::move(curves), binding);
 }
 
 }  // namespace elsewise

@@ -24,7 +24,7 @@ class TreeBinder {
     trees_.nodes.reserve(source_.nodes.size());
     trees_.values.reserve((source_.nodes.size() + source_.roots.size()) / 2 * source_.base.size());
     trees_.cuts.resize(space_.numbers.size());
-    for (const Number& number : space_.numbers) trees_.is_plain_float.push_back(number.storage == Storage::float32);
+    for (const Storage storage : binding_.storages()) trees_.is_plain_float.push_back(storage == Storage::float32);
     is_in_condition_ = true;
     for (const std::size_t root : source_.conditions) add_condition(root);
     is_in_condition_ = false;
