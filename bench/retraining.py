@@ -61,8 +61,8 @@ def fit(table: Path, kind: str) -> Fitted:
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
     model = make_pipeline(columns, MODELS[kind]).fit(data, known)
-    copies = elsewise.retrained(model, data, known, COPIES[-1], seed=0, threads=1)
-    judges = elsewise.retrained(model, data, known, JUDGES, seed=1, threads=1)
+    copies = elsewise.retrained(model, data, known, COPIES[-1], seed=0, threads=1, progress=False)
+    judges = elsewise.retrained(model, data, known, JUDGES, seed=1, threads=1, progress=False)
     return Fitted(data, rest[model.predict(rest) == 0], model, copies, judges)
 
 

@@ -28,6 +28,22 @@ void read_as_both(ModelInput& shared, const ModelInput& own, const std::string& 
   shared.casts_cells = own.casts_cells;
 }
 
+/// `of_first` has the columns of the first model's matrix, if it takes one.
+std::vector<std::string> columns_of(const OtherModel& other, std::span<const std::string> of_first, const Table& data,
+                                    std::span<const std::string> shared_with) {
+  const Signature& own = other.model->signature();
+  const bool names_its_column = own.inputs.size() == 1 && find_name(own.inputs.front().name, data.columns());
+  const bool is_alike =
+      other.features.empty() && own.is_matrix && !names_its_column && own.inputs.size() == of_first.size();
+  try {
+    return input_columns(own, data, is_alike ? of_first : other.features, shared_with);
+  } catch (const InputError& error) {
+    std::string message = error.what();
+    if (const std::size_t at = message.find("--features"); at != std::string::npos) message.insert(at + 2, "its-");
+    throw InputError(message);
+  }
+}
+
 }  // namespace
 
 std::string in_words(const OtherModel& other) { return fmt::format("the model \"{}\"", other.name); }
@@ -46,9 +62,8 @@ SharedColumns share_columns(const Model& first, std::span<const OtherModel> othe
       if (other.threshold && !(*other.threshold > 0 && *other.threshold < 1))
         throw InputError("its threshold must be above 0 and below 1");
       const Signature& own = other.model->signature();
-      const bool is_alike = other.features.empty() && own.is_matrix && first.signature().is_matrix &&
-                            own.inputs.size() == of_first.size();
-      const auto names = input_columns(own, data, is_alike ? of_first : other.features, columns.shared_with);
+      const auto names = columns_of(other, first.signature().is_matrix ? of_first : std::vector<std::string>(), data,
+                                    columns.shared_with);
       std::vector<std::size_t>& places = shared.places.emplace_back();
       for (std::size_t input = 0; input < names.size(); ++input) {
         const std::size_t place =

@@ -81,9 +81,9 @@ def random_member(random, task, wish):
     needed, sign = np.log(threshold / (1 - threshold)) if threshold else 0, -1 if wish == "other class" else 1
     if random.random() < 0.5:
         scorer = TreeTask(*(getattr(task, field.name) for field in fields(task)))
-        scorer.layers, _ = random_trees(random, task.columns)
+        scorer.layers, coarse = random_trees(random, task.columns)
         # With coarse leaves, this leaves ties.
-        scorer.base = needed - np.quantile(scorer.logit(task.data), cut, method="lower") + (0.013 if threshold else 0)
+        scorer.base = needed - np.quantile(scorer.logit(task.data), cut, method="lower") + 0.013 * (wish == "threshold" or not coarse)
         model = ensemble(task.columns, scorer.layers, scorer.base, sigmoid=wish != "interval")
     else:
         scorer = replace(task, layers=random_layers(random, task.columns, 1))

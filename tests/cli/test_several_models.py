@@ -52,7 +52,7 @@ def test_a_row_that_only_the_other_model_rejects_is_rejected_today_but_not_later
         ("--also-model fraud.onnx --threshold 0.9", [7, 3]),
         ("--also-model fraud.onnx --its-threshold 0.5 --threshold 0.9", [5, 4]),
         ("--also-model fraud.onnx --its-threshold 0.9", [7, 2]),
-        ("--also-model fraud.onnx --its-target 0", [0, 6]),
+        ("--also-model fraud.onnx --its-target 0 --its-threshold 0.97", [0, 6]),
         ("--robust-to fraud.onnx --its-threshold 0.9 --robust-to risk.onnx", [7, 2]),
         ("--robust-to risk.onnx --its-target 0 --also-model fraud.onnx", [5, 3]),
         ("--also-model fraud.onnx --its-target 0.97..0.99 --threshold 0.9", [8, 3]),
@@ -73,7 +73,7 @@ def test_a_class_is_shared_by_name_and_not_by_place(bench, saved):
 
 def test_a_model_may_read_columns_of_its_own_and_a_matrix_is_told_its_columns(bench, saved):
     data = "a,b,c\n0,0,0\n10,10,10\n0,10,5\n"
-    saved(named=linear([1], -2.5, {"c": None}), matrix=linear([1, -1], -0.5, 2))
+    saved(named=linear([1], -2.5, {"c": None}), matrix=linear([1, -1], -2.5, 2))
     flags = PLAIN + "--also-model named.onnx --also-model matrix.onnx --its-features c,b"
     assert bench.explain(M, data, "a,b,c\n0,0,0\n", flags)[["a", "b", "c"]].to_numpy().tolist() == [[7, 2, 3]]
 
