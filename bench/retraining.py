@@ -6,6 +6,7 @@ The fitted models and each case's figures are kept in the cache folder, so a run
 import argparse
 import json
 import pickle
+import sys
 import tempfile
 import time
 import warnings
@@ -22,8 +23,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
+from timing import BUILD
 from xgboost import XGBClassifier
 
+sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 TABLES = {"adult": "Adult", "fico": "FICO", "german": "German"}
@@ -66,6 +69,16 @@ def fit(table: Path, kind: str) -> Fitted:
     return Fitted(data, rest[model.predict(rest) == 0], model, copies, judges)
 
 
+def model_files(fitted: Fitted, folder: Path) -> list[Path]:
+    """The model and its copies. From files, the time is that of the search, without the pipelines' own `predict`."""
+    folder.mkdir(exist_ok=True)
+    paths = [folder / f"m{place}.json" for place in range(1 + len(fitted.copies))]
+    for model, path in zip([fitted.model, *fitted.copies], paths, strict=True):
+        if not path.exists():
+            elsewise.Explainer(model, fitted.data).save_model(path)
+    return paths
+
+
 def explained(explainer: elsewise.Explainer, rows: pd.DataFrame, **options: Any) -> pd.DataFrame:
     return explainer.explain(rows, threads=1, progress=False, **options).to_frame()
 
@@ -90,13 +103,11 @@ def seconds_per_row(explainer: elsewise.Explainer, rows: pd.DataFrame) -> float:
     return min(seconds) / len(rows)
 
 
-def measure(fitted: Fitted, count: int, proofs: int) -> Figures:
+def measure(fitted: Fitted, files: list[Path], count: int, proofs: int) -> Figures:
     rows = fitted.rejected.head(count)
-    figures: Figures = {"copies": {}, "thresholds": {}, "seconds": [], "setup": [], "proved": []}
+    figures: Figures = {"copies": {}, "thresholds": {}, "seconds": [], "proved": []}
     for copies in [0, *COPIES]:
-        start = time.process_time()
-        explainer = elsewise.Explainer(fitted.model, fitted.data, robust_to=fitted.copies[:copies])
-        setup = time.process_time() - start
+        explainer = elsewise.Explainer(files[0], fitted.data, robust_to=files[1 : 1 + copies])
         answers = explained(explainer, rows)
         found = answers.dropna(subset="cf_distance")[fitted.data.columns]
         assert all(model.predict(found).all() for model in [fitted.model, *fitted.copies[:copies]])
@@ -104,7 +115,6 @@ def measure(fitted: Fitted, count: int, proofs: int) -> Figures:
         for threshold in THRESHOLDS if copies == 0 else []:
             figures["thresholds"][threshold] = judged(fitted, explained(explainer, rows, threshold=threshold))
         if copies in (0, COPIES[-1]):
-            figures["setup"].append(setup)
             figures["seconds"].append(seconds_per_row(explainer, rows))
             statuses = explained(explainer, rows.head(proofs), prove=True, time_limit=1).cf_status
             figures["proved"].append([int(statuses.isin(["optimal", "impossible"]).sum()), len(statuses)])
@@ -145,12 +155,11 @@ def print_tables(cases: dict[tuple[str, str], Figures]) -> None:
         ends = " | ".join(f"{line.survival:.1%} | {line.distance:.3f}" for line in copies.iloc[[0, -1]].itertuples())
         equal = equal_threshold(thresholds, copies.survival.iloc[-1])
         print(f"| {TABLES[table]} | {kind} | {np.isfinite(distances).sum()} of {len(distances)} | {ends} | {equal} |")
-    print("\n| Table | Model | ms a row: one model | 40 copies | Ratio | Set-up, s: one model | 40 copies ", end="")
-    print("| Proved in 1 s: one model | 40 copies |\n" + "|---" * 9 + "|")
+    print("\n| Table | Model | ms a row: one model | 40 copies | Ratio ", end="")
+    print("| Proved in 1 s: one model | 40 copies |\n" + "|---" * 7 + "|")
     for (table, kind), figures in cases.items():
         one, all_copies = figures["seconds"]
         cells = [TABLES[table], kind, f"{one * 1e3:.2f}", f"{all_copies * 1e3:.2f}", f"{all_copies / one:.1f}"]
-        cells += [f"{seconds:.2f}" for seconds in figures["setup"]]
         cells += [f"{proved} of {rows}" for proved, rows in figures["proved"]]
         print(f"| {' | '.join(cells)} |")
 
@@ -195,7 +204,8 @@ def main() -> None:
                     if not models.exists():
                         models.write_bytes(pickle.dumps(vars(fit(arguments.cases / table, kind))))
                     fitted = Fitted(**pickle.loads(models.read_bytes()))
-                    saved.write_text(json.dumps(measure(fitted, arguments.rows, arguments.proofs)))
+                    files = model_files(fitted, models.with_suffix(""))
+                    saved.write_text(json.dumps(measure(fitted, files, arguments.rows, arguments.proofs)))
             if saved.exists():
                 cases[table, kind] = json.loads(saved.read_text())
     print_tables(cases)

@@ -83,7 +83,11 @@ def random_member(random, task, wish):
         scorer = TreeTask(*(getattr(task, field.name) for field in fields(task)))
         scorer.layers, coarse = random_trees(random, task.columns)
         # With coarse leaves, this leaves ties.
-        scorer.base = needed - np.quantile(scorer.logit(task.data), cut, method="lower") + 0.013 * (wish == "threshold" or not coarse)
+        scorer.base = (
+            needed
+            - np.quantile(scorer.logit(task.data), cut, method="lower")
+            + 0.013 * (wish == "threshold" or not coarse)
+        )
         model = ensemble(task.columns, scorer.layers, scorer.base, sigmoid=wish != "interval")
     else:
         scorer = replace(task, layers=random_layers(random, task.columns, 1))

@@ -72,8 +72,8 @@ def test_a_class_is_shared_by_name_and_not_by_place(bench, saved):
 
 
 def test_a_model_may_read_columns_of_its_own_and_a_matrix_is_told_its_columns(bench, saved):
-    data = "a,b,c\n0,0,0\n10,10,10\n0,10,5\n"
-    saved(named=linear([1], -2.5, {"c": None}), matrix=linear([1, -1], -2.5, 2))
+    data = "a,b,c\n0,0,0\n10,10,5\n0,10,2\n"
+    saved(named=linear([1], -2.5, {"c": None}), matrix=linear([1, -1], -0.5, 2))
     flags = PLAIN + "--also-model named.onnx --also-model matrix.onnx --its-features c,b"
     assert bench.explain(M, data, "a,b,c\n0,0,0\n", flags)[["a", "b", "c"]].to_numpy().tolist() == [[7, 2, 3]]
 
@@ -96,7 +96,7 @@ def test_a_model_may_read_columns_of_its_own_and_a_matrix_is_told_its_columns(be
 )
 def test_what_does_not_fit_is_refused_by_name(bench, saved, flags, message):
     saved(
-        stranger=linear([1], 0, {"z": None}),
+        stranger=linear([1, 1], 0, {"a": None, "z": None}),
         text=linear([1, 1], 0, {"a": ["x", "y"]}),
         words=network({"a": None}, [([[1, 0]], [0, 0])], classes=["no", "yes"]),
     )
@@ -132,9 +132,9 @@ def test_a_tie_of_trees_beside_a_network_is_proved_impossible(bench, saved):
 
 def test_options_and_ranges_hold_for_every_model(bench, saved):
     answers = bench.explain(
-        M, SQUARE, "a,b\n0,4\n", PLAIN + "--options 3 --ranges --robust-to risk.onnx --its-target 0"
+        M, SQUARE, "a,b\n1,4\n", PLAIN + "--options 3 --ranges --robust-to risk.onnx --its-target 0"
     )
-    assert points(answers) == [[0, 6], [3, 4]]
+    assert points(answers) == [[1, 5], [3, 4]]
     assert answers[["cf_min_a", "cf_max_a"]].iloc[1].tolist() == [3, 5]
     assert "no other exists" in answers.cf_note[0]
 

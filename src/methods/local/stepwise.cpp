@@ -161,8 +161,22 @@ const Stepwise::Move* Stepwise::best_at_price(const Standing& standing, double& 
 }
 
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
+  const bool has_several = problem_.working_set() != nullptr;
+  const auto is_nearer = [&](const Point& end) { return domain_.distance(end).beats(best_.distance()); };
+  for (auto end = rise(std::move(point), held); end; end = rise(std::move(*end), std::nullopt)) {
+    if (has_several && is_nearer(*end)) best_.offer(*end);
+    if (!pull_back(*end) || !has_several || !is_nearer(*end)) return;
+    // The scans have asked only some of the models. If another rejects the point, it joins them, and the climb goes on.
+    if (!stops_.admits_for(*end)) {
+      best_.offer(*end);
+      return;
+    }
+  }
+}
+
+std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held) {
   if (best_.distance().value < radius_ / kStepwise.climb_room) stops_.keep_within(radius_ = best_.distance().value);
-  ++climbs_;
+  stops_.thin_out(climbs_++);
   std::optional<Point> finish;
   double limit = kStepwise.climb_room * cost(best_.distance());
   // The price of a unit of cost, in clearance. It is drawn around what the best point paid.
@@ -171,28 +185,19 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
   for (std::size_t step = 0; step < kStepwise.climb_steps && !problem_.out_of_time(); ++step) {
     const double spent = cost(domain_.distance(point));
     const double clearance = stops_.scan(point, limit - spent);
-    if (clearance >= 0 && domain_.contains(point)) return pull_back(std::move(point));
+    if (clearance >= 0 && domain_.contains(point)) return point;
     deficit_ = std::max(deficit_, -clearance);
     if (!best_.point() && clearance > highest_clearance_)
       std::tie(highest_clearance_, highest_) = std::pair(clearance, point);
     moves_.clear();
-    Move last;
     for_each_move(point, limit, [&](const Move& move) {
       if (move.feature == held) return;
-      if (move.stop.clearance >= 0 && cost(move.distance) < cost(last.distance)) last = move;
+      if (move.stop.clearance >= 0 && cost(move.distance) < limit) {
+        limit = cost(move.distance);
+        finish.emplace(point).set(move.feature, move.stop.value);
+      }
       if (move.stop.clearance > clearance || cost(move.distance) < spent) moves_.push_back(move);
     });
-    if (last.distance.value < kInfinity) {
-      Point finished = point;
-      finished.set(last.feature, last.stop.value);
-      // A scan does not cover all of several models, so the climb may have to go on from there.
-      if (problem_.working_set() != nullptr && problem_.clearance(finished) < 0) {
-        point = std::move(finished);
-        continue;
-      }
-      limit = cost(last.distance);
-      finish = std::move(finished);
-    }
     std::erase_if(moves_, [&](const Move& move) { return move.stop.clearance >= 0 || cost(move.distance) >= limit; });
     const Standing standing{clearance, spent, changes_left(point)};
     const bool is_capped = standing.room > 0 && standing.room < domain_.features();
@@ -200,15 +205,20 @@ void Stepwise::climb(Point point, std::optional<std::size_t> held) {
     if (chosen == nullptr) break;
     point.set(chosen->feature, chosen->stop.value);
   }
-  if (finish) pull_back(std::move(*finish));
+  return finish;
 }
 
-void Stepwise::pull_back(Point point) {
-  bool is_valid = best_.offer(point);
+bool Stepwise::passes(const Point& point) {
+  if (problem_.working_set() == nullptr) return best_.offer(point);
+  return domain_.contains(point) && (!best_.with_lof() || problem_.plausible(point));
+}
+
+bool Stepwise::pull_back(Point& point) {
+  bool is_valid = passes(point);
   for (std::size_t step = 0; step < kStepwise.climb_steps + domain_.features() && !problem_.out_of_time(); ++step) {
     // Only the changed features can come back, but any move may make an outlier plausible.
     const Distance to_beat = is_valid ? domain_.distance(point) : best_.distance();
-    stops_.scan(point, cost(to_beat) - cost(domain_.distance(point)));
+    stops_.scan_accepted(point, cost(to_beat) - cost(domain_.distance(point)));
     moves_.clear();
     for_each_move(point, cost(to_beat), [&](const Move& move) {
       if (move.stop.clearance >= 0 && move.distance.beats(to_beat)) moves_.push_back(move);
@@ -221,12 +231,13 @@ void Stepwise::pull_back(Point point) {
           moves_[std::max(tries, moves_.size() * tries * tries / (kStepwise.lof_tries * kStepwise.lof_tries))];
       moved_ = point;
       moved_.set(move.feature, move.stop.value);
-      has_moved = best_.offer(moved_);
+      has_moved = passes(moved_);
     }
-    if (!has_moved) return;
+    if (!has_moved) break;
     point = moved_;
     is_valid = true;
   }
+  return is_valid;
 }
 
 void Stepwise::start_from_data(std::size_t rows) {

@@ -55,7 +55,12 @@ class Stepwise {
   void for_each_move(const Point& point, double limit, const Visit& visit);
   /// A number that grows with the distance, and adds up over the features where it can.
   [[nodiscard]] double cost(const Distance& distance) const;
-  void pull_back(Point point);
+  /// A point that the scans accept, if the moves reach one.
+  std::optional<Point> rise(Point point, std::optional<std::size_t> held);
+  /// Whether a point that the last scan accepts is valid. With one model, it is also offered.
+  bool passes(const Point& point);
+  /// False if it does not end at a point that passes.
+  bool pull_back(Point& point);
 
   Problem& problem_;
   const Domain& domain_;

@@ -4,8 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "problem/working_set.h"
-
 namespace elsewise {
 namespace {
 
@@ -15,8 +13,15 @@ constexpr std::array kStopShares{0.03, 0.08, 0.15, 0.25, 0.37, 0.5, 0.65, 0.8, 1
 constexpr double kPastDerivedCut = 1e-5;
 /// On each side of a parent. A formula that turns back could meet each cut many times.
 constexpr int kMostDerivedStops = 64;
-/// Of several models, at each step.
-constexpr std::size_t kScannedModels = 6;
+/// Of each number, at most about this many are scanned in a climb on several models.
+constexpr std::size_t kSparseStops = 16;
+
+/// Drops stops from both ends.
+template <class Test>
+void trim(std::span<Stops::Stop>& stops, const Test& is_useless) {
+  while (!stops.empty() && is_useless(stops.front())) stops = stops.subspan(1);
+  while (!stops.empty() && is_useless(stops.back())) stops = stops.first(stops.size() - 1);
+}
 
 }  // namespace
 
@@ -89,63 +94,113 @@ void Stops::keep_within(double radius) {
   for (auto& stops : stops_) std::erase_if(stops, [&](const Stop& stop) { return stop.length > radius; });
 }
 
-void Stops::choose_scanned(const Point& point, double spare) {
-  const Norm norm = domain_.norm;
-  for (std::size_t feature = 0; feature < stops_.size(); ++feature) {
-    std::span<Stop> stops = stops_[feature];
-    if (feature < point.numbers.size() && norm != Norm::infinity) {
-      const double longest =
-          root(norm, power(norm, domain_.axes[feature].length(point.numbers[feature])) + std::max(0.0, spare));
-      while (!stops.empty() && stops.front().length > longest) stops = stops.subspan(1);
-      while (!stops.empty() && stops.back().length > longest) stops = stops.first(stops.size() - 1);
+void Stops::thin_out(std::size_t turn) {
+  if (problem_.working_set() == nullptr) return;
+  sparse_stops_ = stops_;
+  for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
+    const std::vector<Stop>& all = stops_[i];
+    const std::size_t stride = all.size() / kSparseStops + 1;
+    const auto home = static_cast<std::size_t>(std::ranges::min_element(all, {}, &Stop::length) - all.begin());
+    sparse_stops_[i].clear();
+    for (std::size_t s = 0; s < all.size(); ++s) {
+      if ((s + turn) % stride == 0 || s == home || s == 0 || s + 1 == all.size()) sparse_stops_[i].push_back(all[s]);
     }
-    scanned_[feature] = stops;
   }
 }
 
-template <bool kCombines>
-double Stops::scan_model(Problem& model, const Point& point, double scale) {
-  const std::size_t outputs = model.decision().model.outputs();
-  scores_.resize((1 + moves_.values.size()) * outputs);
-  model.add_work(model.scorer().score_moves(point, moves_, scores_));
-
-  const Target& target = model.decision().target;
-  const auto clearance = [&](std::size_t row) {
-    const double margin = target.margin(std::span(scores_).subspan(row * outputs, outputs));
-    return target.is_on_end(margin) ? 0 : margin - model.needed_margin();
-  };
-  std::size_t row = 1;
-  for (const auto stops : scanned_) {
-    for (Stop& stop : stops)
-      stop.clearance = kCombines ? combined(stop.clearance, scale * clearance(row++)) : clearance(row++);
+void Stops::choose_scanned(std::span<std::vector<Stop>> stops, const Point& point, double spare) {
+  const Norm norm = domain_.norm;
+  for (std::size_t feature = 0; feature < stops.size(); ++feature) {
+    scanned_[feature] = stops[feature];
+    if (feature >= point.numbers.size() || norm == Norm::infinity) continue;
+    const Axis& axis = domain_.axes[feature];
+    const double longest = root(norm, power(norm, axis.length(point.numbers[feature])) + std::max(0.0, spare));
+    const auto is_far_below = [&](const Stop& stop) { return stop.value < axis.own && stop.length > longest; };
+    const auto is_near = [&](const Stop& stop) { return stop.length <= longest; };
+    const auto first = std::ranges::partition_point(stops[feature], is_far_below);
+    scanned_[feature] = {first, std::partition_point(first, stops[feature].end(), is_near)};
   }
-  return clearance(0);
 }
 
-double Stops::scan(const Point& point, double spare) {
-  choose_scanned(point, spare);
+void Stops::list_moves() {
   moves_.values.clear();
   moves_.first.resize(1);
   for (const auto stops : scanned_) {
     for (const Stop& stop : stops) moves_.values.push_back(stop.value);
     moves_.first.push_back(moves_.values.size());
   }
-  WorkingSet* set = problem_.working_set();
-  if (set == nullptr) return scan_model<false>(problem_, point, 1);
+}
 
-  // Only the tightest models are scanned. The others count as if no move changed them.
-  const auto models = set->all_at(point);
-  const std::size_t scanned = std::min(models.size(), kScannedModels);
-  double clearance = kInfinity;
-  for (const auto& model : models.subspan(scanned)) clearance = combined(clearance, model.clearance);
+double Stops::scan_model(const WorkingSet::Standing& model, const Point& point, bool is_first) {
+  Problem& own = *model.problem;
+  const std::size_t outputs = own.decision().model.outputs();
+  scores_.resize((1 + moves_.values.size()) * outputs);
+  own.add_work(own.scorer().score_moves(point, moves_, scores_));
+
+  // With trees, stops that are next to each other often have the same score.
+  const Target& target = own.decision().target;
+  double clearance = 0;
+  const auto clearance_of = [&](std::size_t row) {
+    if (row > 0 && outputs == 1 && scores_[row] == scores_[row - 1]) return clearance;
+    const double margin = target.margin(std::span(scores_).subspan(row * outputs, outputs));
+    return clearance = target.is_on_end(margin) ? 0 : model.scale * (margin - own.needed_margin());
+  };
+  const double at_point = clearance_of(0);
+  std::size_t row = 1;
   for (const auto stops : scanned_) {
-    for (Stop& stop : stops) stop.clearance = clearance;
+    for (Stop& stop : stops) {
+      const double next = clearance_of(row++);
+      stop.clearance = is_first ? next : combined(stop.clearance, next);
+    }
   }
-  for (const auto& model : models.first(scanned)) {
-    scan_model<true>(*model.problem, point, model.scale);
+  return at_point;
+}
+
+double Stops::scan(const Point& point, double spare) {
+  WorkingSet* set = problem_.working_set();
+  choose_scanned(set == nullptr ? stops_ : sparse_stops_, point, spare);
+  list_moves();
+  if (set == nullptr) return scan_model({.problem = &problem_, .member = 0}, point, true);
+
+  if (admitted_.empty()) admitted_.push_back(set->all_at(point).front());
+  double clearance = kInfinity;
+  for (auto& model : admitted_) {
+    model.clearance = scan_model(model, point, &model == admitted_.data());
     clearance = combined(clearance, model.clearance);
   }
   return clearance;
+}
+
+void Stops::scan_accepted(const Point& point, double spare) {
+  if (admitted_.empty()) {
+    scan(point, spare);
+    return;
+  }
+  choose_scanned(stops_, point, spare);
+  const std::size_t numbers = point.numbers.size();
+  for (std::size_t f = 0; f < scanned_.size() && spare <= 0; ++f) {
+    const double length = f < numbers ? domain_.axes[f].length(point.numbers[f])
+                                      : domain_.choices[f - numbers].length[point.levels[f - numbers]];
+    trim(scanned_[f], [&](const Stop& stop) { return stop.length >= length; });
+  }
+  // The tightest models come first, since they leave the others the fewest moves to score.
+  std::ranges::stable_sort(admitted_, {}, &WorkingSet::Standing::clearance);
+  for (auto& model : admitted_) {
+    list_moves();
+    if (moves_.values.empty()) return;
+    model.clearance = scan_model(model, point, &model == admitted_.data());
+    for (auto& stops : scanned_) trim(stops, [](const Stop& stop) { return stop.clearance < 0; });
+  }
+}
+
+bool Stops::admits_for(const Point& point) {
+  for (const auto& model : problem_.working_set()->all_at(point)) {
+    if (model.clearance >= 0) break;
+    if (std::ranges::count(admitted_, model.member, &WorkingSet::Standing::member) > 0) continue;
+    admitted_.push_back(model);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace elsewise

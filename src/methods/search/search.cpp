@@ -20,6 +20,8 @@ struct SearchTuning {
   std::size_t branching_work = 200'000;
   std::size_t last_resort_work = 6'000'000;
   std::size_t affine_work = 2'000'000;
+  /// With more models, that work ends before it has bounded those that bind, and seldom gains.
+  std::size_t most_branched_models = 8;
   /// Finer than a proof's usual gap, since the aim here is the point.
   double branching_gap = 1e-3;
   /// Of a time limit. The rest is kept in case the answer is an outlier.
@@ -64,6 +66,7 @@ void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& 
   // Conditions can leave so little room that no start lies in it.
   const bool is_stuck = problem.domain().has_expressions() && !best.point();
   if (!traits.has_bounds || !(traits.has_steps || is_stuck)) return;
+  if (best.point() && problem.members().size() > kSearch.most_branched_models) return;
   branch_and_bound(
       problem, best,
       {.gap = kSearch.branching_gap, .work = best.point() ? kSearch.branching_work : kSearch.last_resort_work});

@@ -22,16 +22,9 @@ class TreeScorer final : public Scorer {
       : trees_(trees), memory_(trees, index), walk_(trees, memory_) {}
 
   void score(std::span<const Point> points, std::span<double> scores) override {
-    const std::size_t outputs = trees_.outputs();
-    for (std::size_t p = 0; p < points.size(); ++p) std::ranges::copy(trees_.base, &scores[p * outputs]);
     if (points.size() > kManyPoints) return add_tree_by_tree(points, scores);
-    for (std::size_t p = 0; p < points.size(); ++p) {
-      const std::span<const int> leaves = memory_.leaves(points[p]);
-      for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
-        const auto [first, end] = memory_.index().outputs[tree];
-        for (std::size_t o = first; o < end; ++o) scores[p * outputs + o] += trees_.scores(leaves[tree])[o];
-      }
-    }
+    for (std::size_t p = 0; p < points.size(); ++p)
+      std::ranges::copy(memory_.scores(points[p]), &scores[p * trees_.outputs()]);
   }
 
   std::size_t score_moves(const Point& point, const Moves& moves, std::span<double> scores) override {
@@ -81,6 +74,7 @@ class TreeScorer final : public Scorer {
 
  private:
   void add_tree_by_tree(std::span<const Point> points, std::span<double> scores) const {
+    for (std::size_t p = 0; p < points.size(); ++p) std::ranges::copy(trees_.base, &scores[p * trees_.outputs()]);
     for (std::size_t tree = 0; tree < trees_.roots.size(); ++tree) {
       const auto [first, end] = memory_.index().outputs[tree];
       for (std::size_t p = 0; p < points.size(); ++p) {

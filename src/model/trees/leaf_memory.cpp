@@ -45,9 +45,27 @@ std::span<const int> LeafMemory::leaves(const Point& point) {
     stale_.resize(count);
     std::iota(stale_.begin(), stale_.end(), 0);
   }
+  if (!stale_.empty()) scores_.clear();
   point_ = point;
   descend();
   return leaves_;
+}
+
+std::span<const double> LeafMemory::scores(const Point& point) {
+  leaves(point);
+  if (!scores_.empty()) return scores_;
+  scores_ = trees_.base;
+  if (scores_.size() == 1) {
+    // This sum stays in a register.
+    scores_[0] = std::accumulate(leaves_.begin(), leaves_.end(), scores_[0],
+                                 [&](double sum, int leaf) { return sum + trees_.scores(leaf)[0]; });
+    return scores_;
+  }
+  for (std::size_t tree = 0; tree < leaves_.size(); ++tree) {
+    const auto [first, end] = index_.outputs[tree];
+    for (std::size_t o = first; o < end; ++o) scores_[o] += trees_.scores(leaves_[tree])[o];
+  }
+  return scores_;
 }
 
 void LeafMemory::descend() {

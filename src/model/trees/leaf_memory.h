@@ -29,6 +29,8 @@ class LeafMemory {
 
   /// By tree. They last until the next call.
   std::span<const int> leaves(const Point& point);
+  /// The base plus those leaves, which last as long.
+  std::span<const double> scores(const Point& point);
   [[nodiscard]] const TreeIndex& index() const { return index_; }
 
  private:
@@ -40,6 +42,7 @@ class LeafMemory {
   Point point_;
   std::vector<int> leaves_;
   std::vector<int> stale_;
+  std::vector<double> scores_;  ///< Empty until they are asked for.
 };
 
 }  // namespace elsewise

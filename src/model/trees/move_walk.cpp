@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace elsewise {
+namespace {
+
+/// Once the moved features are tested this often for each tree, nearly all trees are walked, and none is looked up.
+constexpr std::size_t kUsesForAll = 4;
+
+}  // namespace
 
 void MoveWalk::note(int feature, Span span, int leaf) {
   const std::size_t outputs = trees_.outputs();
@@ -55,7 +61,7 @@ void MoveWalk::walk(int at) {
   if (!trees_.is_number(node)) return try_levels(at, {&node.feature, 1});
   Span& open = open_[node.feature];
   const Span before = open;
-  const bool goes_left = trees_.sends_left(node, point_);
+  const bool goes_left = point_.numbers[node.feature] <= node.cut;
   const Span left{open.first, std::min(open.last, node.index)};
   const Span right{std::max(open.first, node.index + 1), open.last};
   const Span other = goes_left ? right : left;
@@ -63,6 +69,20 @@ void MoveWalk::walk(int at) {
   open = goes_left ? left : right;
   walk(goes_left ? node.left : node.right);
   open = before;
+}
+
+void MoveWalk::add_up(std::size_t feature, std::size_t output, std::span<double> scores) const {
+  const std::size_t outputs = trees_.outputs();
+  const bool is_number = feature < trees_.cuts.size();
+  const auto cuts = is_number ? std::span(trees_.cuts[feature]) : std::span<const double>();
+  auto [cell, last] = open_[feature];
+  std::size_t rise = (cell_zero_[feature] + cell) * outputs + output;
+  std::size_t row = (1 + moves_->first[feature]) * outputs + output;
+  double score = scores[output] + rises_[rise];
+  for (const double value : moves_->of(feature)) {
+    for (; cell < last && value > (is_number ? cuts[cell] : cell); ++cell) score += rises_[rise += outputs];
+    scores[std::exchange(row, row + outputs)] = score;
+  }
 }
 
 void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> scores) {
@@ -73,6 +93,8 @@ void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> s
   open_.clear();
   cell_zero_.clear();
   is_moved_.assign(trees_.roots.size(), 0);
+  const std::size_t most_uses = kUsesForAll * is_moved_.size();
+  std::size_t uses = 0;
   std::ptrdiff_t rows = 0;
   for (std::size_t feature = 0; feature + 1 < moves.first.size(); ++feature) {
     const auto values = moves.of(feature);
@@ -85,32 +107,21 @@ void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> s
     rows += span.last - span.first + 2;
     const bool stays =
         values.empty() || (feature < numbers && values.size() == 1 && values[0] == point.numbers[feature]);
-    for (const int tree : stays ? std::span<const int>() : std::span<const int>(memory_.index().users[feature]))
-      is_moved_[tree] = 1;
+    if (stays || (uses += memory_.index().users[feature].size()) >= most_uses) continue;
+    for (const int tree : memory_.index().users[feature]) is_moved_[tree] = 1;
   }
   rises_.assign(rows * outputs, 0);
-  std::ranges::copy(trees_.base, scores.begin());
+  std::ranges::copy(memory_.scores(point), scores.begin());
   const std::span<const int> leaves = memory_.leaves(point);
   for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
+    if (uses < most_uses && is_moved_[tree] == 0) continue;
     own_leaf_ = leaves[tree];
     own_outputs_ = memory_.index().outputs[tree];
-    for (std::size_t o = own_outputs_.first; o < own_outputs_.end; ++o) scores[o] += trees_.scores(own_leaf_)[o];
-    if (is_moved_[tree] != 0) walk(trees_.roots[tree]);
+    walk(trees_.roots[tree]);
   }
 
   for (std::size_t o = 0; o < outputs; ++o) {
-    for (std::size_t feature = 0, row = 1; feature < open_.size(); ++feature) {
-      const auto rise = [&](int cell) { return rises_[(cell_zero_[feature] + cell) * outputs + o]; };
-      int cell = open_[feature].first;
-      const auto is_beyond = [&](double value) {
-        return cell < open_[feature].last && value > (feature < numbers ? trees_.cuts[feature][cell] : cell);
-      };
-      double score = scores[o] + rise(cell);
-      for (const double value : moves.of(feature)) {
-        while (is_beyond(value)) score += rise(++cell);
-        scores[row++ * outputs + o] = score;
-      }
-    }
+    for (std::size_t feature = 0; feature < open_.size(); ++feature) add_up(feature, o, scores);
   }
 }
 

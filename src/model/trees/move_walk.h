@@ -30,6 +30,8 @@ class MoveWalk {
   /// Notes what the leaves below a node give the cells of `span`, with the other features as they are.
   void branch_off(int at, int feature, Span span);
   void note(int feature, Span span, int leaf);
+  /// Turns a feature's rises into one score for each of its moves. The point's own scores come first in `scores`.
+  void add_up(std::size_t feature, std::size_t output, std::span<double> scores) const;
 
   const Trees& trees_;
   LeafMemory& memory_;
