@@ -17,7 +17,7 @@ from ._estimators import columns_of, framework_of
 from ._frames import Cells
 from ._inputs import to_data, to_frame, to_groups, to_list, to_path
 from ._options import Method, Options, Output, to_options, to_output
-from ._others import Other, named_models, naming
+from ._others import Other, named_models, naming, require_own_columns
 from ._result import ReadColumn, Result
 from ._rules import Rules, kept_rules, parsed, to_rules, with_exact_derived
 
@@ -149,6 +149,7 @@ class Explainer:
                 with naming(name):
                     output = given.model_output or (model_output if given.target is None else None)
                     source = source_of(given.model, self._data, given.groups(groups), output)
+                    require_own_columns(given, model, self._data)
                     self._others += (Other.of(name, keyword == "also", source, given),)
         with first_use(model):
             self._prepare_or_fall_back()

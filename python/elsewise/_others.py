@@ -2,17 +2,23 @@
 
 import numbers
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import pandas as pd
+
 from . import _core
 from ._errors import InputTypeError
-from ._estimators import framework_of
+from ._estimators import columns_of, fitted_names, framework_of
 from ._inputs import to_groups
 from ._models import Source
 from ._options import Output, to_target
+
+PLACEHOLDER = re.compile(r"(Column_)?\d+")
+"""What LightGBM and CatBoost call a column of a matrix."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,18 @@ class Other:
         model, original = self.source.to_models()
         settings = self.is_todays, self.target, self.threshold, self.source.features
         return _core.OtherModel(self.name, model, *settings, original), model
+
+
+def require_own_columns(given: Also, first: Any, data: pd.DataFrame) -> None:
+    """A model whose names the data lacks would get the first model's columns, which is right only for a copy."""
+    names, of_first = fitted_names(given.model), fitted_names(first)
+    if names is None or given.features is not None or columns_of(given.model, data):
+        return
+    if of_first is not None and list(of_first) == list(names):
+        return
+    for name in map(str, names):
+        if name not in map(str, data) and not PLACEHOLDER.fullmatch(name):
+            raise _core.InputError(f'it was fitted on the column "{name}", which the data lacks')
 
 
 def named_models(given: Any, keyword: str) -> Iterator[tuple[str, Also]]:

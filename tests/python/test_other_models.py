@@ -155,6 +155,14 @@ def test_a_model_that_does_not_fit_is_refused_by_name(other, message):
         elsewise.Explainer(CREDIT, WHOLE, robust_to=[CREDIT, other]).explain(ROWS)
 
 
+def test_a_model_with_other_names_serves_as_a_copy_or_with_its_features():
+    renamed = LogisticRegression().fit(WHOLE.rename(columns={"a": "z"}), LABELS)
+    unnamed = CLASSIFIERS["lightgbm"]().fit(WHOLE.to_numpy(), LABELS)
+    for first, other in [(renamed, renamed), (CREDIT, Also(renamed, features=["a", "b"])), (CREDIT, unnamed)]:
+        answers = elsewise.Explainer(first, WHOLE, robust_to=[other]).explain(ROWS.head(1), **PLAIN).to_frame()
+        assert getattr(other, "model", other).predict(answers[["a", "b"]].to_numpy(float)).all()
+
+
 def test_a_model_of_doubles_keeps_its_bins_beside_one_of_floats(tmp_path):
     """Float32 rounds 5.1 down, into the bin below."""
     data = pd.DataFrame({"a": np.linspace(0.1, 10.1, 101).round(1)})
