@@ -210,3 +210,20 @@ def test_every_model_sees_a_derived_column_follow():
     explainer = elsewise.Explainer(CREDIT, data, {"derived": {"total": "a + b"}}, robust_to=[other])
     answer = explainer.explain({"a": 0, "b": 0, "total": 0}, prove=True, **PLAIN).to_frame().iloc[0]
     assert (answer.cf_status, answer.total, answer.a + answer.b) == ("optimal", 14, 14)
+
+
+def test_the_search_on_many_copies_of_trees_is_near_the_proved_distance_for_little_work():
+    """There are too many models for the search to branch, and too many cuts for a climb to scan them all."""
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(random.normal(size=(400, 4)), columns=list("abcd"))
+    labels = (data @ [1, 0.8, -0.6, 0.4] + random.normal(0, 0.5, len(data)) > 0).astype(int)
+    model = xgboost.XGBClassifier(n_estimators=20, max_depth=3, n_jobs=1).fit(data, labels)
+    copies = elsewise.retrained(model, data, labels, 16, threads=1)
+    rows = data[model.predict(data) == 0].head(12)
+    explainer = elsewise.Explainer(model, data, robust_to=copies)
+    searched, proved = explainer.explain(rows, **PLAIN), explainer.explain(rows, prove=True, **PLAIN).to_frame()
+    answers = searched.to_frame()
+    assert all(each.predict(answers[data.columns]).all() for each in [model, *copies])
+    assert set(proved.cf_status) == {"optimal"}
+    assert answers.cf_distance.mean() <= 1.02 * proved.cf_distance.mean()
+    assert searched.work().passes.mean() <= 3000  # It takes about 2,400.
