@@ -17,13 +17,13 @@ from ._frames import Cells
 from ._inputs import audit_groups, to_data, to_frame, to_groups, to_list, to_path
 from ._levers import levers_frame
 from ._options import NOT_FOR_LEVERS, Method, Options, Output, to_options, to_output
-from ._others import Other, named_models, naming
+from ._others import Other, named_models, naming, require_own_columns
 from ._progress import Stop, progress_bar
 from ._result import ReadColumn, Result
 from ._rules import Rules, dtype_order, for_one_call, kept_rules, parsed, to_rules, with_exact_derived
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
-PICKLE_FORMAT = 2
+PICKLE_FORMAT = 3
 
 
 @contextmanager
@@ -139,6 +139,7 @@ class Explainer:
                 with naming(name):
                     output = given.model_output or (model_output if given.target is None else None)
                     source = source_of(given.model, self._data, given.groups(groups), output)
+                    require_own_columns(given, model, self._data)
                     self._others += (Other.of(name, keyword == "also", source, given),)
         with first_use(model):
             self._prepare_or_fall_back()
