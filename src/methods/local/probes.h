@@ -70,7 +70,8 @@ class Probes {
   std::vector<std::size_t> free_;
   std::vector<Point> points_;
   std::size_t count_ = 0;
-  std::vector<double> grid_;  ///< The numbers of the points of a whole grid, until it is known that they are few enough.
+  std::vector<double>
+      grid_;  ///< The numbers of the points of a whole grid, until it is known that they are few enough.
   std::vector<int> near_slice_;
   std::vector<std::uint32_t> near_rows_;
 };

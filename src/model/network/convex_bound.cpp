@@ -67,9 +67,13 @@ void ConvexBound::centre_at(const Point& centre, std::span<const double> extents
     sum_sizes({layer.weights.data(), layer.stride(), layer.inputs, layer.stride()}, &terms_[layer.first_input], terms);
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       is_on[o] = sums[o] > 0 ? 1 : 0;
-      bias[o] = -std::abs(sums[o]);
+      // An excess starts earlier by its unit's rounding. So a unit that is clearly off needs no other slack.
+      const float size = terms[o] + std::abs(layer.bias[o]);
+      const float rounding = kNetworkSlack.range_roundings * std::numeric_limits<float>::epsilon() * size;
+      const float may_be_on = sums[o] > -rounding ? 1 : 0;
+      bias[o] = rounding - std::max(rounding, std::abs(sums[o]));
       sums[o] *= is_on[o];
-      terms[o] = sums[o] + (terms[o] + std::abs(layer.bias[o])) * kNetworkSlack.carried_share;
+      terms[o] = sums[o] + may_be_on * size * kNetworkSlack.carried_share;
     }
   }
   forward(network_.layers.back(), Batch<float>{wires, network_.wires(), 1, true});
