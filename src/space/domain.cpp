@@ -134,6 +134,7 @@ Distance Domain::distance(std::span<const double> numbers, std::span<const int> 
   double sum = 0;
   double tie = 0;
   for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (numbers[i] == axes[i].own) continue;
     const double length = axes[i].length(numbers[i]);
     sum = accumulate(norm, sum, length);
     tie += length;

@@ -51,13 +51,27 @@ def test_the_passes_of_a_wide_network_grow_no_faster_than_its_changes(bench, nor
     assert np.mean([result["work"]["passes"] for result in results]) < 6 * WIDE
 
 
-def test_under_a_cap_many_trees_are_searched_well_and_proved_in_few_boxes(bench, tmp_path):
+def boosted(folder, width, trees):
     random = np.random.default_rng(2)
-    data = pd.DataFrame(random.normal(size=(2000, 40)).round(2)).add_prefix("amount")
-    labels = data.to_numpy() @ (1 / np.sqrt(1 + np.arange(40))) + random.normal(size=len(data)) > 0
-    model = xgboost.XGBClassifier(n_estimators=150, max_depth=5, learning_rate=0.05, colsample_bytree=0.3, n_jobs=1)
-    model.fit(data, labels).save_model(tmp_path / "many.json")
-    files = tmp_path / "many.json", data, data[model.predict(data) == 0].head(10)
+    data = pd.DataFrame(random.normal(size=(2000, width)).round(2)).add_prefix("amount")
+    labels = data.to_numpy() @ (1 / np.sqrt(1 + np.arange(width))) + random.normal(size=len(data)) > 0
+    model = xgboost.XGBClassifier(n_estimators=trees, max_depth=5, learning_rate=0.05, colsample_bytree=0.3, n_jobs=1)
+    model.fit(data, labels).save_model(folder / "many.json")
+    return folder / "many.json", data, data[model.predict(data) == 0].head(10)
+
+
+def test_trees_on_a_wide_table_are_searched_well_in_few_passes(bench, tmp_path):
+    files = boosted(tmp_path, 120, 100)
+    searched = explained(bench, *files, "--lof-max off")
+    proved = explained(bench, *files, "--lof-max off --prove --time-limit 60")
+    assert {result["status"] for result in proved} == {"optimal"}
+    near, nearest = ([result["answers"][0]["distance"] for result in each] for each in (searched, proved))
+    assert np.mean(np.divide(near, nearest)) < 1.02
+    assert np.mean([result["work"]["passes"] for result in searched]) < 180  # It takes about 160.
+
+
+def test_under_a_cap_many_trees_are_searched_well_and_proved_in_few_boxes(bench, tmp_path):
+    files = boosted(tmp_path, 40, 150)
     searched = explained(bench, *files, "--max-changes 3 --lof-max off")
     proved = explained(bench, *files, "--max-changes 3 --lof-max off --prove --time-limit 60")
     assert {result["status"] for result in proved} == {"optimal"}

@@ -13,13 +13,25 @@ namespace elsewise {
 namespace {
 
 struct StepwiseTuning {
-  /// Moves in one climb, and climbs in one search: both far beyond the usual, to bound the worst case.
+  /// Moves in one climb beyond one for each feature, and climbs in one search. They only bound the worst case.
   std::size_t climb_steps = 40;
   std::size_t most_climbs = 200;
   /// A climb may cost this many times the best, since pulling back will save some of it.
   double climb_room = 1.25;
   /// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
   double price_fall = 0.5;
+  /// A later climb's price, as shares of what the best point paid on average. Its last moves paid less than that.
+  double lowest_price = 0.4;
+  double highest_price = 0.9;
+  /// A later climb gives up at most this share of the best point's changes. By this chance, the feature that it holds
+  /// is one of those.
+  double most_undone = 0.5;
+  double holds_changed = 0.9;
+  /// With more numbers than these, most never pay. So scans keep to the moves that gained this share of their price,
+  /// until the price falls to `refocus` of what it was.
+  std::size_t few_numbers = 32;
+  double nearly_pays = 0.4;
+  double refocus = 0.8;
   /// Under a cap, the price is sought by bisection, within this factor of what the dearest plan would pay.
   double price_range = 300;
   int price_halvings = 8;
@@ -160,6 +172,20 @@ const Stepwise::Move* Stepwise::best_at_price(const Standing& standing, double& 
   return &*std::ranges::max_element(moves_, {}, surplus);
 }
 
+void Stepwise::focus(const Standing& standing, double price) {
+  std::vector<Range> stretches;
+  for (const Axis& axis : domain_.axes) stretches.push_back({axis.own, axis.own});
+  for (const Move& move : moves_) {
+    const double gain = move.stop.clearance - standing.clearance;
+    if (move.feature >= stretches.size() ||
+        gain <= kStepwise.nearly_pays * price * (cost(move.distance) - standing.spent))
+      continue;
+    Range& stretch = stretches[move.feature];
+    stretch = {std::min(stretch.low, move.stop.value), std::max(stretch.high, move.stop.value)};
+  }
+  stops_.focus_on(std::move(stretches));
+}
+
 void Stepwise::climb(Point point, std::optional<std::size_t> held) {
   const bool has_several = problem_.working_set() != nullptr;
   const auto is_nearer = [&](const Point& end) { return domain_.distance(end).beats(best_.distance()); };
@@ -179,10 +205,14 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
   stops_.thin_out(climbs_++);
   std::optional<Point> finish;
   double limit = kStepwise.climb_room * cost(best_.distance());
-  // The price of a unit of cost, in clearance. It is drawn around what the best point paid.
-  double price =
-      best_.point() && deficit_ > 0 ? deficit_ / cost(best_.distance()) * random_.uniform(0.3, 1.5) : kInfinity;
-  for (std::size_t step = 0; step < kStepwise.climb_steps && !problem_.out_of_time(); ++step) {
+  // The price of a unit of cost, in clearance.
+  double price = best_.point() && deficit_ > 0 ? deficit_ / cost(best_.distance()) *
+                                                     random_.uniform(kStepwise.lowest_price, kStepwise.highest_price)
+                                               : kInfinity;
+  double focus_price = kInfinity;
+  stops_.focus_on({});
+  for (std::size_t step = 0; step < kStepwise.climb_steps + domain_.features() && !problem_.out_of_time(); ++step) {
+    if (price < kStepwise.refocus * focus_price) stops_.focus_on({});
     const double spent = cost(domain_.distance(point));
     const double clearance = stops_.scan(point, limit - spent);
     if (clearance >= 0 && domain_.contains(point)) return point;
@@ -202,8 +232,14 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
     const Standing standing{clearance, spent, changes_left(point)};
     const bool is_capped = standing.room > 0 && standing.room < domain_.features();
     const Move* chosen = is_capped ? first_of_plan(point, standing) : best_at_price(standing, price);
-    if (chosen == nullptr) break;
+    if (chosen == nullptr && !stops_.is_focused()) break;
+    if (chosen == nullptr) {
+      stops_.focus_on({});
+      continue;
+    }
     point.set(chosen->feature, chosen->stop.value);
+    if (!is_capped && !stops_.is_focused() && domain_.axes.size() > kStepwise.few_numbers)
+      focus(standing, focus_price = price);
   }
   return finish;
 }
@@ -214,6 +250,7 @@ bool Stepwise::passes(const Point& point) {
 }
 
 bool Stepwise::pull_back(Point& point) {
+  stops_.focus_on({});
   bool is_valid = passes(point);
   for (std::size_t step = 0; step < kStepwise.climb_steps + domain_.features() && !problem_.out_of_time(); ++step) {
     // Only the changed features can come back, but any move may make an outlier plausible.
@@ -266,8 +303,8 @@ void Stepwise::improve(std::size_t patience) {
     random_.shuffle(std::span(changed));
     // One feature is set anew and held there, and some changes are given up to pay for it.
     const std::size_t held =
-        random_.chance(is_capped ? 0.9 : 0.6) ? changed.front() : random_.below(domain_.features());
-    const double share = random_.uniform(0, 0.7);
+        random_.chance(kStepwise.holds_changed) ? changed.front() : random_.below(domain_.features());
+    const double share = random_.uniform(0, kStepwise.most_undone);
     for (const std::size_t feature : changed) {
       if (feature == changed.front() || random_.chance(share)) domain_.undo(point, feature);
     }

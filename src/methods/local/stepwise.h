@@ -47,6 +47,8 @@ class Stepwise {
   [[nodiscard]] std::size_t changes_left(const Point& point) const;
   /// The one of moves_ that gains most beyond its price, which falls if none pays. Null if none gains.
   const Move* best_at_price(const Standing& standing, double& price) const;
+  /// On a wide table, keeps later scans to the stretch of each number in which one of moves_ nearly pays the price.
+  void focus(const Standing& standing, double price);
   /// Plans the cheapest few of moves_ that would be accepted if their gains added up, and returns the best of those.
   /// Null if none gains.
   const Move* first_of_plan(const Point& point, const Standing& standing);

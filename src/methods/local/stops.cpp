@@ -112,11 +112,21 @@ void Stops::choose_scanned(std::span<std::vector<Stop>> stops, const Point& poin
   const Norm norm = domain_.norm;
   for (std::size_t feature = 0; feature < stops.size(); ++feature) {
     scanned_[feature] = stops[feature];
-    if (feature >= point.numbers.size() || norm == Norm::infinity) continue;
+    if (feature >= point.numbers.size()) continue;
     const Axis& axis = domain_.axes[feature];
-    const double longest = root(norm, power(norm, axis.length(point.numbers[feature])) + std::max(0.0, spare));
-    const auto is_far_below = [&](const Stop& stop) { return stop.value < axis.own && stop.length > longest; };
-    const auto is_near = [&](const Stop& stop) { return stop.length <= longest; };
+    const double now = point.numbers[feature];
+    const Range stretch = is_focused() ? Range{std::min(focus_[feature].low, now), std::max(focus_[feature].high, now)}
+                                       : Range{-kInfinity, kInfinity};
+    if (stretch.low == stretch.high) {
+      scanned_[feature] = {};
+      continue;
+    }
+    const double longest =
+        norm == Norm::infinity ? kInfinity : root(norm, power(norm, axis.length(now)) + std::max(0.0, spare));
+    const auto is_far_below = [&](const Stop& stop) {
+      return stop.value < stretch.low || (stop.value < axis.own && stop.length > longest);
+    };
+    const auto is_near = [&](const Stop& stop) { return stop.length <= longest && stop.value <= stretch.high; };
     const auto first = std::ranges::partition_point(stops[feature], is_far_below);
     scanned_[feature] = {first, std::partition_point(first, stops[feature].end(), is_near)};
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "methods/shared/cells.h"
@@ -35,6 +36,9 @@ class Stops {
   /// The cuts of several models together are far more than a climb needs, so scan() takes only every few of their
   /// stops. This chooses them, and must come first. Each `turn` takes others.
   void thin_out(std::size_t turn);
+  /// Until the next call, scans keep each number between its value and its stretch. With no stretches, they do not.
+  void focus_on(std::vector<Range> stretches) { focus_ = std::move(stretches); }
+  [[nodiscard]] bool is_focused() const { return !focus_.empty(); }
   /// Scores the moves that add at most `spare` to the power sum of the point's distance. Returns its own clearance.
   double scan(const Point& point, double spare);
   /// The same for pulling back an accepted point. It may leave out moves that are rejected or, with nothing to spare,
@@ -59,6 +63,7 @@ class Stops {
   std::vector<std::vector<Stop>> sparse_stops_;
   std::vector<WorkingSet::Standing> admitted_;
   std::vector<std::span<Stop>> scanned_;
+  std::vector<Range> focus_;
   Moves moves_;
   std::vector<double> scores_;
 };

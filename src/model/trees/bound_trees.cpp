@@ -11,8 +11,8 @@
 namespace elsewise {
 namespace {
 
-/// A MoveWalk costs about as much as this many passes.
-constexpr std::size_t kPassesForMoves = 6;
+/// A path of many points costs about as much as this many passes.
+constexpr std::size_t kPassesForPath = 6;
 /// A larger batch is mostly of unrelated points, and gains more from keeping one tree in the cache.
 constexpr std::size_t kManyPoints = 24;
 
@@ -28,8 +28,7 @@ class TreeScorer final : public Scorer {
   }
 
   std::size_t score_moves(const Point& point, const Moves& moves, std::span<double> scores) override {
-    walk_.score(point, moves, scores);
-    return kPassesForMoves;
+    return walk_.score(point, moves, scores);
   }
 
   /// Each test turns at most once along the path, so a stretch of it goes down a tree together.
@@ -40,7 +39,7 @@ class TreeScorer final : public Scorer {
     for (const int root : trees_.roots) add_rises(root, points, 0);
     for (std::size_t at = 0; at < points.size() * outputs; ++at)
       scores[at] = rises_[at] + (at < outputs ? 0 : scores[at - outputs]);
-    return std::min(points.size(), kPassesForMoves);
+    return std::min(points.size(), kPassesForPath);
   }
 
   void gradient(std::span<const double> /*weights*/, std::span<double> slopes) override {

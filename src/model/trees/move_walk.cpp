@@ -1,17 +1,13 @@
 #include "model/trees/move_walk.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace elsewise {
-namespace {
-
-/// Once the moved features are tested this often for each tree, nearly all trees are walked, and none is looked up.
-constexpr std::size_t kUsesForAll = 4;
-
-}  // namespace
 
 void MoveWalk::note(int feature, Span span, int leaf) {
+  ++side_trips_;
   const std::size_t outputs = trees_.outputs();
   for (std::size_t o = own_outputs_.first; o < own_outputs_.end; ++o) {
     const double rise = trees_.scores(leaf)[o] - trees_.scores(own_leaf_)[o];
@@ -36,39 +32,60 @@ void MoveWalk::branch_off(int at, int feature, Span span) {
   note(feature, span, at);
 }
 
-void MoveWalk::try_levels(int at, std::span<const int> features) {
-  const Trees::Node& node = trees_.nodes[at];
-  if (features.empty()) return walk(trees_.sends_left(node, point_) ? node.left : node.right);
-  const int feature = features.front();
+void MoveWalk::try_levels(int at, int feature) {
   const Span before = std::exchange(open_[feature], {0, -1});
-  if (before.first <= before.last) {
-    int& level = point_.levels[feature - point_.numbers.size()];
-    const int own = level;
-    for (const double value : moves_->of(feature)) {
-      level = static_cast<int>(value);
-      if (level != own) note(feature, {level, level}, trees_.leaf(at, point_));
-    }
-    level = own;
+  if (before.first > before.last) return;
+  narrowed_.emplace_back(feature, before);
+  int& level = point_.levels[feature - point_.numbers.size()];
+  const int own = level;
+  for (const double value : moves_->of(feature)) {
+    level = static_cast<int>(value);
+    if (level != own) note(feature, {level, level}, trees_.leaf(at, point_));
   }
-  try_levels(at, features.subspan(1));
-  open_[feature] = before;
+  level = own;
 }
 
-void MoveWalk::walk(int at) {
-  const Trees::Node& node = trees_.nodes[at];
-  if (node.is_leaf()) return;
-  if (node.is_combination()) return try_levels(at, trees_.combinations[node.index].features);
-  if (!trees_.is_number(node)) return try_levels(at, {&node.feature, 1});
+void MoveWalk::try_cells(const Trees::Node& node) {
   Span& open = open_[node.feature];
-  const Span before = open;
   const bool goes_left = point_.numbers[node.feature] <= node.cut;
   const Span left{open.first, std::min(open.last, node.index)};
   const Span right{std::max(open.first, node.index + 1), open.last};
   const Span other = goes_left ? right : left;
-  if (other.first <= other.last) branch_off(goes_left ? node.right : node.left, node.feature, other);
-  open = goes_left ? left : right;
-  walk(goes_left ? node.left : node.right);
-  open = before;
+  if (other.first > other.last) return;
+  branch_off(goes_left ? node.right : node.left, node.feature, other);
+  narrowed_.emplace_back(node.feature, std::exchange(open, goes_left ? left : right));
+}
+
+void MoveWalk::trace(int root, Path& path) const {
+  path.turns.clear();
+  int& at = path.leaf = root;
+  while (!trees_.nodes[at].is_leaf()) {
+    const Trees::Node& node = trees_.nodes[at];
+    const bool goes_left = trees_.sends_left(node, point_);
+    if (!trees_.is_number(node)) {
+      path.turns.push_back({at, static_cast<int>(reach_.size() - 1), 0});
+    } else {
+      path.turns.push_back(goes_left ? Turn{at, 2 * node.feature, node.index}
+                                     : Turn{at, 2 * node.feature + 1, -node.index - 1});
+    }
+    at = goes_left ? node.left : node.right;
+  }
+}
+
+void MoveWalk::walk(const Path& path) {
+  own_leaf_ = path.leaf;
+  for (const Turn& turn : path.turns) {
+    if (reach_[turn.side] <= turn.beyond) continue;
+    const Trees::Node& node = trees_.nodes[turn.at];
+    if (trees_.is_number(node)) {
+      try_cells(node);
+    } else if (node.is_combination()) {
+      for (const int feature : trees_.combinations[node.index].features) try_levels(turn.at, feature);
+    } else {
+      try_levels(turn.at, node.feature);
+    }
+  }
+  for (; !narrowed_.empty(); narrowed_.pop_back()) open_[narrowed_.back().first] = narrowed_.back().second;
 }
 
 void MoveWalk::add_up(std::size_t feature, std::size_t output, std::span<double> scores) const {
@@ -85,16 +102,15 @@ void MoveWalk::add_up(std::size_t feature, std::size_t output, std::span<double>
   }
 }
 
-void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> scores) {
+std::size_t MoveWalk::score(const Point& point, const Moves& moves, std::span<double> scores) {
   const std::size_t outputs = trees_.outputs();
   const std::size_t numbers = point.numbers.size();
   point_ = point;
   moves_ = &moves;
+  side_trips_ = 0;
   open_.clear();
   cell_zero_.clear();
-  is_moved_.assign(trees_.roots.size(), 0);
-  const std::size_t most_uses = kUsesForAll * is_moved_.size();
-  std::size_t uses = 0;
+  reach_.assign(2 * numbers + 1, std::numeric_limits<int>::min());
   std::ptrdiff_t rows = 0;
   for (std::size_t feature = 0; feature + 1 < moves.first.size(); ++feature) {
     const auto values = moves.of(feature);
@@ -105,24 +121,28 @@ void MoveWalk::score(const Point& point, const Moves& moves, std::span<double> s
         open_.emplace_back(values.empty() ? Span{0, -1} : Span{cell(values.front()), cell(values.back())});
     cell_zero_.push_back(rows - span.first);
     rows += span.last - span.first + 2;
-    const bool stays =
-        values.empty() || (feature < numbers && values.size() == 1 && values[0] == point.numbers[feature]);
-    if (stays || (uses += memory_.index().users[feature].size()) >= most_uses) continue;
-    for (const int tree : memory_.index().users[feature]) is_moved_[tree] = 1;
+    if (values.empty()) continue;
+    if (feature < numbers) {
+      reach_[2 * feature] = span.last;
+      reach_[2 * feature + 1] = -span.first;
+    } else {
+      reach_.back() = 1;
+    }
   }
   rises_.assign(rows * outputs, 0);
   std::ranges::copy(memory_.scores(point), scores.begin());
   const std::span<const int> leaves = memory_.leaves(point);
+  paths_.resize(leaves.size());
   for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
-    if (uses < most_uses && is_moved_[tree] == 0) continue;
-    own_leaf_ = leaves[tree];
+    if (paths_[tree].leaf != leaves[tree]) trace(trees_.roots[tree], paths_[tree]);
     own_outputs_ = memory_.index().outputs[tree];
-    walk(trees_.roots[tree]);
+    walk(paths_[tree]);
   }
 
   for (std::size_t o = 0; o < outputs; ++o) {
     for (std::size_t feature = 0; feature < open_.size(); ++feature) add_up(feature, o, scores);
   }
+  return 1 + side_trips_ / std::max<std::size_t>(leaves.size(), 1);
 }
 
 }  // namespace elsewise
