@@ -1,7 +1,8 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(pybind11 CONFIG REQUIRED)
-pybind11_add_module(_core NO_EXTRAS python/bindings/core.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE elsewise_command elsewise_arguments elsewise_objects)
 # Nothing but the module's entry is exported, so that no symbol meets one of onnx, onnxruntime or torch.
 target_link_options(_core PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/python/bindings/exports.txt")

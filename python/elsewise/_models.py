@@ -39,9 +39,14 @@ class CallbackWarning(UserWarning):
     """A model could not be converted, or its conversion is wrong, so it is only asked for its predictions."""
 
 
+def the_model(name: str) -> str:
+    """The start of a warning. The first model has no name."""
+    return f'The model "{name}"' if name else "The model"
+
+
 def warn_of_callback(why: str, depth: int, advice: str = "") -> None:
     """`depth` counts the calls from the user's own line to the caller."""
-    losses = "That is far slower, and loses proofs, ranges and all methods but search, observed and fimap."
+    losses = "That is far slower, and loses proofs, ranges and all methods but search, observed, fimap, lore and relax."
     warnings.warn(f"{why}, so it is used as a callback. {losses}{advice}", CallbackWarning, depth + 2)
 
 
@@ -234,7 +239,7 @@ def first_step_advice(predictor: Predictor, used: pd.DataFrame) -> str:
     )
 
 
-def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -> Source:
+def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None, name: str) -> Source:
     kind, causes = framework_of(unwrapped(predictor.model)[0]), []
     for route in ROUTES.get(kind, [described]):
         try:
@@ -250,14 +255,14 @@ def converted(predictor: Predictor, used: pd.DataFrame, output: Output | None) -
         return source
     if kind == "torch" and output is None:
         require_logits(predictor, used)
-    warn_of_callback(f"The model could not be converted ({causes[0]})", 5, first_step_advice(predictor, used))
+    warn_of_callback(f"{the_model(name)} could not be converted ({causes[0]})", 5, first_step_advice(predictor, used))
     return Source(predictor=predictor, cause=causes[0])
 
 
-def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: Output | None) -> Source:
+def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: Output | None, name: str) -> Source:
     """`groups` has the features, as one list or as a list for each of a module's inputs."""
-    features = list(dict.fromkeys(name for group in groups for name in group))
-    names = [str(name) for group in groups for name in group]
+    features = list(dict.fromkeys(column for group in groups for column in group))
+    names = [str(column) for group in groups for column in group]
     if mlflow.is_loaded(model):
         features, model = features or mlflow.signature_columns(model), mlflow.inner_model(model)
     kind = framework_of(model)
@@ -276,7 +281,7 @@ def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: O
         model = as_one_matrix(copy.deepcopy(model).cpu().eval(), used, groups if len(groups) > 1 else [])
     is_array = not named and kind not in ("", "catboost", "statsmodels")
     predictor = to_predictor(model, used, is_array, output)
-    source = converted(predictor, used, output) if kind else Source(predictor=predictor)
+    source = converted(predictor, used, output, name) if kind else Source(predictor=predictor)
     if kind == "torch":
         source.embedded = tuple(map(str, embedded_columns(model, used)))
     return source

@@ -30,8 +30,9 @@ def prepared(pickled: bytes) -> Explainer:
 def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.DataFrame:
     """The model's columns in dtypes that hold any answer, so that every partition has the same."""
     dtypes: dict[Any, Any] = {}
-    fractions = explainer._core.numbers() if options.get("continuous") else explainer._core.fractions()
-    for column, place in zip(explainer._core.columns(), explainer._places(_frames.names_of(frame)), strict=True):
+    core = explainer._prepared.core
+    fractions = core.numbers() if options.get("continuous") else core.fractions()
+    for column, place in zip(core.columns(), explainer._places(_frames.names_of(frame)), strict=True):
         name, dtype = frame.columns[place], frame.dtypes.iloc[place]
         if isinstance(dtype, pd.CategoricalDtype):
             continue
@@ -39,7 +40,7 @@ def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.D
             dtypes[name] = "boolean"
         elif pd.api.types.is_integer_dtype(dtype):
             dtypes[name] = "Float64" if column in fractions else "Int64"
-        elif dtype.type is Decimal or _frames.is_narrow_float(dtype, explainer._reads_float64(column)):
+        elif dtype.type is Decimal or _frames.is_narrow_float(dtype, explainer._prepared.reads_float64(column)):
             dtypes[name] = _frames.widened(dtype, "float64")
     return frame.astype(dtypes)
 

@@ -21,7 +21,7 @@ def saved(bench, model, data):
     """The path of the model as an Explainer saves it."""
     _, model_path, _, data_path = bench.files(model, data)
     path = bench.folder / "saved.json"
-    elsewise.Explainer(model_path, read(data_path))._core.save_model(path)
+    elsewise.Explainer(model_path, read(data_path))._prepared.core.save_model(path)
     return path
 
 
@@ -90,7 +90,7 @@ def test_a_function_is_refused_and_an_older_file_stays(tmp_path):
     path = tmp_path / "model.json"
     path.write_text("older")
     with pytest.raises(elsewise.InputError, match="a file holds no code"):
-        elsewise.Explainer(lambda rows: rows.a / 10, GRID)._core.save_model(path)
+        elsewise.Explainer(lambda rows: rows.a / 10, GRID)._prepared.core.save_model(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["older"]
 
 

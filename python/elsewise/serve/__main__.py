@@ -1,16 +1,17 @@
 """Serves a model's explanations over HTTP, with a what-if page at the root."""
 
 import argparse
+import functools
 import re
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, get_args
 
 import pandas as pd
 import uvicorn
 from fastapi import FastAPI
 
-from .. import Explainer, InputError
+from .. import Also, Explainer, InputError
 from .._options import Output
 from . import Limits, app
 from ._access import TOKEN_VARIABLE, token_for
@@ -36,16 +37,42 @@ def port(word: str) -> int:
     return int(word)
 
 
+def names(word: str) -> list[str]:
+    return word.split(",")
+
+
+class OtherModel(argparse.Action):
+    """Adds a model to `others`, with the keyword of Explainer that takes it."""
+
+    def __call__(self, _: Any, given: argparse.Namespace, path: Any, flag: str | None = None) -> None:
+        given.others = [*given.others, (self.const, Also(path))]
+
+
+class ItsOwn(argparse.Action):
+    """Sets a field of the last of the `others`."""
+
+    def __call__(self, _: Any, given: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        if not given.others:
+            raise argparse.ArgumentError(self, "it must follow --also-model or --robust-to")
+        keyword, model = given.others[-1]
+        given.others[-1] = keyword, replace(model, **{self.const: value})
+
+
 def parser() -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(prog="python -m elsewise.serve", description=__doc__, allow_abbrev=False)
     add = made.add_argument_group("as for elsewise explain").add_argument
     add("--model", required=True, metavar="FILE", help="ONNX, a model file, or a booster's own")
     add("--data", required=True, metavar="FILE", help=f"typical rows, as {DATA_FORM}")
     add("--rules", metavar="FILE", help="TOML of what a person can do")
-    add("--features", type=lambda word: word.split(","), metavar="a,b,c", help="the columns of a matrix input")
+    add("--features", type=names, metavar="a,b,c", help="the columns of a matrix input")
     add("--model-output", choices=get_args(Output), help="where the model's file does not say")
-    add("--also-model", action="append", metavar="FILE", help="another model of today's decision; repeatable")
-    add("--robust-to", action="append", metavar="FILE", help="a model that may decide later; repeatable")
+    other = functools.partial(add, action=OtherModel, dest="others", default=[], metavar="FILE")
+    other("--also-model", const="also", help="another model of today's decision; repeatable")
+    other("--robust-to", const="robust_to", help="a model that may decide later; repeatable")
+    its = functools.partial(add, action=ItsOwn)
+    its("--its-target", const="target", metavar="TARGET", help="the target of the model before this flag")
+    its("--its-threshold", const="threshold", type=float, metavar="THRESHOLD", help="its threshold")
+    its("--its-features", const="features", type=names, metavar="a,b,c", help="the columns of its matrix input")
     add("--target", help="the wanted class or interval; without it, a request may name one")
     add("--threshold", type=float, help="the probability that the wanted class must exceed")
     add("--lof-max", type=lof_max, help="the largest local outlier factor of an answer, auto or off")
@@ -89,8 +116,8 @@ def to_app(given: argparse.Namespace) -> FastAPI:
         given.rules,
         features=given.features,
         model_output=given.model_output,
-        also=given.also_model,
-        robust_to=given.robust_to,
+        also=[model for keyword, model in given.others if keyword == "also"],
+        robust_to=[model for keyword, model in given.others if keyword == "robust_to"],
     )
     options: dict[str, Any] = {name: getattr(given, name) for name in ["target", "threshold", "lof_max"]}
     own_name = f"[{given.host}]" if ":" in given.host else given.host

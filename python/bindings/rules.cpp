@@ -1,23 +1,15 @@
 // Rules from a dict or a file.
-#pragma once
-
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
-#include <pybind11/stl/filesystem.h>
-
 #include <algorithm>
-#include <string>
-#include <vector>
 
-#include "elsewise/rules.h"
+#include "bindings.h"
 #include "space/rule_tree.h"
 #include "table/names.h"
 
 namespace elsewise::python {
+namespace {
 
 /// From dicts with keys of text, lists, text, numbers, bools and None.
-inline RuleValue to_rule_value(pybind11::handle given) {
-  namespace py = pybind11;
+RuleValue to_rule_value(py::handle given) {
   if (given.is_none()) return {RuleValue::Absent{}};
   if (py::isinstance<py::bool_>(given)) return {given.cast<bool>()};
   if (py::isinstance<py::str>(given)) return {given.cast<std::string>()};
@@ -36,7 +28,7 @@ inline RuleValue to_rule_value(pybind11::handle given) {
 }
 
 /// Gives a column this order if its rules speak of up and down, and have no order of their own.
-inline void supply_order(Rules& rules, const std::string& column, const std::vector<std::string>& order) {
+void supply_order(Rules& rules, const std::string& column, const std::vector<std::string>& order) {
   for (auto& [name, feature] : rules.features) {
     const bool needs_order = feature.direction != Direction::any || feature.max_increase || feature.max_decrease ||
                              feature.cost.up != feature.cost.down;
@@ -45,9 +37,11 @@ inline void supply_order(Rules& rules, const std::string& column, const std::vec
   }
 }
 
-inline void bind_rules(pybind11::module_& module) {
-  pybind11::class_<Rules>(module, "Rules")
-      .def_static("of", [](pybind11::handle values) { return read_rule_tree(to_rule_value(values), "rules"); })
+}  // namespace
+
+void bind_rules(py::module_& module) {
+  py::class_<Rules>(module, "Rules")
+      .def_static("of", [](py::handle values) { return read_rule_tree(to_rule_value(values), "rules"); })
       .def_static("parse", &parse_rules)
       .def_static("read", [](const std::filesystem::path& path) { return read_rules(path); })
       .def_readonly("text", &Rules::text)

@@ -1,0 +1,142 @@
+// The Explainer's calls, and what Python needs to know of its features.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "bindings.h"
+#include "command.h"
+#include "interruptible.h"
+#include "report/json.h"
+#include "space/columns.h"
+
+namespace elsewise::python {
+namespace {
+
+template <class Result, std::vector<Result> (Explainer::*Find)(const Table&, const Options&) const>
+Found<Result> found_by(const Explainer& explainer, const SharedTable& rows, const Options& options,
+                       const py::object& report) {
+  return {explainer, explainer.describe(), options, *rows,
+          run_interruptibly(options, report, [=](const Options& all) { return (explainer.*Find)(*rows, all); })};
+}
+
+Texts unread_features(const Description& description) {
+  Texts names;
+  for (const auto& feature : description.features) {
+    if (!feature.is_read) names.push_back(feature.name);
+  }
+  return names;
+}
+
+bool has_fractions(const FeatureRules& rules) {
+  const auto is_fraction = [](double value) { return value != std::floor(value); };
+  return is_fraction(rules.step.value_or(1)) || is_fraction(rules.multiple_of.value_or(1)) ||
+         std::ranges::any_of(rules.values, is_fraction);
+}
+
+}  // namespace
+
+void bind_explainer(py::module_& module) {
+  py::class_<OtherModel>(module, "OtherModel")
+      .def(py::init([](const std::string& name, const HeldModel& model, bool is_todays, const std::string& target,
+                       std::optional<double> threshold, const Texts& features,
+                       const std::optional<HeldModel>& original) {
+        const auto role = is_todays ? OtherModel::Role::also : OtherModel::Role::robust_to;
+        return OtherModel{name, model.model, role, target, threshold, features, original ? original->model : nullptr};
+      }));
+  py::class_<Explainer>(module, "Explainer")
+      .def(py::init([](const HeldModel& model, const SharedTable& data, const Rules& rules, const Texts& features,
+                       const std::optional<HeldModel>& original, const std::vector<OtherModel>& others) {
+        return run_interruptibly({}, py::none(), [=](const Options& /*unused*/) {
+          return Explainer(model.model, *data, rules, {features, {}}, original ? original->model : nullptr, others);
+        });
+      }))
+      .def("explain", &found_by<Explanation, &Explainer::explain>)
+      .def("levers", &found_by<Levers, &Explainer::levers>)
+      .def("audit",
+           [](const Explainer& explainer, const SharedTable& rows, const Texts& by, bool is_crossed,
+              const Texts& reference, const Options& options, const std::optional<std::filesystem::path>& path,
+              const py::object& report) {
+             if (path) format_of(*path);
+             const Audit audit = run_interruptibly(options, report, [=](const Options& all) {
+               return explainer.audit_by(all_at_once(*rows), {by, is_crossed, reference}, all);
+             });
+             const auto write = [&](std::ostream& out, Format format) {
+               write_audit(out, format, explainer.describe(), options, audit);
+             };
+             if (path) save(*path, write);
+             return written([&](std::ostream& out) { write(out, Format::json); });
+           })
+      .def("check",
+           [](const Explainer& explainer, const SharedTable& rows, const SavedAnswers& saved, const Options& options,
+              const py::object& report) {
+             const Check check = run_interruptibly(
+                 options, report, [=](const Options& all) { return explainer.check(*rows, saved, all); });
+             return written([&](std::ostream& out) { write_check(out, Format::json, check); });
+           })
+      .def("evaluate",
+           [](const Explainer& explainer, const SharedTable& rows, const Options& options, const py::object& report) {
+             const Evaluation one =
+                 run_interruptibly(options, report, [=](const Options& all) { return explainer.evaluate(*rows, all); });
+             return written([&](std::ostream& out) { write_evaluations(out, Format::json, {&one, 1}); });
+           })
+      .def(
+          "write_mip",
+          [](const Explainer& explainer, const std::filesystem::path& path, const Table& rows, const Options& options) {
+            cli::write_mip(explainer, path, rows, options);
+          },
+          py::call_guard<py::gil_scoped_release>())
+      .def("save_model", &Explainer::save_model, py::call_guard<py::gil_scoped_release>())
+      .def("inspect",
+           [](const Explainer& explainer, const std::string& cause) {
+             Description description = explainer.describe();
+             if (!cause.empty()) description.obstacle += ", as it could not be converted (" + cause + ")";
+             return written([&](std::ostream& out) { write_description(out, description); });
+           })
+      .def("starter_rules",
+           [](const Explainer& explainer, const SharedTable& data, const Options& options) {
+             const Suggestions suggestions = run_interruptibly(
+                 options, py::none(), [=](const Options& all) { return explainer.suggest_rules(*data, all); });
+             return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
+           })
+      .def("describe", [](const Explainer& explainer) { return dump(description_json(explainer.describe())); })
+      .def("with_rules", &Explainer::with_rules)
+      .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
+      .def("levels",
+           [](const Explainer& explainer) {
+             std::map<std::string, Texts> levels;
+             for (auto& feature : explainer.describe().features) {
+               if (feature.type == FeatureType::category) levels[feature.name] = std::move(feature.levels);
+             }
+             return levels;
+           })
+      .def("fallbacks",
+           [](const Explainer& explainer) {
+             const Description description = explainer.describe();
+             Texts reasons{description.fallback};
+             for (const auto& other : description.others) reasons.push_back(other.fallback);
+             return reasons;
+           })
+      .def("warnings", [](const Explainer& explainer) { return explainer.describe().warnings; })
+      .def("unread", [](const Explainer& explainer) { return unread_features(explainer.describe()); })
+      .def("numbers", [](const Explainer& explainer) { return explainer.describe().numbers(); })
+      .def("fractions",
+           [](const Explainer& explainer) {
+             const Description description = explainer.describe();
+             Texts names;
+             for (const auto& feature : description.features) {
+               const auto rules = description.rules.features.find(feature.name);
+               const bool is_ruled = rules != description.rules.features.end();
+               if (feature.type == FeatureType::number || (is_ruled && has_fractions(rules->second)))
+                 names.push_back(feature.name);
+             }
+             return names;
+           })
+      .def("places",
+           [](const Explainer& explainer, const Texts& names) {
+             const Description description = explainer.describe();
+             return locate_columns(description.columns, Table(names, "rows"), unread_features(description));
+           })
+      .def("columns", [](const Explainer& explainer) { return explainer.describe().columns; });
+}
+
+}  // namespace elsewise::python

@@ -1,0 +1,110 @@
+// Answers and levers, and the forms in which they are written.
+#include <algorithm>
+#include <functional>
+
+#include "bindings.h"
+#include "elsewise/letters.h"
+#include "interruptible.h"
+#include "report/cautions.h"
+#include "space/rules_text.h"
+
+namespace elsewise::python {
+namespace {
+
+using Answers = Found<Explanation>;
+using FoundLevers = Found<Levers>;
+
+void write_all(const Answers& all, std::ostream& out, Format format) {
+  write_answers(out, format, all.description, all.options, all.rows, all.results);
+}
+
+Texts letters_of(const Answers& all, const std::optional<std::filesystem::path>& own, bool is_html,
+                 const std::string& id, const py::object& report) {
+  const LetterTemplate wording = own ? read_letter(*own) : default_letter(is_html ? Format::html : Format::text);
+  if (is_html && wording.format != Format::html)
+    throw InputError("html=True needs a template whose name ends in .html");
+  const Letters letters(wording, all.description, all.options, all.rows.columns(), id);
+  const std::vector<Levers> levers = run_interruptibly(
+      all.options, report,
+      [explainer = all.explainer, rows = all.rows](const Options& options) { return explainer.levers(rows, options); });
+  Texts texts(levers.size());
+  for (std::size_t row = 0; row < levers.size(); ++row)
+    texts[row] = letters.letter(all.rows, row, all.results[row], levers[row]);
+  return texts;
+}
+
+}  // namespace
+
+void bind_results(py::module_& module) {
+  py::enum_<Format>(module, "Format").value("csv", Format::csv).value("json", Format::json).value("html", Format::html);
+  py::class_<Change>(module, "Change")
+      .def_readonly("feature", &Change::feature)
+      .def_readonly("old", &Change::from)
+      .def_readonly("new", &Change::to)
+      .def_property_readonly("range", [](const Change& change) {
+        return change.range ? std::optional(std::pair(change.range->low, change.range->high)) : std::nullopt;
+      });
+  py::class_<Answer>(module, "Answer")
+      .def_property_readonly("status", [](const Answer& answer) { return name(answer.status); })
+      .def_readonly("distance", &Answer::distance)
+      .def_readonly("lower_bound", &Answer::lower_bound)
+      .def_readonly("after", &Answer::after)
+      .def_readonly("lof", &Answer::lof)
+      .def_readonly("changes", &Answer::changes)
+      .def_readonly("cells", &Answer::cells);
+  py::class_<Explanation>(module, "Explanation")
+      .def_property_readonly("status", [](const Explanation& result) { return name(result.status); })
+      .def_readonly("before", &Explanation::before)
+      .def_readonly("lower_bound", &Explanation::lower_bound)
+      .def_readonly("answers", &Explanation::answers)
+      .def_readonly("fell_back", &Explanation::fell_back)
+      .def_property_readonly("stop_reason", [](const Explanation& result) { return name(result.stop_reason); })
+      .def_property_readonly("passes", [](const Explanation& result) { return result.work.passes; })
+      .def_property_readonly("nodes", [](const Explanation& result) { return result.work.nodes; })
+      .def_property_readonly("lof_queries", [](const Explanation& result) { return result.work.lof_queries; })
+      .def_readonly("note", &Explanation::note);
+  py::class_<Answers>(module, "Answers")
+      .def_readonly("results", &Answers::results)
+      .def("sentences",
+           [](const Answers& all) {
+             Texts lines;
+             for (const Explanation& result : all.results)
+               std::ranges::move(sentences(all.description, all.options, result), std::back_inserter(lines));
+             return lines;
+           })
+      .def("text",
+           [](const Answers& all) { return written([&](std::ostream& out) { write_all(all, out, Format::text); }); })
+      .def("letters", &letters_of)
+      .def("cautions", [](const Answers& all) { return cautions(all.description); })
+      .def("set_note",
+           [](Answers& all, std::size_t row, std::string note) { all.results.at(row).note = std::move(note); })
+      .def("content",
+           [](const Answers& all, Format format) {
+             return py::bytes(written([&](std::ostream& out) { write_all(all, out, format); }));
+           })
+      .def("write", [](const Answers& all, const std::filesystem::path& path) {
+        save(path, std::bind_front(write_all, std::cref(all)));
+      });
+  py::class_<FoundLevers>(module, "FoundLevers")
+      .def_property_readonly("rows",
+                             [](const FoundLevers& all) {
+                               std::vector<Explanation> rows;
+                               for (const Levers& one : all.results) rows.push_back(one.row);
+                               return rows;
+                             })
+      .def("set_note",
+           [](FoundLevers& all, std::size_t row, std::string note) { all.results.at(row).row.note = std::move(note); })
+      .def("json", [](const FoundLevers& all) {
+        return written([&](std::ostream& out) {
+          write_levers(out, Format::json, all.description, all.options, all.rows, all.results);
+        });
+      });
+  py::class_<SavedAnswers>(module, "SavedAnswers")
+      .def(py::init(&saved_answers))
+      .def_static("read", [](const std::filesystem::path& path) { return read_answers(path); })
+      .def("has_rules", [](const SavedAnswers& saved,
+                           const Rules& rules) { return rules_as_text(saved.rules) == rules_as_text(rules); })
+      .def_readonly("options", &SavedAnswers::options);
+}
+
+}  // namespace elsewise::python
