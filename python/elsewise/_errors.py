@@ -51,6 +51,7 @@ VALUES = {
 SWITCHES = ["prove", "ranges", "continuous", "cold_start", "cross"]
 KEYWORDS = [*VALUES, *SWITCHES, "threshold", "max_changes", "options", "lof_neighbors", "gap", "time_limit", "threads"]
 KEYWORDS += ["seed", "features", "by", "reference", "id", "out", "write_mip"]
+KEYWORDS += ["its_target", "its_features"]
 FILE_ADVICE = {
     "separator": "",
     "columns": "",
@@ -94,6 +95,8 @@ def as_keyword(found: re.Match[str]) -> str:
         return found[0]
     flag, _, values = found["flag"].partition(" ")
     keyword = flag.removeprefix("--").replace("-", "_")
+    if keyword.startswith("its_"):
+        return f"Also({keyword.removeprefix('its_')}=...)"
     if values:
         return f"{keyword}=" + re.sub(r"\b(?!or\b)[a-z]+", r'"\g<0>"', values)
     if keyword in SWITCHES:

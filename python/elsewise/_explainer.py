@@ -249,12 +249,15 @@ class Explainer:
         return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
 
     @speaks_python
-    def check(self, rows: Any, answers: Any, *, progress: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
+    def check(
+        self, rows: Any, answers: Any, *, rules: Rules = None, progress: bool = True, **options: Unpack[Options]
+    ) -> pd.DataFrame:
         """Passes saved answers through the gate again, under this Explainer's model, data and rules.
 
         Args:
             rows: The rows that were explained, in the same order.
             answers: The path of a .csv or .json file, or a frame like that of `Result.to_frame`.
+            rules: Those of the call that gave the answers, if it had any.
             progress: Whether a long run shows a bar.
             **options: See `Options`. They replace the settings that a .json file keeps.
 
@@ -271,13 +274,14 @@ class Explainer:
         settings = to_options(options, self._output, saved.options)
         cells = Cells.of(frame)
         with progress_bar(None, progress) as report:
-            found = json.loads(self._prepared.core_for(cells).check(cells.to_table("rows"), saved, settings, report))
+            core = self._prepared.core_for(cells, rules=rules)
+            found = json.loads(core.check(cells.to_table("rows"), saved, settings, report))
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
         verdicts.index = frame.index[verdicts.row.to_numpy()]
         verdicts["note"] = pd.Series(in_python(list(verdicts.note), frame, answers), verdicts.index, dtype="str")
         # A dict has no spelling, so it is compared by what it says.
-        is_same_dict = isinstance(self._rules, dict) and saved.has_rules(self._prepared.rules)
+        is_same_dict = isinstance(self._rules, dict) and not rules and saved.has_rules(self._prepared.rules)
         verdicts.attrs["changed"] = [name for name in found["changed"] if name != "rules" or not is_same_dict]
         if "models" in found:
             shares = {

@@ -53,6 +53,7 @@ class Prepared:
         self.rules = to_rules(rules, data, model)
         self.rules.category_columns += [name for each in self._sources for name in each.categories()]
         self.rules.dropped_columns = source.dropped()
+        self._first_inputs = len(model.encoded_levels())
         self._has_float64 = model.reads_float64() or any(own.reads_float64() for _, own in pairs)
         given = [other for other, _ in pairs]
         self.core = _core.Explainer(model, _frames.to_table(data, "data"), self.rules, source.features, original, given)
@@ -129,10 +130,12 @@ class Prepared:
             if known is None or not (others := _levels.other_cells(rows.columns[place], known)):
                 continue
             is_asked = name in columns.unread
+            # The first model's columns come first. If it is a file, nothing can be asked about those.
+            can_ask = self._source.predictor is not None or name not in columns.names[: self._first_inputs]
             for predictor in filter(None, (source.predictor for source in self._sources)):
                 labels = {_frames.to_text(label).strip(): label for label in predictor.example}
                 if name in labels:
-                    is_asked = is_asked or self._source.predictor is not None
+                    is_asked = is_asked or can_ask
                     others = _levels.new_levels(predictor, labels[name], others, known)
             if is_asked:
                 new[name] = others

@@ -28,6 +28,13 @@ void read_as_both(ModelInput& shared, const ModelInput& own, const std::string& 
   shared.casts_cells = own.casts_cells;
 }
 
+/// The message with --its-WORD in place of --WORD.
+std::string with_its_flag(std::string message, std::string_view word) {
+  if (const std::size_t at = message.find(fmt::format("--{}", word)); at != std::string::npos)
+    message.insert(at + 2, "its-");
+  return message;
+}
+
 /// `of_first` has the columns of the first model's matrix, if it takes one.
 std::vector<std::string> columns_of(const OtherModel& other, std::span<const std::string> of_first, const Table& data,
                                     std::span<const std::string> shared_with) {
@@ -38,9 +45,20 @@ std::vector<std::string> columns_of(const OtherModel& other, std::span<const std
   try {
     return input_columns(own, data, is_alike ? of_first : other.features, shared_with);
   } catch (const InputError& error) {
-    std::string message = error.what();
-    if (const std::size_t at = message.find("--features"); at != std::string::npos) message.insert(at + 2, "its-");
-    throw InputError(message);
+    throw InputError(with_its_flag(error.what(), "features"));
+  }
+}
+
+/// A fault in the target points to the flag that gives the model its own.
+std::vector<Target> own_targets(const OtherModel& other, const Outline& outline, std::size_t outputs,
+                                const Options& own) {
+  try {
+    return read_targets(outline, outputs, own);
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    if (!other.target.empty()) throw InputError(with_its_flag(message, "target"));
+    if (message.find("--target") == std::string::npos) throw;
+    throw InputError(message + "; give it a target of its own with --its-target");
   }
 }
 
@@ -91,7 +109,7 @@ Target target_of(const OtherModel& other, const Outline& outline, std::size_t ou
     own.model_output = options.model_output;
   std::vector<Target> targets;
   at_place(in_words(other), [&] {
-    targets = read_targets(outline, outputs, own);
+    targets = own_targets(other, outline, outputs, own);
     if (targets.size() > 1) throw InputError("its own target must be a class or an interval");
   });
   return targets.front();

@@ -40,6 +40,9 @@ class FieldWriter {
     add_list(fields, "policies", policies(result));
     add_list(fields, "options", is_rejected ? options_of(result) : FieldList());
 
+    // A letter speaks of today's decision, and a proof may rest on a model that decides only later.
+    const bool proofs_are_of_today = std::ranges::all_of(description_.others, &Description::Other::is_todays);
+    const auto is_ruled_out = [&](Status status) { return proofs_are_of_today && status == Status::impossible; };
     FieldList enough;
     FieldList not_enough;
     FieldList undecided;
@@ -49,12 +52,13 @@ class FieldWriter {
         enough.push_back(change_fields(answer->changes.at(0)));
         enough.back().set("consequences", changes(answer->consequences));
       } else if (lever.from && !feature.is_frozen) {
-        (lever.status == Status::impossible ? not_enough : undecided).push_back(feature_fields(feature));
+        (is_ruled_out(lever.status) ? not_enough : undecided).push_back(feature_fields(feature));
       }
     }
     // The search for a lever may find what the row's own did not.
-    fields.set("impossible", result.status == Status::impossible && enough.empty());
-    fields.set("not_found", result.status == Status::not_found && enough.empty());
+    const bool has_no_way = is_rejected && result.answers.empty() && enough.empty();
+    fields.set("impossible", has_no_way && is_ruled_out(result.status));
+    fields.set("not_found", has_no_way && !is_ruled_out(result.status));
     add_list(fields, "levers", enough);
     add_list(fields, "not_enough", not_enough);
     add_list(fields, "undecided", undecided);

@@ -8,8 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
+import xgboost
 from serving import serving
+from sklearn.compose import make_column_transformer
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from test_other_models import PLAIN, random_model
 from verdicts import GRID, WHOLE, assert_nearest_on_grid
@@ -72,12 +76,58 @@ def test_levers_and_answers_under_rules_for_one_call_agree_with_enumeration(seed
 
 def test_a_letter_has_what_every_model_accepts_and_names_none(lender):
     letters = lender.explain(ROWS, prove=True, **PLAIN).letters()
-    assert "Raise a from 1 to 3." in letters[1] and letters[1].split("only one of these:")[1].split()[:2] == ["-", "b"]
+    assert "Raise a from 1 to 3." in letters[1]
     assert "Raise a from 4 to 8." in letters[0] and "Raise b from 2 to 6." in letters[0]
     assert "does not meet" not in letters[3]
     assert not any(word in letter for letter in letters for word in ["fraud", "robust_to", "model"])
     narrowed = lender.explain(ROWS, rules={"frozen": ["a"]}, prove=True, **PLAIN).letters()
     assert "Raise b from 2 to 6." in narrowed[0] and not any("Raise a" in letter for letter in narrowed)
+
+
+def test_a_letter_rules_out_only_what_todays_models_reject():
+    """Today's model accepts b = 8, and only the later one accepts no b at all."""
+    row, rules = {"a": 0, "b": 3}, {"frozen": ["a"]}
+    later = tree(GRID.a >= 1)
+    claims = ["would not be enough", "None of the changes", "though one may exist"]
+    for keyword, said in [("also", [True, True, False]), ("robust_to", [False, False, True])]:
+        result = elsewise.Explainer(CREDIT, GRID, rules, **{keyword: [later]}).explain(row, prove=True, **PLAIN)
+        assert result.to_frame().cf_status.item() == "impossible"
+        assert [claim in result.letters().item() for claim in claims] == said
+
+
+def test_a_check_takes_the_rules_of_the_call(lender, tmp_path):
+    frozen = {"frozen": ["a"]}
+    lender.explain(ROWS[:1], rules=frozen, **PLAIN).write(tmp_path / "answers.json")
+    same = lender.check(ROWS[:1], tmp_path / "answers.json", rules=frozen)
+    assert same.passed.item() and same.attrs["changed"] == []
+    assert lender.check(ROWS[:1], tmp_path / "answers.json").attrs["changed"] == ["rules"]
+    edited = pd.DataFrame({"a": [8], "b": [2]})
+    assert lender.check(ROWS[:1], edited, **PLAIN).passed.item()
+    assert not lender.check(ROWS[:1], edited, rules=frozen, **PLAIN).passed.item()
+
+
+def test_a_new_level_is_put_to_the_only_model_that_reads_it(tmp_path):
+    data = GRID.assign(town=np.resize(["x", "y"], len(GRID)))
+    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), ("passthrough", ["a"]))
+    local = make_pipeline(encoder, DecisionTreeClassifier()).fit(data, (data.a >= 3).astype(int))
+    elsewise.Explainer(CREDIT, GRID).save_model(tmp_path / "credit.json")
+    explainer = elsewise.Explainer(tmp_path / "credit.json", data, also=[local])
+    answer = explainer.explain({"a": 1, "b": 8, "town": "new"}, prove=True, **PLAIN).to_frame()
+    assert answer[["cf_status", "a", "b", "town"]].to_numpy().tolist() == [["optimal", 3, 8, "new"]]
+
+
+def test_a_refusal_points_to_the_models_own_settings(tmp_path):
+    words = DecisionTreeClassifier().fit(GRID, np.where(GRID.a < 3, "fraud", "honest"))
+    xgboost.XGBClassifier(n_estimators=1, n_jobs=1).fit(GRID[["a"]].to_numpy(), GRID.a < 3).save_model(
+        tmp_path / "matrix.json"
+    )
+    for other, message in [
+        (words, r"a target of its own with Also\(target=\.\.\.\)$"),
+        (Also(words, target="maybe"), r'Also\(target=\.\.\.\): "maybe" is not a class'),
+        (tmp_path / "matrix.json", r"name them with Also\(features=\.\.\.\)$"),
+    ]:
+        with pytest.raises(elsewise.InputError, match=message):
+            elsewise.Explainer(CREDIT, GRID, also=[other]).levers(ROWS)
 
 
 def test_the_plot_says_which_model_rejects_a_row(lender):
