@@ -1,6 +1,5 @@
 #include "explain/each_row.h"
 
-#include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -10,6 +9,7 @@
 #include <mutex>
 
 #include "explain/confirm.h"
+#include "explain/subject.h"
 #include "explain/validate_options.h"
 #include "table/limits.h"
 
@@ -50,8 +50,7 @@ class RowLoop {
       Explanation& result = results_[row];
       result.fell_back = !mismatches[row].is_rounding;
       if (result.status == Status::already && mismatches[row].is_rounding) continue;
-      result.note += fmt::format("{}{}, so the model itself was searched, and nothing is proved",
-                                 result.note.empty() ? "" : "; ", mismatches[row].reason);
+      add_note(result, mismatches[row].reason + ", so the model itself was searched, and nothing is proved");
     }
     return std::move(results_);
   }

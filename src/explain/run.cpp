@@ -102,7 +102,7 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   Explanation result;
   const Subject subject(*this, row, workspace, result);
   solve(subject, result);
-  if (gives_proofs(options_) && result.status == Status::impossible) result.note += "; " + advice(*this, subject);
+  if (gives_proofs(options_) && result.status == Status::impossible) add_note(result, advice(*this, subject));
   return result;
 }
 
@@ -141,8 +141,7 @@ void Run::solve(const Subject& subject, Explanation& result) const {
   }
   result.stop_reason = end.reason();
   result.work = problem->counts();
-  const std::string note = end.note(prepared_.space);
-  result.note += (result.note.empty() || note.empty() ? "" : "; ") + note;
+  add_note(result, end.note(prepared_.space));
 }
 
 FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {

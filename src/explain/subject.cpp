@@ -95,10 +95,6 @@ std::optional<std::string> expression_on_missing(const Rulebook& book, const Spa
   return std::nullopt;
 }
 
-void add_note(Explanation& result, std::string_view note) {
-  result.note += fmt::format("{}{}", result.note.empty() ? "" : "; ", note);
-}
-
 /// Rules can reach past the values that a Map is defined for. False if that leaves a number no value.
 bool keep_defined(Domain& domain, const BoundModel& model) {
   for (Derived& derived : domain.derived) {
@@ -119,6 +115,10 @@ bool keep_defined(Domain& domain, const BoundModel& model) {
 }
 
 }  // namespace
+
+void add_note(Explanation& result, std::string_view note) {
+  if (!note.empty()) result.note += fmt::format("{}{}", result.note.empty() ? "" : "; ", note);
+}
 
 Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
                  std::string_view target_name)

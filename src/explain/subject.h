@@ -3,10 +3,14 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "explain/run.h"
 
 namespace elsewise {
+
+/// Adds a clause to the row's note, unless it is empty.
+void add_note(Explanation& result, std::string_view note);
 
 /// One row of a Run, read and scored.
 class Subject {

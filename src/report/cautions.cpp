@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "report/wording.h"
 #include "space/rules_text.h"
 #include "suggest/attributes.h"
 #include "suggest/tails.h"
@@ -27,8 +28,7 @@ std::string in_prose(std::vector<std::string> names) {
     names.resize(kMostNamed);
     names.push_back(fmt::format("{} more", more));
   }
-  if (names.size() == 1) return names.front();
-  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  return in_a_list(names);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ std::vector<std::string> cautions(const Description& description) {
   std::vector<std::string> all{
       fmt::format("With no rules, every feature was allowed to change{}{}. `elsewise rules` suggests some (in Python, "
                   "starter_rules).",
-                  sensitive.empty() ? "" : ", even ", sensitive.empty() ? "" : in_prose(sensitive))};
+                  sensitive.empty() ? "" : ", even ", in_prose(sensitive))};
   if (!stretched.empty()) {
     all.push_back(fmt::format("Outliers make it almost free to change {}. The rule scale = \"percentile\" mends that.",
                               in_prose(stretched)));

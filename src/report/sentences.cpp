@@ -11,12 +11,6 @@ std::string unit_after_number(const Description::Feature& feature) {
   return feature.unit.empty() || feature.unit == "%" ? feature.unit : " " + feature.unit;
 }
 
-/// "a, b and c"
-std::string in_a_list(std::span<const std::string> parts) {
-  if (parts.size() < 2) return parts.empty() ? "" : parts.front();
-  return fmt::format("{} and {}", fmt::join(parts.first(parts.size() - 1), ", "), parts.back());
-}
-
 std::string clause(const Description::Feature& feature, const Change& change) {
   const auto [now, then] = worded(feature, change);
   if (std::holds_alternative<std::string>(change.to))

@@ -32,6 +32,11 @@ double to_digits(double value, int digits) {
 
 }  // namespace
 
+std::string in_a_list(std::span<const std::string> parts) {
+  if (parts.size() < 2) return parts.empty() ? "" : parts.front();
+  return fmt::format("{} and {}", fmt::join(parts.first(parts.size() - 1), ", "), parts.back());
+}
+
 bool means_acceptance(const Options& options, const Explanation& result) {
   const bool is_chosen = !options.target.empty() && options.target != "opposite";
   return is_chosen && !result.is_interval && std::ranges::count(kAccepting, folded(result.target)) > 0;

@@ -1,6 +1,7 @@
 // Targets and changes as a person reads them, in sentences, letters, the printed table and the page.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,9 @@
 #include "elsewise/options.h"
 
 namespace elsewise {
+
+/// "a, b and c"
+std::string in_a_list(std::span<const std::string> parts);
 
 /// Whether the row's target is a class that can be called "accepted".
 bool means_acceptance(const Options& options, const Explanation& result);
