@@ -99,11 +99,11 @@ class JsonWriter : public AnswerWriter {
               {"lower_bound", std::isinf(result.lower_bound) ? Json() : Json(result.lower_bound)},
               {"note", result.note},
               {"broken_policies", result.broken_policies},
+              {"rejected_by", result.rejected_by},
               {"stop_reason", name(result.stop_reason)},
               {"work", to_json(result.work)},
               {"cells", cells},
               {"answers", answers}};
-    if (!result.rejected_by.empty()) line["rejected_by"] = result.rejected_by;
     if (in_page_) line.update({{"is_interval", result.is_interval}, {"other_cells", result.other_cells}});
     out_ << (number == 0 ? "\n" : ",\n") << text_of(line);
   }
