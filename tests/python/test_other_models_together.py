@@ -46,7 +46,8 @@ def test_levers_and_answers_under_rules_for_one_call_agree_with_enumeration(seed
     models, judges = zip(*(random_model(random, place == 0) for place in range(random.integers(2, 4))), strict=True)
     today = random.integers(1, len(models) + 1)
     low, high = random.integers(0, 4), random.integers(6, 11)
-    options = {"rules": {"features": {"a": {"min": low}, "b": {"max": high}}}, "gap": 0, **PLAIN}
+    # Equal distances on the grid can differ in their last digit, which a gap of 0 leaves open.
+    options = {"rules": {"features": {"a": {"min": low}, "b": {"max": high}}}, "gap": 1e-9, **PLAIN}
 
     def accepts(rows, count=None):
         return np.all([judge(rows) for judge in judges[:count]], axis=0)
