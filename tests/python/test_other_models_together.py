@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -177,6 +178,12 @@ def test_the_services_command_gives_each_model_its_own_settings(tmp_path, monkey
     with pytest.raises(SystemExit, match="2"):
         command.parser().parse_args(f"{files} --its-target 0".split())
     assert "must follow --also-model" in capsys.readouterr().err
+    monkeypatch.undo()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", f"serve {files} --also-model fraud.json --its-target maybe".split())
+    with pytest.raises(SystemExit, match="2"):
+        command.main()
+    assert '--its-target: "maybe" is not a class' in capsys.readouterr().err
 
 
 def test_a_model_without_a_reader_is_named_and_its_levers_are_not_proved():

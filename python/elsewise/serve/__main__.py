@@ -129,7 +129,8 @@ def main() -> None:
     try:
         made = to_app(given)
     except InputError as error:
-        print(f"elsewise.serve: {error}", file=sys.stderr)
+        message = re.sub(r"Also\((\w+)=\.\.\.\)", r"--its-\1", str(error))
+        print(f"elsewise.serve: {message}", file=sys.stderr)
         sys.exit(2)
     # A log of requests would hold their addresses, in which a client may have put anything.
     uvicorn.run(made, host=given.host, port=given.port, access_log=False, ws="none")
