@@ -77,7 +77,7 @@ def test_the_files_keep_their_format_and_their_columns(bench):
     schema = json.loads((ROOT / "docs" / "answers.schema.json").read_text())
     jsonschema.validate(whole, schema)
     assert whole["format_version"] == 1
-    assert set(row) == set(schema["$defs"]["row"]["properties"]) - {"rejected_by"}  # There is no other model.
+    assert set(row) == set(schema["$defs"]["row"]["properties"])
     assert set(row["answers"][0]) == set(schema["$defs"]["answer"]["properties"])
     assert list(bench.explain(RATIO, RATIOS, RATIO_ROW, "", rules)) == list(bench.explain(RATIO, RATIOS, RATIO_ROW))
 
