@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -87,8 +87,13 @@ class Prepared:
             [(_levels.own_values(self.data_column(name)), self.reads_float64(name)) for name in names],
         )
 
+    @functools.cached_property
+    def _places(self) -> Callable[[tuple[str, ...]], list[int]]:
+        """Where each column that the models read is among some names. A service gives the same ones in each call."""
+        return functools.lru_cache(maxsize=1)(self.core.places)
+
     def read_columns(self, rows: Cells) -> list[ReadColumn]:
-        places = zip(self.core.places(rows.names), self._columns.readings, strict=True)
+        places = zip(self._places(tuple(rows.names)), self._columns.readings, strict=True)
         return [ReadColumn(place, *reading) for place, reading in places]
 
     def to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
@@ -125,7 +130,7 @@ class Prepared:
         if not columns.levels:
             return {}
         new = {}
-        for name, place in zip(columns.names, self.core.places(rows.names), strict=True):
+        for name, place in zip(columns.names, self._places(tuple(rows.names)), strict=True):
             known = columns.levels.get(name)
             if known is None or not (others := _levels.other_cells(rows.columns[place], known)):
                 continue
