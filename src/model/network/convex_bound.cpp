@@ -5,8 +5,10 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "model/network/slack.h"
+#include "numeric/norm.h"
 
 namespace elsewise {
 namespace {
@@ -42,53 +44,59 @@ ConvexBound::ConvexBound(const BoundNetwork& model, const Space& space)
   }
   for (const auto& layer : hidden_layers(network_)) excesses_.add_layer(0, layer.first_output, layer.outputs, true);
   for (auto* values : {&is_on_, &terms_, &slopes_, &sums_}) values->resize(network_.wires());
+  for (auto* values : {&pulls_, &prepaid_}) values->resize(network_.wires());
 }
 
 void ConvexBound::centre_at(const Point& centre, std::span<const double> extents) {
   float* wires = centre_.row(0);
   set_levels(centre.levels, first_level_, wires);
-  std::copy_n(wires, network_.inputs, terms_.begin());
   free_.clear();
   extents_.clear();
   for (std::size_t i = 0; i < scales_.size(); ++i) {
     wires[i] = static_cast<float>((centre.numbers[i] - origins_[i]) * scales_[i]);
-    terms_[i] = std::abs(wires[i]);
     if (extents[i] == 0) continue;
     free_.push_back(i);
-    terms_[i] += extents_.emplace_back(static_cast<float>(extents[i] * scales_[i]));
+    extents_.push_back(static_cast<float>(extents[i] * scales_[i]));
   }
   for (std::size_t l = 0; l < excesses_.layers.size(); ++l) {
     const auto& layer = network_.layers[l];
     forward(layer, Batch<float>{wires, network_.wires(), 1, true});
     float* __restrict sums = wires + layer.first_output;
-    float* __restrict terms = &terms_[layer.first_output];
     float* __restrict is_on = &is_on_[layer.first_output];
     float* __restrict bias = excesses_.layers[l].bias.data();
-    sum_sizes({layer.weights.data(), layer.stride(), layer.inputs, layer.stride()}, &terms_[layer.first_input], terms);
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       is_on[o] = sums[o] > 0 ? 1 : 0;
-      // An excess starts earlier by its unit's rounding. So a unit that is clearly off needs no other slack.
-      const float size = terms[o] + std::abs(layer.bias[o]);
-      const float rounding = kNetworkSlack.range_roundings * std::numeric_limits<float>::epsilon() * size;
-      const float may_be_on = sums[o] > -rounding ? 1 : 0;
-      bias[o] = rounding - std::max(rounding, std::abs(sums[o]));
+      bias[o] = -std::abs(sums[o]);
       sums[o] *= is_on[o];
-      terms[o] = sums[o] + may_be_on * size * kNetworkSlack.carried_share;
     }
   }
   forward(network_.layers.back(), Batch<float>{wires, network_.wires(), 1, true});
-  has_weights_.assign(network_.wires(), 0);
-  add_weights(free_, 0);
+
+  swings_.assign(network_.wires(), 0);
+  add_weights(free_, extents_, 0);
+  values_.swap(swings_);
+  for (std::size_t wire = 0; wire < values_.size(); ++wire) values_[wire] += std::abs(wires[wire]);
+  swings_.assign(network_.wires(), 0);
+  counted_.assign(network_.wires(), 0);
+  growth_ = 1;
+  std::copy_n(values_.begin(), network_.inputs, terms_.begin());
+  for (std::size_t l = 0; l < network_.layers.size(); ++l) {
+    sum_terms(network_.layers[l]);
+    if (l < excesses_.layers.size()) prepay(excesses_.layers[l]);
+    carry_terms(network_.layers[l]);
+  }
+  are_terms_stale_ = false;
 }
 
-void ConvexBound::add_weights(std::span<const std::size_t> wires, std::size_t first_layer) {
-  if (wires.empty()) return;
+void ConvexBound::add_weights(std::span<const std::size_t> wires, std::span<const float> sizes,
+                              std::size_t first_layer) {
+  for (std::size_t r = 0; r < wires.size(); ++r) swings_[wires[r]] += sizes[r];
+  if (wires.empty() || first_layer == excesses_.layers.size()) return;
   const std::size_t start = network_.layers[first_layer].first_output;
   effects_.reserve(wires.size());
   for (std::size_t r = 0; r < wires.size(); ++r) {
     std::fill_n(effects_.row(r), start, 0.0F);
     effects_.row(r)[wires[r]] = 1;
-    has_weights_[wires[r]] = 1;
   }
   // A move may have either sign, so its weights may too.
   const float least = first_layer == 0 ? std::numeric_limits<float>::lowest() : 0;
@@ -97,14 +105,17 @@ void ConvexBound::add_weights(std::span<const std::size_t> wires, std::size_t fi
     const float* pattern = layer.first_input < start ? nullptr : is_on_.data();
     forward(layer, Batch<float>{effects_.row(0), network_.wires(), wires.size(), true, true, pattern});
     const float* __restrict is_on = &is_on_[layer.first_output];
+    float* __restrict swings = &swings_[layer.first_output];
     const std::size_t width = layer.stride();
     for (std::size_t r = 0; r < wires.size(); ++r) {
       float* __restrict effect = effects_.row(r) + layer.first_output;
       float* __restrict weights = &excesses_.layers[l].weights[wires[r] * width];
+      const float size = sizes[r];
       for (std::size_t o = 0; o < width; ++o) {
         const float weight = (1 - 2 * is_on[o]) * effect[o];
         weights[o] = weight < least ? least : weight;
         effect[o] *= is_on[o];
+        swings[o] += size * std::abs(effect[o]);
       }
     }
   }
@@ -113,29 +124,68 @@ void ConvexBound::add_weights(std::span<const std::size_t> wires, std::size_t fi
 void ConvexBound::weigh(std::span<const double> weights) {
   std::ranges::fill(slopes_, 0);
   std::ranges::copy(weights, &slopes_[network_.layers.back().first_output]);
-  double cancelled = 0;
   for (std::size_t l = network_.layers.size(); l-- > 0;) {
     const auto& layer = network_.layers[l];
     float* own = &slopes_[layer.first_output];
-    float size = 0;
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       sums_[o] = std::max(own[o], 0.0F);
-      size += std::abs(own[o]) * terms_[layer.first_output + o];
+      pulls_[layer.first_output + o] = std::abs(own[o]);
     }
-    cancelled = std::max(cancelled, size / double{kNetworkSlack.carried_share});
     backward(layer, is_on_.data(), slopes_.data(), network_.wires());
     std::copy_n(sums_.begin(), layer.outputs, own);
   }
-  double size = 0;
-  at_centre_ = 0;
+  at_centre_ = score_size_ = 0;
   for (std::size_t o = 0; o < weights.size(); ++o) {
     at_centre_ += weights[o] * score_at_centre(o);
-    size += std::abs(weights[o]) * (std::abs(score_at_centre(o)) + std::abs(network_.layers.back().bias[o]));
+    score_size_ += std::abs(weights[o]) * (std::abs(score_at_centre(o)) + std::abs(network_.layers.back().bias[o]));
   }
+  slack_.reset();
+}
+
+void ConvexBound::sum_terms(const DenseLayer<float>& layer) {
+  float* terms = &terms_[layer.first_output];
+  sum_sizes({layer.weights.data(), layer.stride(), layer.inputs, layer.stride()}, &terms_[layer.first_input], terms);
+  for (std::size_t o = 0; o < layer.outputs; ++o) terms[o] += std::abs(layer.bias[o]);
+}
+
+void ConvexBound::prepay(DenseLayer<float>& layer) {
+  const float* __restrict terms = &terms_[layer.first_output];
+  const float* __restrict is_on = &is_on_[layer.first_output];
+  float* __restrict prepaid = &prepaid_[layer.first_output];
+  float* __restrict bias = layer.bias.data();
+  for (std::size_t o = 0; o < layer.outputs; ++o) {
+    const float earlier = bias[o] + kNetworkSlack.range_roundings * std::numeric_limits<float>::epsilon() * terms[o];
+    prepaid[o] = (earlier < 0 ? 1 - is_on[o] : 0) * terms[o];
+    bias[o] = std::min(earlier, 0.0F);
+  }
+}
+
+void ConvexBound::carry_terms(const DenseLayer<float>& layer) {
+  for (std::size_t wire = layer.first_output; wire < layer.first_output + layer.outputs; ++wire) {
+    const float unpaid = terms_[wire] - prepaid_[wire];
+    terms_[wire] = values_[wire] + growth_ * swings_[wire] + std::abs(unpaid) * kNetworkSlack.carried_share;
+  }
+}
+
+double ConvexBound::slack() {
+  if (slack_ && !are_terms_stale_) return *slack_;
+  if (std::exchange(are_terms_stale_, false)) {
+    for (const auto& layer : network_.layers) {
+      sum_terms(layer);
+      carry_terms(layer);
+    }
+  }
+  double cancelled = 0;
+  for (const auto& layer : network_.layers) {
+    const float* pulls = &pulls_[layer.first_output];
+    const float size = std::transform_reduce(pulls, pulls + layer.outputs, &terms_[layer.first_output], 0.0F);
+    cancelled = std::max(cancelled, std::isnan(size) ? kInfinity : size / double{kNetworkSlack.carried_share});
+  }
+  double size = score_size_;
   for (std::size_t wire = 0; wire < network_.inputs; ++wire) size += std::abs(slopes_[wire]) * terms_[wire];
-  at_centre_ += kNetworkSlack.usual_errors * usual_error_ +
-                std::numeric_limits<float>::epsilon() *
-                    (kNetworkSlack.roundings * size + kNetworkSlack.range_roundings * cancelled);
+  return slack_.emplace(kNetworkSlack.usual_errors * usual_error_ +
+                        std::numeric_limits<float>::epsilon() *
+                            (kNetworkSlack.roundings * size + kNetworkSlack.range_roundings * cancelled));
 }
 
 void ConvexBound::begin(std::size_t points) {
@@ -151,13 +201,21 @@ void ConvexBound::run() {
   for (std::size_t l = 0; l < excesses_.layers.size(); ++l) {
     const auto& layer = excesses_.layers[l];
     forward(layer, Batch<float>{points_.row(0), network_.wires(), batch_});
-    if (l + 1 == excesses_.layers.size()) break;
     sum_excesses(layer);
     needed_.clear();
+    needed_sizes_.clear();
     for (std::size_t o = 0; o < layer.outputs; ++o) {
-      if (sums_[o] != 0 && has_weights_[layer.first_output + o] == 0) needed_.push_back(layer.first_output + o);
+      if (sums_[o] == 0) continue;
+      float& counted = counted_[layer.first_output + o];
+      if (counted == 0) {
+        // With the way to 0, so that an excess which has just begun does not seem to grow many times over.
+        needed_sizes_.push_back(counted = sums_[o] - layer.bias[o]);
+        needed_.push_back(layer.first_output + o);
+      }
+      growth_ = std::max(growth_, sums_[o] / counted);
+      are_terms_stale_ = true;
     }
-    add_weights(needed_, l + 1);
+    add_weights(needed_, needed_sizes_, l + 1);
   }
 }
 
@@ -173,9 +231,9 @@ double ConvexBound::at(std::size_t point) {
   };
   const std::size_t first_unit = padded(network_.inputs);
   const double excess = sum_over(first_unit, network_.layers.back().first_output);
-  const double value = at_centre_ + sum_over(0, first_unit) +
+  const double value = at_centre() + sum_over(0, first_unit) +
                        excess * (1 + kNetworkSlack.roundings * std::numeric_limits<float>::epsilon());
-  return std::isnan(value) ? std::numeric_limits<double>::infinity() : value;
+  return std::isnan(value) ? kInfinity : value;
 }
 
 void ConvexBound::add_looseness(std::span<double> by_number) {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,7 +30,7 @@ class ConvexBound {
   [[nodiscard]] double score_at_centre(std::size_t score) { return centre_.scores(0)[score]; }
   /// From now on, and for this centre, the bound is on weights . scores.
   void weigh(std::span<const double> weights);
-  [[nodiscard]] double at_centre() const { return at_centre_; }
+  [[nodiscard]] double at_centre() { return at_centre_ + slack(); }
   [[nodiscard]] double slope_at_centre(std::size_t number) const { return slopes_[number] * scales_[number]; }
 
   /// Starts a batch of points, each at the centre.
@@ -45,8 +46,18 @@ class ConvexBound {
   void add_looseness(std::span<double> by_number);
 
  private:
-  /// Gives `excesses_` its weights from some wires, which no layer before `first_layer` reads.
-  void add_weights(std::span<const std::size_t> wires, std::size_t first_layer);
+  /// Gives `excesses_` its weights from some wires, which no layer before `first_layer` reads. Adds to swings_ what the
+  /// wires do when they move by `sizes`.
+  void add_weights(std::span<const std::size_t> wires, std::span<const float> sizes, std::size_t first_layer);
+  /// For rounding, at the centre and in the last batch.
+  double slack();
+  /// Into terms_: the size of the terms of each of a layer's sums.
+  void sum_terms(const DenseLayer<float>& layer);
+  /// Lets a layer's excesses start earlier by their sums' rounding. A unit that is clearly off then needs no other
+  /// slack, while those terms do not grow.
+  void prepay(DenseLayer<float>& layer);
+  /// From the terms of a layer's sums to those of its values.
+  void carry_terms(const DenseLayer<float>& layer);
   /// Into sums_: each of a layer's excesses, summed over the batch.
   void sum_excesses(const DenseLayer<float>& layer);
 
@@ -63,16 +74,27 @@ class ConvexBound {
   std::vector<float> extents_;  ///< Of those.
   double at_centre_ = 0;
   // By wire.
-  std::vector<char> has_weights_;
   AlignedVector<float> is_on_;
-  AlignedVector<float> terms_;   ///< The size that its rounding error is in proportion to.
   AlignedVector<float> slopes_;  ///< Of the bounded sum: along each input, and along each excess that raises it.
+
+  // Rounding errors follow the sizes of the wires' values at the points, which may be far above those at the centre.
+  std::vector<float> pulls_;    ///< The size of the bounded sum's slope along a unit's value.
+  std::vector<float> values_;   ///< A wire's size within the extents, if no unit turns.
+  std::vector<float> counted_;  ///< The size of a unit's excess that swings_ allow for. 0 while it has no weights.
+  std::vector<float> swings_;   ///< What those excesses add to a wire's size.
+  float growth_ = 1;            ///< No excess so far was larger than this many times its counted size.
+  AlignedVector<float> terms_;  ///< The size that a wire's rounding error is in proportion to.
+  std::vector<float> prepaid_;  ///< The part of its sum's terms that a unit's bias allows for.
+  bool are_terms_stale_ = false;
+  double score_size_ = 0;  ///< Of the bounded sum's terms at the centre.
+  std::optional<double> slack_;
 
   Activations<float> effects_;  ///< A row for each wire that is getting its weights.
   Activations<float> points_;
   std::size_t batch_ = 0;
   AlignedVector<float> sums_;
   std::vector<std::size_t> needed_;
+  std::vector<float> needed_sizes_;
 };
 
 }  // namespace elsewise

@@ -40,6 +40,44 @@ TEST(ConvexBound, KeepsTheUnitThatRaisesTheScoreAndDropsTheOneThatLowersIt) {
   EXPECT_NEAR(bound.at(1), 4, 1e-3);  // It has -2.
 }
 
+/// Two chains of units pass relu(x - `turn`) on, with gains that differ in the eighth digit. Each ends in a score.
+Network<double> twin_chains(double turn, int layers, Random& random) {
+  Network<double> network{1, {}};
+  auto& first = network.add_layer(0, 1, 1, true);
+  first.weights[0] = 1;
+  first.bias[0] = -turn;
+  for (int depth = 1; depth <= layers; ++depth) {
+    const std::size_t from = network.layers.back().first_output;
+    const std::size_t width = network.layers.back().outputs;
+    auto& layer = network.add_layer(from, from + width, 2, depth < layers);
+    layer.weights[0] = random.uniform(0.5, 2);
+    layer.weights[(width - 1) * layer.stride() + 1] = layer.weights[0] * (1 + 5e-8 * random.bell());
+    layer.bias[0] = layer.bias[1] = 1;
+  }
+  return network;
+}
+
+/// Rounding errors follow the units' values at a point, which may be far above those at the centre and in the data.
+TEST(ConvexBound, HoldsFarFromTheCentreWhereLargeValuesCancel) {
+  Random random(0);
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto network = twin_chains(trial % 2 == 0 ? 990 : 1020, 1 + trial / 2 % 6, random);
+    const Prepared prepared(model_of(network), RandomData::make_table(20, 1, 0), {}, {});
+    const auto scorer = prepared.model->bound->make_scorer();
+    ConvexBound bound(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
+    bound.centre_at({{1008}, {}}, std::array{1e6});
+    bound.weigh(std::array{1.0, -1.0});
+    for (const double move : {13.0, 1e3, 1e6}) {
+      bound.begin(1);
+      bound.move(0, 0, move);
+      bound.run();
+      std::vector<double> scores(2);
+      scorer->score_exactly({{1008 + move}, {}}, scores);
+      EXPECT_GT(bound.at(0), scores[0] - scores[1]) << "trial " << trial << ", move " << move;
+    }
+  }
+}
+
 TEST(CornerBound, IsTheChordOfTheConvexBound) {
   const Prepared prepared(model_of(ramp_network()), RandomData::make_table(100, 1, 0), {}, {});
   CornerBound bound(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
