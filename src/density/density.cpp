@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 
@@ -69,8 +71,7 @@ bool Density::prepare(std::span<const Neighbor> rows, Workspace& workspace) cons
     for (const Neighbor& neighbor : among) {
       if (cache[neighbor.row].load(std::memory_order_relaxed) == 0) unknown.push_back(neighbor.row);
     }
-    std::ranges::sort(unknown);
-    unknown.erase(std::unique(unknown.begin(), unknown.end()), unknown.end());
+    sort_distinct(unknown);
     return unknown;
   };
   const std::vector<std::uint32_t> cold = unknown_in(lrd_, rows);

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 
@@ -85,8 +87,7 @@ Expression::Inputs Expression::inputs(std::size_t node) const {
   Inputs all;
   add_inputs(*this, node, all);
   for (auto* places : {&all.numbers, &all.categories}) {
-    std::ranges::sort(*places);
-    places->erase(std::unique(places->begin(), places->end()), places->end());
+    sort_distinct(*places);
   }
   return all;
 }

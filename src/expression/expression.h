@@ -5,7 +5,6 @@
 // `false and undefined` is false, and `true or undefined` is true.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>

@@ -1,7 +1,6 @@
 #include "model/combined_scorer.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "numeric/vectors.h"
 

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 
 /// The values of each number at which a model's scores jump. They part its axis into cells: cell k is above cut k - 1
@@ -25,8 +27,7 @@ struct Cuts {
   void add(std::size_t number, std::span<const double> more) {
     auto& own = cuts[number];
     own.insert(own.end(), more.begin(), more.end());
-    std::ranges::sort(own);
-    own.erase(std::unique(own.begin(), own.end()), own.end());
+    sort_distinct(own);
   }
 
   /// Adds those of another part or model.

@@ -1,7 +1,8 @@
 #include "model/map.h"
 
-#include <algorithm>
 #include <cmath>
+
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {
@@ -30,8 +31,7 @@ std::vector<double> jumps(std::span<const Step> steps, Storage storage) {
       if (last < kAllFloats.high) found.push_back(last);
     }
   }
-  std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  sort_distinct(found);
   return found;
 }
 

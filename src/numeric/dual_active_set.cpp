@@ -22,12 +22,6 @@ void DualActiveSet::start(const Program& program) {
   }
 }
 
-void DualActiveSet::tighten(std::size_t j, double low, double high) {
-  // An active bound that moves needs no care: its new place is violated, and displaces the old one.
-  low_[j] = std::max(low_[j], low);
-  high_[j] = std::min(high_[j], high);
-}
-
 Outcome DualActiveSet::solve(const Program& program, double cutoff) {
   if (bounds_cross()) return Outcome::infeasible;
   for (std::size_t left = iteration_limit(program); left > 0; --left) {

@@ -17,10 +17,10 @@ namespace elsewise {
 
 /// With G the Hessian and N the normals of the active constraints, it keeps J and an upper triangle R with
 /// J J' = inverse(G) and J' N = [R; 0].
+/// To tighten an active bound needs no care: its new place is violated, and displaces the old one.
 class DualActiveSet : public DualIterate {
  public:
   void start(const Program& program);
-  void tighten(std::size_t j, double low, double high);
   Outcome solve(const Program& program, double cutoff);
 
  private:

@@ -39,11 +39,6 @@ void DualNewton::start(const Program& program) {
   unbounded_.resize(z_.size());
 }
 
-void DualNewton::tighten(std::size_t j, double low, double high) {
-  low_[j] = std::max(low_[j], low);
-  high_[j] = std::min(high_[j], high);
-}
-
 void DualNewton::combine(const Program& program, std::span<const double> factors) {
   pull_.assign(z_.size(), 0);
   for (std::size_t i = 0; i < factors.size(); ++i) {

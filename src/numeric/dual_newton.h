@@ -18,7 +18,6 @@ namespace elsewise {
 class DualNewton : public DualIterate {
  public:
   void start(const Program& program);
-  void tighten(std::size_t j, double low, double high);
   Outcome solve(const Program& program, double cutoff);
 
  private:

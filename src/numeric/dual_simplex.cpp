@@ -1,7 +1,6 @@
 #include "numeric/dual_simplex.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "numeric/norm.h"
@@ -41,8 +40,7 @@ void DualSimplex::move_to_bound(std::size_t column) {
 }
 
 void DualSimplex::tighten(std::size_t j, double low, double high) {
-  low_[j] = std::max(low_[j], low);
-  high_[j] = std::min(high_[j], high);
+  DualIterate::tighten(j, low, high);
   if (!heights_.empty()) {
     uncut_high_[j] = std::min(uncut_high_[j], high);
     if (low <= uncut_high_[j] + kFeasibilityTolerance) raise_ceiling(heights_[j] * low);

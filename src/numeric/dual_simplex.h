@@ -24,6 +24,7 @@ namespace elsewise {
 class DualSimplex : public DualIterate {
  public:
   void start(const Program& program);
+  /// Also moves a variable that is at the bound, and raises the ceiling.
   void tighten(std::size_t j, double low, double high);
   /// Gives up the ceilings below this one.
   void raise_ceiling(double ceiling);

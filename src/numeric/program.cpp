@@ -54,6 +54,11 @@ void DualIterate::load_bounds(const Program& program) {
   z_.assign(low_.size(), 0);
 }
 
+void DualIterate::tighten(std::size_t j, double low, double high) {
+  low_[j] = std::max(low_[j], low);
+  high_[j] = std::min(high_[j], high);
+}
+
 bool DualIterate::bounds_cross() const {
   for (std::size_t j = 0; j < z_.size(); ++j) {
     if (low_[j] > high_[j] + kFeasibilityTolerance) return true;

@@ -86,6 +86,7 @@ enum class Outcome {
 class DualIterate {
  public:
   [[nodiscard]] std::span<const double> point() const { return z_; }
+  void tighten(std::size_t j, double low, double high);
 
  protected:
   /// A constraint that the point breaks: sign * (the variable or the row) must rise by `amount`.

@@ -1,7 +1,5 @@
 #include "numeric/scan.h"
 
-#include <array>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numeric/scan.cpp"
 #include <hwy/foreach_target.h>

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "numeric/decimal.h"
 
@@ -36,6 +38,13 @@ inline double rounding_of_dot(std::span<const double> slopes, std::span<const do
 /// to += factor * from
 inline void add_scaled(std::span<double> to, double factor, std::span<const double> from) {
   for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
+}
+
+/// Sorts, and keeps one of each value.
+template <class T>
+void sort_distinct(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
 }  // namespace elsewise

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+
+#include "numeric/vectors.h"
 
 namespace elsewise {
 namespace {
@@ -11,8 +14,7 @@ constexpr double kTieTolerance = 1e-9;
 
 void merge_places(std::vector<std::size_t>& places, std::span<const std::size_t> more) {
   places.insert(places.end(), more.begin(), more.end());
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
+  sort_distinct(places);
 }
 
 }  // namespace
@@ -100,6 +102,23 @@ bool Domain::expressions_hold(const Point& point) const {
   if (!has_expressions()) return true;
   scratch = point;
   return complete(scratch) && std::ranges::all_of(conditions, [&](const auto& test) { return test->at(scratch) == 1; });
+}
+
+std::vector<std::size_t> Domain::free_numbers() const {
+  std::vector<std::size_t> free;
+  free.reserve(axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (!axes[i].is_fixed()) free.push_back(i);
+  }
+  return free;
+}
+
+std::size_t Domain::most_changes() const {
+  std::size_t most = std::numeric_limits<std::size_t>::max();
+  for (const Cap& cap : caps) {
+    if (cap.features.size() == features()) most = std::min(most, cap.most);
+  }
+  return most;
 }
 
 std::vector<std::size_t> Domain::changed_features(const Point& point) const {

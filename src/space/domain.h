@@ -100,12 +100,14 @@ struct Domain {
   [[nodiscard]] bool has_expressions() const { return !derived.empty() || !conditions.empty(); }
   /// Whether a formula or a condition reads the feature, or gives it.
   [[nodiscard]] bool is_named(std::size_t feature) const;
-  /// Whether some rule speaks of several features' values together.
-  [[nodiscard]] bool has_joint_rules() const { return !links.empty() || has_expressions(); }
   /// Whether every cost is in proportion to the move.
   [[nodiscard]] bool is_linear() const;
 
   [[nodiscard]] std::size_t features() const { return axes.size() + choices.size(); }
+  /// The places of the numbers that are not fixed.
+  [[nodiscard]] std::vector<std::size_t> free_numbers() const;
+  /// What the caps on all the features allow. Without such a cap, the largest std::size_t.
+  [[nodiscard]] std::size_t most_changes() const;
   [[nodiscard]] bool changes(const Point& point, std::size_t feature) const {
     return feature < axes.size() ? point.numbers[feature] != row.numbers[feature] && !axes[feature].is_derived
                                  : point.levels[feature - axes.size()] != row.levels[feature - axes.size()];

@@ -5,7 +5,6 @@
 // Guarantee: no point at which every formula is defined and every condition true is ever dropped.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <optional>
 #include <span>

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "numeric/vectors.h"
 #include "space/dropped_columns.h"
 #include "space/expression_rules.h"
 #include "space/links.h"
@@ -155,8 +156,7 @@ class RuleChecker {
       require(std::ranges::count(rules.special, rules.values[k]) == 0, at, "this is a special code");
       require_whole(rules.values[k], at);
     }
-    std::ranges::sort(rules.values);
-    rules.values.erase(std::unique(rules.values.begin(), rules.values.end()), rules.values.end());
+    sort_distinct(rules.values);
   }
 
   void check_category(const std::string& path, const Category& category, Rulebook::Feature& checked) const {

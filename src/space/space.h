@@ -4,10 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "elsewise/answer.h"

@@ -2,7 +2,6 @@
 // that no two rules refuse each other.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
 #include "model/model.h"

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <set>
 
-#include "space/rule_errors.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {

@@ -1,12 +1,9 @@
 #include "elsewise/csv.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 #include <utility>
 
-#include "table/cell.h"
 #include "table/file.h"
 #include "table/layout.h"
 #include "table/number_reader.h"

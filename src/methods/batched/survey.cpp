@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 
@@ -94,8 +96,7 @@ Survey::Survey(Asker& asker, Point anchor, bool is_fine) : anchor_(std::move(anc
                                      ? number_stops(domain.axes[feature], anchor_.numbers[feature], radius, spacing)
                                      : level_stops(domain.choices[feature - numbers], radius, asker.random());
     values.push_back(is_number ? anchor_.numbers[feature] : anchor_.levels[feature - numbers]);
-    std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
+    sort_distinct(values);
     std::vector<Stop>& stops = stops_.emplace_back();
     for (const double value : values) {
       moved.set(feature, value);

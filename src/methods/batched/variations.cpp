@@ -88,9 +88,7 @@ void propose_ray(Asker& asker, const Point& point) {
 Variations::Variations(Asker& asker) : asker_(asker), domain_(asker.domain()), random_(asker.random()) {
   NearestRows rows(asker.problem().decision(), domain_.with_every_level());
   while (rows.left() > 0 && near_rows_.size() < kVariations.near_rows) rows.take(near_rows_.emplace_back());
-  for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
-    if (!domain_.axes[i].is_fixed()) free_.push_back(i);
-  }
+  free_ = domain_.free_numbers();
   for (std::size_t c = 0; c < domain_.choices.size(); ++c) {
     const std::vector<double>& lengths = domain_.choices[c].length;
     if (std::ranges::count(lengths, kInfinity) + 1 < std::ssize(lengths)) free_.push_back(domain_.axes.size() + c);

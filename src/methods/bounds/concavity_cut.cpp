@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <utility>
 
@@ -17,13 +18,12 @@ constexpr int kPeelHalvings = 7;
 }  // namespace
 
 std::size_t most_moving(const BoxLimits& limits, const Box& box) {
-  const std::size_t free = std::ranges::count_if(box.sides, [](const Box::Side& side) { return side.width() > 0; });
+  const std::size_t free = box.free_sides();
   std::size_t most = free;
   for (const Cap& cap : limits.domain().caps) {
     const std::size_t undecided = std::ranges::count_if(
         cap.features, [&](std::size_t f) { return f < box.sides.size() && limits.is_undecided(box, f); });
-    const std::size_t room = cap.most - std::min(cap.most, limits.certain_changes(box, cap));
-    most = std::min(most, free - undecided + room);
+    most = std::min(most, free - undecided + limits.changes_left(box, cap));
   }
   return most;
 }
@@ -52,7 +52,7 @@ bool ConcavityCut::caps_allow(const Box& box) const {
            for (const std::size_t f : cap.features) {
              if (f < box.sides.size() && limits_.is_undecided(box, f)) undecided_.push_back(by_number_[f]);
            }
-           const std::size_t room = cap.most - std::min(cap.most, limits_.certain_changes(box, cap));
+           const std::size_t room = limits_.changes_left(box, cap);
            const auto staying = undecided_.begin() + static_cast<std::ptrdiff_t>(std::min(room, undecided_.size()));
            std::ranges::nth_element(undecided_, staying, std::greater{});
            return all - std::reduce(staying, undecided_.end()) >= kWholeShare;

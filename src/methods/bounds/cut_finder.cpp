@@ -1,7 +1,6 @@
 #include "methods/bounds/cut_finder.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace elsewise {
@@ -52,7 +51,7 @@ CutFinder::CutFinder(const Problem& problem, const BoxLimits& limits, std::vecto
       margins_(std::move(margins)) {}
 
 bool CutFinder::serves(const Box& box, double radius) const {
-  const std::size_t free = std::ranges::count_if(box.sides, [](const Box::Side& side) { return side.width() > 0; });
+  const std::size_t free = box.free_sides();
   if (free <= kCuts.few_numbers) return false;
   if (most_moving(limits_, box) <= kCuts.few_moving) return true;
   const Domain& domain = limits_.domain();

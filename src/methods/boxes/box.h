@@ -46,6 +46,9 @@ struct Box {
     for (const Side& side : sides) point.numbers.push_back((side.low + side.high) / 2);
     return point;
   }
+  [[nodiscard]] std::size_t free_sides() const {
+    return std::ranges::count_if(sides, [](const Side& side) { return side.width() > 0; });
+  }
   [[nodiscard]] bool is_slice() const { return open_levels.empty(); }
   [[nodiscard]] bool is_point() const {
     return is_slice() && std::ranges::all_of(sides, [](const Side& side) { return side.low == side.high; });

@@ -3,6 +3,7 @@
 // other, and between them they hold every point of the Domain that the box held.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -36,6 +37,10 @@ class BoxLimits {
   /// Whether a feature may both stay and change in the box, as far as the caps go.
   [[nodiscard]] bool is_undecided(const Box& box, std::size_t feature) const;
   [[nodiscard]] std::size_t certain_changes(const Box& box, const Cap& cap) const;
+  /// How many of a cap's undecided features may still change.
+  [[nodiscard]] std::size_t changes_left(const Box& box, const Cap& cap) const {
+    return cap.most - std::min(cap.most, certain_changes(box, cap));
+  }
   [[nodiscard]] bool has_open_levels(const Box& box, std::size_t category) const;
 
   /// Keeps a side within a range, with its ends on the grid.

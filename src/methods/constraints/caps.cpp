@@ -26,8 +26,9 @@ bool Caps::narrow(Box& box) {
 
 const Cap* Caps::open_cap(const Box& box) const {
   for (const Cap& cap : domain_.caps) {
-    const auto undecided = std::ranges::count_if(cap.features, [&](std::size_t f) { return is_undecided(box, f); });
-    if (undecided > 0 && limits_.certain_changes(box, cap) + undecided > cap.most) return &cap;
+    const std::size_t undecided =
+        std::ranges::count_if(cap.features, [&](std::size_t f) { return is_undecided(box, f); });
+    if (undecided > 0 && undecided > limits_.changes_left(box, cap)) return &cap;
   }
   return nullptr;
 }

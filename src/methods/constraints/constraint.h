@@ -17,6 +17,11 @@ struct Repair {
   std::size_t nodes = 12;             ///< For the projector, beyond one dive.
   Random* random = nullptr;           ///< If not null, it chooses which changes to undo. Otherwise the smallest go.
   std::optional<std::size_t> held{};  ///< A feature whose change is the point of the move, and should stay.
+
+  /// Moves a point's numbers to the nearest that are on the grids and within the rules. False if it finds none.
+  bool project(Point& point) const {
+    return projector.project({.near = point, .cuts = {}, .from_row = false, .on_grid = true, .nodes = nodes}, point);
+  }
 };
 
 /// What a proof knows of the box that it is about to split.

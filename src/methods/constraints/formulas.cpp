@@ -1,6 +1,5 @@
 #include "methods/constraints/formulas.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace elsewise {

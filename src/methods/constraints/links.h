@@ -23,11 +23,7 @@ class Links final : public Constraint {
   std::optional<Box> split(Box& box, const Point& /*witness*/) override { return limits_.split_widest(box); }
 
   [[nodiscard]] bool has_repair() const override { return true; }
-  bool repair(Point& point, const Repair& how) override {
-    return holds(point) ||
-           how.projector.project({.near = point, .cuts = {}, .from_row = false, .on_grid = true, .nodes = how.nodes},
-                                 point);
-  }
+  bool repair(Point& point, const Repair& how) override { return holds(point) || how.project(point); }
 
  private:
   const BoxLimits& limits_;

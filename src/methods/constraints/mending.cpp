@@ -17,9 +17,7 @@ struct MendingTuning {
 constexpr MendingTuning kMending;
 
 bool project_numbers(const Domain& domain, Point& point, const Repair& how) {
-  return how.projector.project({.near = point, .cuts = {}, .from_row = false, .on_grid = true, .nodes = how.nodes},
-                               point) &&
-         domain.contains(point);
+  return how.project(point) && domain.contains(point);
 }
 
 /// Depth first over the categories. One that was tried stays as it is in the choices after it.

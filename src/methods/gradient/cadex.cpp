@@ -1,7 +1,6 @@
 #include "methods/gradient/cadex.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "methods/gradient/relaxed.h"
 #include "methods/shared/polish.h"

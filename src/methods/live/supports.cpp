@@ -117,11 +117,7 @@ class Supports {
 
 std::optional<std::vector<Domain>> split_by_support(const Domain& domain, const DenseLayer<double>& piece,
                                                     std::size_t scores) {
-  std::size_t most = domain.features();
-  for (const Cap& cap : domain.caps) {
-    if (cap.features.size() == domain.features()) most = std::min(most, cap.most);
-  }
-  Supports supports(domain, most);
+  Supports supports(domain, std::min(domain.features(), domain.most_changes()));
   if (!supports.are_worth_listing()) return std::nullopt;
   return supports.reaching(piece, scores);
 }

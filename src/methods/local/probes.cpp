@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 namespace elsewise {
 namespace {
@@ -54,17 +53,11 @@ void Probes::begin(const Point& base, const Distance& rival) {
   base_ = base;
   rival_ = rival;
   count_ = 0;
-  free_.clear();
-  for (std::size_t i = 0; i < domain_.axes.size(); ++i) {
-    if (!domain_.axes[i].is_fixed()) free_.push_back(i);
-  }
-  most_moves_ = free_.size();
-  for (const Cap& cap : domain_.caps) {
-    if (cap.features.size() < domain_.features()) continue;
-    std::size_t left = cap.most;
-    for (std::size_t c = 0; c < base.levels.size(); ++c) left -= base.levels[c] != domain_.row.levels[c] ? 1 : 0;
-    most_moves_ = std::min(most_moves_, left);
-  }
+  free_ = domain_.free_numbers();
+  std::size_t left = domain_.most_changes();
+  for (std::size_t c = 0; c < base.levels.size() && left > 0; ++c)
+    left -= base.levels[c] != domain_.row.levels[c] ? 1 : 0;
+  most_moves_ = std::min(free_.size(), left);
 
   const Distance floor = domain_.distance(domain_.row.numbers, base.levels);
   norm_ = domain_.norm;

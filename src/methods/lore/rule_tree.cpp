@@ -1,7 +1,6 @@
 #include "methods/lore/rule_tree.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace elsewise {

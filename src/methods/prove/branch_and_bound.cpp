@@ -95,11 +95,7 @@ class Stages {
   [[nodiscard]] double final_radius() const { return BoxSearch::final_radius(best_, limits_.gap); }
 
   [[nodiscard]] bool has_many_numbers() const {
-    std::size_t free = domain_.axes.size() - std::ranges::count_if(domain_.axes, &Axis::is_fixed);
-    for (const Cap& cap : domain_.caps) {
-      if (cap.features.size() == domain_.features()) free = std::min(free, cap.most);
-    }
-    return free > kStages.few_numbers;
+    return std::min(domain_.free_numbers().size(), domain_.most_changes()) > kStages.few_numbers;
   }
 
   /// The distance of the farthest numbers.

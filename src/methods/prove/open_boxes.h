@@ -35,8 +35,9 @@ class OpenBoxes {
   }
 
   void push(Box box) {
-    if (bytes_ + box.bytes() > capacity_) return stack_.push_back(std::move(box));
-    bytes_ += box.bytes();
+    const std::size_t bytes = bytes_ + box.bytes();
+    if (bytes > capacity_) return stack_.push_back(std::move(box));
+    bytes_ = bytes;
     heap_.push_back(std::move(box));
     std::ranges::push_heap(heap_, std::greater{}, &Box::bound);
   }

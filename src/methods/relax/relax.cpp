@@ -35,12 +35,9 @@ class Episodes {
         domain_(problem.domain()),
         deviations_(deviations),
         movable_(std::move(movable)),
-        most_steps_(std::min(kRelax.most_steps, movable_.size())),
+        most_steps_(std::clamp<std::size_t>(domain_.most_changes(), 1, std::min(kRelax.most_steps, movable_.size()))),
         random_(problem.seed()),
         agent_(2 * movable_.size(), movable_.size(), random_) {
-    for (const Cap& cap : domain_.caps) {
-      if (cap.features.size() == domain_.features()) most_steps_ = std::clamp<std::size_t>(cap.most, 1, most_steps_);
-    }
     if (problem.decision().target.is_interval()) score_scale_ = std::abs(problem.clearance(domain_.row));
   }
 

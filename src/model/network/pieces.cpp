@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/network/bound_network.h"
-
 namespace elsewise {
 namespace {
 

@@ -66,10 +66,7 @@ Substitution::Substitution(const Network<float>& network, Units units)
   for (const auto& layer : network.layers) {
     auto& back = transposed_.emplace_back(
         DenseLayer<float>{layer.first_output, layer.outputs, network.wires(), layer.inputs, false, {}, {}});
-    back.weights.resize(back.inputs * back.stride());
-    for (std::size_t o = 0; o < layer.outputs; ++o) {
-      for (std::size_t i = 0; i < layer.inputs; ++i) back.weights[o * back.stride() + i] = layer.weight(i, o);
-    }
+    transpose(layer, back.weights);
   }
   for (auto* rows : {&seeds_, &gradients_, &pulls_, &lower_slopes_, &probes_}) rows->resize(kRows * stride_);
   first_sums_.resize(stride_);

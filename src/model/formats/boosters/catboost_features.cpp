@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "model/formats/boosters/known_fields.h"
+#include "numeric/vectors.h"
 #include "table/limits.h"
 
 namespace elsewise::catboost_import {
@@ -41,11 +42,6 @@ Ctr::Kind ctr_kind(const std::string& type) {
   if (type == "BinarizedTargetMeanValue" || type == "FloatTargetMeanValue") return Ctr::Kind::mean;
   if (type == "Counter" || type == "FeatureFreq") return Ctr::Kind::frequency;
   throw InputError(fmt::format("CatBoost's ctr_type \"{}\" is not supported", type));
-}
-
-void sort_distinct(std::vector<std::int32_t>& hashes) {
-  std::ranges::sort(hashes);
-  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <vector>
 
 #include "model/trees/tree_part.h"
 #include "table/limits.h"

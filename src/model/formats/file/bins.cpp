@@ -131,8 +131,7 @@ class BinTaker {
   void add_binned_tree(std::size_t place, const std::vector<std::pair<std::size_t, Bins>>& members) {
     std::vector<double> edges;
     for (const auto& [input, bins] : members) edges.insert(edges.end(), bins.breaks.begin(), bins.breaks.end());
-    std::ranges::sort(edges);
-    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+    sort_distinct(edges);
     // NaN has the last cell, above all numbers.
     const std::size_t of_nan = edges.size() + 1;
     if (may_give_nan(trees_.inputs[place], signature_)) edges.push_back(kInfinity);

@@ -10,7 +10,6 @@
 #include "elsewise/error.h"
 #include "model/formats/onnx/node.h"
 #include "model/formats/onnx/stored_tensors.h"
-#include "table/file.h"
 
 namespace elsewise {
 namespace onnx_import {

@@ -1,5 +1,4 @@
 // Arithmetic, the affine layers of a network, and the softmax at its end.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
