@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "model/network/slack.h"
-#include "numeric/norm.h"
 
 namespace elsewise {
 namespace {
@@ -179,7 +178,8 @@ double ConvexBound::slack() {
   for (const auto& layer : network_.layers) {
     const float* pulls = &pulls_[layer.first_output];
     const float size = std::transform_reduce(pulls, pulls + layer.outputs, &terms_[layer.first_output], 0.0F);
-    cancelled = std::max(cancelled, std::isnan(size) ? kInfinity : size / double{kNetworkSlack.carried_share});
+    if (std::isnan(size)) return slack_.emplace(std::numeric_limits<double>::infinity());
+    cancelled = std::max(cancelled, size / double{kNetworkSlack.carried_share});
   }
   double size = score_size_;
   for (std::size_t wire = 0; wire < network_.inputs; ++wire) size += std::abs(slopes_[wire]) * terms_[wire];
@@ -233,7 +233,7 @@ double ConvexBound::at(std::size_t point) {
   const double excess = sum_over(first_unit, network_.layers.back().first_output);
   const double value = at_centre() + sum_over(0, first_unit) +
                        excess * (1 + kNetworkSlack.roundings * std::numeric_limits<float>::epsilon());
-  return std::isnan(value) ? kInfinity : value;
+  return std::isnan(value) ? std::numeric_limits<double>::infinity() : value;
 }
 
 void ConvexBound::add_looseness(std::span<double> by_number) {
