@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "space/wires.h"
+
 namespace elsewise {
 namespace {
 

@@ -10,6 +10,7 @@
 #include "elsewise/error.h"
 #include "model/formats/onnx/node.h"
 #include "model/formats/onnx/stored_tensors.h"
+#include "table/limits.h"
 
 namespace elsewise {
 namespace onnx_import {
