@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/network/bound_network.h"
+#include "space/wires.h"
 
 namespace elsewise {
 namespace {
