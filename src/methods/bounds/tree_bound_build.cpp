@@ -221,8 +221,7 @@ class TreeBoundBuilder {
     for (const Allowed& group : use.groups) starts.insert(starts.end(), {group.first, group.last + 1});
     for (int level = use.groups[0].first; feature >= trees_.cuts.size() && level <= use.groups[0].last; ++level)
       starts.push_back(level);
-    std::ranges::sort(starts);
-    starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+    sort_distinct(starts);
     for (std::size_t s = 0; s + 1 < starts.size(); ++s) made_.segments_.push_back({starts[s], starts[s + 1] - 1});
     for (const Allowed& group : use.groups) {
       const auto first = static_cast<std::uint32_t>(made_.members_.size());

@@ -104,12 +104,9 @@ bool Stepwise::meet_expressions(Point& point, std::optional<std::size_t> held) {
 }
 
 std::size_t Stepwise::changes_left(const Point& point) const {
-  std::size_t left = domain_.features();
-  for (const Cap& cap : domain_.caps) {
-    if (cap.features.size() == domain_.features())
-      left = std::min(left, cap.most - std::min(cap.most, domain_.changes_under(cap, point)));
-  }
-  return left;
+  const std::size_t most = domain_.most_changes();
+  if (most >= domain_.features()) return domain_.features();
+  return most - std::min(most, domain_.changed_features(point).size());
 }
 
 const Stepwise::Move* Stepwise::first_of_plan(const Point& point, const Standing& standing) {

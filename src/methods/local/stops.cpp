@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "numeric/vectors.h"
+
 namespace elsewise {
 namespace {
 
@@ -62,8 +64,7 @@ void Stops::place_numbers(double radius) {
         values.push_back(cells_.settled(i, axis.snap(end == home ? home : value)));
       }
     }
-    std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
+    sort_distinct(values);
     stops_[i].clear();
     for (const double value : values) stops_[i].push_back({value, axis.length(value)});
   }

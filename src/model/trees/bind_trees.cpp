@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "numeric/vectors.h"
 #include "table/limits.h"
 
 namespace elsewise {
@@ -30,8 +31,7 @@ class TreeBinder {
     is_in_condition_ = false;
     for (const std::size_t root : source_.roots) trees_.roots.push_back(add(root));
     for (auto& cuts : trees_.cuts) {
-      std::ranges::sort(cuts);
-      cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+      sort_distinct(cuts);
     }
     for (Trees::Node& node : trees_.nodes) {
       if (node.is_leaf() || !trees_.is_number(node)) continue;
