@@ -19,10 +19,16 @@ HEAD_START = 2
 
 
 def cells(ours: Results, theirs: Results) -> list[str]:
-    seconds = [np.mean([result["seconds"] for result in each]) for each in (ours, theirs)]
+    """The ratio is given for all rows, and for those that the peer closes, which leaves out its time limit."""
+    times = np.array([[result["seconds"] for result in each] for each in (ours, theirs)])
+    seconds, theirs_closed = times.mean(axis=1), times[:, [result["proved"] for result in theirs]].sum(axis=1)
     closed = [sum(result["proved"] for result in each) for each in (ours, theirs)]
     shown = [f"{count} of {len(ours)}, {time * 1e3:,.1f} ms" for count, time in zip(closed, seconds, strict=True)]
-    return [*shown, f"{seconds[1] / seconds[0]:,.1f} x"]
+    return [
+        *shown,
+        f"{seconds[1] / seconds[0]:,.1f} x",
+        f"{theirs_closed[1] / theirs_closed[0]:,.1f} x" if closed[1] else "",
+    ]
 
 
 def main() -> None:
@@ -32,7 +38,9 @@ def main() -> None:
     parser.add_argument("--treecf-rows", type=int, default=3, help="each may take 10 s")
     parser.add_argument("--tree-python", default=sys.executable, help="3.12 or later, for treecf")
     arguments = parser.parse_args()
-    print_header("Trees x depth", "Peer", "Ours: closed, CPU for a row", "The peer's", "Ratio")
+    print_header(
+        "Trees x depth", "Peer", "Ours: closed, CPU for a row", "The peer's", "Ratio", "On the rows that it closes"
+    )
     for trees, depth in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
             case = boosted_case(arguments.cases, Path(scratch), trees, depth)

@@ -33,12 +33,12 @@ struct MarginTuning {
 };
 constexpr MarginTuning kMargins;
 
-std::unique_ptr<Bounder> bounder_of(const BoundPart& part, const BoxLimits& limits, const Space& space,
+std::unique_ptr<Bounder> bounder_of(const BoundPart& part, const BoxLimits& limits, const Problem& problem,
                                     const TreeBounder::Setting& setting) {
   if (const auto* network = dynamic_cast<const BoundNetwork*>(&part))
-    return std::make_unique<NetworkBounder>(*network, setting.part, limits, space);
+    return std::make_unique<NetworkBounder>(*network, setting.part, limits, problem);
   if (const auto* trees = dynamic_cast<const BoundTrees*>(&part))
-    return std::make_unique<TreeBounder>(trees->trees(), limits, space, setting);
+    return std::make_unique<TreeBounder>(trees->trees(), limits, problem.decision().space, setting);
   throw std::logic_error("internal error: a part of the model has no bounder");
 }
 
@@ -79,7 +79,7 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
   std::size_t first = 0;
   for (const auto& part : problem.decision().model.parts()) {
     const TreeBounder::Setting setting{places.part + members_.size(), most_work, has_lines_, reweighed};
-    members_.push_back({bounder_of(*part, limits, problem.decision().space, setting), first, part->outputs()});
+    members_.push_back({bounder_of(*part, limits, problem, setting), first, part->outputs()});
     first += part->outputs();
   }
   const auto joint =

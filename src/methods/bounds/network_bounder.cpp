@@ -29,12 +29,13 @@ constexpr NetworkBounderTuning kNetworkBounder;
 }  // namespace
 
 NetworkBounder::NetworkBounder(const BoundNetwork& network, std::size_t part, const BoxLimits& limits,
-                               const Space& space)
+                               const Problem& problem)
     : network_(network),
-      space_(space),
+      space_(problem.decision().space),
       part_(part),
       limits_(limits),
-      enclosure_(network, space),
+      stop_(problem.stop()),
+      enclosure_(network, space_),
       may_use_corners_(ConvexBound::suits(network) && limits.domain().derived.empty()),
       axes_(limits.domain().axes),
       looseness_(axes_.size()) {
@@ -62,7 +63,7 @@ void NetworkBounder::enter(Box& box, double radius, Effort effort) {
   if (uses_corners_) {
     (corners_ ? *corners_ : corners_.emplace(network_, space_)).enclose(axes_, nearest_.levels);
   } else if (effort == Effort::tight) {
-    enclosure_.enclose_tightly({axes_, nearest_.levels, balls_}, kNetworkBounder.range_tunings);
+    enclosure_.enclose_tightly({axes_, nearest_.levels, balls_}, kNetworkBounder.range_tunings, stop_);
   } else {
     enclosure_.enclose({axes_, nearest_.levels, balls_}, box.memo<Network<float>>(part_));
   }

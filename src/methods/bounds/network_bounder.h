@@ -8,6 +8,7 @@
 #include "methods/boxes/box_geometry.h"
 #include "model/network/corner_bound.h"
 #include "model/network/enclosure.h"
+#include "problem/problem.h"
 
 namespace elsewise {
 
@@ -15,7 +16,7 @@ namespace elsewise {
 /// the balls that hold its answers. Its memo is the network without the units that are dead throughout a box.
 class NetworkBounder final : public Bounder {
  public:
-  NetworkBounder(const BoundNetwork& network, std::size_t part, const BoxLimits& limits, const Space& space);
+  NetworkBounder(const BoundNetwork& network, std::size_t part, const BoxLimits& limits, const Problem& problem);
 
   [[nodiscard]] bool gives_lines() const override { return true; }
   [[nodiscard]] bool gains_from_stages() const override { return network_.fast().layers.size() > 1; }
@@ -33,6 +34,7 @@ class NetworkBounder final : public Bounder {
   const Space& space_;
   std::size_t part_;
   const BoxLimits& limits_;
+  const StopToken& stop_;
   Enclosure<float> enclosure_;
   bool may_use_corners_;
   std::optional<CornerBound> corners_;  ///< Made on first use.

@@ -23,8 +23,8 @@ struct StepwiseTuning {
   /// A later climb's price, as shares of what the best point paid on average. Its last moves paid less than that.
   double lowest_price = 0.4;
   double highest_price = 0.9;
-  /// A later climb gives up at most this share of the best point's changes. By this chance, the feature that it holds
-  /// is one of those.
+  /// Without a cap, a later climb gives up at most this share of the best point's changes. By this chance, the feature
+  /// that it holds is one of those.
   double most_undone = 0.5;
   double holds_changed = 0.9;
   /// With more numbers than these, most never pay. So scans keep to the moves that gained this share of their price,
@@ -37,7 +37,7 @@ struct StepwiseTuning {
   int price_halvings = 8;
   /// The share by which chance tilts a feature's gain in a plan, and the factor on the patience.
   double plan_noise = 0.3;
-  std::size_t patience_under_cap = 2;
+  std::size_t patience_under_cap = 3;
   /// Under the infinity norm, the weight of the tie-break in a move's cost.
   double tie_share = 0.1;
   /// LOF queries for one step of a pull.
@@ -301,7 +301,7 @@ void Stepwise::improve(std::size_t patience) {
     // One feature is set anew and held there, and some changes are given up to pay for it.
     const std::size_t held =
         random_.chance(kStepwise.holds_changed) ? changed.front() : random_.below(domain_.features());
-    const double share = random_.uniform(0, kStepwise.most_undone);
+    const double share = random_.uniform(0, is_capped ? 1 : kStepwise.most_undone);
     for (const std::size_t feature : changed) {
       if (feature == changed.front() || random_.chance(share)) domain_.undo(point, feature);
     }

@@ -67,7 +67,7 @@ void Enclosure<T>::enclose(const Region& region, const Network<T>* part) {
 }
 
 template <>
-void Enclosure<float>::enclose_tightly(const Region& region, int tunings) {
+void Enclosure<float>::enclose_tightly(const Region& region, int tunings, const StopToken& stop) {
   if (whole_.has_curves() || !curves_.empty() || std::ranges::any_of(region.axes, &Axis::is_derived))
     return enclose(region);
   if (!substitution_)
@@ -84,7 +84,7 @@ void Enclosure<float>::enclose_tightly(const Region& region, int tunings) {
     inputs.sides.push_back({i, reach * scales_[i], std::min(0.0, (axis.low - centre) / reach),
                             std::max(0.0, (axis.high - centre) / reach)});
   }
-  substitution_->begin(std::move(inputs), tunings);
+  substitution_->begin(std::move(inputs), tunings, stop);
   is_tight_ = true;
   run_zonotope(region, whole_);
 }

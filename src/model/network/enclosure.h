@@ -31,7 +31,7 @@ class Enclosure {
   void enclose(const Region& region, const Network<T>* part = nullptr);
   /// The same at far greater cost, with each open unit's range narrowed by a Substitution. For float only.
   /// With smooth units, curved wires or derived numbers, it is the same as enclose().
-  void enclose_tightly(const Region& region, int tunings);
+  void enclose_tightly(const Region& region, int tunings, const StopToken& stop = {});
   /// Bounds weights . scores from above. `steps` rounds tune the slopes of the ReLUs' lower lines.
   void bound(std::span<const double> weights, int steps, LinearBound& result);
 
@@ -88,6 +88,6 @@ class Enclosure {
 };
 
 template <>
-void Enclosure<float>::enclose_tightly(const Region& region, int tunings);
+void Enclosure<float>::enclose_tightly(const Region& region, int tunings, const StopToken& stop);
 
 }  // namespace elsewise

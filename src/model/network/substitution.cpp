@@ -73,8 +73,9 @@ Substitution::Substitution(const Network<float>& network, Units units)
   products_.resize(stride_);
 }
 
-void Substitution::begin(InputSet inputs, int tunings) {
+void Substitution::begin(InputSet inputs, int tunings, StopToken stop) {
   tunings_ = tunings;
+  stop_ = std::move(stop);
   inputs_ = std::move(inputs);
   first_open_.clear();
   for (std::size_t row = 0; row < kRows; ++row) std::ranges::copy(inputs_.centre, row_of(probes_, row));
@@ -108,7 +109,7 @@ void Substitution::tighten(std::size_t layer, float* low, float* high) {
   for (std::size_t wire = own.first_output; wire < own.first_output + own.outputs; ++wire) {
     if (low[wire] < 0 && high[wire] > 0) open.push_back(wire);
   }
-  for (std::size_t first = 0; first < open.size(); first += kRows / 2) {
+  for (std::size_t first = 0; first < open.size() && !stop_.must_stop(); first += kRows / 2) {
     const auto wires = std::span(open).subspan(first, std::min(kRows / 2, open.size() - first));
     for (std::size_t row = 0; row < 2 * wires.size(); ++row) {
       std::fill_n(row_of(seeds_, row), own.stride(), 0.0F);

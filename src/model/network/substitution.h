@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/network/network.h"
+#include "numeric/stop_token.h"
 
 namespace elsewise {
 
@@ -37,8 +38,8 @@ class Substitution {
 
   Substitution(const Network<float>& network, Units units);
 
-  /// `tunings` rounds tune the slopes for each unit's range.
-  void begin(InputSet inputs, int tunings);
+  /// `tunings` rounds tune the slopes for each unit's range. Once it must `stop`, ranges stay as they are.
+  void begin(InputSet inputs, int tunings, StopToken stop);
   [[nodiscard]] bool is_tuned() const { return tunings_ > 1; }
   /// Narrows the range of each unit of a layer whose sign is open. `low` and `high` are by wire.
   void tighten(std::size_t layer, float* low, float* high);
@@ -65,6 +66,7 @@ class Substitution {
   std::size_t stride_;
   InputSet inputs_;
   int tunings_ = 0;
+  StopToken stop_;
 
   // The first layer's open units, their sums at the centre, and how far those can move together, in the 2-norm.
   std::vector<std::size_t> first_open_;

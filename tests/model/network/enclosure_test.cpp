@@ -64,6 +64,16 @@ TEST(Enclosure, HoldsAtEverySampledPointWhenTight) {
     });
 }
 
+TEST(Enclosure, StillHoldsWhenTimeEndsAmidATightBound) {
+  int looks = 0;
+  check_enclosure<float>(2e-4, [&](Enclosure<float>& enclosure, const Region& region) {
+    const auto clock = [&] { return static_cast<double>(++looks); };
+    enclosure.enclose_tightly(region, 3, StopToken({}, clock, 2));
+  });
+  // Each of the 400 deadlines looks at the clock once as it is set.
+  EXPECT_GT(looks, 800);
+}
+
 TEST(Enclosure, HoldsWithoutTheDeadUnits) {
   const Prepared same(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
   Network<float> part;
