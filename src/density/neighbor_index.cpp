@@ -180,7 +180,6 @@ std::span<const Neighbor> NeighborIndex::within(const Point& point, double radiu
   };
   for (const std::uint32_t place : blocks_within(query, limit, workspace))
     scan_block(query, take_block(place, workspace), limit, take);
-  std::ranges::sort(workspace.neighbors, std::less{});
   return workspace.neighbors;
 }
 

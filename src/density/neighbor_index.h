@@ -55,7 +55,7 @@ class NeighborIndex {
   /// of them. False if it was stopped.
   bool nearest_to_rows(std::span<const std::uint32_t> rows, std::size_t count, Norm norm,
                        std::span<Workspace> workspaces, const StopToken& stop) const;
-  /// The rows within `radius`, in the same order.
+  /// The rows within `radius`, in no order.
   std::span<const Neighbor> within(const Point& point, double radius, Norm norm, Workspace& workspace) const;
   [[nodiscard]] double distance(std::span<const double> numbers, std::span<const int> levels, std::size_t row,
                                 Norm norm) const;

@@ -35,7 +35,7 @@ class Plausibility final : public Constraint {
       axes_[i].high = box.sides[i].high;
     }
     problem_.count_lof_query();
-    return !problem_.within_limit(bound_.least(axes_, centre));
+    return !problem_.within_limit(bound_.least(axes_, centre, problem_.lof_ceiling()));
   }
 
   [[nodiscard]] bool may_exclude_parts() const override { return is_centre_outlier_; }

@@ -23,6 +23,7 @@ void NeighborCells::begin(const Point& centre, double radius) {
   const double kth = index_.nearest(centre.numbers, centre.levels, k_, Norm::two, workspace_.point).back().distance;
   const auto near = index_.within(centre, kth + 2 * radius, Norm::two, workspace_.point);
   candidates_.assign(near.begin(), near.end());
+  std::ranges::sort(candidates_, std::less{});
   for (std::uint32_t i = 0; i < candidates_.size(); ++i) place_[candidates_[i].row] = i + 1;
   least_lrd_.clear();
   next_ = 0;
