@@ -226,4 +226,4 @@ def test_the_search_on_many_copies_of_trees_is_near_the_proved_distance_for_litt
     assert all(each.predict(answers[data.columns]).all() for each in [model, *copies])
     assert set(proved.cf_status) == {"optimal"}
     assert answers.cf_distance.mean() <= 1.02 * proved.cf_distance.mean()
-    assert searched.work().passes.mean() <= 3000  # It takes about 2,400.
+    assert searched.work().passes.mean() <= 750  # It takes about 630.

@@ -20,8 +20,10 @@ struct SearchTuning {
   std::size_t branching_work = 200'000;
   std::size_t last_resort_work = 6'000'000;
   std::size_t affine_work = 2'000'000;
-  /// With more models, that work ends before it has bounded those that bind, and seldom gains.
-  std::size_t most_branched_models = 8;
+  /// With more models, that work ends before it has bounded those that bind, and seldom gains. A climb then costs
+  /// much more too, so the search has less patience.
+  std::size_t few_models = 8;
+  std::size_t patience_for_many = 5;
   /// Finer than a proof's usual gap, since the aim here is the point.
   double branching_gap = 1e-3;
   /// Of a time limit. The rest is kept in case the answer is an outlier.
@@ -49,7 +51,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   }
   if (traits.has_slopes && domain.contains(base)) stepwise.climb(base);
   if (hint || !best.point()) stepwise.start_from_data(kSearch.data_starts);
-  stepwise.improve(kSearch.patience);
+  stepwise.improve(problem.members().size() > kSearch.few_models ? kSearch.patience_for_many : kSearch.patience);
   if (traits.has_slopes || domain.has_expressions()) stepwise.refine();
 }
 
@@ -66,7 +68,7 @@ void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& 
   // Conditions can leave so little room that no start lies in it.
   const bool is_stuck = problem.domain().has_expressions() && !best.point();
   if (!traits.has_bounds || !(traits.has_steps || is_stuck)) return;
-  if (best.point() && problem.members().size() > kSearch.most_branched_models) return;
+  if (best.point() && problem.members().size() > kSearch.few_models) return;
   branch_and_bound(
       problem, best,
       {.gap = kSearch.branching_gap, .work = best.point() ? kSearch.branching_work : kSearch.last_resort_work});
