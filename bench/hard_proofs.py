@@ -17,6 +17,8 @@ HARD = [
     ("adult/6x200", ""),
     ("adult/6x200", "--norm 2 --continuous --lof-max 1.5"),
     ("net-100", ""),
+    ("zoo/torch_tanh_legacy", "--max-changes 3"),
+    ("zoo/torch_gelu_legacy", "--max-changes 3"),
 ]
 
 
@@ -24,6 +26,8 @@ def prove(name: str, flags: str, arguments: argparse.Namespace, scratch: Path) -
     if "/" in name:
         case = Case(arguments.cases, *name.split("/"))
         model, data, rows, flags = case.model, case.data, case.rows, flags.format(rules=case.rules)
+        if case.table == "zoo":
+            data = arguments.cases / "fico" / "train.csv"
     else:
         model, data, rows = (arguments.models / name / file for file in ["model.onnx", "data.csv", "rows.csv"])
     header, *lines = rows.read_text().splitlines(keepends=True)
@@ -35,6 +39,18 @@ def prove(name: str, flags: str, arguments: argparse.Namespace, scratch: Path) -
     return pd.read_csv(out)
 
 
+def report_threads(cases: Path) -> None:
+    """Each of the first rows alone, with no limit that it would reach. Rows that take under 0.2 s are left out."""
+    case, flags, pairs = Case(cases, "fico", "6x200"), "--max-changes 3 --prove --time-limit 60", []
+    header, *lines = case.rows.read_text().splitlines(keepends=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in lines[:6]:
+            (row := Path(scratch) / "row.csv").write_text(header + line)
+            pairs.append([case.seconds_per_row(flags, threads, 1, row) for threads in (1, 2)])
+    shown = [f"{one:.1f} s, {one / two:.2f} x" for one, two in pairs if one >= 0.2]
+    print(f"One row of {case} on one thread, and the gain from a second: {'; '.join(shown)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
@@ -43,7 +59,11 @@ def main() -> None:
     parser.add_argument("--skip", type=int, default=0, help="rows to pass over first")
     parser.add_argument("--lines", type=int, nargs="+", default=range(len(HARD)), help="of the table, from 0")
     parser.add_argument("--build", type=Path, default=BUILD, help="the folder of the command to measure")
+    parser.add_argument("--threads", action="store_true", help="measure the gain from a second thread in their place")
     arguments = parser.parse_args()
+    if arguments.threads:
+        report_threads(arguments.cases)
+        return
     print_header("Case", "Flags", "Closed", "Mean bound over mean distance")
     for name, flags in (HARD[line] for line in arguments.lines):
         with tempfile.TemporaryDirectory() as scratch:
