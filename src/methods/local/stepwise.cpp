@@ -12,6 +12,13 @@
 namespace elsewise {
 namespace {
 
+/// How a later climb starts from the best point.
+struct Restart {
+  Range price;           ///< As shares of what that point paid on average.
+  double most_undone;    ///< The share of its changes that may be given up.
+  double holds_changed;  ///< The chance that the held feature is one of them.
+};
+
 struct StepwiseTuning {
   /// Moves in one climb beyond one for each feature, and climbs in one search. They only bound the worst case.
   std::size_t climb_steps = 40;
@@ -20,15 +27,13 @@ struct StepwiseTuning {
   double climb_room = 1.25;
   /// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
   double price_fall = 0.5;
-  /// A later climb's price, as shares of what the best point paid on average. Its last moves paid less than that.
-  double lowest_price = 0.4;
-  double highest_price = 0.9;
-  /// Without a cap, a later climb gives up at most this share of the best point's changes. By this chance, the feature
-  /// that it holds is one of those.
-  double most_undone = 0.5;
-  double holds_changed = 0.9;
-  /// With more numbers than these, most never pay. So scans keep to the moves that gained this share of their price,
-  /// until the price falls to `refocus` of what it was.
+  /// On a wide table a high price and a large gap both take many steps, and a random feature seldom matters. Under a
+  /// cap, a better answer may share no feature with the best.
+  Restart restart{{0.3, 1.5}, 0.7, 0.6};
+  Restart restart_if_wide{{0.4, 0.9}, 0.5, 0.9};
+  Restart restart_under_cap{{0.4, 0.9}, 1, 0.9};
+  /// With more numbers than these a table is wide, and most never pay. So scans keep to the moves that gained this
+  /// share of their price, until the price falls to `refocus` of what it was.
   std::size_t few_numbers = 32;
   double nearly_pays = 0.4;
   double refocus = 0.8;
@@ -48,6 +53,13 @@ struct StepwiseTuning {
 };
 constexpr StepwiseTuning kStepwise;
 constexpr double kTinyCost = 1e-12;
+
+bool is_wide(const Domain& domain) { return domain.axes.size() > kStepwise.few_numbers; }
+
+const Restart& restart_of(const Domain& domain) {
+  if (domain.most_changes() < domain.features()) return kStepwise.restart_under_cap;
+  return is_wide(domain) ? kStepwise.restart_if_wide : kStepwise.restart;
+}
 
 }  // namespace
 
@@ -202,10 +214,11 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
   stops_.thin_out(climbs_++);
   std::optional<Point> finish;
   double limit = kStepwise.climb_room * cost(best_.distance());
+  const Range shares = restart_of(domain_).price;
   // The price of a unit of cost, in clearance.
-  double price = best_.point() && deficit_ > 0 ? deficit_ / cost(best_.distance()) *
-                                                     random_.uniform(kStepwise.lowest_price, kStepwise.highest_price)
-                                               : kInfinity;
+  double price = best_.point() && deficit_ > 0
+                     ? deficit_ / cost(best_.distance()) * random_.uniform(shares.low, shares.high)
+                     : kInfinity;
   double focus_price = kInfinity;
   stops_.focus_on({});
   for (std::size_t step = 0; step < kStepwise.climb_steps + domain_.features() && !problem_.out_of_time(); ++step) {
@@ -235,8 +248,7 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
       continue;
     }
     point.set(chosen->feature, chosen->stop.value);
-    if (!is_capped && !stops_.is_focused() && domain_.axes.size() > kStepwise.few_numbers)
-      focus(standing, focus_price = price);
+    if (!is_capped && !stops_.is_focused() && is_wide(domain_)) focus(standing, focus_price = price);
   }
   return finish;
 }
@@ -300,8 +312,8 @@ void Stepwise::improve(std::size_t patience) {
     random_.shuffle(std::span(changed));
     // One feature is set anew and held there, and some changes are given up to pay for it.
     const std::size_t held =
-        random_.chance(kStepwise.holds_changed) ? changed.front() : random_.below(domain_.features());
-    const double share = random_.uniform(0, is_capped ? 1 : kStepwise.most_undone);
+        random_.chance(restart_of(domain_).holds_changed) ? changed.front() : random_.below(domain_.features());
+    const double share = random_.uniform(0, restart_of(domain_).most_undone);
     for (const std::size_t feature : changed) {
       if (feature == changed.front() || random_.chance(share)) domain_.undo(point, feature);
     }
