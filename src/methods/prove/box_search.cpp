@@ -16,6 +16,8 @@ struct BoxSearchTuning {
   double near_incumbent = 0.9;
   /// A box that narrowing left this share of its width, on average, is bounded again before it is split.
   double notable_shrink = 0.8;
+  /// A box that is split unbounded passes on this share of the excess that was guessed, so that a bound soon checks it.
+  double trust_in_excess = 0.8;
   /// How far past a witness to look for a jump, as a share of the gap.
   double beyond = 0.3;
   /// As shares of what the radius leaves: how much of the witness's cost a bound may miss before a split mends that,
@@ -101,7 +103,7 @@ NodeResult BoxSearch::visit(Box& box) {
   if (stage_.effort == Effort::plain && !is_unsettled(box) && margins_.is_too_wide(box)) {
     take_nearest(box);
     broken_.clear();
-    box.excess = 0;  // That was a guess, so its children are bounded whatever it says of them.
+    box.excess *= kBoxes.trust_in_excess;
     return split(box, false);
   }
 
