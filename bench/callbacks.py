@@ -1,6 +1,7 @@
 """Pipelines passed as plain functions: the calls, CPU time and distance of `search`, beside the model read natively."""
 
 import argparse
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -14,7 +15,9 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from timing import BUILD
 
+sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 TRAINING_ROWS = 3000
