@@ -27,10 +27,10 @@ struct StepwiseTuning {
   double climb_room = 1.25;
   /// When no move pays, the price of distance falls to this share of the best move's gain for its cost.
   double price_fall = 0.5;
-  /// On a wide table a high price and a large gap both take many steps, and a random feature seldom matters. Under a
-  /// cap, a better answer may share no feature with the best.
+  /// A high price and many undone changes both take many steps, which are costly on a wide table or with several
+  /// models. Under a cap, a better answer may share no feature with the best.
   Restart restart{{0.3, 1.5}, 0.7, 0.6};
-  Restart restart_if_wide{{0.4, 0.9}, 0.5, 0.9};
+  Restart costly_restart{{0.4, 0.9}, 0.5, 0.9};
   Restart restart_under_cap{{0.4, 0.9}, 1, 0.9};
   /// With more numbers than these a table is wide, and most never pay. So scans keep to the moves that gained this
   /// share of their price, until the price falls to `refocus` of what it was.
@@ -56,9 +56,10 @@ constexpr double kTinyCost = 1e-12;
 
 bool is_wide(const Domain& domain) { return domain.axes.size() > kStepwise.few_numbers; }
 
-const Restart& restart_of(const Domain& domain) {
+const Restart& restart_of(const Problem& problem) {
+  const Domain& domain = problem.domain();
   if (domain.most_changes() < domain.features()) return kStepwise.restart_under_cap;
-  return is_wide(domain) ? kStepwise.restart_if_wide : kStepwise.restart;
+  return is_wide(domain) || problem.working_set() != nullptr ? kStepwise.costly_restart : kStepwise.restart;
 }
 
 }  // namespace
@@ -214,7 +215,7 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
   stops_.thin_out(climbs_++);
   std::optional<Point> finish;
   double limit = kStepwise.climb_room * cost(best_.distance());
-  const Range shares = restart_of(domain_).price;
+  const Range shares = restart_of(problem_).price;
   // The price of a unit of cost, in clearance.
   double price = best_.point() && deficit_ > 0
                      ? deficit_ / cost(best_.distance()) * random_.uniform(shares.low, shares.high)
@@ -312,8 +313,8 @@ void Stepwise::improve(std::size_t patience) {
     random_.shuffle(std::span(changed));
     // One feature is set anew and held there, and some changes are given up to pay for it.
     const std::size_t held =
-        random_.chance(restart_of(domain_).holds_changed) ? changed.front() : random_.below(domain_.features());
-    const double share = random_.uniform(0, restart_of(domain_).most_undone);
+        random_.chance(restart_of(problem_).holds_changed) ? changed.front() : random_.below(domain_.features());
+    const double share = random_.uniform(0, restart_of(problem_).most_undone);
     for (const std::size_t feature : changed) {
       if (feature == changed.front() || random_.chance(share)) domain_.undo(point, feature);
     }
