@@ -44,7 +44,7 @@ class Explainer {
   /// converted from, if any, with the same columns. It confirms every row and answer, and is searched in place of
   /// `model` wherever the two differ. An answer must be accepted by the `others` too.
   /// Throws InputError.
-  Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules = {},
+  Explainer(const std::shared_ptr<const Model>& model, const Table& data, const Rules& rules = {},
             const MatrixColumns& columns = {}, std::shared_ptr<const Model> original = nullptr,
             const std::vector<OtherModel>& others = {});
 

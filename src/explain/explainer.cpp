@@ -16,11 +16,11 @@ namespace elsewise {
 
 std::string_view version() { return ELSEWISE_VERSION; }
 
-Explainer::Explainer(std::shared_ptr<const Model> model, const Table& data, const Rules& rules,
+Explainer::Explainer(const std::shared_ptr<const Model>& model, const Table& data, const Rules& rules,
                      const MatrixColumns& columns, std::shared_ptr<const Model> original,
                      const std::vector<OtherModel>& others) {
   if (!model) throw InputError("the model is null");
-  auto prepared = std::make_shared<Prepared>(std::move(model), data, rules, columns, others);
+  auto prepared = std::make_shared<Prepared>(model, data, rules, columns, others);
   adopt_originals(*prepared, std::move(original), data);
   prepared_ = std::move(prepared);
 }
