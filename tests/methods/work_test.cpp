@@ -30,20 +30,22 @@ double mean_work(Options options, const Rules& rules = {}) {
   return work / problems;
 }
 
-/// Another CPU rounds otherwise, and takes slightly other paths. After a real gain, lower the count.
+/// Each SIMD target rounds otherwise, and takes slightly other paths. After a real gain, lower the count.
 void expect_work(double measured, double recorded) { EXPECT_NEAR(measured, recorded, 0.1 * recorded); }
 
 TEST(Work, StaysAsRecorded) {
-  Options options;
-  expect_work(mean_work(options), 267);
-  expect_work(mean_work(options, read_rules(loan_file("rules.toml"))), 248);
-  options.prove = true;
-  expect_work(mean_work(options), 663);
-  options.prove = false;
-  options.norm = Norm::two;
-  options.continuous = true;
-  options.lof.enabled = false;
-  expect_work(mean_work(options), 178);
+  for_each_simd_target([] {
+    Options options;
+    expect_work(mean_work(options), 267);
+    expect_work(mean_work(options, read_rules(loan_file("rules.toml"))), 248);
+    options.prove = true;
+    expect_work(mean_work(options), 605);
+    options.prove = false;
+    options.norm = Norm::two;
+    options.continuous = true;
+    options.lof.enabled = false;
+    expect_work(mean_work(options), 178);
+  });
 }
 
 }  // namespace
