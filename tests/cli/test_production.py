@@ -41,13 +41,14 @@ def test_hundreds_of_whole_numbers_are_rounded_at_little_loss(bench, norm):
     assert result["work"]["passes"] < 8 * WIDE
 
 
-@pytest.mark.parametrize("norm", ["2", "inf"])
-def test_the_passes_of_a_wide_network_grow_no_faster_than_its_changes(bench, norm):
-    random = np.random.default_rng(1)
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("norm", ["1", "2", "inf"])
+def test_a_wide_network_of_whole_numbers_answers_every_row_in_few_passes(bench, norm, seed):
+    random = np.random.default_rng(seed)
     data, first = counts(random, 200), random.normal(size=(WIDE, 32)) / 5000
     model = network(dict.fromkeys(data), [(first, -500 * first.sum(axis=0)), (random.normal(size=(32, 1)) / 3, [-5])])
-    results = explained(bench, model, data, data.tail(3), f"--norm {norm} --lof-max off")
-    assert [result["status"] for result in results] == ["found"] * 3
+    results = explained(bench, model, data, data.tail(40), f"--norm {norm} --lof-max off")
+    assert [result["status"] for result in results] == ["found"] * 40
     assert np.mean([result["work"]["passes"] for result in results]) < 6 * WIDE
 
 

@@ -25,6 +25,8 @@ struct DescentTuning {
   /// Nodes to find each, and where an equality leaves few grid points.
   std::size_t grid_nodes = 40;
   std::size_t sparse_grid_nodes = 2000;
+  /// Tries at rounding a descent's end, each twice as far inside its cuts as the last.
+  int rounding_tries = 6;
   /// A descent goes on while its distance, less this many times the gain that its cuts promise, beats the rival.
   double optimism = 3;
   /// A step's target leads to the end of an earlier descent if it is within this share of that end's move, and shorter
@@ -110,12 +112,12 @@ bool Descent::newton_step(Trial& trial, double overshoot) {
   for (const double share : {1 + overshoot, 1.0, 0.5, 0.15, 0.03}) {
     if (share == 1 && overshoot == 0) continue;
     const auto ease = [&](const Cut& cut) {
-      Cut& eased = eased_[cuts_.size()] = cut;
+      Cut& eased = shifted_[cuts_.size()] = cut;
       eased.floor += (share - 1) * std::max(0.0, -slack(cut, trial.point));
       cuts_.push_back(&eased);
     };
     cuts_.clear();
-    eased_.resize(2 + trial.next_tightest.size());
+    shifted_.resize(2 + trial.next_tightest.size());
     ease(trial.accepted);
     // A model of steps has no slope to follow.
     for (const Cut& cut : trial.next_tightest) {
@@ -207,9 +209,32 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
     // The latest rejected grid point's cut is needed even if it excludes the trial, or that point would come again.
     if (step > 0) cuts_.push_back(next_.clearance < 0 ? &next_.accepted : &next_.plausible);
     if (!projector_.project({trial.point, cuts_, true, radius, true, nodes}, next_.point)) {
-      if (step > 0) return false;
+      if (step > 0) break;
       if (!projector_.project({trial.point, {}, false, kInfinity, true}, next_.point)) return false;
     }
+    if (!domain.distance(next_.point).beats(rival)) return false;
+    evaluate(next_);
+    if (next_.valid) {
+      std::swap(trial, next_);
+      return true;
+    }
+    remember_broken(next_);
+  }
+  return round_from_inside(trial, rival);
+}
+
+bool Descent::round_from_inside(Trial& trial, const Distance& rival) {
+  const Domain& domain = problem_.domain();
+  for (int tries = 0; tries < kDescent.rounding_tries && !(problem_.out_of_time() && problem_.is_late()); ++tries) {
+    collect_cuts(trial);
+    shifted_.resize(cuts_.size());
+    for (std::size_t k = 0; k < cuts_.size(); ++k) {
+      shifted_[k] = *cuts_[k];
+      shifted_[k].floor += std::ldexp(rounding_noise(shifted_[k], domain, trial.point), tries);
+      cuts_[k] = &shifted_[k];
+    }
+    if (!projector_.project({trial.point, cuts_, false}, next_.point)) return false;
+    if (!projector_.project({next_.point, {}, false, kInfinity, true}, next_.point)) return false;
     if (!domain.distance(next_.point).beats(rival)) return false;
     evaluate(next_);
     if (next_.valid) {

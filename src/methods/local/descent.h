@@ -52,6 +52,8 @@ class Descent {
   void remember_broken(const Trial& trial);
   void collect_cuts(const Trial& trial);
   bool newton_step(Trial& trial, double overshoot);
+  /// Where the cuts' nearest grid points are not valid: steps so far inside the cuts that plain rounding stays valid.
+  bool round_from_inside(Trial& trial, const Distance& rival);
   /// Whether a step's target is about as good as one of the `ends`, and beside it.
   [[nodiscard]] bool is_known(const Point& target, std::span<const Point> ends) const;
   [[nodiscard]] double longest_move(const Point& from, const Point& to) const;
@@ -63,7 +65,7 @@ class Descent {
   std::size_t remembered_ = 0;
   std::vector<const Cut*> cuts_;
   Trial next_;
-  std::vector<Cut> eased_;
+  std::vector<Cut> shifted_;
 };
 
 /// From a point on the boundary, a valid one of the Domain next to it. Numbers that have a grid stay.

@@ -24,10 +24,21 @@ struct ProjectorTuning {
   /// So a dive is never much deeper than this.
   std::size_t deepest_dive = 32;
   int ceiling_halvings = 14;
+  /// Tries at rounding all numbers at once, each twice as far inside the cuts as the last.
+  int rounding_tries = 4;
 };
 constexpr ProjectorTuning kProjector;
 
 }  // namespace
+
+double rounding_noise(const Cut& cut, const Domain& domain, const Point& point) {
+  double sum = 0;
+  for (std::size_t i = 0; i < domain.axes.size(); ++i) {
+    if (!domain.axes[i].allows(point.numbers[i])) sum = accumulate(Norm::two, sum, cut.slopes[i] * domain.axes[i].step);
+  }
+  // An error that is uniform over one step has a twelfth of the step's square as its variance.
+  return std::sqrt(sum / 12);
+}
 
 bool Projector::project(const Request& request, Point& result) {
   relaxation_.build({request.near, request.from_row, request.radius, request.on_grid});
@@ -37,6 +48,8 @@ bool Projector::project(const Request& request, Point& result) {
     for (const Cut& cut : tangents_->around(request.near)) relaxation_.add_row(cut.slopes, 1, cut.floor);
     separations_ = 0;
   }
+  cuts_ = request.cuts;
+  may_round_all_ = !cuts_.empty();
   seeks_ceiling_ = domain_.norm == Norm::infinity && request.from_row && domain_.is_linear();
   const std::size_t grids = request.on_grid ? std::min(relaxation_.movers().size(), kProjector.deepest_dive) : 0;
   return run(kInfinity, 2 * (domain_.caps.size() + grids) + request.nodes, result);
@@ -55,6 +68,8 @@ bool Projector::branch_further(std::size_t depth) {
     const double value = current_.numbers[mover.number];
     if (axis.step > 0 && !axis.allows(value)) batch.push_back({&mover, value, axis.step * axis.least_rate()});
   }
+  const bool is_stuck = !batch.empty() && depth >= kProjector.deepest_dive && cutoff_ == kInfinity;
+  if (is_stuck && std::exchange(may_round_all_, false) && round_all(depth)) return true;
   if (batch.size() <= kProjector.few_off_grid) return false;
   // Coarse grids first: the fine ones can then make up for their rounding.
   std::ranges::stable_sort(batch, std::greater{}, &Rounding::step);
@@ -99,6 +114,28 @@ void Projector::branch_on_ceiling(std::size_t depth, double widest_step) {
   }
   descend_within(high);
   branch(depth + 1);
+}
+
+bool Projector::round_all(std::size_t depth) {
+  const Point stuck = current_;
+  const std::size_t rows = relaxation_.program().rows();
+  for (int tries = 0; tries < kProjector.rounding_tries && cutoff_ == kInfinity; ++tries) {
+    for (const Cut* cut : cuts_)
+      relaxation_.add_row(cut->slopes, 1, cut->floor + std::ldexp(rounding_noise(*cut, domain_, stuck), tries));
+    descend(depth);
+    const bool has_room = solve(depth + 1);
+    relaxation_.program().keep_rows(rows);
+    if (!has_room) break;
+    Solver& rounded = descend(depth);
+    for (const auto& mover : relaxation_.movers()) {
+      const Axis& axis = domain_.axes[mover.number];
+      const double value = axis.snap(current_.numbers[mover.number]);
+      if (axis.step > 0) Relaxation::restrict(rounded, mover, value, value);
+    }
+    branch(depth + 1);
+  }
+  current_ = stuck;
+  return cutoff_ < kInfinity;
 }
 
 bool Projector::separate(std::span<const double> /*z*/) {

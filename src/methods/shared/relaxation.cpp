@@ -52,8 +52,11 @@ void Relaxation::add_movers(const Shape& shape) {
     if (axis.is_fixed() && near == axis.own) continue;
     const double reach = shape.radius / axis.least_rate() + (on_grid_ ? axis.step : 0);
     const double centre = centre_.numbers[i] = shape.from_row ? axis.own : near;
-    const double lowest = std::max(axis.low, near - reach);
-    const double highest = std::min(axis.high, near + reach);
+    double lowest = std::max(axis.low, near - reach);
+    double highest = std::min(axis.high, near + reach);
+    // A number at the edge of the radius must have the nearest grid point in reach.
+    if (on_grid_ && lowest > axis.low) lowest = std::min(axis.above(lowest), near);
+    if (on_grid_ && highest < axis.high) highest = std::max(axis.below(highest), near);
     const double low = lowest - centre;
     const double high = highest - centre;
     const Cost rate = axis.rates_near(near, norm_);
