@@ -82,7 +82,10 @@ bool Axis::allows(double value) const {
   if (value == own) return true;
   if (!values.empty()) return std::ranges::binary_search(values, value);
   if (is_code(*this, value)) return false;
-  return step == 0 || std::abs(value - (origin + std::round((value - origin) / step) * step)) <= noise(*this, value);
+  if (step == 0) return true;
+  // The value stands for its grid point, which may be a code even if the value is just too far from that code.
+  const double on_grid = origin + std::round((value - origin) / step) * step;
+  return std::abs(value - on_grid) <= noise(*this, value) && !is_code(*this, on_grid);
 }
 
 double Axis::tidy(double value) const {

@@ -183,6 +183,11 @@ def test_live_obeys_the_rules(bench, scale):
     assert np.sum(counts, axis=0)[1] > 0
 
 
+@pytest.mark.parametrize(("seed", "method"), [(3, "mip"), (15, "live"), (21, "live")])
+def test_a_fine_grid_far_from_zero_keeps_its_last_step_and_its_codes(bench, seed, method):
+    assert compare(bench, Problem(seed, *SCALES["seconds"]), "network", f"--method {method}")[1] > 0
+
+
 def rising(bench, scale, wanted, row, rules):
     """The status and the answer's places, for trees that accept a row from the place `wanted` of its first number."""
     problem = Problem(0, *SCALES[scale])

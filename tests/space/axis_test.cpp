@@ -1,6 +1,7 @@
 #include "space/axis.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "support.h"
@@ -16,6 +17,15 @@ TEST(Axis, AFractionMayStayOnAWholeGrid) {
   EXPECT_EQ(axis.above(2.1), 2.5);
   EXPECT_EQ(axis.above(2.6), 3);
   EXPECT_EQ(axis.snap(99), 10);
+}
+
+TEST(Axis, NoDoubleBesideACodeIsAllowedOnItsGrid) {
+  const std::array codes{1700000000.005123};
+  for (const double own : {1700000000.001123, 1700000000.002123, 1700000000.003123, 1700000000.004123}) {
+    const Axis axis{own, own - 1, own + 1, own, 0.001, 1, 1, codes};
+    EXPECT_TRUE(axis.allows(1700000000.006123));
+    for (int spacings = -8; spacings <= 8; ++spacings) EXPECT_FALSE(axis.allows(codes[0] + std::ldexp(spacings, -22)));
+  }
 }
 
 TEST(Axis, StepsOverSpecialCodes) {

@@ -8,6 +8,14 @@
 #include "methods/mip/constants.h"
 
 namespace elsewise {
+namespace {
+
+/// In steps from the row's own value: the last grid point that is not above it.
+double grid_offset(const Axis& axis) {
+  return (axis.origin + std::floor((axis.own - axis.origin) / axis.step) * axis.step - axis.own) / axis.step;
+}
+
+}  // namespace
 
 DomainRows::DomainRows(const Domain& domain, const Space& space, Milp& milp)
     : domain_(domain), space_(space), milp_(milp) {
@@ -29,11 +37,21 @@ DomainRows::DomainRows(const Domain& domain, const Space& space, Milp& milp)
   add_objective();
 }
 
+double DomainRows::move_to(std::size_t number, double value) const {
+  const Axis& axis = domain_.axes[number];
+  double move = value - axis.own;
+  if (axis.step > 0 && axis.values.empty() && move != 0 && axis.allows(value)) {
+    const double offset = grid_offset(axis);
+    move = (offset + std::round(move / axis.step - offset)) * axis.step;
+  }
+  return move / space_.numbers[number].range();
+}
+
 void DomainRows::add_number(std::size_t i) {
   const Axis& axis = domain_.axes[i];
   const double range = space_.numbers[i].range();
-  const double low = (axis.low - axis.own) / range;
-  const double high = (axis.high - axis.own) / range;
+  const double low = move_to(i, axis.low);
+  const double high = move_to(i, axis.high);
   rises_.push_back(milp_.add_variable(fmt::format("rise{}", i), {std::max(0.0, low), std::max(0.0, high)}));
   falls_.push_back(milp_.add_variable(fmt::format("fall{}", i), {std::max(0.0, -high), std::max(0.0, -low)}));
   milp_.comments.push_back(fmt::format("{0} = {1} + {2} * (rise{3} - fall{3})", space_.name(i), axis.own, range, i));
@@ -60,9 +78,10 @@ void DomainRows::add_values(std::size_t i) {
 
 void DomainRows::add_grid(std::size_t i) {
   const Axis& axis = domain_.axes[i];
-  const auto in_steps = [&](double value) { return (value - axis.own) / axis.step; };
-  const Sum move = space_.numbers[i].range() / axis.step * moves_[i];
-  const double offset = in_steps(axis.origin + std::floor((axis.own - axis.origin) / axis.step) * axis.step);
+  const double steps_in_range = space_.numbers[i].range() / axis.step;
+  const auto in_steps = [&](double value) { return steps_in_range * move_to(i, value); };
+  const Sum move = steps_in_range * moves_[i];
+  const double offset = grid_offset(axis);
   const Interval reach{std::floor(in_steps(axis.low)), std::ceil(in_steps(axis.high)) + 1};
   const Sum steps = milp_.add_variable(fmt::format("steps{}", i), reach, true);
   if (offset == 0) {

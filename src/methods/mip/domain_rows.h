@@ -17,6 +17,8 @@ class DomainRows {
   [[nodiscard]] const Domain& domain() const { return domain_; }
   /// A number's move from the row's own value, in ranges of the data.
   [[nodiscard]] const Sum& move(std::size_t number) const { return moves_[number]; }
+  /// The move that reaches `value`. On a grid it counts steps, which far from zero the doubles' difference does not.
+  [[nodiscard]] double move_to(std::size_t number, double value) const;
   [[nodiscard]] const Sum& rise(std::size_t number) const { return rises_[number]; }
   /// 1 if the category has the level.
   [[nodiscard]] const Sum& level(std::size_t category, int level) const { return levels_[category][level]; }

@@ -20,7 +20,7 @@ TreeRows::TreeRows(const Trees& trees, const Space& space, const DomainRows& dom
 
 void TreeRows::add_number(std::size_t i, const Space& space, const Sum& strict) {
   const Axis& axis = domain_.domain().axes[i];
-  const auto in_moves = [&](double value) { return (value - axis.own) / space.numbers[i].range(); };
+  const auto in_moves = [&](double value) { return domain_.move_to(i, value); };
   const int first = cells_.cell_of(i, axis.low);
   const int last = cells_.cell_of(i, axis.high);
   auto& above = above_.emplace_back(first, Sum(1));

@@ -20,6 +20,7 @@ constexpr std::size_t kPointsAtOnce = 96;
 double with_digits(const Axis& axis, double value, int digits) {
   if (axis.step > 0 || value == axis.own || value == axis.low || value == axis.high) return value;
   const double size = std::min(axis.high - axis.low, 10 * std::abs(value - axis.own));
+  if (size <= 0) return value;  // A derived column follows its formula, and has no range of its own.
   const int places = std::max(0, digits - static_cast<int>(std::ceil(std::log10(size))));
   double near = round_to_places(value, places);
   if ((near - value) * (value - axis.own) < 0 && near != axis.tidy(value)) {
