@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Elsewise VERSION 0.2.0 LANGUAGES CXX)
+project(Elsewise VERSION 0.3.0 LANGUAGES CXX)
 
 option(ELSEWISE_TESTS "Build the C++ tests and benchmarks" OFF)
 option(ELSEWISE_PYTHON "Build the Python module" OFF)
