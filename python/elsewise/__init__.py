@@ -9,13 +9,13 @@ from types import ModuleType
 
 from ._core import InputError
 from ._core import version as __version__
-from ._explainer import Explainer
-from ._models import CallbackWarning
-from ._options import Options
-from ._others import Also
+from ._model.others import Also
+from ._model.retrained import retrained
+from ._model.routes import CallbackWarning
 from ._progress import Interrupted
-from ._result import Result
-from ._retrained import retrained
+from .explainer import Explainer
+from .options import Options
+from .result import Result
 
 __all__ = [
     "Also",

@@ -8,13 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from . import _core, _frames, _levels
-from ._frames import Cells
-from ._inputs import to_frame
-from ._models import Source, the_model
-from ._others import Other
-from ._result import ReadColumn
-from ._rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
+from . import _core
+from ._data import frames
+from ._data.frames import Cells
+from ._data.inputs import to_frame
+from ._model import levels
+from ._model.others import Other
+from ._model.routes import Source, the_model
+from .result import ReadColumn
+from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Prepared:
         self._first_inputs = len(model.encoded_levels())
         self._has_float64 = model.reads_float64() or any(own.reads_float64() for _, own in pairs)
         given = [other for other, _ in pairs]
-        self.core = _core.Explainer(model, _frames.to_table(data, "data"), self.rules, source.features, original, given)
+        self.core = _core.Explainer(model, frames.to_table(data, "data"), self.rules, source.features, original, given)
         names = ["", *(other.name for other in others)]
         self.fallbacks = [
             f"{the_model(name)} differs from its conversion ({why})"
@@ -66,14 +68,14 @@ class Prepared:
 
     @functools.cached_property
     def _data_places(self) -> dict[str, int]:
-        return dict(zip(self.core.columns(), self.core.places(_frames.names_of(self._data)), strict=True))
+        return dict(zip(self.core.columns(), self.core.places(frames.names_of(self._data)), strict=True))
 
     def data_column(self, name: str) -> "pd.Series[Any]":
         return self._data.iloc[:, self._data_places[name]]
 
     def reads_float64(self, name: str) -> bool:
         """A callback gets each column in the data's dtype."""
-        is_narrowed = not self._source.files and _frames.is_narrow_float(self.data_column(name).dtype, True)
+        is_narrowed = not self._source.files and frames.is_narrow_float(self.data_column(name).dtype, True)
         return self._has_float64 and not is_narrowed
 
     @functools.cached_property
@@ -84,7 +86,7 @@ class Prepared:
             self._data.columns[list(self._data_places.values())],
             self.core.levels(),
             self.core.unread(),
-            [(_levels.own_values(self.data_column(name)), self.reads_float64(name)) for name in names],
+            [(levels.own_values(self.data_column(name)), self.reads_float64(name)) for name in names],
         )
 
     @functools.cached_property
@@ -132,16 +134,16 @@ class Prepared:
         new = {}
         for name, place in zip(columns.names, self._places(tuple(rows.names)), strict=True):
             known = columns.levels.get(name)
-            if known is None or not (others := _levels.other_cells(rows.columns[place], known)):
+            if known is None or not (others := levels.other_cells(rows.columns[place], known)):
                 continue
             is_asked = name in columns.unread
             # The first model's columns come first. If it is a file, nothing can be asked about those.
             can_ask = self._source.predictor is not None or name not in columns.names[: self._first_inputs]
             for predictor in filter(None, (source.predictor for source in self._sources)):
-                labels = {_frames.to_text(label).strip(): label for label in predictor.example}
+                labels = {frames.to_text(label).strip(): label for label in predictor.example}
                 if name in labels:
                     is_asked = is_asked or can_ask
-                    others = _levels.new_levels(predictor, labels[name], others, known)
+                    others = levels.new_levels(predictor, labels[name], others, known)
             if is_asked:
                 new[name] = others
         return new

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from tqdm.auto import tqdm
 
-from ._errors import InputTypeError
+from .errors import InputTypeError
 
 
 class Stop(Protocol):

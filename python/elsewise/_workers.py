@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from . import _frames
-from ._explainer import Explainer
-from ._options import Options
+from ._data import frames
+from .explainer import Explainer
+from .options import Options
 
 _lock = threading.Lock()
 
@@ -32,7 +32,7 @@ def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.D
     dtypes: dict[Any, Any] = {}
     core = explainer._prepared.core
     fractions = core.numbers() if options.get("continuous") else core.fractions()
-    for column, place in zip(core.columns(), explainer._places(_frames.names_of(frame)), strict=True):
+    for column, place in zip(core.columns(), explainer._places(frames.names_of(frame)), strict=True):
         name, dtype = frame.columns[place], frame.dtypes.iloc[place]
         if isinstance(dtype, pd.CategoricalDtype):
             continue
@@ -40,8 +40,8 @@ def widened(frame: pd.DataFrame, explainer: Explainer, options: Options) -> pd.D
             dtypes[name] = "boolean"
         elif pd.api.types.is_integer_dtype(dtype):
             dtypes[name] = "Float64" if column in fractions else "Int64"
-        elif dtype.type is Decimal or _frames.is_narrow_float(dtype, explainer._prepared.reads_float64(column)):
-            dtypes[name] = _frames.widened(dtype, "float64")
+        elif dtype.type is Decimal or frames.is_narrow_float(dtype, explainer._prepared.reads_float64(column)):
+            dtypes[name] = frames.widened(dtype, "float64")
     return frame.astype(dtypes)
 
 

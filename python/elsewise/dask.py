@@ -5,10 +5,10 @@ from typing import Any, Unpack
 import cloudpickle
 import dask
 
-from ._errors import InputTypeError
-from ._explainer import Explainer
-from ._options import Options
 from ._workers import answers_of, explain_partition
+from .errors import InputTypeError
+from .explainer import Explainer
+from .options import Options
 
 
 def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:

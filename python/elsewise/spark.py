@@ -9,10 +9,10 @@ from pyspark import cloudpickle
 from pyspark.sql import types
 from pyspark.sql.pandas.types import to_arrow_type
 
-from ._errors import InputTypeError
-from ._explainer import Explainer
-from ._options import Options
 from ._workers import answers_of, prepared
+from .errors import InputTypeError
+from .explainer import Explainer
+from .options import Options
 
 SPARK_TYPES = {"int64": types.LongType(), "float64": types.DoubleType(), "boolean": types.BooleanType()}
 

@@ -20,8 +20,10 @@ from sklearn.pipeline import make_pipeline as chain
 from sklearn.pipeline import make_union
 
 import elsewise
-from elsewise import _inputs, _models, _readers
-from elsewise._estimators import offers
+from elsewise._data import inputs
+from elsewise._model import readers, routes
+from elsewise._model.columns import columns_of
+from elsewise._model.estimators import offers
 
 NUMBERS, CATEGORIES = ["years", "debt"], ["home", "plan", "flag"]
 
@@ -199,10 +201,10 @@ def random_pipeline(seed):
 
 
 def description(model, data):
-    used = _inputs.to_data(data)
-    named = _models.columns_of(model, used)
+    used = inputs.to_data(data)
+    named = columns_of(model, used)
     used = used[named or list(used)]
-    return _readers.describe(_models.to_predictor(model, used, not named, None), used)
+    return readers.describe(routes.to_predictor(model, used, not named, None), used)
 
 
 def own_predictions(model, rows):
@@ -257,7 +259,7 @@ def assert_explained(model, data, classes, predict=None, scorer=None, tolerance=
 
     rejected = data[~accepts(data)]
     rows = pd.concat([rejected.dropna().head(4), rejected[rejected.isna().any(axis=1)].head(2)])
-    rules = {"features": {"plan": {"type": "category"}}} if "plan" in (_models.columns_of(model, data) or data) else {}
+    rules = {"features": {"plan": {"type": "category"}}} if "plan" in (columns_of(model, data) or data) else {}
     explainer = elsewise.Explainer(model, data, rules)
     answers = explainer.explain(rows, target=target, prove=True, lof_max="off", threads=1, progress=False).to_frame()
     np.testing.assert_allclose(answers.cf_before, own_predictions(scorer, rows)[:, -1], tolerance, tolerance)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from values import DATA, MODEL, ROW, explain, sigmoid
 
 import elsewise
-from elsewise._errors import in_python
+from elsewise.errors import in_python
 
 
 def refusal(*arguments, **keywords):

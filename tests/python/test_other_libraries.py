@@ -37,7 +37,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import Ridge
 from test_package import ENVIRONMENT
 
-from elsewise._readers import UnreadableError
+from elsewise._model.readers import UnreadableError
 
 pytestmark = pytest.mark.filterwarnings("ignore", "error::elsewise.CallbackWarning")
 DATA, SIGNAL = table()

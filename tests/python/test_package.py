@@ -268,7 +268,7 @@ def test_stop_reasons_and_counts_are_those_of_the_json_and_stay_out_of_the_frame
 
 
 def test_the_annotation_names_the_methods_of_the_table():
-    assert sorted(typing.get_args(elsewise._options.Method)) == sorted(elsewise._core.methods)
+    assert sorted(typing.get_args(elsewise.options.Method)) == sorted(elsewise._core.methods)
 
 
 def test_a_pickle_serves_its_own_version_and_later_ones(monkeypatch):

@@ -31,7 +31,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.utils import all_estimators
 
 import elsewise
-from elsewise._readers import registry
+from elsewise._model.readers import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore", "error::elsewise.CallbackWarning")
 COUNT = int(os.environ.get("ELSEWISE_CASES", 0))

@@ -48,7 +48,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion
 
-from elsewise._readers import UnreadableError
+from elsewise._model.readers import UnreadableError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 DATA, SIGNAL = table(whole=False)

@@ -36,7 +36,7 @@ def test_a_pickled_explainer_loads_and_answers_as_it_did(model, monkeypatch):
 def test_a_pickle_of_a_newer_format_is_refused_before_its_content_is_read(monkeypatch):
     explainer = elsewise.Explainer(RELEASED / "model.onnx", read(RELEASED / "data.csv"))
     with monkeypatch.context() as later:
-        later.setattr(elsewise._explainer, "PICKLE_FORMAT", elsewise._explainer.PICKLE_FORMAT + 1)
+        later.setattr(elsewise.explainer, "PICKLE_FORMAT", elsewise.explainer.PICKLE_FORMAT + 1)
         later.setattr(elsewise._core, "version", "99.0")
         pickled = pickle.dumps(explainer)
     assert b"Source" in pickled

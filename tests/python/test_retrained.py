@@ -73,7 +73,7 @@ def test_a_rare_level_is_kept_for_an_encoder_that_would_refuse_it():
 
 @pytest.mark.parametrize("progress", [True, False])
 def test_a_long_run_shows_a_bar(monkeypatch, capsys, progress):
-    monkeypatch.setattr(elsewise._retrained, "SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr(elsewise._model.retrained, "SECONDS_BEFORE_BAR", 0)
     elsewise.retrained(Recorder(), DATA, LABELS, 3, threads=1, progress=progress)
     assert ("/3" in capsys.readouterr().err) == progress
 

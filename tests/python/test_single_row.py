@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elsewise._frames import Cells, to_cells
+from elsewise._data.frames import Cells, to_cells
 
 COLUMNS = {
     "text": pd.Series(["a", None], dtype="string"),

@@ -12,7 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from .. import Also, Explainer, InputError
-from .._options import Output
+from ..options import Output
 from . import Limits, app
 from ._access import TOKEN_VARIABLE, token_for
 

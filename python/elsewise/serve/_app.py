@@ -12,9 +12,9 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from .._core import version
-from .._explainer import Explainer
-from .._inputs import to_list
-from .._options import Options
+from .._data.inputs import to_list
+from ..explainer import Explainer
+from ..options import Options
 from ._access import Access, check_token, host_name, token_for
 from ._body import LimitedRequest
 from ._limits import Limits

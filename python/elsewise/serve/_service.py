@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from .._core import InputError
-from .._errors import InputTypeError
-from .._explainer import Explainer
-from .._models import CallbackWarning
-from .._options import NOT_FOR_LEVERS, to_target
+from .._model.routes import CallbackWarning
+from ..errors import InputTypeError
+from ..explainer import Explainer
+from ..options import NOT_FOR_LEVERS, to_target
 from ._limits import Limits
 from ._refusals import Refusal, of_library
 from ._requests import ExplainRequest, LeversRequest, Row

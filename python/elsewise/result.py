@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core, _frames
-from ._errors import in_python, speaks_python
-from ._inputs import to_path
+from . import _core
+from ._data import frames
+from ._data.inputs import to_path
 from ._progress import progress_bar
+from .errors import in_python, speaks_python
 
 FIGURES: dict[str, Any] = {
     "cf_row": "int64",
@@ -93,7 +94,7 @@ class Result:
 
     def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[ReadColumn], ranged: list[str]) -> None:
         self._rows, self._ranged = rows.copy(), ranged
-        names = _frames.names_of(rows)
+        names = frames.names_of(rows)
         self._read = {names[column.place]: column for column in read}
         notes = [result.note for result in answers.results]
         for row, note in enumerate(in_python(notes, rows)):
@@ -135,9 +136,9 @@ class Result:
         cells = [one.cells if one else [] for *_, one in self._lines]
         columns = [frame]
         for name, column in inputs.items():
-            if read := self._read.get(_frames.to_text(name)):
+            if read := self._read.get(frames.to_text(name)):
                 new = [line[read.place] if line else None for line in cells]
-                column = _frames.answered_column(column, new, read.levels, read.reads_float64)
+                column = frames.answered_column(column, new, read.levels, read.reads_float64)
             columns.append(column.reset_index(drop=True).to_frame(0))
         ranges = [{change.feature: change.range for change in one.changes} if one else {} for *_, one in self._lines]
         for feature in self._ranged:
@@ -145,7 +146,7 @@ class Result:
             columns.append(pd.DataFrame(ends, columns=[0, 1], dtype=float))
         ends_names = [f"cf_{end}_{feature}" for feature in self._ranged for end in ("min", "max")]
         for name in [*FIGURES, *ends_names]:
-            if name in _frames.names_of(inputs):
+            if name in frames.names_of(inputs):
                 raise _core.InputError(
                     f'the answers have a column "{name}" of their own; rename or remove the rows\' one'
                 )
@@ -203,7 +204,7 @@ class Result:
             raise _core.InputError("letters need the model, which a pickled Result lacks; ask for them before pickling")
         path = None if template is None else to_path(template, "template")
         with progress_bar(len(self._rows), progress) as report:
-            texts = self._answers.letters(path, bool(html), "" if id is None else _frames.to_text(id), report)
+            texts = self._answers.letters(path, bool(html), "" if id is None else frames.to_text(id), report)
         for caution in self._answers.cautions():
             warnings.warn(caution, stacklevel=3)
         return pd.Series(texts, index=self._rows.index, dtype=str, name="letter")
@@ -219,9 +220,9 @@ class Result:
         Args:
             ax: The Axes to draw on. By default a new figure, which is as tall as it needs.
         """
-        from . import _plot
+        from . import plot
 
-        return _plot.draw(self, ax=ax)
+        return plot.draw(self, ax=ax)
 
     def to_json(self) -> str:
         """What `write` puts in a .json file."""

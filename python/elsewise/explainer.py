@@ -7,18 +7,20 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from . import _core, _frames, _levels, _models
-from ._errors import InputTypeError, in_python, speaks_python
-from ._frames import Cells
-from ._inputs import audit_groups, to_data, to_groups, to_list, to_path
+from . import _core
+from ._data import frames
+from ._data.frames import Cells
+from ._data.inputs import audit_groups, to_data, to_groups, to_list, to_path
 from ._levers import levers_frame
-from ._options import NOT_FOR_LEVERS, Method, Options, Output, to_options
-from ._others import Other, named_models, naming, require_own_columns
+from ._model import routes
+from ._model.others import Other, named_models, naming, require_own_columns
+from ._model.sources import first_use, source_of
 from ._prepared import Prepared, serves
 from ._progress import Stop, progress_bar
-from ._result import Result
-from ._rules import Rules, kept_rules, parsed, with_exact_derived
-from ._sources import first_use, source_of
+from .errors import InputTypeError, in_python, speaks_python
+from .options import NOT_FOR_LEVERS, Method, Options, Output, to_options
+from .result import Result
+from .rules import Rules, kept_rules, parsed, with_exact_derived
 
 # Raise it when a pickle's content changes, and keep reading the earlier formats.
 PICKLE_FORMAT = 3
@@ -27,7 +29,7 @@ PICKLE_FORMAT = 3
 def warn_of_fallbacks(results: list[_core.Explanation], stacklevel: int) -> None:
     if notes := [result.note for result in results if result.fell_back]:
         message = f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
-        warnings.warn(message, _models.CallbackWarning, stacklevel + 1)
+        warnings.warn(message, routes.CallbackWarning, stacklevel + 1)
 
 
 class Explainer:
@@ -84,10 +86,10 @@ class Explainer:
             self._prepare_or_fall_back()
         prepared = self._prepared
         for why in prepared.fallbacks:
-            _models.warn_of_callback(why, 2)
+            routes.warn_of_callback(why, 2)
         for name, levels in prepared.core.levels().items():
             if name in prepared.core.columns() and not prepared.rules.is_category(name):
-                _levels.warn_of_dates(prepared.data_column(name), levels)
+                levels.warn_of_dates(prepared.data_column(name), levels)
         for warning in prepared.core.warnings():
             warnings.warn(warning, stacklevel=3)
 
@@ -101,10 +103,10 @@ class Explainer:
         except _core.InputError as error:
             if not (self._source.files and self._source.predictor) or serves(self._source, self._data):
                 raise
-            callback = _models.Source(predictor=self._source.predictor, cause=str(error))
+            callback = routes.Source(predictor=self._source.predictor, cause=str(error))
             if not serves(callback, self._data):
                 raise
-            _models.warn_of_callback(f"The model's conversion does not fit the data ({error})", 3)
+            routes.warn_of_callback(f"The model's conversion does not fit the data ({error})", 3)
         self._source, self._output = callback, None
         return self._prepare()
 
@@ -270,7 +272,7 @@ class Explainer:
         if isinstance(answers, str | os.PathLike):
             saved = _core.SavedAnswers.read(to_path(answers, "answers"))
         else:
-            saved = _core.SavedAnswers(_frames.to_table(self._prepared.to_frame(answers, "answers"), "answers"))
+            saved = _core.SavedAnswers(frames.to_table(self._prepared.to_frame(answers, "answers"), "answers"))
         settings = to_options(options, self._output, saved.options)
         cells = Cells.of(frame)
         with progress_bar(None, progress) as report:
@@ -323,7 +325,7 @@ class Explainer:
             target: As for `explain`. The suggested directions are those that help it.
         """
         settings = to_options({"target": target}, self._output)
-        return self._prepared.core.starter_rules(_frames.to_table(self._data, "data"), settings)
+        return self._prepared.core.starter_rules(frames.to_table(self._data, "data"), settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = {name: value for name, value in vars(self).items() if name != "_prepared"}
@@ -335,7 +337,7 @@ class Explainer:
         vars(self).update(state[1])
         self._prepare()
         for why in self._prepared.fallbacks:
-            _models.warn_of_callback(why, 2)
+            routes.warn_of_callback(why, 2)
 
 
 def start_unpickling(kind: type[Explainer], pickle_format: int, version: str) -> Explainer:

@@ -10,12 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from . import _core
-from ._errors import InputTypeError
-from ._estimators import columns_of, fitted_names, framework_of
-from ._inputs import to_groups
-from ._models import Source
-from ._options import Output, to_target
+from .. import _core
+from .._data.inputs import to_groups
+from ..errors import InputTypeError
+from ..options import Output, to_target
+from .columns import columns_of, fitted_names
+from .estimators import framework_of
+from .routes import Source
 
 PLACEHOLDER = re.compile(r"(Column_)?\d+")
 """What LightGBM and CatBoost call a column of a matrix."""

@@ -1,7 +1,6 @@
 """From a framework's model to the files or the function that the library takes."""
 
 import copy
-import json
 import os
 import re
 import tempfile
@@ -13,23 +12,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core, _exports, _readers
-from ._core import InputError
-from ._errors import InputTypeError
-from ._estimators import (
-    columns_of,
-    dropped_columns,
-    encoded_columns,
+from .. import _core
+from .._core import InputError
+from .._data.frames import is_text
+from ..errors import InputTypeError
+from ..options import Output
+from . import exports, readers
+from .columns import columns_of, dropped_columns, encoded_columns
+from .estimators import (
+    class_labels,
     framework_of,
     is_booster,
-    offers,
+    own_classes,
+    refuse_several_outputs,
+    scoring_of,
     sklearn_class,
     unwrapped,
 )
-from ._frames import is_text
-from ._options import Output
-from ._predictor import Predictor, own_classes
-from ._readers import mlflow
+from .predictor import Predictor
+from .readers import mlflow
 
 SAMPLE_ROWS = 64
 """A model is tried on this many rows of the data, to see what it gives."""
@@ -113,41 +114,6 @@ def files_at(path: Path) -> dict[str, bytes]:
     return files
 
 
-def refuse_several_outputs(model: Any, predicted: Any) -> None:
-    """`predicted` is what `predict` gave."""
-    if framework_of(model) == "xgboost" and is_booster(model):
-        count = int(json.loads(model.save_config())["learner"]["learner_model_param"].get("num_target", 1))
-    else:
-        shape = getattr(predicted, "shape", None) or np.shape(predicted)
-        count = shape[1] if len(shape) > 1 and (hasattr(model, "get_params") or hasattr(model, "classes_")) else 1
-    if count > 1:
-        raise InputError(
-            f"the model predicts several outputs or labels ({count}), and only one can be explained; "
-            "pass a function that gives that one"
-        )
-
-
-def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
-    """The method that gives a model's scores, and what they are."""
-    inner = unwrapped(model)[0]
-    last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
-    # One-against-one scores belong to pairs of classes.
-    is_pairwise = getattr(last, "decision_function_shape", "") == "ovo" and len(own_classes(model)) > 2
-    if offers(model, "predict_proba"):
-        return "predict_proba", "probability"
-    if offers(model, "decision_function") and not is_pairwise:
-        return "decision_function", "logit"
-    if framework_of(model) == "statsmodels" and hasattr(model, "model"):
-        from ._readers.statsmodels import gives_probabilities
-
-        return "predict", output or ("probability" if gives_probabilities(model.model) else "value")
-    if hasattr(model, "predict"):
-        return "predict", output or ("probability" if own_classes(model) else "value")
-    if callable(model):
-        return "__call__", output or ("logit" if framework_of(model) == "torch" else "probability")
-    raise InputTypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
-
-
 def to_predictor(model: Any, used: pd.DataFrame, is_array: bool, output: Output | None) -> Predictor:
     """Tries the model on some rows of the data, and refuses one whose predictions cannot be explained."""
     sample = used.iloc[used.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:SAMPLE_ROWS]]
@@ -164,7 +130,7 @@ def to_predictor(model: Any, used: pd.DataFrame, is_array: bool, output: Output 
         refuse_several_outputs(model, predictions[0])
     if predictions and own_classes(model) and not np.array_equal(*predictions):
         raise InputError("the model predicts at random: it gave the same rows other classes the second time")
-    predictor.classes = [str(name) for name in own_classes(model) or getattr(model, "classes_", [])]
+    predictor.classes = [str(name) for name in class_labels(model)]
     if len(predictor.classes) == 1:
         raise InputError(f"the model knows only one class, {predictor.classes[0]}")
     if predictor.classifies() and predictor.method != "predict" and not has_class_scores(predictor, sample):
@@ -179,7 +145,7 @@ def has_class_scores(predictor: Predictor, sample: pd.DataFrame) -> bool:
 
 
 def described(predictor: Predictor, used: pd.DataFrame) -> Source:
-    description = _readers.describe(predictor, used)
+    description = readers.describe(predictor, used)
     predictor = replace(predictor, dropped=description.dropped)
     files = {"model.json": description.text}
     return Source(files, predictor.classes, [], predictor, description.as_network, description.network_methods)
@@ -190,16 +156,16 @@ def exported(predictor: Predictor, used: pd.DataFrame) -> Source:
     model, inner = predictor.model, unwrapped(predictor.model)[0]
     kind, is_matrix = framework_of(inner), predictor.is_array
     if kind == "torch":
-        from ._readers.torch_embeddings import export_module
+        from .readers.torch_embeddings import export_module
 
         content = export_module(model, used)
     elif kind == "xgboost":
-        content = _exports.export_xgboost(inner)
+        content = exports.export_xgboost(inner)
     elif kind == "lightgbm":
         content = str(getattr(inner, "booster_", inner).model_to_string()).encode()
     else:
-        content = _exports.export_sklearn(model, used, list(predictor.dropped))
-        is_matrix = not _exports.takes_columns(model, used)
+        content = exports.export_sklearn(model, used, list(predictor.dropped))
+        is_matrix = not exports.takes_columns(model, used)
     features = [str(name) for name in predictor.columns] if is_matrix and not predictor.dropped else []
     return Source({"model": content}, predictor.classes, features, predictor)
 
@@ -275,8 +241,8 @@ def to_source(model: Any, data: pd.DataFrame, groups: list[list[Any]], output: O
     named = columns_of(model, data)
     used = data[named or features or list(data)]
     if kind == "torch":
-        from ._readers.torch_embeddings import embedded_columns
-        from ._readers.torch_inputs import as_one_matrix
+        from .readers.torch_embeddings import embedded_columns
+        from .readers.torch_inputs import as_one_matrix
 
         model = as_one_matrix(copy.deepcopy(model).cpu().eval(), used, groups if len(groups) > 1 else [])
     is_array = not named and kind not in ("", "catboost", "statsmodels")

@@ -1,15 +1,12 @@
-"""What a fitted model's object says of itself: its library, its columns and its cut-off."""
+"""Which of the data's columns a fitted model takes, reads, and takes for categories."""
 
-import copy
 import re
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-CutOff = tuple[int, float]
-"""The place of one of two classes, and the probability from which that class is predicted."""
+from .estimators import framework_of, sklearn_class, unwrapped
 
 SCALERS = {
     "Binarizer",
@@ -22,33 +19,6 @@ SCALERS = {
 }
 """Transformers whose output in each place depends on the input in that place alone."""
 ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
-
-FRAMEWORKS = ["xgboost", "lightgbm", "catboost", "statsmodels", "torch", "sklearn", "onnx"]
-"""A model belongs to the first of these that it inherits from."""
-
-
-def framework_of(model: Any) -> str:
-    modules = {kind.__module__.split(".")[0] for kind in type(model).__mro__}
-    return next((name for name in FRAMEWORKS if name in modules), "")
-
-
-def sklearn_class(model: Any) -> str:
-    """The name of one of scikit-learn's own classes. A subclass of the user's may do anything, and has none."""
-    is_own = type(model).__module__.startswith("sklearn.") or type(model).__module__ == "imblearn.pipeline"
-    return type(model).__name__ if is_own else ""
-
-
-def offers(model: Any, method: str) -> bool:
-    """A scorecard has every method, whether its estimator does or not."""
-    return hasattr(model, method) and hasattr(scoring_estimator(model), method)
-
-
-def scoring_estimator(model: Any) -> Any:
-    return getattr(model, "estimator_", model) if type(model).__module__.startswith("optbinning.") else model
-
-
-def is_booster(model: Any) -> bool:
-    return framework_of(model) in ("xgboost", "lightgbm") and not hasattr(model, "get_params")
 
 
 def fitted_names(model: Any) -> Any:
@@ -81,37 +51,6 @@ def columns_of(model: Any, data: pd.DataFrame) -> list[Any]:
     # LightGBM writes a space as an underscore.
     known = {str(name).replace(" ", "_"): name for name in data} | {str(name): name for name in data}
     return [known[name] for name in names] if names is not None and all(name in known for name in names) else []
-
-
-def unwrapped(model: Any) -> tuple[Any, CutOff | None]:
-    """The model without the searches, freezes and cut-offs around it or its last step, and the outermost cut-off."""
-    kind = sklearn_class(model)
-    if framework_of(model) == "catboost" and len(model.classes_) == 2 and model.get_probability_threshold() != 0.5:
-        return model, (1, model.get_probability_threshold())
-    if kind == "Pipeline":
-        last, cut_off = unwrapped(model.steps[-1][1])
-        if last is not model.steps[-1][1]:
-            model = copy.copy(model)
-            model.steps = [*model.steps[:-1], (model.steps[-1][0], last)]
-        return model, cut_off
-    if kind in ("TunedThresholdClassifierCV", "FixedThresholdClassifier"):
-        return unwrapped(model.estimator_ if hasattr(model, "estimator_") else model.estimator)[0], cut_off_of(model)
-    if kind == "FrozenEstimator":
-        return unwrapped(model.estimator)
-    return unwrapped(model.best_estimator_) if kind and hasattr(model, "best_estimator_") else (model, None)
-
-
-def cut_off_of(model: Any) -> CutOff | None:
-    """Of a classifier with a tuned or fixed threshold. Its `predict` is compared with this before it is trusted."""
-    is_logit = model.response_method == "decision_function" or not hasattr(model, "predict_proba")
-    if hasattr(model, "best_threshold_"):
-        threshold, label = model.best_threshold_, model._curve_scorer._get_pos_label()
-    else:
-        threshold, label = model.threshold, model.pos_label
-    if threshold == "auto":
-        threshold = 0 if is_logit else 0.5
-    probability = float(np.exp(-np.logaddexp(0, -threshold)) if is_logit else threshold)
-    return (1 if label is None else list(model.classes_).index(label), probability) if 0 < probability < 1 else None
 
 
 def places_where(step: Any, width: int, judge: Callable[[Any, int], set[int]]) -> set[int]:

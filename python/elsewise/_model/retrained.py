@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ._core import InputError
-from ._errors import InputTypeError
-from ._estimators import framework_of
+from .._core import InputError
+from ..errors import InputTypeError
+from .estimators import framework_of
 
 SEEDS = 2**31 - 1
 SECONDS_BEFORE_BAR = 1

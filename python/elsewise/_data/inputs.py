@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
-from ._core import InputError
-from ._errors import InputTypeError
-from ._frames import to_text
+from .._core import InputError
+from ..errors import InputTypeError
+from .frames import to_text
 
 
 def to_path(given: Any, keyword: str) -> Path:

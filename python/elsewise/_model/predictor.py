@@ -7,22 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core, _frames
-from ._estimators import framework_of, is_booster, scoring_estimator, unwrapped
-from ._options import Output, to_output
-from ._shared_pass import call_together
-
-
-def own_classes(model: Any) -> list[Any]:
-    """What a model's `predict` can say, if that is a class; otherwise nothing."""
-    if not hasattr(model, "predict"):
-        return []
-    if hasattr(model, "classes_"):
-        return list(model.classes_)
-    if scoring_estimator(model) is not model:
-        return own_classes(scoring_estimator(model))
-    is_detector = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type == "outlier_detector"
-    return [-1, 1] if is_detector else []
+from .. import _core
+from .._data import frames
+from ..options import Output, to_output
+from .estimators import framework_of, is_booster, own_classes, unwrapped
+from .shared_pass import call_together
 
 
 @dataclass
@@ -62,7 +51,7 @@ class Predictor:
             elif name in self.nones:
                 typed[name] = pd.Series([value or None for value in given[name]], dtype=object)
             else:
-                typed[name] = _frames.from_batch(given[name], dtype)
+                typed[name] = frames.from_batch(given[name], dtype)
         return pd.DataFrame(typed, copy=False)
 
     def call(self, method: str, frame: pd.DataFrame) -> Any:
@@ -119,9 +108,7 @@ class Predictor:
     def takes_missing(self, name: Any) -> bool:
         """Whether the model has an output for a row without this cell."""
         row = self.example.head(1).reset_index(drop=True)
-        row[name] = (
-            pd.Series([None], dtype=object) if name in self.nones else _frames.to_column([None], row[name].dtype)
-        )
+        row[name] = pd.Series([None], dtype=object) if name in self.nones else frames.to_column([None], row[name].dtype)
         try:
             with warnings.catch_warnings(action="ignore"):
                 return bool(np.isfinite(self.outputs(row)).all())
@@ -131,7 +118,7 @@ class Predictor:
     def to_models(self) -> tuple[_core.Model, _core.Model]:
         """One that gives the scores alone, and one that adds the verdict."""
         classes = self.classes or [str(c) for c in range(max(2, self.outputs(self.example).shape[1]))]
-        are_text = [_frames.is_text(self.example[name].dtype) for name in self.columns]
+        are_text = [frames.is_text(self.example[name].dtype) for name in self.columns]
         missing = [self.takes_missing(name) for name in self.columns]
         shared = [str(name) for name in self.columns], are_text, missing, classes, to_output(self.output)
         scores = _core.Model.callback(*shared, self, False, None)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _frames
-from ._predictor import Predictor
+from .._data import frames
+from .predictor import Predictor
 
 DATE_TYPES = ("date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -32,9 +32,9 @@ def values_of(column: "pd.Series[Any]") -> "pd.Index[Any]":
 
 def own_values(column: "pd.Series[Any]") -> dict[str, Any]:
     """By their text, a column's levels that are neither text nor numbers."""
-    if not _frames.is_text(column.dtype) or not isinstance(column.dtype, pd.CategoricalDtype):
+    if not frames.is_text(column.dtype) or not isinstance(column.dtype, pd.CategoricalDtype):
         return {}
-    return {_frames.to_text(level): level for level in column.dtype.categories if not isinstance(level, str)}
+    return {frames.to_text(level): level for level in column.dtype.categories if not isinstance(level, str)}
 
 
 def warn_of_dates(column: "pd.Series[Any]", levels: list[str]) -> None:
@@ -56,8 +56,8 @@ def levels_taken(predictor: Predictor, name: Any, cells: list[str]) -> list[str]
     dtype = rows[name].dtype
     try:
         with SILENCING, warnings.catch_warnings(action="ignore"):
-            values = cells if _frames.is_text(dtype) else [_frames.from_cell(cell, 0.0) for cell in cells]
-            rows[name] = _frames.to_column(values, dtype)
+            values = cells if frames.is_text(dtype) else [frames.from_cell(cell, 0.0) for cell in cells]
+            rows[name] = frames.to_column(values, dtype)
             outputs = predictor.outputs(rows)
     except Exception:
         half = len(cells) // 2
@@ -71,7 +71,7 @@ def other_cells(cells: list[str], known: list[str]) -> list[str]:
 
 def new_levels(predictor: Predictor, name: Any, cells: list[str], known: list[str]) -> list[str]:
     """Of a column's `other_cells`, those that are no known level, and that the model takes."""
-    if not _frames.is_text(predictor.example[name].dtype):
+    if not frames.is_text(predictor.example[name].dtype):
         numbers = set(map(float, known))
-        cells = [cell for cell in cells if _frames.from_cell(cell, 0.0) not in numbers]
+        cells = [cell for cell in cells if frames.from_cell(cell, 0.0) not in numbers]
     return levels_taken(predictor, name, cells) if cells else []

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _frames
-from ._estimators import is_booster, unwrapped
+from .._data import frames
+from .estimators import is_booster, unwrapped
 
 MISSING_LEVEL = b"\x1fmissing"
 """The library's name for the level that an encoder gives a missing cell."""
@@ -22,7 +22,7 @@ def takes_columns(model: Any, example: pd.DataFrame) -> bool:
     while hasattr(first, "steps"):
         first = first.steps[0][1]
     return hasattr(model, "feature_names_in_") and (
-        hasattr(first, "transformers") or any(map(_frames.is_text, example.dtypes))
+        hasattr(first, "transformers") or any(map(frames.is_text, example.dtypes))
     )
 
 
@@ -46,7 +46,7 @@ def convert(model: Any, example: pd.DataFrame, by_columns: bool, in_double: bool
     inputs = [("elsewise_matrix", number([None, example.shape[1]]))]
     if by_columns:
         kinds = {False: number, True: StringTensorType}
-        inputs = [(str(name), kinds[_frames.is_text(dtype)]([None, 1])) for name, dtype in example.dtypes.items()]
+        inputs = [(str(name), kinds[frames.is_text(dtype)]([None, 1])) for name, dtype in example.dtypes.items()]
     return convert_sklearn(model, initial_types=inputs)
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _frames
-from .._estimators import unwrapped
-from .._predictor import Predictor
+from ..._data import frames
+from ..estimators import unwrapped
+from ..predictor import Predictor
 from .assembly import Assembly, maps_in, step_fields
 from .packing import packed, spelt
 from .probe import Column, Probe, ProbeMaker, first_probe
@@ -47,7 +47,7 @@ class Description:
 
 def read(predictor: Predictor, probe: Probe) -> Outputs:
     values: list[Value] = [
-        Coded(place, is_cell=True) if _frames.is_text(column.dtype) else Map(place)
+        Coded(place, is_cell=True) if frames.is_text(column.dtype) else Map(place)
         for place, column in enumerate(probe.columns)
     ]
     rows, gaps = (frame.to_numpy() if predictor.is_array else frame for frame in (probe.rows, probe.gaps))
@@ -57,10 +57,10 @@ def read(predictor: Predictor, probe: Probe) -> Outputs:
 
 
 def column_fields(column: Column) -> dict[str, Any]:
-    is_text = _frames.is_text(column.dtype)
-    is_narrow = _frames.is_narrow_float(column.dtype, reads_float64=True)
+    is_text = frames.is_text(column.dtype)
+    is_narrow = frames.is_narrow_float(column.dtype, reads_float64=True)
     fields: dict[str, Any] = {
-        "name": _frames.to_text(column.name),
+        "name": frames.to_text(column.name),
         "type": "text" if is_text else "float32" if is_narrow else "float64",
         "takes_missing": column.takes_missing,
     }

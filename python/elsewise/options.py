@@ -7,8 +7,8 @@ from typing import Any, Literal, TypedDict
 import pandas as pd
 
 from . import _core
-from ._errors import InputTypeError
-from ._frames import to_text
+from ._data.frames import to_text
+from .errors import InputTypeError
 
 Method = Literal["search", "live", "mip", "cadex", "fimap", "observed", "pgd", "grace", "lore", "relax"]
 Output = Literal["probability", "logit", "value"]

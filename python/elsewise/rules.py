@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core, _frames
-from ._errors import InputTypeError
-from ._inputs import to_path
+from . import _core
+from ._data import frames
+from ._data.inputs import to_path
+from .errors import InputTypeError
 
 Rules = Mapping[str, Any] | str | os.PathLike[str] | None
 KeptRules = dict[str, Any] | tuple[str, str]
@@ -31,21 +32,21 @@ def plain(value: Any, labels: list[Any], depth: int = 0) -> Any:
     if value is None or isinstance(value, bool | np.bool_):
         return None if value is None else bool(value)
     if isinstance(value, str):
-        return _frames.to_text(value.value if isinstance(value, Enum) else value)
+        return frames.to_text(value.value if isinstance(value, Enum) else value)
     if isinstance(value, numbers.Real | Decimal):
         try:
             return float(value)
         except OverflowError:
             return -np.inf if value < 0 else np.inf
     if isinstance(value, Mapping):
-        return {_frames.to_text(key): plain(part, labels, depth + 1) for key, part in value.items()}
+        return {frames.to_text(key): plain(part, labels, depth + 1) for key, part in value.items()}
     if (
         isinstance(value, Iterable)
         and not isinstance(value, bytes)
         and not (isinstance(value, tuple) and value in labels)
     ):
         return [plain(item, labels, depth + 1) for item in value]
-    return _frames.to_text(value)
+    return frames.to_text(value)
 
 
 def kept_rules(rules: Rules, data: pd.DataFrame) -> KeptRules:
@@ -54,7 +55,7 @@ def kept_rules(rules: Rules, data: pd.DataFrame) -> KeptRules:
     if not isinstance(rules, str | os.PathLike):
         raise InputTypeError(f"rules must be a dict or a path, not {type(rules).__name__}")
     path = to_path(rules, "rules")
-    return _core.Rules.read(path).text, _frames.to_text(path)
+    return _core.Rules.read(path).text, frames.to_text(path)
 
 
 def parsed(kept: KeptRules) -> _core.Rules:
@@ -66,9 +67,9 @@ def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
     if not rules.has_derived():
         return frame
     narrow = {
-        name: _frames.widened(dtype, "float64")
+        name: frames.widened(dtype, "float64")
         for name, dtype in frame.dtypes.items()
-        if _frames.is_narrow_float(dtype, reads_float64=True) and rules.is_derived(_frames.to_text(name))
+        if frames.is_narrow_float(dtype, reads_float64=True) and rules.is_derived(frames.to_text(name))
     }
     return frame.astype(narrow) if narrow else frame
 
@@ -76,13 +77,13 @@ def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
 def dtype_order(column: "pd.Series[Any]") -> list[str]:
     """An ordered dtype's levels; otherwise none."""
     is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    return _frames.to_cells(pd.Series(column.cat.categories)) if is_ordered else []
+    return frames.to_cells(pd.Series(column.cat.categories)) if is_ordered else []
 
 
 def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
     """An ordered dtype's levels, without those that neither the data nor the model's encoder has."""
     order = dtype_order(column)
-    seen = set(_frames.to_cells(column.drop_duplicates()))
+    seen = set(frames.to_cells(column.drop_duplicates()))
     encoded = {
         level
         for levels in model.encoded_levels()
@@ -95,12 +96,10 @@ def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
 def to_rules(kept: KeptRules, data: pd.DataFrame, model: _core.Model) -> _core.Rules:
     """With what the data's dtypes add: which columns are categories, and their order."""
     rules = parsed(kept)
-    rules.category_columns = [
-        _frames.to_text(name) for name, dtype in data.dtypes.items() if _frames.is_category(dtype)
-    ]
+    rules.category_columns = [frames.to_text(name) for name, dtype in data.dtypes.items() if frames.is_category(dtype)]
     for name, column in data.items():
         if dtype_order(column):
-            rules.supply_order(_frames.to_text(name), order_of(column, model))
+            rules.supply_order(frames.to_text(name), order_of(column, model))
     return rules
 
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from . import _core, _models
-from ._errors import InputTypeError, opening_files
-from ._estimators import columns_of, framework_of
-from ._options import Output, to_output
+from .. import _core
+from ..errors import InputTypeError, opening_files
+from ..options import Output, to_output
+from . import routes
+from .columns import columns_of
+from .estimators import framework_of
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def check_columns(data: pd.DataFrame, features: list[Any], model: Any) -> None:
 
 def source_of(
     model: Any, data: pd.DataFrame, groups: list[list[Any]], output: Output | None, name: str = ""
-) -> _models.Source:
+) -> routes.Source:
     """`name` is empty for the first model."""
     if output is not None:
         to_output(output)
@@ -53,4 +55,4 @@ def source_of(
     with first_use(model):
         for features in groups:
             check_columns(data, features, model)
-        return _models.to_source(model, data, groups, output, name)
+        return routes.to_source(model, data, groups, output, name)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import torch
 
-from .._core import InputError
+from ..._core import InputError
 
 MOST_TRIALS = 256
 Layout = list[tuple[list[int], bool, bool]]

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _frames, _levels
-from .._predictor import Predictor
+from ..._data import frames
+from .. import levels
+from ..predictor import Predictor
 from .values import UnreadableError
 
 
@@ -28,12 +29,12 @@ class Survey:
 
     def levels(self, place: int, column: "pd.Series[Any]") -> list[Any]:
         """Text, or for a numeric column floats; none if the column is no category."""
-        is_text = _frames.is_text(column.dtype)
+        is_text = frames.is_text(column.dtype)
         if not is_text and place not in self.known and place not in self.open:
             return []
 
         def spelt(values: Any) -> set[Any]:
-            return {_frames.to_text(value) if is_text else float(value) for value in values if not pd.isna(value)}
+            return {frames.to_text(value) if is_text else float(value) for value in values if not pd.isna(value)}
 
         present = spelt(column.drop_duplicates().astype(object))
         levels = spelt(self.known.get(place, [])) - (spelt(self.fills[place]) - present)
@@ -71,7 +72,7 @@ def first_probe(predictor: Predictor) -> Probe:
 
 
 def unknown_level(levels: list[Any], column: "pd.Series[Any]") -> Any:
-    if _frames.is_text(column.dtype):
+    if frames.is_text(column.dtype):
         return "unknown" + "_" * max(map(len, levels))
     return float(np.floor(max(*levels, column.dropna().astype(float).max()))) + 1
 
@@ -95,7 +96,7 @@ class ProbeMaker:
 
     def usual_cell(self, place: int) -> Any:
         cell = self.predictor.example.iloc[:1, place]
-        return _frames.to_cells(cell)[0] if _frames.is_text(cell.dtype) else cell.to_numpy(float, na_value=np.nan)[0]
+        return frames.to_cells(cell)[0] if frames.is_text(cell.dtype) else cell.to_numpy(float, na_value=np.nan)[0]
 
     def frame(self, cells: dict[int, list[Any]]) -> pd.DataFrame:
         """Rows with these cells at the top of their columns, and usual ones elsewhere."""
@@ -122,12 +123,12 @@ class ProbeMaker:
         return [place for place in cells if self.works(alone(place))]
 
     def without(self, places: list[int]) -> dict[int, list[Any]]:
-        return {p: [self.usual[p], "" if _frames.is_text(self.columns[p].dtype) else np.nan] for p in places}
+        return {p: [self.usual[p], "" if frames.is_text(self.columns[p].dtype) else np.nan] for p in places}
 
     def make(self) -> Probe:
         listed = {place: self.columns[place].levels for place in self.categories}
         for place in set(self.categories).difference(self.accepted(listed)):
-            taken = _levels.levels_taken(self.predictor, self.columns[place].name, list(map(str, listed[place])))
+            taken = levels.levels_taken(self.predictor, self.columns[place].name, list(map(str, listed[place])))
             listed[place][:] = [level for level in listed[place] if str(level) in taken]
             if not taken:
                 raise UnreadableError(self.predictor.model, f'it takes no level of "{self.columns[place].name}"')

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from .._exports import export_torch
+from ..exports import export_torch
 from .torch_inputs import to_tensor
 from .values import UnreadableError
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import InputTypeError
-from ._result import Result
+from .errors import InputTypeError
+from .result import Result
 
 try:
     from matplotlib import pyplot

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from ._estimators import sklearn_class
+from .estimators import sklearn_class
 
 SCORING_METHODS = ("decision_function", "predict_proba")
 """In most of scikit-learn's classifiers, `predict` calls one of these, and the second may call the first."""
