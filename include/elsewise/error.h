@@ -4,6 +4,9 @@
 
 namespace elsewise {
 
+/// How a message or a note names an option: as `--lof-max off`, or as Python's `lof_max="off"`.
+enum class Spelling { flags, keywords };
+
 /// A file, table, rule or option that cannot be used. The message says where, and what is wrong.
 class InputError : public std::runtime_error {
  public:

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "elsewise/error.h"
+
 namespace elsewise {
 
 enum class Method {
@@ -86,6 +88,8 @@ struct Options {
 
   /// For `mip`: starts with no answer, in place of that of `search`.
   bool cold_start = false;
+  /// How notes and reports name an option.
+  Spelling spelling = Spelling::flags;
 };
 
 }  // namespace elsewise

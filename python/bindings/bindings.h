@@ -36,6 +36,12 @@ struct Found {
   std::vector<Result> results;
 };
 
+/// The options, with notes that name keywords.
+inline Options in_python(Options options) {
+  options.spelling = Spelling::keywords;
+  return options;
+}
+
 template <class Write>
 std::string written(const Write& write) {
   std::ostringstream out;
@@ -49,6 +55,7 @@ void save(const std::filesystem::path& path, const Write& write) {
   write_output(path, [&](std::ostream& out) { write(out, format); });
 }
 
+void bind_errors(py::module_& module);
 void bind_models(py::module_& module);
 void bind_rules(py::module_& module);
 void bind_results(py::module_& module);

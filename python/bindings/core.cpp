@@ -1,6 +1,5 @@
 // The private module elsewise._core, with its tables and options.
 #include <algorithm>
-#include <system_error>
 
 #include "bindings.h"
 #include "command.h"
@@ -33,7 +32,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("neighbors", &LofLimit::neighbors)
       .def_readwrite("norm", &LofLimit::norm);
   py::class_<Options>(module, "Options")
-      .def(py::init())
+      .def(py::init([] { return in_python({}); }))
       .def_property(
           "method", [](const Options& options) { return name(options.method); },
           [](Options& options, std::string_view word) { options.method = method_named(word); })
@@ -59,10 +58,7 @@ void bind_options(py::module_& module) {
 
 // NOLINTNEXTLINE: the macro's own code
 PYBIND11_MODULE(_core, module) {
-  const py::handle input_error = py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
-  // What the system refuses is a path that cannot be written.
-  py::register_local_exception<std::system_error>(module, "OutputError",
-                                                  py::make_tuple(input_error, py::handle(PyExc_RuntimeError)));
+  bind_errors(module);
   py::module_::import("atexit").attr("register")(py::cpp_function(&wait_for_abandoned_work));
   module.attr("version") = version();
   module.attr("methods") = method_names();

@@ -76,8 +76,6 @@ void bind_results(py::module_& module) {
            [](const Answers& all) { return written([&](std::ostream& out) { write_all(all, out, Format::text); }); })
       .def("letters", &letters_of)
       .def("cautions", [](const Answers& all) { return cautions(all.description); })
-      .def("set_note",
-           [](Answers& all, std::size_t row, std::string note) { all.results.at(row).note = std::move(note); })
       .def("content",
            [](const Answers& all, Format format) {
              return py::bytes(written([&](std::ostream& out) { write_all(all, out, format); }));
@@ -92,8 +90,6 @@ void bind_results(py::module_& module) {
                                for (const Levers& one : all.results) rows.push_back(one.row);
                                return rows;
                              })
-      .def("set_note",
-           [](FoundLevers& all, std::size_t row, std::string note) { all.results.at(row).row.note = std::move(note); })
       .def("json", [](const FoundLevers& all) {
         return written([&](std::ostream& out) {
           write_levers(out, Format::json, all.description, all.options, all.rows, all.results);
@@ -104,7 +100,7 @@ void bind_results(py::module_& module) {
       .def_static("read", [](const std::filesystem::path& path) { return read_answers(path); })
       .def("has_rules", [](const SavedAnswers& saved,
                            const Rules& rules) { return rules_as_text(saved.rules) == rules_as_text(rules); })
-      .def_readonly("options", &SavedAnswers::options);
+      .def_property_readonly("options", [](const SavedAnswers& saved) { return in_python(saved.options); });
 }
 
 }  // namespace elsewise::python

@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 version: str
 methods: list[str]
 
-class InputError(ValueError): ...
+class InputError(ValueError):
+    with_flags: str | None
+
 class OutputError(InputError, RuntimeError): ...
 
 class Norm:
@@ -114,7 +116,6 @@ class Explanation:
 
 class Answers:
     results: list[Explanation]
-    def set_note(self, row: int, note: str, /) -> None: ...
     def content(self, format: Format, /) -> bytes: ...
     def text(self) -> str: ...
     def letters(
@@ -126,7 +127,6 @@ class Answers:
 
 class FoundLevers:
     rows: list[Explanation]
-    def set_note(self, row: int, note: str, /) -> None: ...
     def json(self) -> str: ...
 
 class SavedAnswers:

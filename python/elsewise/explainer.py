@@ -17,7 +17,7 @@ from ._model.others import Other, named_models, naming, require_own_columns
 from ._model.sources import first_use, source_of
 from ._prepared import Prepared, serves
 from ._progress import Stop, progress_bar
-from .errors import InputTypeError, in_python, speaks_python
+from .errors import InputTypeError
 from .options import NOT_FOR_LEVERS, Method, Options, Output, to_options
 from .result import Result
 from .rules import Rules, kept_rules, parsed, with_exact_derived
@@ -57,7 +57,6 @@ class Explainer:
 
     _others: tuple[Other, ...] = ()  # A pickle of release 0.1.0 has none.
 
-    @speaks_python
     def __init__(
         self,
         model: Any,
@@ -86,12 +85,12 @@ class Explainer:
             self._prepare_or_fall_back()
         prepared = self._prepared
         for why in prepared.fallbacks:
-            routes.warn_of_callback(why, 2)
+            routes.warn_of_callback(why, 1)
         for name, levels in prepared.core.levels().items():
             if name in prepared.core.columns() and not prepared.rules.is_category(name):
                 levels.warn_of_dates(prepared.data_column(name), levels)
         for warning in prepared.core.warnings():
-            warnings.warn(warning, stacklevel=3)
+            warnings.warn(warning, stacklevel=2)
 
     def _prepare(self) -> None:
         self._prepared = Prepared(self._source, self._data, self._rules, self._others)
@@ -106,16 +105,14 @@ class Explainer:
             callback = routes.Source(predictor=self._source.predictor, cause=str(error))
             if not serves(callback, self._data):
                 raise
-            routes.warn_of_callback(f"The model's conversion does not fit the data ({error})", 3)
+            routes.warn_of_callback(f"The model's conversion does not fit the data ({error})", 2)
         self._source, self._output = callback, None
         return self._prepare()
 
-    @speaks_python
     def _places(self, names: list[str]) -> list[int]:
         """Where each column that the model reads is among these."""
         return self._prepared.core.places(names)
 
-    @speaks_python
     def explain(
         self,
         rows: Any,
@@ -141,12 +138,11 @@ class Explainer:
         with progress_bar(len(frame), progress, stop) as report:
             core = self._prepared.core_for(cells, options.get("method"), rules)
             answers = core.explain(cells.to_table("rows"), settings, report)
-        warn_of_fallbacks(answers.results, 3)
+        warn_of_fallbacks(answers.results, 2)
         return Result(
             answers, frame, self._prepared.read_columns(cells), self._prepared.core.numbers() if settings.ranges else []
         )
 
-    @speaks_python
     def levers(
         self,
         rows: Any,
@@ -167,7 +163,6 @@ class Explainer:
         frame = self._prepared.to_frame(rows)
         return levers_frame(self._levers(frame, rules, stop, progress, options), frame.index)
 
-    @speaks_python
     def levers_json(
         self,
         rows: Any,
@@ -187,13 +182,9 @@ class Explainer:
         cells, settings = Cells.of(frame), to_options(options, self._output)
         with progress_bar(len(frame), progress, stop) as report:
             found = self._prepared.core_for(cells, rules=rules).levers(cells.to_table("rows"), settings, report)
-        results = found.rows
-        warn_of_fallbacks(results, 4)
-        for row, note in enumerate(in_python([result.note for result in results], frame)):
-            found.set_note(row, note)
+        warn_of_fallbacks(found.rows, 3)
         return found.json()
 
-    @speaks_python
     def evaluate(
         self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
@@ -210,7 +201,6 @@ class Explainer:
         figures = pd.DataFrame(lines)
         return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
 
-    @speaks_python
     def audit(
         self,
         rows: Any,
@@ -250,7 +240,6 @@ class Explainer:
             )
         return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
 
-    @speaks_python
     def check(
         self, rows: Any, answers: Any, *, rules: Rules = None, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
@@ -281,7 +270,6 @@ class Explainer:
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
         verdicts.index = frame.index[verdicts.row.to_numpy()]
-        verdicts["note"] = pd.Series(in_python(list(verdicts.note), frame, answers), verdicts.index, dtype="str")
         # A dict has no spelling, so it is compared by what it says.
         is_same_dict = isinstance(self._rules, dict) and not rules and saved.has_rules(self._prepared.rules)
         verdicts.attrs["changed"] = [name for name in found["changed"] if name != "rules" or not is_same_dict]
@@ -292,7 +280,6 @@ class Explainer:
             verdicts.attrs["accepted"] = shares
         return verdicts
 
-    @speaks_python
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
         cells = Cells.of(self._prepared.to_frame(rows))
@@ -300,7 +287,6 @@ class Explainer:
             to_path(path, "path"), cells.to_table("rows"), to_options(options, self._output)
         )
 
-    @speaks_python
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as it was read, for the command, C++ or another Explainer. A callback cannot be saved."""
         if cause := self._source.cause:
@@ -317,7 +303,6 @@ class Explainer:
         """What was understood of the model, data and rules."""
         return self._prepared.core.inspect(self._source.cause)
 
-    @speaks_python
     def starter_rules(self, *, target: Any = None) -> str:
         """A rules file with what the data suggests, in which every rule is a comment.
 
@@ -331,13 +316,12 @@ class Explainer:
         fields = {name: value for name, value in vars(self).items() if name != "_prepared"}
         return start_unpickling, (type(self), PICKLE_FORMAT, _core.version), (PICKLE_FORMAT, fields)
 
-    @speaks_python
     def __setstate__(self, state: tuple[int | str, dict[str, Any]]) -> None:
         """The state is the format and the fields. Format 1 has the text "0.1.0" in place of its number."""
         vars(self).update(state[1])
         self._prepare()
         for why in self._prepared.fallbacks:
-            routes.warn_of_callback(why, 2)
+            routes.warn_of_callback(why, 1)
 
 
 def start_unpickling(kind: type[Explainer], pickle_format: int, version: str) -> Explainer:

@@ -14,7 +14,6 @@ from . import _core
 from ._data import frames
 from ._data.inputs import to_path
 from ._progress import progress_bar
-from .errors import in_python, speaks_python
 
 FIGURES: dict[str, Any] = {
     "cf_row": "int64",
@@ -96,9 +95,6 @@ class Result:
         self._rows, self._ranged = rows.copy(), ranged
         names = frames.names_of(rows)
         self._read = {names[column.place]: column for column in read}
-        notes = [result.note for result in answers.results]
-        for row, note in enumerate(in_python(notes, rows)):
-            answers.set_note(row, note)
         self._take(answers)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -183,7 +179,6 @@ class Result:
         labels = self._rows.index[[row for row, *_ in self._lines]]
         return pd.Series(self._answers.sentences(), index=labels, dtype=str, name="sentence")
 
-    @speaks_python
     def letters(
         self,
         template: str | os.PathLike[str] | None = None,
@@ -206,7 +201,7 @@ class Result:
         with progress_bar(len(self._rows), progress) as report:
             texts = self._answers.letters(path, bool(html), "" if id is None else frames.to_text(id), report)
         for caution in self._answers.cautions():
-            warnings.warn(caution, stacklevel=3)
+            warnings.warn(caution, stacklevel=2)
         return pd.Series(texts, index=self._rows.index, dtype=str, name="letter")
 
     def work(self) -> pd.DataFrame:
@@ -234,7 +229,6 @@ class Result:
         data: dict[str, Any] = json.loads(page.partition('id="data">')[2].partition("</script>")[0])
         return data
 
-    @speaks_python
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes a .csv, .json or .html file, as `--out` does."""
         self._answers.write(to_path(path, "path"))

@@ -7,6 +7,7 @@
 #include "explain/each_row.h"
 #include "explain/grouping.h"
 #include "explain/tally.h"
+#include "table/message.h"
 #include "table/names.h"
 
 namespace elsewise {
@@ -14,15 +15,15 @@ namespace {
 
 std::vector<Grouping> groupings_of(const Space& space, const Groups& groups) {
   const auto& [columns, is_crossed, reference] = groups;
-  if (is_crossed && columns.size() < 2) throw InputError("--cross needs at least two columns in --by");
+  if (is_crossed && columns.size() < 2) throw OptionError("`cross=True` needs at least two columns in `by=...`");
   if (!reference.empty() && reference.size() != columns.size()) {
-    throw InputError(fmt::format("--reference needs one value for each column of --by, but has {} for {}",
-                                 reference.size(), columns.size()));
+    throw OptionError("`reference` needs one value for each column of `by=...`, but has {} for {}", reference.size(),
+                      columns.size());
   }
   std::vector<Grouping> groupings;
   for (std::size_t c = 0; c < columns.size(); ++c) {
     if (std::ranges::count(columns, folded(columns[c]), folded) > 1)
-      throw InputError(fmt::format("--by: \"{}\" is named twice", columns[c]));
+      throw OptionError("`by`: \"{}\" is named twice", columns[c]);
     if (is_crossed) continue;
     groupings.emplace_back(space, std::vector{columns[c]}, reference.empty() ? reference : std::vector{reference[c]});
   }

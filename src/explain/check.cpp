@@ -9,6 +9,7 @@
 #include "methods/prove/ranges.h"
 #include "space/objections.h"
 #include "table/cell.h"
+#include "table/message.h"
 #include "table/names.h"
 #include "table/origin.h"
 
@@ -42,8 +43,11 @@ class Recheck {
     const Subject subject(run_, line_, workspace, result, claim_.target);
     if (result.status == Status::bad_row) return result.note;
     if (run_.options().target == "opposite" && claim_.target.empty() &&
-        differs(claim_.before, result.before.value_or(0)))
-      return "the row's score has changed, so the class that was opposite is not known; give it with --target";
+        differs(claim_.before, result.before.value_or(0))) {
+      return Message(
+                 "the row's score has changed, so the class that was opposite is not known; give it with `target=...`")
+          .spelt(run_.options().spelling);
+    }
     auto reading = RowCodec(space_, saved_).read(line_);
     if (!reading.fault.empty()) return reading.fault;
     if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";

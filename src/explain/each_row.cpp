@@ -12,6 +12,7 @@
 #include "explain/subject.h"
 #include "explain/validate_options.h"
 #include "table/limits.h"
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
@@ -87,7 +88,7 @@ std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table&
                                           const ExplainRow& explain) {
   validate_options(options, *prepared.model->source);
   if (prepared.is_narrowed && options.method == Method::fimap)
-    throw InputError("--method fimap is trained on the Explainer's own rules, and takes none for one call");
+    throw OptionError("`method=\"fimap\"` is trained on the Explainer's own rules, and takes none for one call");
   for (const PreparedOther& other : prepared.others) {
     require_several(options);
     at_place(in_words(other.given), [&] { require_fit(options, *other.model->source); });

@@ -11,6 +11,7 @@
 #include "methods/methods.h"
 #include "model/describe.h"
 #include "model/formats/file/model_file.h"
+#include "table/message.h"
 
 namespace elsewise {
 
@@ -32,16 +33,16 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
   validate_options(options, *prepared_->model->source);
   require_program(*prepared_->model->source, prepared_->rulebook, prepared_->space);
-  if (!prepared_->others.empty()) throw InputError("--write-mip writes the program of only one model");
-  if (rows.size() == 0) throw InputError("--write-mip: there is no row");
+  if (!prepared_->others.empty()) throw OptionError("`write_mip` writes the program of only one model");
+  if (rows.size() == 0) throw OptionError("`write_mip`: there is no row");
   Workspace workspace(*prepared_->model->bound);
   const Run run(*prepared_, *prepared_->model, rows, options);
   Explanation result;
   Subject subject(run, 0, workspace, result);
   auto problem = subject.pose(run.rulebook(), result);
   if (!problem) {
-    throw InputError("--write-mip: the first row has no program: " +
-                     (result.note.empty() ? "it is accepted as it is" : result.note));
+    throw OptionError("`write_mip`: the first row has no program: {}",
+                      result.note.empty() ? "it is accepted as it is" : result.note);
   }
   (format == MipFormat::lp ? write_lp : write_mps)(out, program_of(*problem));
 }

@@ -8,6 +8,7 @@
 #include "elsewise/error.h"
 #include "space/row_codec.h"
 #include "table/cell.h"
+#include "table/message.h"
 #include "table/names.h"
 #include "table/origin.h"
 
@@ -57,8 +58,8 @@ std::vector<std::string> Grouping::groups_of(const Table& rows) {
     const std::string& group = groups.emplace_back(crossed(std::move(parts)));
     if (std::ranges::count(groups_, group) == 0) groups_.push_back(group);
     if (groups_.size() > kMostGroups) {
-      throw InputError(fmt::format("--by: \"{}\" has more than {} values; add a column that puts them in bands", name(),
-                                   kMostGroups));
+      throw OptionError("`by`: \"{}\" has more than {} values; add a column that puts them in bands", name(),
+                        kMostGroups);
     }
   }
   return groups;
@@ -69,10 +70,9 @@ std::vector<std::string> Grouping::values_of(Column& column, const Table& rows) 
   const auto place = find_name(by, rows.columns());
   const auto one_hot = std::ranges::find(space_.categories, by, &Category::name);
   if (!place && one_hot == space_.categories.end())
-    throw InputError(
-        fmt::format("--by: {} has no column \"{}\"{}", rows.source(), by, nearest_hint(by, rows.columns())));
+    throw OptionError("`by`: {} has no column \"{}\"{}", rows.source(), by, nearest_hint(by, rows.columns()));
   if (place && differs_from_a_namesake(rows, *place))
-    throw InputError(fmt::format("--by: more than one column of {} is named \"{}\"", rows.source(), by));
+    throw OptionError("`by`: more than one column of {} is named \"{}\"", rows.source(), by);
   const RowCodec codec(space_, rows);
   std::vector<std::string> values(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -98,8 +98,8 @@ std::optional<std::string> Grouping::reference() const {
   }
   std::string group = crossed(std::move(parts));
   if (std::ranges::count(groups_, group) == 0) {
-    throw InputError(fmt::format(R"(--reference: no row has "{}" for "{}"{})", group, name(),
-                                 groups_.empty() ? "" : "; the groups are " + quoted_list(groups_)));
+    throw OptionError(R"(`reference`: no row has "{}" for "{}"{})", group, name(),
+                      groups_.empty() ? "" : "; the groups are " + quoted_list(groups_));
   }
   return group;
 }

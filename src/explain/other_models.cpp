@@ -7,6 +7,7 @@
 
 #include "space/columns.h"
 #include "table/limits.h"
+#include "table/message.h"
 #include "table/names.h"
 #include "table/origin.h"
 
@@ -28,13 +29,6 @@ void read_as_both(ModelInput& shared, const ModelInput& own, const std::string& 
   shared.casts_cells = own.casts_cells;
 }
 
-/// The message with --its-WORD in place of --WORD.
-std::string with_its_flag(std::string message, std::string_view word) {
-  if (const std::size_t at = message.find(fmt::format("--{}", word)); at != std::string::npos)
-    message.insert(at + 2, "its-");
-  return message;
-}
-
 /// `of_first` has the columns of the first model's matrix, if it takes one.
 std::vector<std::string> columns_of(const OtherModel& other, std::span<const std::string> of_first, const Table& data,
                                     std::span<const std::string> shared_with) {
@@ -45,7 +39,7 @@ std::vector<std::string> columns_of(const OtherModel& other, std::span<const std
   try {
     return input_columns(own, data, is_alike ? of_first : other.features, shared_with);
   } catch (const InputError& error) {
-    throw InputError(with_its_flag(error.what(), "features"));
+    throw OptionError("{}", Message::of(error).with_its_own("features"));
   }
 }
 
@@ -55,10 +49,10 @@ std::vector<Target> own_targets(const OtherModel& other, const Outline& outline,
   try {
     return read_targets(outline, outputs, own);
   } catch (const InputError& error) {
-    const std::string message = error.what();
-    if (!other.target.empty()) throw InputError(with_its_flag(message, "target"));
-    if (message.find("--target") == std::string::npos) throw;
-    throw InputError(message + "; give it a target of its own with --its-target");
+    const Message message = Message::of(error);
+    if (!other.target.empty()) throw OptionError("{}", message.with_its_own("target"));
+    if (!message.names("target")) throw;
+    throw OptionError("{}; give it a target of its own with `its_target=...`", message);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "space/rules_text.h"
 #include "table/digest.h"
 #include "table/limits.h"
+#include "table/message.h"
 #include "table/origin.h"
 
 namespace elsewise {
@@ -139,7 +140,7 @@ std::shared_ptr<const AcceptedRows> PreparedModel::accepted_rows(const Target& t
 }
 
 const Density& Prepared::density(const LofLimit& limit) const {
-  if (data.size() < 2) throw InputError("the LOF needs at least two distinct rows of data; or use --lof-max off");
+  if (data.size() < 2) throw OptionError("the LOF needs at least two distinct rows of data; or use `lof_max=\"off\"`");
   auto& [mutex, index, by_limit] = *densities_;
   const std::scoped_lock lock(mutex);
   if (!index) index = std::make_unique<NeighborIndex>(space, data);

@@ -141,7 +141,7 @@ void Run::solve(const Subject& subject, Explanation& result) const {
   }
   result.stop_reason = end.reason();
   result.work = problem->counts();
-  add_note(result, end.note(prepared_.space));
+  add_note(result, end.note(prepared_.space, options_.spelling));
 }
 
 FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <vector>
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
 
-std::string words_for(const Ending& ending, const Space& space) {
+std::string words_for(const Ending& ending, const Space& space, Spelling spelling) {
   switch (ending.reason) {
     case StopReason::time_limit:
       return "the time limit cut the proof short";
@@ -17,7 +18,7 @@ std::string words_for(const Ending& ending, const Space& space) {
       return fmt::format("the proof stops where {} is {}, which the model and its conversion round differently",
                          space.name(ending.number), ending.value);
     case StopReason::node_limit:
-      return "a polytope was not searched to the end; --time-limit replaces the budget";
+      return Message("a polytope was not searched to the end; `time_limit=...` replaces the budget").spelt(spelling);
     case StopReason::too_large:
       return fmt::format("{} rows could be neighbours, too many for the program", ending.neighbors);
     case StopReason::solver_failed:
@@ -41,7 +42,7 @@ StopReason RunEnd::reason() const {
   return optimal == found && (found == wanted || has_no_more) ? StopReason::proved : StopReason::finished;
 }
 
-std::string RunEnd::note(const Space& space) const {
+std::string RunEnd::note(const Space& space, Spelling spelling) const {
   std::vector<std::string> parts;
   if (found == 0) {
     const std::string_view limits = has_lof_limit ? "the rules and the LOF limit" : "the rules";
@@ -51,7 +52,7 @@ std::string RunEnd::note(const Space& space) const {
     parts.push_back(fmt::format("found {} of the {} options asked for{}", found, wanted,
                                 has_no_more ? ", and no other exists" : ""));
   }
-  parts.push_back(words_for(ending, space));
+  parts.push_back(words_for(ending, space, spelling));
   if (was_search_cut_short && ending.reason != StopReason::time_limit)
     parts.emplace_back("the time limit cut the search short");
   if (were_ranges_cut_short) parts.emplace_back("the time limit cut the ranges short");

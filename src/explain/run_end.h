@@ -22,7 +22,7 @@ struct RunEnd {
 
   [[nodiscard]] StopReason reason() const;
   /// Why there are fewer options than were asked for, or less was proved. Empty if there is nothing to say.
-  [[nodiscard]] std::string note(const Space& space) const;
+  [[nodiscard]] std::string note(const Space& space, Spelling spelling) const;
 };
 
 }  // namespace elsewise

@@ -21,6 +21,7 @@
 #include "methods/search/observed.h"
 #include "methods/search/search.h"
 #include "space/compile.h"
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
@@ -152,14 +153,14 @@ std::string methods_that(const std::function<bool(const MethodEntry&)>& fit) {
   return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
-void require_need(std::string_view flag, const ModelNeed& need, const Model& model) {
+void require_need(const Message& option, const ModelNeed& need, const Model& model) {
   if (need.is_met(model)) return;
   // In the order of Structure.
   constexpr std::array kKinds{"a ReLU network", "trees", "a network with smooth activations", "a callback",
                               "a combination of models or curves"};
-  throw InputError(fmt::format("{} needs {}, but this model is {}, which {} serve", flag, need.words,
-                               kKinds.at(static_cast<std::size_t>(model.structure())),
-                               methods_that([&](const MethodEntry& other) { return other.need.is_met(model); })));
+  throw OptionError("{} needs {}, but this model is {}, which {} serve", option, need.words,
+                    kKinds.at(static_cast<std::size_t>(model.structure())),
+                    methods_that([&](const MethodEntry& other) { return other.need.is_met(model); }));
 }
 
 /// A rule that asks most of a method, and what it asks.
@@ -173,11 +174,11 @@ std::pair<std::string, RulesServed> hardest_rule(const Rulebook& book, const Spa
   return {"", RulesServed::linear};
 }
 
-void require_rules(std::string_view flag, RulesServed served, const Rulebook& book, const Space& space) {
+void require_rules(const Message& option, RulesServed served, const Rulebook& book, const Space& space) {
   const auto hardest = hardest_rule(book, space);
   if (hardest.second <= served) return;
-  throw InputError(fmt::format("{} cannot serve {}; {} can", flag, hardest.first,
-                               methods_that([&](const MethodEntry& other) { return hardest.second <= other.rules; })));
+  throw OptionError("{} cannot serve {}; {} can", option, hardest.first,
+                    methods_that([&](const MethodEntry& other) { return hardest.second <= other.rules; }));
 }
 
 }  // namespace
@@ -193,7 +194,7 @@ std::vector<std::string_view> method_names() {
 Method method_named(std::string_view word) {
   const auto* found = std::ranges::find(kMethodTable, word, &MethodEntry::name);
   if (found == kMethodTable.end())
-    throw InputError(fmt::format("--method is \"{}\", but must be one of {}", word, fmt::join(method_names(), ", ")));
+    throw OptionError("`method` is \"{}\", but must be one of {}", word, fmt::join(method_names(), ", "));
   return static_cast<Method>(found - kMethodTable.begin());
 }
 
@@ -203,29 +204,28 @@ bool gives_proofs(const Options& options) { return options.prove || table_entry(
 
 void require_fit(const Options& options, const Model& model) {
   const MethodEntry& method = table_entry(options.method);
-  require_need(fmt::format("--method {}", method.name), method.need, model);
-  if (options.prove) require_need("--prove", kNeedsBounds, model);
-  if (options.ranges) require_need("--ranges", kNeedsBounds, model);
+  require_need(Message("`method=\"{}\"`", method.name), method.need, model);
+  if (options.prove) require_need(Message("`prove=True`"), kNeedsBounds, model);
+  if (options.ranges) require_need(Message("`ranges=True`"), kNeedsBounds, model);
   if (method.needs_euclidean_lof && options.lof.enabled && options.lof.norm != Norm::two) {
     const auto fits = [&](const MethodEntry& other) { return !other.needs_euclidean_lof && other.need.is_met(model); };
-    throw InputError(
-        fmt::format("--method {} takes only --lof-norm 2; {} take the others", method.name, methods_that(fits)));
+    throw OptionError("`method=\"{}\"` takes only `lof_norm=2`; {} take the others", method.name, methods_that(fits));
   }
 }
 
 void require_fit(const Options& options, const Target& target) {
   if (table_entry(options.method).needs_class && target.is_interval())
-    throw InputError(fmt::format("--method {} needs a class for its target", name(options.method)));
+    throw OptionError("`method=\"{}\"` needs a class for its target", name(options.method));
 }
 
 void require_fit(const Options& options, const Rulebook& book, const Space& space) {
-  require_rules(fmt::format("--method {}", name(options.method)), table_entry(options.method).rules, book, space);
+  require_rules(Message("`method=\"{}\"`", name(options.method)), table_entry(options.method).rules, book, space);
 }
 
 void require_several(const Options& options) {
   if (table_entry(options.method).serves_several) return;
-  throw InputError(fmt::format("--method {} serves only one model; {} serve several", name(options.method),
-                               methods_that(&MethodEntry::serves_several)));
+  throw OptionError("`method=\"{}\"` serves only one model; {} serve several", name(options.method),
+                    methods_that(&MethodEntry::serves_several));
 }
 
 Proposer make_method(const MethodSetup& setup) { return table_entry(setup.options.method).make(setup); }
@@ -235,9 +235,9 @@ Proposal default_search(Problem& problem) {
 }
 
 void require_program(const Model& model, const Rulebook& book, const Space& space) {
-  require_need("--write-mip", kNeedsPieces, model);
+  require_need(Message("`write_mip`"), kNeedsPieces, model);
   if (const auto [rule, needs] = hardest_rule(book, space); needs != RulesServed::linear)
-    throw InputError(fmt::format("--write-mip cannot write {} as linear rows", rule));
+    throw OptionError("`write_mip` cannot write {} as linear rows", rule);
 }
 
 Milp program_of(Problem& problem) { return linear_model(problem, lone_pieces(problem)); }

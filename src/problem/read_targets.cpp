@@ -6,6 +6,7 @@
 #include "numeric/norm.h"
 #include "problem/target.h"
 #include "table/cell.h"
+#include "table/message.h"
 #include "table/names.h"
 
 namespace elsewise {
@@ -17,11 +18,11 @@ Range interval_in(std::string_view text) {
     const auto value = trim(word).empty() ? std::optional(open) : parse_number(word);
     if (value) return *value;
     const bool has_comma = word.find(',') != std::string_view::npos;
-    throw InputError(fmt::format("--target: in the interval \"{}\", {}", text,
-                                 has_comma ? "write decimals with a point" : not_a_number(word)));
+    throw OptionError("`target`: in the interval \"{}\", {}", text,
+                      has_comma ? "write decimals with a point" : not_a_number(word));
   };
   const Range interval{end(text.substr(0, dots), -kInfinity), end(text.substr(dots + 2), kInfinity)};
-  if (interval.low > interval.high) throw InputError(fmt::format("--target: the interval \"{}\" is empty", text));
+  if (interval.low > interval.high) throw OptionError("`target`: the interval \"{}\" is empty", text);
   return interval;
 }
 
@@ -34,13 +35,12 @@ Scores kind_of(Scores stated, std::optional<ModelOutput> given, bool is_interval
   }
   const bool is_value = stated == Scores::logarithms;
   if (given && given != (is_value ? ModelOutput::value : ModelOutput::probability)) {
-    throw InputError(
-        fmt::format("--model-output contradicts the model, whose output is a {}", is_value ? "value" : "probability"));
+    throw OptionError("`model_output` contradicts the model, whose output is a {}", is_value ? "value" : "probability");
   }
   if (is_open && is_interval) return Scores::values;
   if (stated == Scores::unknown) {
-    throw InputError(
-        "the file does not say what the model's output is; add --model-output probability, logit or value");
+    throw OptionError(
+        "the file does not say what the model's output is; add `model_output=\"probability\", \"logit\" or \"value\"`");
   }
   return stated == Scores::raw ? Scores::logits : stated;
 }
@@ -50,32 +50,30 @@ std::optional<std::size_t> wanted_class(const std::string& target, std::span<con
   if (const auto named = find_name(target, classes); named && !target.empty()) return named;
   if (target == "opposite") {
     if (classes.size() == 2) return std::nullopt;
-    throw InputError(fmt::format("--target opposite needs two classes, but the model has {}", quoted_list(classes)));
+    throw OptionError("`target=\"opposite\"` needs two classes, but the model has {}", quoted_list(classes));
   }
   const auto place_of = [&](std::optional<double> value) {
     return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
   };
   if (target.empty()) {
     if (classes.size() == 2 && std::min(place_of(0), place_of(-1)) < 2 && place_of(1) < 2) return place_of(1);
-    throw InputError(fmt::format("say with --target which class is wanted: {}", quoted_list(classes)));
+    throw OptionError("say with `target=...` which class is wanted: {}", quoted_list(classes));
   }
   if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
-  throw InputError(
-      fmt::format("--target: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes)));
+  throw OptionError("`target`: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes));
 }
 
 Target interval_target(Scores kind, std::size_t outputs, const Options& options) {
-  if (outputs > 1)
-    throw InputError(fmt::format("--target: an interval needs one output, but the model has {}", outputs));
-  if (options.threshold) throw InputError("--threshold is for a class; an interval sets its own ends");
+  if (outputs > 1) throw OptionError("`target`: an interval needs one output, but the model has {}", outputs);
+  if (options.threshold) throw OptionError("`threshold` is for a class; an interval sets its own ends");
   const Range interval = interval_in(options.target);
   Target target(kind, interval);
   target.set_name(options.target);
   const bool is_beyond = (kind != Scores::values && kind != Scores::probabilities && interval.high <= 0) ||
                          (kind == Scores::logits && interval.low >= 1);
   if (is_beyond || target.linear_margins().empty()) {
-    throw InputError(fmt::format("--target: the interval \"{}\" holds {} output that the model can give",
-                                 options.target, is_beyond ? "no" : "every"));
+    throw OptionError("`target`: the interval \"{}\" holds {} output that the model can give", options.target,
+                      is_beyond ? "no" : "every");
   }
   return target;
 }
@@ -86,7 +84,7 @@ std::vector<Target> targets_of_scores(const Outline& outline, std::size_t output
   const Scores kind = kind_of(outline.scores, options.model_output, is_interval);
   if (is_interval) return {interval_target(kind, outputs, options)};
   if (kind == Scores::values || kind == Scores::logarithms) {
-    throw InputError("the model gives a value, so --target must be an interval: LOW..HIGH, LOW.. or ..HIGH");
+    throw OptionError("the model gives a value, so `target=...` must be an interval: LOW..HIGH, LOW.. or ..HIGH");
   }
   const auto wanted = wanted_class(options.target, outline.classes);
   std::vector<Target> targets;

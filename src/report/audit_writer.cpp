@@ -9,6 +9,7 @@
 #include "report/json.h"
 #include "report/page.h"
 #include "report/terminal.h"
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
@@ -115,8 +116,9 @@ void write_audit_text(std::ostream& out, const Options& options, const Audit& au
   }
   out << "Brackets hold 95% confidence intervals.\n";
   if (has_undecided)
-    out << fmt::format("Undecided rows may have a way out; try {}.\n",
-                       options.prove ? "a longer --time-limit" : "--prove");
+    out << Message("Undecided rows may have a way out; try {}.\n",
+                   options.prove ? Message("a longer `time_limit=...`") : Message("`prove=True`"))
+               .spelt(options.spelling);
   if (!audit.by.empty()) write_findings(out, audit);
 }
 

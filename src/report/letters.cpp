@@ -12,6 +12,7 @@
 #include "report/letter_fields.h"
 #include "table/cell.h"
 #include "table/file.h"
+#include "table/message.h"
 #include "table/names.h"
 
 namespace elsewise {
@@ -24,7 +25,7 @@ void require_letter_format(Format format) {
 std::optional<std::size_t> id_column(const std::vector<std::string>& columns, const std::string& id) {
   const auto column = find_name(id.empty() ? "id" : id, columns);
   if (!column && !id.empty())
-    throw InputError(fmt::format("--id: the rows have no column \"{}\"{}", id, nearest_hint(id, columns)));
+    throw OptionError("`id`: the rows have no column \"{}\"{}", id, nearest_hint(id, columns));
   return column;
 }
 

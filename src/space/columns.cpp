@@ -8,6 +8,7 @@
 
 #include "elsewise/error.h"
 #include "table/cell.h"
+#include "table/message.h"
 #include "table/names.h"
 #include "table/number_reader.h"
 
@@ -63,9 +64,9 @@ std::vector<std::string> matrix_columns(const Signature& signature, const Table&
     if (shared_with.empty() || find_name(column, shared_with)) shared.push_back(column);
   }
   if (shared.size() != signature.inputs.size()) {
-    throw InputError(fmt::format("the model takes a matrix of {} columns, but {} {} ({}); name them with --features{}",
-                                 signature.inputs.size(), shared_with.empty() ? "the data has" : "the tables share",
-                                 shared.size(), quoted_list(shared), shared.size() <= 1 ? header_hints({}, data) : ""));
+    throw OptionError("the model takes a matrix of {} columns, but {} {} ({}); name them with `features=...`{}",
+                      signature.inputs.size(), shared_with.empty() ? "the data has" : "the tables share", shared.size(),
+                      quoted_list(shared), shared.size() <= 1 ? header_hints({}, data) : "");
   }
   return shared;
 }
@@ -79,14 +80,14 @@ std::vector<std::string> input_columns(const Signature& signature, const Table& 
   std::vector<std::string> names(features.begin(), features.end());
   const bool lone_named_input = inputs.size() == 1 && find_column(inputs[0].name, data);
   if (!signature.is_matrix && !names.empty()) {
-    throw InputError("--features is for a model with one matrix input; this model names its columns itself");
+    throw OptionError("`features` is for a model with one matrix input; this model names its columns itself");
   }
   if (names.empty() && (!signature.is_matrix || lone_named_input)) {
     for (const auto& input : inputs) names.push_back(input.name);
   }
   if (names.empty()) names = matrix_columns(signature, data, shared_with);
   if (names.size() != inputs.size()) {
-    throw InputError(fmt::format("--features names {} columns, but the model takes {}", names.size(), inputs.size()));
+    throw OptionError("`features` names {} columns, but the model takes {}", names.size(), inputs.size());
   }
   const auto places = locate_columns(names, data);
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = trim(data.columns()[places[i]]);

@@ -72,7 +72,7 @@ std::optional<std::string> line_fault(const Table& table, std::size_t row) {
   if (table.width(row) == table.columns().size()) return std::nullopt;
   std::string_view advice;
   if (table.width(row) == 1) advice = "; if the line is a note or a total, remove it";
-  if (table.width(row) > table.columns().size())
+  if (origin != nullptr && table.width(row) > table.columns().size())
     advice = "; quote a cell that holds the separator, or name the right one with --separator";
   return fmt::format("{}: the row has {} cells, but {} {}{}", place(table, row), table.width(row),
                      origin == nullptr || origin->has_header ? "the header has" : "--columns names",

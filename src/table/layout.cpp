@@ -13,6 +13,7 @@
 
 #include "elsewise/error.h"
 #include "table/cell.h"
+#include "table/message.h"
 #include "table/names.h"
 #include "table/number_reader.h"
 #include "table/records.h"
@@ -228,10 +229,10 @@ Layout find_layout(std::string_view head, const std::string& source, const CsvFo
   }
   if (!best) throw InputError(fmt::format("{}: the file is empty; it needs a header line", source));
   if (lacks_header) {
-    throw InputError(
-        fmt::format("{}, line {}: this looks like a row, not a header; name the columns with --columns, "
-                    "or with --features if these are their names",
-                    source, best->first_line));
+    throw OptionError(
+        "{}, line {}: this looks like a row, not a header; name the columns with --columns, "
+        "or with `features=...` if these are their names",
+        source, best->first_line);
   }
   if (best->is_ambiguous) {
     throw InputError(

@@ -21,13 +21,16 @@ struct Limit {
   }
 };
 
+/// Throws the error again, with the `place` before its message.
+[[noreturn]] void refuse_at(std::string_view place, const InputError& error);
+
 /// Runs `work`, and puts the `place` before the message of an InputError from it.
 template <class Work>
 auto at_place(std::string_view place, const Work& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place, error.what()));
+    refuse_at(place, error);
   }
 }
 

@@ -12,7 +12,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from values import DATA, MODEL, ROW, explain, sigmoid
 
 import elsewise
-from elsewise.errors import in_python
 
 
 def refusal(*arguments, **keywords):
@@ -36,11 +35,16 @@ def test_errors_name_keywords():
     assert "so target=... must be an interval" in refusal(LinearRegression().fit(DATA, DATA.a), DATA, ROW)
 
 
-def test_every_flag_that_the_library_names_has_python_words():
+def test_the_library_marks_every_option_that_python_has():
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.cpp") if path.name != "starter_rules.cpp")
-    flags = set(re.findall(r'^[^/\n]*"[^"\n]*?(--[a-z][a-z-]+)', sources, re.M)) - {"--list"}
-    assert len(flags) > 15
-    assert [text for text in in_python([f"it failed; use {flag}" for flag in flags]) if "--" in text] == []
+    flags = set(re.findall(r'^[^/\n]*"[^"\n]*?--([a-z][a-z-]+)', sources, re.M)) - {"list"}
+    assert flags == {"separator", "columns", "encoding", "decimal", "percent", "missing"}
+
+
+def test_an_error_has_the_commands_words_too():
+    with pytest.raises(elsewise.InputError) as raised:
+        explain(MODEL, DATA, ROW, method="live", lof_max=2, lof_norm=1)
+    assert pickle.loads(pickle.dumps(raised.value)).with_flags.startswith("--method live takes only --lof-norm 2;")
 
 
 def test_a_note_names_keywords(tmp_path):
@@ -49,7 +53,7 @@ def test_a_note_names_keywords(tmp_path):
     assert explainer.check(ROW, answers, target="opposite").note[0].endswith("give it with target=...")
 
 
-@pytest.mark.parametrize("text", ["--prove", 'x" --lof-max off', "a; use --separator"])
+@pytest.mark.parametrize("text", ["--prove", 'x" --lof-max off', "a; use --separator", "`prove=True` {}"])
 def test_the_users_own_text_is_never_reworded(text):
     assert f'"{text}" is not a number' in explain(MODEL, DATA, ROW | {"a": text}).cf_note[0]
     assert f'"{text}" is not a class' in refusal(MODEL, DATA, ROW, target=text)

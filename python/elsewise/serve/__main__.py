@@ -129,8 +129,7 @@ def main() -> None:
     try:
         made = to_app(given)
     except InputError as error:
-        message = re.sub(r"Also\((\w+)=\.\.\.\)", r"--its-\1", str(error))
-        print(f"elsewise.serve: {message}", file=sys.stderr)
+        print(f"elsewise.serve: {error.with_flags or error}", file=sys.stderr)
         sys.exit(2)
     # A log of requests would hold their addresses, in which a client may have put anything.
     uvicorn.run(made, host=given.host, port=given.port, access_log=False, ws="none")

@@ -11,6 +11,7 @@
 #include "methods/mip/formulation.h"
 #include "methods/shared/polish.h"
 #include "numeric/cbc.h"
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
@@ -118,15 +119,15 @@ Proposal mip(Problem& problem, PiecewiseLinear model, double gap, const std::vec
 
 Milp linear_model(Problem& problem, PiecewiseLinear model) {
   const Decision& decision = problem.decision();
-  std::vector<std::string> changes;
-  if (problem.domain().norm == Norm::two) changes.emplace_back("--norm 1 or inf");
-  if (decision.density != nullptr && decision.density->norm() == Norm::two) {
-    changes.emplace_back("--lof-norm 1 or inf (or --lof-max off)");
-  }
-  if (!decision.target.is_linear()) changes.emplace_back("no --threshold, with three or more classes");
-  if (!changes.empty()) {
-    throw InputError(fmt::format("--write-mip needs a linear model: use {}", fmt::join(changes, ", and ")));
-  }
+  std::optional<Message> changes;
+  const auto ask_for = [&](const Message& change) {
+    changes = changes ? Message("{}, and {}", *changes, change) : change;
+  };
+  if (problem.domain().norm == Norm::two) ask_for(Message(R"(`norm=1 or "inf"`)"));
+  if (decision.density != nullptr && decision.density->norm() == Norm::two)
+    ask_for(Message(R"(`lof_norm=1 or "inf"` (or `lof_max="off"`))"));
+  if (!decision.target.is_linear()) ask_for(Message("no `threshold=...`, with three or more classes"));
+  if (changes) throw OptionError("`write_mip` needs a linear model: use {}", *changes);
   Formulation formulation(problem, model, nullptr);
   formulation.require_margin(problem.needed_margin());
   if (decision.density != nullptr) formulation.add_lof(possible_neighbors(problem.domain(), *decision.density));
