@@ -12,7 +12,7 @@ from ._data import frames
 from ._data.frames import Cells
 from ._data.inputs import audit_groups, to_data, to_groups, to_list, to_path
 from ._levers import levers_frame
-from ._model import routes
+from ._model import levels, routes
 from ._model.others import Other, named_models, naming, require_own_columns
 from ._model.sources import first_use, source_of
 from ._prepared import Prepared, serves
@@ -86,9 +86,9 @@ class Explainer:
         prepared = self._prepared
         for why in prepared.fallbacks:
             routes.warn_of_callback(why, 1)
-        for name, levels in prepared.core.levels().items():
+        for name, known in prepared.core.levels().items():
             if name in prepared.core.columns() and not prepared.rules.is_category(name):
-                levels.warn_of_dates(prepared.data_column(name), levels)
+                levels.warn_of_dates(prepared.data_column(name), known)
         for warning in prepared.core.warnings():
             warnings.warn(warning, stacklevel=2)
 
