@@ -1,33 +1,23 @@
 """Steps that apply a formula: FunctionTransformer and PolynomialFeatures."""
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from .columnwise import columnwise
-from .steps import Step
+from .steps import Step, monomial
 from .table import Table
-from .tracer import monomial
-from .tracing import Array, traced
-from .values import Coded, UnreadableError
-
-KEEPERS = ("check_array", "asarray", "array", "float64", "toarray", "todense")
-"""Functions of NumPy, SciPy and scikit-learn that change only the container."""
+from .tracing import traced
+from .values import UnreadableError
 
 
 def function(step: Any, table: Table) -> Table:
-    inner, keywords = getattr(step.func, "func", step.func), step.kw_args or {}
-    is_own = str(getattr(inner, "__module__", "")).startswith(("numpy", "scipy", "sklearn"))
-    if inner is None or (is_own and inner.__name__ in KEEPERS and "dtype" not in keywords):
+    if step.func is None:
         return table.after(step.transform).holding(table.values, step)
-
-    def on_tracers(cells: Any) -> Any:
-        return step.func(np.asarray(cells).view(Array) if step.validate else cells, **keywords)
-
-    # The function may fill in missing text, which a later encoder would list as a level.
-    result = replace(table, values=traced(step, table, on_tracers))
-    values = [result.as_category(p, step) if isinstance(v, Coded) else v for p, v in enumerate(result.values)]
+    checks = [partial(check_array, accept_sparse=step.accept_sparse)] * bool(step.validate)
+    values = traced(step, table, *checks, partial(step.func, **step.kw_args or {}))
     return table.after(step.transform).holding(values, step)
 
 

@@ -73,6 +73,10 @@ def flat(breaks: ArrayLike, values: ArrayLike) -> Pieces:
     return Pieces(floats(breaks), floats(values)[:, None])
 
 
+def monomial(power: int) -> Pieces:
+    return Pieces(np.zeros(1), np.eye(power + 1)[[power, power]])
+
+
 def interpolation(knots: Floats, values: Floats) -> Pieces:
     """Lines between the knots, which rise strictly, and constant outside them."""
     slopes = np.concatenate([[0], np.diff(values) / np.diff(knots), [0]])

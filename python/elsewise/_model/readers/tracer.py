@@ -1,77 +1,145 @@
-"""A cell that records the arithmetic that a user's function does on it, and refuses anything else."""
+"""A formula that records what a user's function does to one cell."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
-import pandas as pd
 
-from .steps import AFFINE, SIGMOID, TO_FLOAT32, AnyStep, Clip, Pieces, Step, floats
-from .table import Table
-from .values import Coded, Map, Sum, Value, name_of, weighted
+from .steps import AFFINE, SIGMOID, TO_FLOAT32, AnyStep, Clip, Floats, Pieces, Step, floats, monomial, origins
+from .table import numbers_of
+
+REFUSALS: ContextVar[list[str]] = ContextVar("refusals")
+"""Why the function that is being traced cannot be read. It may catch the exception, and go on another way."""
+
+SQUARE, CUBE, MAGNITUDE = monomial(2), monomial(3), Pieces(np.zeros(1), floats([[0, -1], [0, 1]]))
+TO_TEXT, RECODE = Step("to_text"), Step("recode")
+"""These two, and a step "fill" for missing cells, are in no model file: the probe shows what they give."""
+
+NEGATE = Step("multiply", -1)
+CURVES: dict[str, tuple[AnyStep, ...]] = {
+    "absolute": (MAGNITUDE,),
+    "ceil": (NEGATE, Step("round_down"), NEGATE),
+    "exp": (Step("exp"),),
+    "expit": (SIGMOID,),
+    "expm1": (Step("exp"), Step("add", -1)),
+    "fabs": (MAGNITUDE,),
+    "floor": (Step("round_down"),),
+    "log": (Step("log"),),
+    "log10": (Step("log"), Step("divide", math.log(10))),
+    "log1p": (Step("log1p"),),
+    "log2": (Step("log"), Step("divide", math.log(2))),
+    "negative": (NEGATE,),
+    "positive": (),
+    "sqrt": (Step("power", 0.5),),
+    "square": (SQUARE,),
+    "tanh": (Step("multiply", 2), SIGMOID, Step("multiply", 2), Step("add", -1)),
+    "trunc": (Step("round_to_zero"),),
+}
+"""The functions of one variable that are read, by the names of their ufuncs."""
+
+MEANINGS: dict[str, Callable[[Floats, Any], Floats]] = {
+    "add": np.add,
+    "divide": np.divide,
+    "exp": lambda x, _: np.exp(x),
+    "fill": lambda x, by: np.where(np.isnan(x), by, x),
+    "log": lambda x, _: np.log(x),
+    "log1p": lambda x, _: np.log1p(x),
+    "multiply": np.multiply,
+    "power": np.power,
+    "round_down": lambda x, _: np.floor(x),
+    "round_to_zero": lambda x, _: np.trunc(x),
+    "sigmoid": lambda x, _: 1 / (1 + np.exp(-x)),
+    "to_float32": lambda x, _: floats(x.astype(np.float32)),
+}
 
 
 class UntraceableError(Exception):
-    """What the function did, as the end of a sentence that starts with "it"."""
+    pass
 
 
-def monomial(power: int) -> Pieces:
-    return Pieces(np.zeros(1), np.eye(power + 1)[[power, power]])
+def refuse(what: str) -> NoReturn:
+    """`what` the function does is the end of a sentence that starts with "it"."""
+    REFUSALS.get([]).append(what)
+    raise UntraceableError(what)
 
 
-def applying(*steps: AnyStep) -> Callable[["Tracer"], "Tracer"]:
-    return lambda self: self.then(*steps)
+def number(operand: Any) -> float:
+    if isinstance(operand, Tracer):
+        refuse("multiplies or divides one column by another")
+    if not isinstance(operand, Real) or not math.isfinite(operand):
+        refuse(f"computes with {operand!r}")
+    return float(operand)
 
 
+def applied(step: AnyStep, x: Floats) -> Floats:
+    if isinstance(step, Clip):
+        return np.clip(x, step.low, step.high)
+    if isinstance(step, Pieces):
+        piece = np.searchsorted(step.breaks, x)
+        return floats(np.polyval(step.polynomials[piece].T[::-1], x - origins(step.breaks)[piece]))
+    return MEANINGS[step.kind](x, step.by)
+
+
+@dataclass(frozen=True)
 class Tracer:
-    """NumPy applies a function such as `np.log` to an array of objects by calling their method of that name.
+    """The cell of a `row` in the input column at the place `source`, or a sum of tracers; and then some steps."""
 
-    `start` is the place in `table` of the cell that this still is, and `step` is named if it has to be blamed.
-    """
+    row: int
+    source: "int | tuple[Tracer, ...]"
+    steps: tuple[AnyStep, ...] = ()
 
-    def __init__(self, value: Value, table: Table, step: Any, start: int | None = None) -> None:
-        self.value, self.table, self.step, self.start = value, table, step, start
-        self.affine: Sum | None = None
+    def then(self, *steps: AnyStep) -> "Tracer":
+        return replace(self, steps=self.steps + steps)
 
-    def then(self, *steps: AnyStep, bends: bool = False) -> "Tracer":
-        value = self.value
-        if isinstance(value, Coded):
-            value = Coded(value.column) if self.start is None else self.table.as_category(self.start, self.step)
-        elif isinstance(value, Map):
-            value = replace(value.then(steps), bent_by=name_of(self.step) if bends else value.bent_by)
-        elif all(step.kind in AFFINE for step in steps):
-            value = value.then(steps)
+    def in_float32(self) -> "Tracer":
+        """As the result of an operation in float32, which rounds its constant first."""
+        last = self.steps[-1] if self.steps else None
+        if isinstance(last, Step) and last.kind in AFFINE:
+            rounded = Step(last.kind, float(np.float32(last.by)))
+            return replace(self, steps=(*self.steps[:-1], rounded, TO_FLOAT32))
+        return self if last == TO_FLOAT32 else self.then(TO_FLOAT32)
+
+    def outline(self) -> Any:
+        """What does not depend on the precision in which it is computed."""
+        source = self.source if isinstance(self.source, int) else [term.outline() for term in self.source]
+        steps = [step for step in self.steps if step != TO_FLOAT32]
+        return source, [(s.kind, np.float32(s.by or 0).tobytes()) if isinstance(s, Step) else s for s in steps]
+
+    def evaluate(self, block: Any, *, has_gaps: bool) -> Floats:
+        """On rows of the input. A model file fills in only missing cells, and not a NaN that a step makes."""
+        if isinstance(self.source, int):
+            x = numbers_of(block, self.source)
         else:
-            raise UntraceableError("applies a curve to a mix of columns")
-        result = Tracer(value, self.table, self.step)
-        # A sum needs what its terms give for each level and for a missing cell, which only the input's probe shows.
-        if (self.start is not None or self.affine is not None) and all(step.kind in AFFINE for step in steps):
-            result.affine = self.to_sum().then(steps)
-        return result
+            x = floats(sum(term.evaluate(block, has_gaps=has_gaps) for term in self.source))
+        for step in self.steps:
+            x = applied(step, x) if has_gaps or step.kind != "fill" else x
+        return x
 
-    def to_sum(self) -> Sum:
-        if isinstance(self.value, Sum):
-            return self.value
-        if self.start is not None:
-            return Sum({self.table.to_map(self.start, self.step): 1})
-        if self.affine is None:
-            raise UntraceableError("adds up curves of several columns")
-        return self.affine
+    def terms(self) -> "tuple[Tracer, ...]":
+        return self.source if isinstance(self.source, tuple) and not self.steps else (self,)
 
     def __add__(self, other: Any) -> "Tracer":
-        if isinstance(other, Tracer):
-            both = weighted([self.to_sum(), other.to_sum()], [1, 1], 0, name_of(self.step))
-            return Tracer(both, self.table, self.step)
-        return self.then(Step("add", number(other)))
+        if not isinstance(other, Tracer):
+            return self.then(Step("add", number(other)))
+        if other.row != self.row:
+            refuse("adds up several rows")
+        return Tracer(self.row, self.terms() + other.terms())
 
     def __mul__(self, other: Any) -> "Tracer":
-        return self**2 if other is self else self.then(Step("multiply", number(other)))
+        return self.then(SQUARE if other == self else Step("multiply", number(other)))
 
     def __truediv__(self, other: Any) -> "Tracer":
-        return self.then(Step("divide", number(other)))
+        return self.then(Step("divide", number(other) or refuse("divides by 0")))
+
+    def __rtruediv__(self, other: Any) -> NoReturn:
+        refuse("divides by a column")
+
+    def __neg__(self) -> "Tracer":
+        return self.then(NEGATE)
 
     def __sub__(self, other: Any) -> "Tracer":
         return self.__add__(-other)
@@ -82,46 +150,14 @@ class Tracer:
     def __pow__(self, other: Any) -> "Tracer":
         power = number(other)
         if power in (1, 2, 3):
-            return self.then(monomial(int(power)), bends=power == 2)
+            return self if power == 1 else self.then(SQUARE if power == 2 else CUBE)
         if power <= 0 or power.is_integer():
-            raise UntraceableError(f"raises a column to the power {power:g}")
+            refuse(f"raises a column to the power {power:g}")
         return self.then(Step("power", power))
 
-    def __abs__(self) -> "Tracer":
-        return self.then(Pieces(np.zeros(1), floats([[0, -1], [0, 1]])), bends=True)
-
-    def clipped(self, low: Any, high: Any) -> "Tracer":
-        return self.then(Clip(-np.inf if low is None else number(low), np.inf if high is None else number(high)))
-
-    def cast(self, dtype: Any) -> "Tracer":
-        dtype = pd.api.types.pandas_dtype(dtype)
-        if isinstance(dtype, pd.CategoricalDtype) or dtype == np.dtype(object) or dtype == np.float64:
-            return self
-        if dtype.kind in "iu" or dtype == np.float32:
-            return self.then(TO_FLOAT32 if dtype == np.float32 else Step("round_to_zero"))
-        if self.start is None or not pd.api.types.is_string_dtype(dtype):
-            raise UntraceableError(f"casts a column to {dtype}")
-        return Tracer(self.table.as_category(self.start, self.step), self.table, self.step)
-
-    def refuse(self, *_: Any) -> NoReturn:
-        raise UntraceableError("does more than arithmetic on a cell")
+    def __rpow__(self, other: Any) -> "Tracer":
+        if number(other) <= 0:
+            refuse(f"raises {other:g} to the power of a column")
+        return self.then(Step("multiply", math.log(other)), Step("exp"))
 
     __radd__, __rmul__ = __add__, __mul__
-    __bool__ = __float__ = __str__ = __hash__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = refuse
-    __neg__ = applying(Step("multiply", -1))
-    __floor__ = applying(Step("round_down"))
-    __trunc__ = applying(Step("round_to_zero"))
-    log = applying(Step("log"))
-    log1p = applying(Step("log1p"))
-    log2 = applying(Step("log"), Step("divide", math.log(2)))
-    log10 = applying(Step("log"), Step("divide", math.log(10)))
-    exp = applying(Step("exp"))
-    expm1 = applying(Step("exp"), Step("add", -1))
-    sqrt = applying(Step("power", 0.5))
-    tanh = applying(Step("multiply", 2), SIGMOID, Step("multiply", 2), Step("add", -1))
-
-
-def number(operand: Any) -> float:
-    if not isinstance(operand, Real):
-        raise UntraceableError("multiplies or divides one column by another")
-    return float(operand)
