@@ -15,9 +15,10 @@ from sklearn import decomposition, ensemble, feature_selection, impute, linear_m
 from sklearn import preprocessing as prep
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline as chain
 from sklearn.pipeline import make_union
+from versions import FixedThresholdClassifier
 
 import elsewise
 from elsewise._data import inputs

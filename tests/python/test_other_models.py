@@ -16,12 +16,12 @@ from sklearn.ensemble import (
     VotingClassifier,
 )
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from verdicts import DATA, GRID, LABELS, WHOLE, assert_nearest_on_grid
+from versions import FixedThresholdClassifier
 
 import elsewise
 from elsewise import Also, _workers

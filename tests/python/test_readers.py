@@ -44,9 +44,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.frozen import FrozenEstimator
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion
+from versions import FrozenEstimator, needs_sklearn
 
 from elsewise._model.readers import UnreadableError
 
@@ -106,6 +106,8 @@ CLASSIFIERS |= {
 @pytest.mark.parametrize("last", CLASSIFIERS)
 @pytest.mark.parametrize("classes", [2, pytest.param(3, marks=pytest.mark.long)])
 def test_each_classifier(last, classes):
+    if last.startswith("tempered"):
+        needs_sklearn("1.8")
     model = chain(columns(prep.MaxAbsScaler()), CLASSIFIERS[last]()).fit(DATA, labels(SIGNAL, classes))
     assert_described(model, DATA)
 
@@ -128,6 +130,8 @@ REGRESSORS |= {
 
 @pytest.mark.parametrize("last", REGRESSORS)
 def test_each_regressor(last):
+    if last == "network":
+        needs_sklearn("1.7")
     assert_described(chain(columns(prep.StandardScaler()), REGRESSORS[last]()).fit(DATA, labels(SIGNAL, 0)), DATA)
 
 

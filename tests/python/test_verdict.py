@@ -1,5 +1,6 @@
 """A model accepts what its own `predict` accepts, whatever its scores or its conversion say."""
 
+import copy
 import pickle
 import warnings
 
@@ -15,16 +16,15 @@ from sklearn import ensemble, linear_model, model_selection, svm
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from verdicts import DATA, LABELS, SIGNAL, WHOLE, assert_agrees, assert_nearest_on_grid, explain
+from versions import FixedThresholdClassifier, FrozenEstimator, TunedThresholdClassifierCV
 
 import elsewise
 
@@ -101,7 +101,7 @@ OWN_VERDICTS = {
     "one against one": (lambda: svm.SVC(decision_function_shape="ovo"), THREE, 2),
     "one against one, of four": (lambda: svm.SVC(decision_function_shape="ovo"), np.digitize(SIGNAL, [9, 15, 21]), 3),
     "an own cut-off": (Cautious, LABELS, 1),
-    "an own cut-off on a conversion": (lambda: CautiousBooster(n_estimators=20, verbose=-1, n_jobs=1), LABELS, 1),
+    "an own cut-off on a booster": (lambda: CautiousBooster(n_estimators=20, verbose=-1, n_jobs=1), LABELS, 1),
     "hard votes": (
         lambda: ensemble.VotingClassifier([("a", LogisticRegression()), ("b", forest())]),
         np.where(LABELS, "yes", "no"),
@@ -126,7 +126,9 @@ def test_predict_decides_where_the_scores_say_otherwise(kind):
 
 
 def test_a_conversion_with_another_verdict_is_still_proved_at_the_users_threshold():
-    explainer = elsewise.Explainer(OWN_VERDICTS["an own cut-off on a conversion"][0]().fit(DATA, LABELS), DATA)
+    model = lightgbm.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1).fit(DATA, LABELS)
+    disguised(model, predict=lambda frame: (model.predict_proba(frame)[:, 1] > 0.75).astype(int))
+    explainer = elsewise.Explainer(model, DATA)
     assert set(explainer.explain(DATA.head(), threshold=0.6, prove=True).to_frame().cf_status) <= PROVED
     with pytest.warns(elsewise.CallbackWarning, match='predicts "0", though'):
         assert "optimal" not in set(explainer.explain(DATA.head(), prove=True).to_frame().cf_status)
@@ -190,7 +192,9 @@ def test_an_early_stopped_model_has_the_trees_that_its_predict_uses(kind):
 @pytest.mark.parametrize("code", [-999, -1])
 def test_only_the_rows_that_a_conversion_misreads_lose_their_proofs(code):
     coded = DATA.assign(a=DATA.a.mask(DATA.index < 60, code))
-    model = xgboost.XGBClassifier(n_estimators=9, missing=code, n_jobs=1).fit(coded, LABELS.mask(coded.a == code, 1))
+    true = xgboost.XGBClassifier(n_estimators=9, missing=code, n_jobs=1).fit(coded, LABELS.mask(coded.a == code, 1))
+    model = disguised(copy.copy(true), predict=true.predict, predict_proba=true.predict_proba)
+    model.missing = np.nan
     rows = coded[55:65]
     with pytest.warns(elsewise.CallbackWarning, match="the conversion gives .* but the model itself"):
         answers = explain(model, coded[60:], rows, {"frozen": ["a"]}, threshold=0.97, prove=True)
@@ -199,11 +203,19 @@ def test_only_the_rows_that_a_conversion_misreads_lose_their_proofs(code):
     assert set(answers.cf_status[5:]) <= PROVED
 
 
+def disguised(model, **methods):
+    """With other methods, in a class that the readers take for the library's own."""
+    kind, members = type(model), {name: staticmethod(method) for name, method in methods.items()}
+    model.__class__ = type(kind.__name__, (kind,), members | {"__module__": kind.__module__})
+    return model
+
+
 def tampered(is_spared):
     """A logistic regression that gives class 1 no chance wherever a row is not spared."""
     model, true = LogisticRegression().fit(DATA, LABELS), LogisticRegression().fit(DATA, LABELS)
-    model.decision_function = lambda frame: np.where(is_spared(frame), true.decision_function(frame), -30)
-    return model
+    return disguised(
+        model, decision_function=lambda frame: np.where(is_spared(frame), true.decision_function(frame), -30)
+    )
 
 
 def test_a_conversion_that_differs_on_the_data_or_only_on_probes_gives_way():
@@ -240,8 +252,11 @@ def test_trees_behind_a_scaler_are_proved_on_values_that_lie_on_their_cuts(scale
 def test_a_cut_that_is_rounded_the_other_way_costs_only_the_proofs_that_reach_it():
     data = pd.DataFrame({"a": [0, 4, 6, 10], "b": [0, 0, 0, 10]})
     model, true = (DecisionTreeClassifier(max_features=None).fit(data[:3], [0, 0, 1]) for _ in range(2))
-    model.predict_proba = lambda frame: true.predict_proba(frame.assign(a=frame.a + 1e-6))
-    model.predict = lambda frame: model.predict_proba(frame).argmax(axis=1)
+    disguised(
+        model,
+        predict_proba=lambda frame: true.predict_proba(frame.assign(a=frame.a + 1e-6)),
+        predict=lambda frame: model.predict_proba(frame).argmax(axis=1),
+    )
     rows = pd.DataFrame({"a": [2, 5, 8], "b": 0})
     answers = explain(model, data, rows, prove=True)
     assert list(answers.cf_status) == ["found", "already", "already"]

@@ -1,7 +1,7 @@
 """What a fitted model's object says of itself: its library, its classes, its scores and its cut-off."""
 
 import copy
-import json
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -41,11 +41,21 @@ def is_booster(model: Any) -> bool:
     return framework_of(model) in ("xgboost", "lightgbm") and not hasattr(model, "get_params")
 
 
+def reader_module(model: Any) -> Any:
+    """What is known of a library is in its reader's file, which is imported only for a model of that library."""
+    return import_module(f"{__package__}.readers.{framework_of(model)}")
+
+
+def is_statsmodels_result(model: Any) -> bool:
+    return framework_of(model) == "statsmodels" and hasattr(model, "model")
+
+
 def unwrapped(model: Any) -> tuple[Any, CutOff | None]:
     """The model without the searches, freezes and cut-offs around it or its last step, and the outermost cut-off."""
     kind = sklearn_class(model)
-    if framework_of(model) == "catboost" and len(model.classes_) == 2 and model.get_probability_threshold() != 0.5:
-        return model, (1, model.get_probability_threshold())
+    if hasattr(model, "get_probability_threshold") and framework_of(model) == "catboost" and len(model.classes_) == 2:
+        threshold = model.get_probability_threshold()
+        return model, None if threshold == 0.5 else (1, threshold)
     if kind == "Pipeline":
         last, cut_off = unwrapped(model.steps[-1][1])
         if last is not model.steps[-1][1]:
@@ -57,6 +67,12 @@ def unwrapped(model: Any) -> tuple[Any, CutOff | None]:
     if kind == "FrozenEstimator":
         return unwrapped(model.estimator)
     return unwrapped(model.best_estimator_) if kind and hasattr(model, "best_estimator_") else (model, None)
+
+
+def last_step(model: Any) -> Any:
+    """The model whose predictions come out of all the wrappers and pipelines around it."""
+    inner = unwrapped(model)[0]
+    return last_step(inner.steps[-1][1]) if sklearn_class(inner) == "Pipeline" else inner
 
 
 def cut_off_of(model: Any) -> CutOff | None:
@@ -72,48 +88,71 @@ def cut_off_of(model: Any) -> CutOff | None:
     return (1 if label is None else list(model.classes_).index(label), probability) if 0 < probability < 1 else None
 
 
+def predicts_raw_sums(model: Any) -> bool:
+    """LightGBM's classifier does with a loss of the user's own, and CatBoost's general class always."""
+    if framework_of(model) == "lightgbm":
+        return hasattr(model, "classes_") and callable(model.objective_)
+    return framework_of(model) == "catboost" and not hasattr(model, "score")
+
+
 def own_classes(model: Any) -> list[Any]:
     """What a model's `predict` can say, if that is a class; otherwise nothing."""
-    if not hasattr(model, "predict"):
+    if not hasattr(model, "predict") or predicts_raw_sums(last := last_step(model)):
         return []
     if hasattr(model, "classes_"):
         return list(model.classes_)
     if scoring_estimator(model) is not model:
         return own_classes(scoring_estimator(model))
-    is_detector = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type == "outlier_detector"
-    return [-1, 1] if is_detector else []
+    if framework_of(model) == "xgboost" and is_booster(model):
+        return list(reader_module(model).predicted_classes(model))
+    return [-1, 1] if any(kind.__name__ == "OutlierMixin" for kind in type(last).__mro__) else []
 
 
 def class_labels(model: Any) -> list[Any]:
     """In the order of the model's scores, of which a single one belongs to the second; none if it names no classes."""
+    if is_statsmodels_result(model):
+        return list(reader_module(model).class_labels(model.model))
     return own_classes(model) or list(getattr(model, "classes_", []))
 
 
 def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
-    """The method that gives a model's scores, and what they are."""
-    inner = unwrapped(model)[0]
-    last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
+    """The method that gives a model's scores, and what they are. `output` is the user's word on that."""
+    last = last_step(model)
+    if framework_of(last) == "lightgbm" and predicts_raw_sums(last):
+        if output is None:
+            raise InputError("with a loss of its own, LightGBM gives raw scores; say what they are with model_output")
+        return "decision_function" if offers(model, "decision_function") else "predict", output
     # One-against-one scores belong to pairs of classes.
     is_pairwise = getattr(last, "decision_function_shape", "") == "ovo" and len(own_classes(model)) > 2
     if offers(model, "predict_proba"):
         return "predict_proba", "probability"
     if offers(model, "decision_function") and not is_pairwise:
         return "decision_function", "logit"
-    if framework_of(model) == "statsmodels" and hasattr(model, "model"):
-        from .readers.statsmodels import gives_probabilities
-
-        return "predict", output or ("probability" if gives_probabilities(model.model) else "value")
     if hasattr(model, "predict"):
-        return "predict", output or ("probability" if own_classes(model) else "value")
+        if is_statsmodels_result(model):
+            reader_module(model).refuse_offsets(model.model)
+        return "predict", output or ("probability" if own_classes(model) else predicted_output(last))
     if callable(model):
         return "__call__", output or ("logit" if framework_of(model) == "torch" else "probability")
     raise InputTypeError(f"a model is an estimator, a module, a file or a function, not {type(model).__name__}")
 
 
+def predicted_output(model: Any) -> Output:
+    """What `predict` gives where that is no class. The loss that the model was fitted with may say."""
+    if predicts_raw_sums(model):
+        return "logit" if reader_module(model).gives_logits(model) else "value"
+    if is_statsmodels_result(model):
+        return "probability" if reader_module(model).gives_probabilities(model.model) else "value"
+    has_objective = framework_of(model) in ("xgboost", "lightgbm")
+    return "probability" if has_objective and reader_module(model).gives_probabilities(model) else "value"
+
+
 def refuse_several_outputs(model: Any, predicted: Any) -> None:
     """`predicted` is what `predict` gave."""
     if framework_of(model) == "xgboost" and is_booster(model):
-        count = int(json.loads(model.save_config())["learner"]["learner_model_param"].get("num_target", 1))
+        count = int(reader_module(model).settings_of(model)["learner_model_param"].get("num_target", 1))
+    elif predicts_raw_sums(last_step(model)) and class_labels(model):
+        count = 1
     else:
         shape = getattr(predicted, "shape", None) or np.shape(predicted)
         count = shape[1] if len(shape) > 1 and (hasattr(model, "get_params") or hasattr(model, "classes_")) else 1

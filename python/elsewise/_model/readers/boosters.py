@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..estimators import own_classes
 from .steps import Floats
 from .table import Table, column_of
-from .values import Coded, Kind, Map, Outputs, Part, UnreadableError
+from .values import Coded, Map, Outputs, UnreadableError, weighted
 
 
 def pandas_categories(table: Table) -> list[int]:
@@ -35,19 +36,24 @@ def listed_input(model: Any, table: Table, place: int, levels: Sequence[Any]) ->
     return category_input(model, table, place, encode, levels)
 
 
-def numbered_input(model: Any, table: Table, place: int) -> Map:
-    """For a category whose cells are its codes."""
+def numbered_input(model: Any, table: Table, place: int, known: Sequence[int] = ()) -> Map:
+    """For a category whose cells are its codes. Its levels are those of the data, and any that are `known`."""
     value = table.values[place]
     if isinstance(value, Coded) or (isinstance(value, Map) and value.bins):
         return table.to_tree_input(place, model)
+    table.as_category(place, model, known)
     return category_input(model, table, place, lambda cells: np.array(cells, dtype=np.float64))
 
 
-def outputs_of(model: Any, part: Part, kind: Kind, method: str) -> Outputs:
-    if not hasattr(model, "classes_"):
-        return Outputs(kind, part.scores())
-    if method == "predict":
-        raise UnreadableError(model, "only its class is used")
-    if kind != "logits":
-        raise UnreadableError(model, "its objective is not one for classes")
-    return Outputs(kind, part.scores())
+def outputs_of(model: Any, sums: Outputs, method: str) -> Outputs:
+    """What `method` makes of the sums of the trees, whose kind is that of the model's objective."""
+    if own_classes(model):
+        if method == "predict":
+            raise UnreadableError(model, "only its class is used")
+        if method == "decision_function":
+            return Outputs("logits", sums.sums)
+        # A classifier takes whatever its objective predicts for the probability.
+        if sums.kind != "logits":
+            return Outputs("probabilities", sums.plain())
+    is_pair = sums.kind == "logits" and len(sums.sums) == 2
+    return Outputs("logits", [weighted(sums.sums, [-1, 1])]) if is_pair else sums

@@ -4,28 +4,36 @@ from typing import Any
 
 import numpy as np
 
-from .registry import read_model
-from .steps import SIGMOID, Step, floats, interpolation
+from .registry import read_model, require_class, require_option
+from .steps import SIGMOID, AnyStep, Clip, Step, floats, interpolation
 from .table import Table
-from .values import Outputs, Sum, UnreadableError, averaged, normalised, weighted
+from .values import Outputs, Sum, UnreadableError, averaged, normalised
 
+CALIBRATORS = {"isotonic": "IsotonicRegression", "sigmoid": "_SigmoidCalibration", "temperature": "_TemperatureScaling"}
 TEMPERATURE_FLOOR = 1e-12
 """Temperature scaling adds this to a probability before it takes the logarithm."""
 
 
 def tempered(scores: list[Sum], are_probabilities: bool, factor: float) -> Outputs:
-    if len(scores) == 1:
-        scores = [scores[0].times(-1, int(are_probabilities)), scores[0]]
+    """A single score s stands for the pair -s and s, and a single probability p for 1 - p and p."""
     if are_probabilities:
-        scores = [each.then([Step("add", TEMPERATURE_FLOOR), Step("log")]) for each in scores]
-    if len(scores) == 2:
-        return Outputs("logits", [weighted(scores, [-factor, factor])])
-    return Outputs("logits", [each.times(factor) for each in scores])
+        # A sum of votes may round to a little below 0 or above 1.
+        floored: list[AnyStep] = [Clip(0, 1), Step("add", TEMPERATURE_FLOOR)]
+        if len(scores) > 1:
+            return Outputs("logits", [each.then([*floored, Step("log")]).times(factor) for each in scores])
+        # As one monotone function, through which a threshold can be moved back: log(q / (t - q)) = -log(t / q - 1).
+        inverse_odds = [Step("power", -1), Step("multiply", 1 + 2 * TEMPERATURE_FLOOR), Step("add", -1)]
+        return Outputs("logits", [scores[0].then([*floored, *inverse_odds, Step("log")]).times(-factor)])
+    return Outputs("logits", [each.times(factor if len(scores) > 1 else 2 * factor) for each in scores])
 
 
 def fold(model: Any, fitted: Any, table: Table) -> Outputs:
     if not np.array_equal(fitted.estimator.classes_, model.classes_):
         raise UnreadableError(model, "one of its folds lacks a class")
+    require_class(fitted, "sklearn", "_CalibratedClassifier")
+    kind = CALIBRATORS[require_option(fitted, "method", *CALIBRATORS)]
+    for calibrator in fitted.calibrators:
+        require_class(calibrator, "sklearn", kind)
     decides = hasattr(fitted.estimator, "decision_function")
     outputs = read_model(fitted.estimator, table, "decision_function" if decides else "predict_proba")
     scores = outputs.sums if decides else outputs.plain()

@@ -15,11 +15,24 @@ from .steps import Floats
 from .table import Table
 from .values import Kind, Outputs, Part, UnreadableError
 
-KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["Logloss", "CrossEntropy", "MultiClass", "Focal"], "logits"),
-    **dict.fromkeys(["Poisson", "Tweedie"], "logarithms"),
-    **dict.fromkeys(["RMSE", "MAE", "MAPE", "Quantile", "Expectile", "Huber", "Lq", "LogCosh"], "values"),
-}
+CLASS_LOSSES = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
+VALUE_LOSSES = ("RMSE", "MAE", "MAPE", "Quantile", "Expectile", "Huber", "Lq", "LogCosh", "Poisson", "Tweedie")
+
+
+def loss_of(model: Any) -> str:
+    return str(model.get_all_params().get("loss_function", "")).partition(":")[0]
+
+
+def gives_logits(model: Any) -> bool:
+    """Of a model that predicts its raw sums."""
+    return loss_of(model) in CLASS_LOSSES
+
+
+def kind_of(model: Any) -> Kind:
+    """A regressor chooses its link by its own parameters. The general class has none, whatever its loss."""
+    if type(model).__name__ == "CatBoostRegressor":
+        return "logarithms" if model._get_default_prediction_type() == "Exponent" else "values"
+    return "logits" if gives_logits(model) else "values"
 
 
 def exported(model: Any, table: Table) -> str:
@@ -37,11 +50,7 @@ def exported(model: Any, table: Table) -> str:
 def trees(model: Any, table: Table, method: str) -> Outputs:
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise UnreadableError(model, "it has features of free text or embeddings")
-    loss = model.get_all_params()["loss_function"].partition(":")[0]
-    classes = len(model.classes_)
-    # The general class predicts its raw sums, whatever its loss.
-    is_general = not hasattr(model, "score")
-    if loss not in KINDS or (is_general and classes):
+    if (loss := loss_of(model)) not in CLASS_LOSSES + VALUE_LOSSES:
         raise UnreadableError(model, f'its loss is "{loss}"')
     text, categories = "" if table.probe.is_survey else exported(model, table), model.get_cat_feature_indices()
     listed = json.loads(text)["features_info"]["cat_features_hash"] if text and categories else []
@@ -57,7 +66,5 @@ def trees(model: Any, table: Table, method: str) -> Outputs:
         else rounded(table.to_tree_input(place, model))
         for place in range(len(table))
     ]
-    part = Part("catboost", inputs, classes if loss == "MultiClass" else 1, lambda: {"text": text})
-    if not classes:
-        return Outputs("values" if is_general else KINDS[loss], part.scores())
-    return outputs_of(model, part, KINDS[loss], method)
+    part = Part("catboost", inputs, len(model.classes_) if loss == "MultiClass" else 1, lambda: {"text": text})
+    return outputs_of(model, Outputs(kind_of(model), part.scores()), method)

@@ -4,28 +4,29 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import _safe_indexing
 
-from .registry import read_model, read_transformer
+from .registry import library_class, read_model, read_transformer
 from .steps import Step
 from .table import Table
 from .values import Coded, Outputs, Value
 
 
-def through(steps: list[tuple[str, Any]], table: Table) -> Table:
-    """imbalanced-learn's samplers act only in `fit`."""
+def through(pipeline: Any, steps: list[tuple[str, Any]], table: Table) -> Table:
+    """In imbalanced-learn's pipeline, a sampler acts only in `fit`."""
     for _, step in steps:
-        if not hasattr(step, "fit_resample"):
+        if not hasattr(step, "fit_resample") or library_class(pipeline)[0] != "imblearn":
             table = read_transformer(step, table)
     return table
 
 
 def pipeline(step: Any, table: Table) -> Table:
-    return through(step.steps, table)
+    return through(step, step.steps, table)
 
 
 def pipeline_model(model: Any, table: Table, method: str) -> Outputs:
-    return read_model(model.steps[-1][1], through(model.steps[:-1], table), method)
+    return read_model(model.steps[-1][1], through(model, model.steps[:-1], table), method)
 
 
 def frozen(step: Any, table: Table) -> Table:
@@ -46,10 +47,18 @@ def is_dropped(transformer: Any) -> bool:
     return isinstance(transformer, str) and transformer == "drop"
 
 
+def given_places(step: Any, table: Table, fitted: list[int]) -> list[int]:
+    """Where the columns that had these places in `fit` are now. Those of a frame are found by name."""
+    if not hasattr(step, "feature_names_in_") or not isinstance(table.rows, pd.DataFrame):
+        return fitted
+    found = table.rows.columns.get_indexer_for(step.feature_names_in_[fitted])
+    return found.tolist() if len(found) == len(fitted) and (found >= 0).all() else fitted
+
+
 def column_transformer(step: Any, table: Table) -> Table:
     values: list[Value] = []
     for name, transformer, key in step.transformers_:
-        places = step._transformer_to_input_indices[name]
+        places = given_places(step, table, step._transformer_to_input_indices[name])
         if len(places) and not is_dropped(transformer):
             # A single name or place selects a vector, and a list a matrix.
             chosen = places[0] if np.isscalar(key) else places

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .registry import library_class
+from .registry import library_class, require_class, require_option
 from .steps import TO_FLOAT32, Floats
 from .table import Table
 from .trees import Tree, sum_of_trees
 from .values import Map, Outputs, UnreadableError
 
 CLASSIFYING_TREES = ("DecisionTreeClassifier", "ExtraTreeClassifier")
+REGRESSING_TREES = ("DecisionTreeRegressor", "ExtraTreeRegressor")
+CLASS_LINKS = ("HalfLogitLink", "LogitLink", "MultinomialLogit")
 
 
 def rounded(given: Map) -> Map:
@@ -27,6 +29,7 @@ def inputs_of(model: Any, table: Table) -> list[Map]:
 
 
 def tree_of(estimator: Any, weights: Floats, values: Any = None) -> Tree:
+    require_class(estimator, "sklearn", *CLASSIFYING_TREES, *REGRESSING_TREES)
     tree = estimator.tree_
     if np.any(getattr(estimator, "is_categorical_", None)):
         raise UnreadableError(estimator, "it splits on sets of levels")
@@ -46,14 +49,16 @@ def forest(model: Any, table: Table, method: str) -> Outputs:
 
 def gradient_boosting(model: Any, table: Table, method: str) -> Outputs:
     start, classifies = model.init_, hasattr(model, "classes_")
-    if not isinstance(start, str) and (
-        not library_class(start)[1].startswith("Dummy") or start.strategy == "stratified"
-    ):
-        raise UnreadableError(model, f"it starts from a {type(start).__name__}")
+    if not isinstance(start, str):
+        if library_class(start) not in [("sklearn", "DummyClassifier"), ("sklearn", "DummyRegressor")]:
+            raise UnreadableError(model, f"it starts from a {type(start).__name__}")
+        require_class(start, "sklearn")
+        require_option(start, "strategy", "constant", "mean", "median", "most_frequent", "prior", "quantile", "uniform")
+    link = require_class(model._loss.link, "sklearn", *(CLASS_LINKS if classifies else ["IdentityLink"]))
     if classifies and method == "predict":
         raise UnreadableError(model, "only its class is used")
     # With the exponential loss, the trees add up to half the logit.
-    factor = 2 if model.loss == "exponential" and method == "predict_proba" else 1
+    factor = 2 if link == "HalfLogitLink" and method == "predict_proba" else 1
     weights = np.eye(model.estimators_.shape[1]) * model.learning_rate * factor
     trees = [tree_of(tree, weights[[score]]) for stage in model.estimators_ for score, tree in enumerate(stage)]
     base = factor * model._raw_predict_init(np.zeros((1, len(table)), np.float32))
@@ -61,9 +66,13 @@ def gradient_boosting(model: Any, table: Table, method: str) -> Outputs:
 
 
 def adaptive_boosting(model: Any, table: Table, method: str) -> Outputs:
-    """A member adds its weight to the class that it predicts, and takes it from the others in equal shares."""
+    """A member adds its weight to the class that it predicts, and takes it from the others in equal shares.
+
+    With SAMME.R, the default before release 1.6, it adds the logarithms of its probabilities, less their mean.
+    """
+    is_real = getattr(model, "algorithm", "") == "SAMME.R"
     for member in model.estimators_:
-        if library_class(member)[1] not in CLASSIFYING_TREES:
+        if library_class(member) not in [("sklearn", name) for name in CLASSIFYING_TREES]:
             raise UnreadableError(model, f"it counts the votes of a {type(member).__name__}")
     if method == "predict":
         raise UnreadableError(model, "only its class is used")
@@ -75,6 +84,11 @@ def adaptive_boosting(model: Any, table: Table, method: str) -> Outputs:
         votes /= count - 1
     trees = []
     for member, weight in zip(model.estimators_, model.estimator_weights_, strict=False):
-        chosen = member.classes_[member.tree_.value[:, 0].argmax(axis=1)]
-        trees.append(tree_of(member, weight * votes, np.equal.outer(chosen, model.classes_).astype(float)))
+        shares = member.tree_.value[:, 0]
+        if is_real:
+            logarithms = np.log(np.maximum(shares, np.finfo(float).eps))
+            trees.append(tree_of(member, votes * (count - 1) ** 2 / count, logarithms))
+        else:
+            chosen = member.classes_[shares.argmax(axis=1)]
+            trees.append(tree_of(member, weight * votes, np.equal.outer(chosen, model.classes_).astype(float)))
     return Outputs("logits", sum_of_trees(inputs_of(model, table), trees, votes[0] * 0).scores())

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .registry import read_transformer
+from .registry import read_transformer, require_class
 from .steps import Floats
 from .table import Table
 from .trees import Tree, sum_of_trees
@@ -33,10 +33,12 @@ def tree_of(predictor: Any, weights: Floats) -> Tree:
 def histogram_boosting(model: Any, table: Table, method: str) -> Outputs:
     if hasattr(model, "classes_") and method == "predict":
         raise UnreadableError(model, "only its class is used")
+    require_class(model._loss, "sklearn")
+    link = require_class(model._loss.link, "sklearn", *LINKS)
     # It turns a level into its code, and one that it does not know into NaN.
     table = read_transformer(model._preprocessor, table)
     weights = np.eye(model.n_trees_per_iteration_)
     trees = [tree_of(tree, weights[[score]]) for stage in model._predictors for score, tree in enumerate(stage)]
     inputs = [table.to_tree_input(place, model) for place in range(len(table))]
     part = sum_of_trees(inputs, trees, model._baseline_prediction)
-    return Outputs(LINKS[type(model._loss.link).__name__], part.scores())
+    return Outputs(LINKS[link], part.scores())

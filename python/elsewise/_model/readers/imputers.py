@@ -7,12 +7,19 @@ import pandas as pd
 
 from .columnwise import columnwise
 from .steps import AnyStep, Pieces, Step, below, flat, floats
-from .table import Table
+from .table import Table, holds_float32
 from .values import Coded, Map, UnreadableError
 
 
+def marker_of(step: Any, table: Table) -> Any:
+    """What stands for a missing cell. A number is compared in the type of the cells."""
+    marker = step.missing_values
+    if isinstance(marker, float) and all(holds_float32(table.rows, place) for place in range(len(table))):
+        return float(np.result_type(np.zeros(1, np.float32), marker).type(marker))
+    return marker
+
+
 def indication(marker: Any) -> list[AnyStep]:
-    """`marker` is what stands for a missing cell."""
     if pd.isna(marker) or isinstance(marker, str):
         return [Step("multiply", 0)]
     return [flat([float(below(marker)), marker], [0, 1, 0])]
@@ -24,7 +31,7 @@ def replacement(marker: float, fill: float) -> Pieces:
 
 
 def imputed(step: Any, table: Table, kept: list[int], fills: Any) -> Table:
-    marker = step.missing_values
+    marker = marker_of(step, table)
     flagged = step.indicator_.features_.tolist() if step.add_indicator else []
 
     def form(place: int) -> list[AnyStep]:
@@ -61,4 +68,5 @@ def from_other_cells(step: Any, table: Table) -> Table:
 
 
 def indicator(step: Any, table: Table) -> Table:
-    return columnwise(step, table, step.features_.tolist(), lambda _: indication(step.missing_values))
+    steps = indication(marker_of(step, table))
+    return columnwise(step, table, step.features_.tolist(), lambda _: steps)

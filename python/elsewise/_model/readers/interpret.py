@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .steps import Floats, below, flat
-from .table import Table
+from .table import Table, column_of
 from .trees import Tree, sum_of_trees
 from .values import Coded, Kind, Map, Outputs, UnreadableError
 
@@ -66,13 +67,21 @@ def explainable_boosting(model: Any, table: Table, method: str) -> Outputs:
     return Outputs(kind, sum_of_trees(list(inputs.values()), trees, model.intercept_).scores())
 
 
+def known_levels(texts: list[str], cells: Any) -> list[Any] | None:
+    """The model keeps its levels as text. Only where the cells are text or numbers does that show what they were."""
+    kind = pd.api.types.infer_dtype(np.asarray(cells, object))
+    if kind not in ("integer", "floating"):
+        return list(texts) if kind == "string" else None
+    try:
+        return [int(text) if text.lstrip("-").isdigit() else float(text) for text in texts]
+    except ValueError:
+        return None
+
+
 def bin_of(model: Any, table: Table, place: int, bins: Any, codes: Floats, missing: float) -> Map:
     """`bins` are a category's levels or a number's cuts. Bin 0 is that of a missing cell."""
-    value = table.values[place]
-    if isinstance(value, Coded):
-        known = list(bins) if isinstance(bins, dict) and table.probe.columns[value.column].dtype.kind == "O" else None
+    if isinstance(bins, dict) or isinstance(table.values[place], Coded):
+        known = known_levels(list(bins), column_of(table.rows, place)) if isinstance(bins, dict) else None
         return table.coded(table.as_category(place, model, known).column, codes, missing)
-    if isinstance(bins, dict):
-        return table.coded(table.as_category(place, model).column, codes, missing)
     number = table.to_tree_input(place, model)
     return replace(number.then([flat(below(bins), np.arange(len(bins) + 1) + 1)]), missing=missing)

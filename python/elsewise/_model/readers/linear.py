@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .registry import library_class
+from .registry import is_before, library_class, require_class, require_option
 from .steps import SIGMOID, Clip, Step
 from .table import Table, is_sparse
 from .values import Outputs, Sum, UnreadableError, normalised, weighted
@@ -15,19 +15,29 @@ def margins(model: Any, table: Table) -> list[Sum]:
     return table.mixed(model, weights.T, model.intercept_)
 
 
+def is_multinomial(model: Any) -> bool:
+    """Whether a logistic regression takes the softmax of its scores. Before release 1.8 that was an option."""
+    if (stated := getattr(model, "multi_class", "auto")) not in ("auto", "deprecated"):
+        return bool(stated == "multinomial")
+    is_separate = model.solver == "liblinear" or (model.solver == "newton-cholesky" and is_before("sklearn", "1.6"))
+    return len(model.classes_) > 2 and not is_separate
+
+
 def classifier(model: Any, table: Table, method: str) -> Outputs:
     sums = margins(model, table)
     if method == "decision_function":
         return Outputs("logits", sums)
     if method == "predict":
         raise UnreadableError(model, "only its class is used")
-    if getattr(model, "loss", "") == "modified_huber":
+    kind = library_class(model)[1]
+    if kind == "SGDClassifier" and require_option(model, "loss", "log_loss", "modified_huber") == "modified_huber":
         return normalised([each.then([Step("add", 1), Step("divide", 2), Clip(0, 1)]) for each in sums])
-    # Before release 1.8, a logistic regression could be one against the rest.
-    is_separate = getattr(model, "multi_class", "") == "ovr" or getattr(model, "solver", "") == "liblinear"
-    if len(sums) > 1 and (is_separate or library_class(model)[1] == "SGDClassifier"):
-        return normalised([each.then([SIGMOID]) for each in sums])
-    return Outputs("logits", sums)
+    if kind.startswith("LogisticRegression") and is_multinomial(model):
+        # A single score z stands for the pair -z and z.
+        return Outputs("logits", sums if len(sums) > 1 else [sums[0].times(2)])
+    if len(sums) == 1 or kind == "LinearDiscriminantAnalysis":
+        return Outputs("logits", sums)
+    return normalised([each.then([SIGMOID]) for each in sums])
 
 
 def regressor(model: Any, table: Table, method: str) -> Outputs:
@@ -35,9 +45,8 @@ def regressor(model: Any, table: Table, method: str) -> Outputs:
 
 
 def generalised(model: Any, table: Table, method: str) -> Outputs:
-    return Outputs(
-        "logarithms" if type(model._base_loss.link).__name__ == "LogLink" else "values", margins(model, table)
-    )
+    link = require_class(model._base_loss.link, "sklearn", "IdentityLink", "LogLink")
+    return Outputs("logarithms" if link == "LogLink" else "values", margins(model, table))
 
 
 def latent(model: Any, table: Table, method: str) -> Outputs:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .columnwise import asked_bins, columnwise
-from .registry import TRANSFORMER_READERS, library_class, read_model
+from .registry import TRANSFORMER_READERS, library_class, read_model, require_class
 from .steps import Floats, below, floats
 from .table import Table
 from .values import Map, Outputs, UnreadableError
@@ -34,9 +34,14 @@ def binned(step: Any, transform: Callable[[Any], Any], table: Table, binnings: d
     for place, binning in binnings.items():
         if TRANSFORMER_READERS.get(library_class(binning)) != "optbinning.single":
             raise UnreadableError(binning, "there is no reader for it")
+        require_class(binning, "optbinning")
         if getattr(binning, "dtype", "numerical") == "categorical":
-            known = [level for group in binning.splits for level in group]
-            values[place] = table.as_category(place, step, known + special_codes(binning))
+            known, special = [level for group in binning.splits for level in group], special_codes(binning)
+            if not any(isinstance(level, str) for level in known):
+                special = [code for code in special if not isinstance(code, str)]
+            values[place] = coded = table.as_category(place, step, known + special)
+            # All the columns share one list of codes, so a code is a level only of a column that holds it.
+            table.probe.survey.fills[coded.column].extend(special)
         elif isinstance(values[place], Map):
             breaks[place] = breaks_of(binning)
     bins = asked_bins(transform, table, breaks)
@@ -61,6 +66,7 @@ def process(step: Any, table: Table, transform: Callable[[Any], Any] | None = No
 
 def scorecard(model: Any, table: Table, method: str) -> Outputs:
     """Its predictions are its estimator's. The points only put them on another scale."""
+    require_class(model.binning_process_, "optbinning", "BinningProcess")
     codes = {"metric_special": model._metric_special, "metric_missing": model._metric_missing}
     table = process(model.binning_process_, table, partial(model.binning_process_.transform, **codes))
     return read_model(model.estimator_, table, method)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from .networks import Layer, first_layer, network
+from .registry import require_option
 from .steps import floats
 from .table import Table
 from .values import Kind, Map, Outputs, UnreadableError
@@ -13,7 +14,8 @@ KINDS: dict[str, Kind] = {"logistic": "logits", "softmax": "logits", "identity":
 
 
 def perceptron(model: Any, table: Table, method: str) -> Outputs:
-    kind = KINDS[model.out_activation_]
+    kind = KINDS[require_option(model, "out_activation_", *KINDS)]
+    require_option(model, "activation", "identity", *ACTIVATIONS)
     if kind == "logits" and method != "predict_proba":
         raise UnreadableError(model, "only its class is used")
     layers = [Layer(floats(w), floats(b)) for w, b in zip(model.coefs_, model.intercepts_, strict=True)]

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from .columnwise import columnwise
+from .registry import require_option
 from .steps import AnyStep, Clip, Floats, Pieces, Step, below, floats, origins, samples
-from .table import Table
+from .table import Table, is_sparse
+from .values import UnreadableError
 
 EDGE = 1e-7
 """With a normal output, a value this near to an end counts as the end, and no rank is nearer than this to 0 or 1."""
@@ -32,7 +34,9 @@ def ranks(quantiles: Floats, references: Floats, edge: float) -> Pieces:
 
 
 def quantiles(step: Any, table: Table) -> Table:
-    is_normal = step.output_distribution == "normal"
+    is_normal = require_option(step, "output_distribution", "normal", "uniform") == "normal"
+    if is_sparse(table.rows) and (is_normal or step.ignore_implicit_zeros):
+        raise UnreadableError(step, "it passes over the zeros of a sparse matrix")
     least = EDGE - float(np.spacing(1))
 
     def form(place: int) -> list[AnyStep]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .columnwise import columnwise
-from .registry import library_class
+from .registry import is_before, library_class, require_class, require_option
 from .steps import AnyStep, Clip, Step
 from .table import Table, holds_float32, is_sparse
 
@@ -21,7 +21,9 @@ def scaling(step: Any, place: int, *, is_sparse: bool = False, is_float32: bool 
         centres, scales = step.mean_ if step.with_mean else None, scales if step.with_std else None
     elif kind == "RobustScaler":
         centres = step.center_
-    stored = np.float32 if is_float32 and kind == "StandardScaler" and not is_sparse else np.float64
+    # Since release 1.8, a StandardScaler rounds its constants to the type of the cells before it uses them.
+    is_cast = kind == "StandardScaler" and not is_sparse and not is_before("sklearn", "1.8")
+    stored = np.float32 if is_float32 and is_cast else np.float64
     steps = [] if centres is None else [Step("add", -float(stored(centres[place])))]
     if scales is not None:
         scale = scales[place]
@@ -39,10 +41,12 @@ def scaler(step: Any, table: Table) -> Table:
 
 
 def power(step: Any, table: Table) -> Table:
-    is_float32 = gives_float32(step, table)
+    method, is_float32 = require_option(step, "method", "box-cox", "yeo-johnson"), gives_float32(step, table)
+    if step.standardize:
+        require_class(step._scaler, "sklearn", "StandardScaler")
 
     def form(place: int) -> list[AnyStep]:
         after = scaling(step._scaler, place, is_float32=is_float32) if step.standardize else []
-        return [Step(step.method.replace("-", "_"), float(step.lambdas_[place])), *after]
+        return [Step(method.replace("-", "_"), float(step.lambdas_[place])), *after]
 
     return columnwise(step, table, range(len(table)), form)

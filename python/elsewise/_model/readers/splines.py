@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .columnwise import columnwise
+from .registry import require_option
 from .steps import AnyStep, Floats, Pieces, floats, origins
 from .table import Table
 from .values import UnreadableError
@@ -22,8 +23,10 @@ def taylor_series(basis: Any, breaks: Floats, degree: int) -> Floats:
 def splines(step: Any, table: Table) -> Table:
     if not 1 <= step.degree <= HIGHEST_DEGREE:
         raise UnreadableError(step, f"its degree is {step.degree}")
-    if step.extrapolation in ("periodic", "error"):
-        raise UnreadableError(step, f'its extrapolation is "{step.extrapolation}"')
+    require_option(step, "extrapolation", "constant", "continue", "linear")
+    # Beyond the knots, scikit-learn then counts one degree more for each further column.
+    if (step.extrapolation, step.degree) == ("linear", 1) and len(table) > 1:
+        raise UnreadableError(step, 'its extrapolation is "linear" with a degree of 1, where "continue" would be read')
     count = step.n_features_out_ // len(table)
 
     @cache

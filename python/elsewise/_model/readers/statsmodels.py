@@ -1,6 +1,7 @@
 """statsmodels' linear and generalised linear models, with a formula or without."""
 
 import ast
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._core import InputError
+from .registry import library_class, require_class
 from .splines import taylor_series
 from .steps import AnyStep, Floats, Pieces, Step
 from .table import Table
@@ -40,11 +43,58 @@ def gives_probabilities(model: Any) -> bool:
     return bool(kinds & {"BinaryModel", "Binomial", "OrderedModel"})
 
 
+def to_label(text: str) -> Any:
+    """statsmodels keeps a label only as it prints it."""
+    if re.fullmatch(r"True|False|0|-?[1-9]\d*", text):
+        return ast.literal_eval(text)
+    return text
+
+
+def class_labels(model: Any) -> list[Any]:
+    """Of the columns that `predict` gives, or of two classes whose second it scores. A response of 0 and 1 has none."""
+    if not gives_probabilities(model):
+        return []
+    if hasattr(model, "_ynames_map"):
+        return [to_label(str(label)) for label in model._ynames_map.values()]
+    if hasattr(model, "labels"):
+        labels = pd.Index(model.labels).tolist()
+        return [int(label) if isinstance(label, float) and label.is_integer() else label for label in labels]
+    # A binomial model takes the first of two columns for the successes. A formula gives each level a column.
+    names = model.endog_names
+    if not isinstance(names, list) or len(names) != 2:
+        return []
+    start = os.path.commonprefix(list(map(str, names)))
+    if "[" in start and all(name.endswith("]") for name in names):
+        opening = re.match(r"(\w+|.*?\))\[|.*?\[", start)
+        assert opening
+        return [to_label(name[opening.end() : -1]) for name in reversed(names)]
+    are_dummies = isinstance(given := model.data.orig_endog, pd.DataFrame) and all(
+        dtype.kind == "b" for dtype in given.dtypes
+    )
+    return names[::-1] if are_dummies or all(isinstance(name, bool) for name in names) else []
+
+
+def refuse_offsets(model: Any) -> None:
+    """`predict` leaves them out for new rows, so it gives other scores than the fitted model does."""
+    for name in ("exposure", "offset"):
+        # An exposure is stored as its logarithm.
+        if np.any(getattr(model, name, None)):
+            raise InputError(
+                f"the model was fitted with an {name}, which its predict leaves out for new rows; "
+                f"pass a function of the rows that gives predict their {name}"
+            )
+
+
 def link_of(model: Any) -> str:
-    name = type(model).__name__ if type(model).__module__.startswith("statsmodels.") else ""
-    link = type(model.family.link).__name__.lower() if name == "GLM" else MODEL_LINKS.get(name)
+    name = require_class(model, "statsmodels", "GLM", *MODEL_LINKS)
+    if name != "GLM":
+        return MODEL_LINKS[name]
+    require_class(model.family, "statsmodels")
+    link = require_class(model.family.link, "statsmodels").lower()
     if link not in LINKS:
-        raise UnreadableError(model, f'its link is "{link}"' if link else "there is no reader for it")
+        raise UnreadableError(model, f'its link is "{link}"')
+    if link == "probit" and library_class(model.family.link.dbn) != ("scipy", "norm_gen"):
+        raise UnreadableError(model, "its link has another distribution than the normal one")
     return link
 
 
@@ -53,7 +103,9 @@ def columns_in(code: str, names: list[Any]) -> list[int]:
     found = set()
     for node in ast.walk(ast.parse(code.strip(), mode="eval")):
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Q":
-            found.add(ast.literal_eval(node.args[0]))
+            if not isinstance(node.args[0], ast.Constant):
+                raise UnreadableError(f"the term {code}", "it computes the name of a column")
+            found.add(node.args[0].value)
         found.add(getattr(node, "id", None))
     return [place for place, name in enumerate(names) if name in found]
 
@@ -77,7 +129,7 @@ def factor_values(about: Any, table: Table) -> list[Value]:
 
 def learnt_values(label: str, transform: Any, number: Map, ask: Callable[[Floats], Any]) -> list[Value]:
     """For one of patsy's transforms that learn from the data, applied to a column."""
-    kind, length = type(transform).__name__, 2.0**24
+    kind, length = require_class(transform, "patsy"), 2.0**24
     if kind in ("Center", "Standardize"):
         low, high = np.ravel(ask(np.array([0, length])))
         return [number.then([Step("multiply", (high - low) / length), Step("add", low)])]
@@ -118,9 +170,10 @@ def design(fitted: Any, table: Table) -> tuple[Table, list[int]]:
 
 
 def results(fitted: Any, table: Table, method: str) -> Outputs:
+    require_class(fitted._results, "statsmodels")
     kind, steps = LINKS[link_of(fitted.model)]
     # A negative binomial's dispersion comes after the weights.
-    weights = np.asarray(fitted.params, float)[: fitted.model.exog.shape[1]]
+    weights = np.asarray(fitted.params, float)[: len(fitted.params) - getattr(fitted.model, "k_extra", 0)]
     places = list(range(len(weights)))
     if hasattr(fitted.model, "formula"):
         table, places = design(fitted, table)

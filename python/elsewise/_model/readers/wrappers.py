@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .projections import selector
-from .registry import library_class, read_model
+from .registry import read_model, require_class
 from .scalers import scaling
 from .steps import AnyStep, Step
 from .table import Table
@@ -16,8 +16,9 @@ INVERSES = {"multiply": "divide", "divide": "multiply"}
 
 
 def wrapper(model: Any, table: Table, method: str) -> Outputs:
-    names = ["estimator"] if library_class(model)[1] == "FrozenEstimator" else ["best_estimator_", "estimator_"]
-    return read_model(next((vars(model)[n] for n in names if n in vars(model)), model.estimator), table, method)
+    """A model that was fitted before it was wrapped is the wrapper's `estimator`."""
+    names = ["best_estimator_", "estimator_", "base_estimator_", "estimator"]
+    return read_model(next(vars(model)[name] for name in names if name in vars(model)), table, method)
 
 
 def eliminator(model: Any, table: Table, method: str) -> Outputs:
@@ -25,7 +26,7 @@ def eliminator(model: Any, table: Table, method: str) -> Outputs:
 
 
 def inverse_steps(transformer: Any, table: Table) -> list[AnyStep]:
-    kind = library_class(transformer)[1]
+    kind = require_class(transformer, "sklearn")
     if kind in ("MaxAbsScaler", "MinMaxScaler", "RobustScaler", "StandardScaler"):
         steps = [step for step in reversed(scaling(transformer, 0)) if isinstance(step, Step)]
         return [Step(INVERSES[s.kind], s.by) if s.kind in INVERSES else Step("add", -(s.by or 0)) for s in steps]
@@ -37,8 +38,8 @@ def inverse_steps(transformer: Any, table: Table) -> list[AnyStep]:
     if transformer.inverse_func is None:
         return []
     target = Table([Map(0)], np.zeros((1, 1)), np.zeros((1, 1)), table.probe)
-    (value,) = traced(transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {}))
-    if not isinstance(value, Map) or value.bent_by:
+    value, *more = traced(transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {}))
+    if more or not isinstance(value, Map) or value.bent_by:
         raise UnreadableError(transformer, "its inverse is not monotone")
     return list(value.steps)
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,8 +18,44 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(["binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"], "logits"),
     **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], "logarithms"),
     **dict.fromkeys(["reg:squarederror", "reg:squaredlogerror", "reg:absoluteerror"], "values"),
-    **dict.fromkeys(["reg:pseudohubererror", "reg:quantileerror"], "values"),
+    **dict.fromkeys(["reg:pseudohubererror", "reg:quantileerror", "binary:logitraw"], "values"),
 }
+"""What the sum of the trees is to `predict`. A loss of the user's own is saved as the default objective."""
+
+
+def booster_of(model: Any) -> Any:
+    return model.get_booster() if hasattr(model, "get_booster") else model
+
+
+def settings_of(model: Any) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(booster_of(model).save_config())["learner"]
+    return settings
+
+
+def gives_probabilities(model: Any) -> bool:
+    return KINDS.get(settings_of(model)["objective"]["name"]) == "logits"
+
+
+def predicted_classes(booster: Any) -> list[int]:
+    """Only with this objective does a Booster predict a class."""
+    settings = settings_of(booster)
+    count = int(settings["learner_model_param"]["num_class"])
+    return list(range(count)) if settings["objective"]["name"] == "multi:softmax" else []
+
+
+def text_of(model: Any) -> str:
+    """An estimator's `predict` ends at the best iteration, as a file is read. A Booster's uses every tree."""
+    booster = booster_of(model)
+    if booster is model and booster.attr("best_iteration") is not None:
+        booster = booster.copy()
+        booster.set_attr(best_iteration=None, best_ntree_limit=None)
+    return str(booster.save_raw("json").decode())
+
+
+def entries(text: str, key: str) -> list[Any]:
+    """What each field of this name holds. To parse the whole text would take longer than all the rest of the set-up."""
+    decoder = json.JSONDecoder()
+    return [decoder.raw_decode(piece)[0] for piece in text.split(f'"{key}":')[1:]]
 
 
 def stored_levels(stored: dict[str, Any]) -> list[Any] | None:
@@ -29,31 +66,44 @@ def stored_levels(stored: dict[str, Any]) -> list[Any] | None:
     return [text[a:b].decode() for a, b in pairwise(stored["offsets"])] or None if text.isascii() else None
 
 
-def with_marker(given: Map, marker: float, cuts: list[float]) -> Map:
+def cuts_of(text: str, count: int) -> list[Any]:
+    """The thresholds of the splits on each feature."""
+    keys = ["split_indices", "split_conditions", "left_children"]
+    tested, cuts, lefts = (np.concatenate([[], *entries(text, key)]) for key in keys)
+    return [cuts[(tested == place) & (lefts >= 0) & np.isfinite(cuts)] for place in range(count)]
+
+
+def with_marker(given: Map, marker: float, cuts: Any) -> Map:
     """The value `marker` counts as missing. A number is put in the bins that the trees' cuts make, and one for that."""
     missing = np.nan if given.missing == marker else given.missing
     if given.codes is not None:
         return replace(given, codes=np.where(given.codes == marker, np.nan, given.codes), missing=missing)
-    breaks = np.unique(np.append(below(np.array([*cuts, marker], np.float32)), marker))
+    if np.isinf(marker) or not len(cuts):
+        return replace(given, missing=missing)
+    breaks = np.unique(np.append(below(np.append(cuts, marker).astype(np.float32)), marker))
     # The lowest value of each bin, which is a float32 if any value in it is.
     values = np.append(-np.finfo(np.float32).max, np.nextafter(breaks, np.inf))
     values[np.searchsorted(breaks, marker) + 1] = np.nextafter(np.float32(marker), np.float32(np.inf))
     return replace(given.then([flat(breaks, np.where(samples(breaks) == marker, np.nan, values))]), missing=missing)
 
 
+def as_codes(given: Map, table: Table) -> Map:
+    if given.level is None:
+        return given
+    codes = np.zeros(len(table.probe.columns[given.column].levels) + 1)
+    codes[given.level] = 1
+    return replace(given, level=None, codes=codes)
+
+
 def trees(model: Any, table: Table, method: str) -> Outputs:
-    booster = model.get_booster() if hasattr(model, "get_booster") else model.copy()
-    if not hasattr(model, "get_booster"):
-        booster.set_attr(best_iteration=None, best_ntree_limit=None)
-    text = booster.save_raw("json").decode()
-    learner = json.loads(text)["learner"]
-    objective, ensemble = learner["objective"]["name"], learner["gradient_booster"]
-    if objective not in KINDS or ensemble["name"] == "gblinear":
-        raise UnreadableError(model, f'it has the objective "{objective}" and the booster "{ensemble["name"]}"')
-    ensemble = ensemble.get("gbtree", ensemble)["model"]
-    stored, types = ensemble.get("cats", {}).get("enc", []), learner.get("feature_types") or ["q"] * len(table)
+    settings, text = settings_of(model), cache(lambda: text_of(model))
+    objective, booster = settings["objective"]["name"], settings["gradient_booster"]["name"]
+    if objective not in KINDS or booster not in ("gbtree", "dart"):
+        raise UnreadableError(model, f'it has the objective "{objective}" and the booster "{booster}"')
 
     inputs, categories = [], pandas_categories(table)
+    types = booster_of(model).feature_types or ["q"] * len(table)
+    stored = next(iter(entries(text(), "enc")), None) if categories else None
     for place in range(len(table)):
         if place in categories:
             levels = stored_levels(stored[place]) if stored else None
@@ -66,21 +116,9 @@ def trees(model: Any, table: Table, method: str) -> Outputs:
     # A sparse matrix does not store its zeros, and XGBoost takes what is not stored for missing.
     markers = [0.0] * is_sparse(table.rows) + [float(np.float32(getattr(model, "missing", np.nan)))]
     inputs = [rounded(each) for each in inputs]
-    for marker in {marker for marker in markers if not np.isnan(marker)}:
-        cuts: list[list[float]] = [[] for _ in inputs]
-        for tree in ensemble["trees"]:
-            for place, cut, left in zip(
-                tree["split_indices"], tree["split_conditions"], tree["left_children"], strict=True
-            ):
-                cuts[place] += [cut] * (left >= 0)
+    for marker in {marker for marker in markers if not np.isnan(marker) and not table.probe.is_survey}:
+        cuts = cuts_of(text(), len(inputs))
         inputs = [with_marker(as_codes(each, table), marker, cuts[place]) for place, each in enumerate(inputs)]
-    width = max(1, int(learner["learner_model_param"]["num_class"]))
-    return outputs_of(model, Part("xgboost", inputs, width, lambda: {"text": text}), KINDS[objective], method)
-
-
-def as_codes(given: Map, table: Table) -> Map:
-    if given.level is None:
-        return given
-    codes = np.zeros(len(table.probe.columns[given.column].levels) + 1)
-    codes[given.level] = 1
-    return replace(given, level=None, codes=codes)
+    width = max(1, int(settings["learner_model_param"]["num_class"]))
+    part = Part("xgboost", inputs, width, lambda: {"text": text()})
+    return outputs_of(model, Outputs(KINDS[objective], part.scores()), method)
