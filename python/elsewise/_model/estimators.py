@@ -13,7 +13,7 @@ from ..options import Output
 CutOff = tuple[int, float]
 """The place of one of two classes, and the probability from which that class is predicted."""
 
-FRAMEWORKS = ["xgboost", "lightgbm", "catboost", "statsmodels", "torch", "sklearn", "onnx"]
+FRAMEWORKS = ["xgboost", "lightgbm", "catboost", "statsmodels", "torch", "sklearn", "flaml", "onnx"]
 """A model belongs to the first of these that it inherits from."""
 
 
@@ -29,11 +29,13 @@ def sklearn_class(model: Any) -> str:
 
 
 def offers(model: Any, method: str) -> bool:
-    """A scorecard has every method, whether its estimator does or not."""
+    """A scorecard and FLAML's models have every method, whether their estimator does or not."""
     return hasattr(model, method) and hasattr(scoring_estimator(model), method)
 
 
 def scoring_estimator(model: Any) -> Any:
+    if type(model).__module__.startswith("flaml.") and getattr(model, "model", None) is not None:
+        return scoring_estimator(model.model)
     return getattr(model, "estimator_", model) if type(model).__module__.startswith("optbinning.") else model
 
 

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from .steps import AFFINE, TO_FLOAT32, AnyStep, Pieces, flat, in_float32, samples
-from .table import Table, holds_float32, numbers_of
+from .table import Table, column_of, holds_float32, numbers_of
 from .values import Coded, Map, Sum, UnreadableError, Value, name_of
 
 Form = Callable[[int], Sequence[AnyStep]]
@@ -13,19 +16,28 @@ Form = Callable[[int], Sequence[AnyStep]]
 
 
 def columnwise(
-    step: Any, table: Table, sources: Sequence[int], form: Form, *, is_monotone: bool = True, keeps_cells: bool = False
+    step: Any,
+    table: Table,
+    sources: Sequence[int],
+    form: Form,
+    *,
+    is_monotone: bool = True,
+    keeps_cells: bool = False,
+    transform: Callable[[Any], Any] | None = None,
 ) -> Table:
     """`sources` has the place of each output's input. `form` is needed only for a number that is not in bins.
 
     With `keeps_cells`, an output without steps is the input itself, even where that is text.
+    `transform` is the step's own, unless it is given.
     """
-    output = table.after(step.transform)
+    transform = transform or step.transform
+    output = table.after(transform)
     bins = {
-        place: value.bins.polynomials[:, 0]
+        place: value.bins.polynomials[:, 0] if value.labels is None else value.labels
         for place, value in enumerate(table.values)
         if isinstance(value, Map) and value.bins
     }
-    answers = table.ask(step.transform, bins) if bins else None
+    answers = answers_for(step, transform, table, bins) if bins else None
     values: list[Value] = []
     for place, source in enumerate(sources):
         value = table.values[source]
@@ -34,8 +46,7 @@ def columnwise(
         elif isinstance(value, Sum):
             values.append(after_mix(step, value, form(place)))
         elif value.bins:
-            pieces = flat(value.bins.breaks, numbers_of(answers, place)[: len(bins[source])])
-            values.append(replace(value, steps=(*value.steps[:-1], pieces)))
+            values.append(rebinned(value, value.bins, answers, place))
         else:
             steps = form(place)
             is_flat = bool(steps) and isinstance(steps[-1], Pieces) and steps[-1].is_flat
@@ -48,8 +59,37 @@ def columnwise(
     return output.holding(values, step)
 
 
+def answers_for(step: Any, transform: Callable[[Any], Any], table: Table, bins: dict[int, Any]) -> Any:
+    """What a step makes of each bin.
+
+    A number outside a discretiser's edges becomes a missing cell. Where the step refuses that, the model has no output,
+    and the nearest bin stands in, so nothing is gained by going there.
+    """
+
+    def taken(place: int, cells: Any) -> Any:
+        try:
+            if pd.isna(cells).any():
+                table.ask(transform, {place: cells})
+        except ValueError:
+            return pd.Series(cells).ffill().bfill().to_numpy()
+        return cells
+
+    try:
+        return table.ask(transform, {place: taken(place, cells) for place, cells in bins.items()})
+    except ValueError as error:
+        raise UnreadableError(step, "it refuses one of the bins in front of it") from error
+
+
+def rebinned(value: Map, bins: Pieces, answers: Any, place: int) -> Map:
+    count = len(bins.polynomials)
+    cells = np.asarray(column_of(answers, place), object)[:count]
+    is_text = any(isinstance(cell, str) for cell in cells)
+    pieces = flat(bins.breaks, np.arange(count) if is_text else numbers_of(answers, place)[:count])
+    return replace(value, steps=(*value.steps[:-1], pieces), labels=cells if is_text else None)
+
+
 def after_mix(step: Any, mix: Sum, steps: Sequence[AnyStep]) -> Sum:
-    if any(each.kind not in AFFINE and each != TO_FLOAT32 for each in steps):
+    if any(each.kind not in (*AFFINE, "clip") and each != TO_FLOAT32 for each in steps):
         raise UnreadableError(step, f"it is not affine, and follows a mix of columns from {mix.made_by}")
     return mix.then(steps)
 

@@ -1,4 +1,4 @@
-"""Steps that apply a formula: FunctionTransformer and PolynomialFeatures."""
+"""Steps that apply a formula: a user's own, powers, a cast or weights."""
 
 from functools import partial
 from typing import Any
@@ -30,3 +30,14 @@ def polynomial(step: Any, table: Table) -> Table:
         raise UnreadableError(step, f"its degree is {powers.max()}")
     forms = [[Step("multiply", 0), Step("add", 1)], [], [monomial(2)], [monomial(3)]]
     return columnwise(step, table, powers.argmax(axis=1), lambda p: forms[powers[p].max()], is_monotone=False)
+
+
+def cast(step: Any, table: Table) -> Table:
+    """skl2onnx's CastTransformer."""
+    return table.after(step.transform).holding(traced(step, table, lambda cells: cells.astype(step.dtype)), step)
+
+
+def term_weights(step: Any, table: Table) -> Table:
+    if step.norm or step.sublinear_tf:
+        raise UnreadableError(step, "it normalises each row" if step.norm else "it jumps at 0")
+    return columnwise(step, table, range(len(table)), lambda p: [Step("multiply", step.idf_[p] if step.use_idf else 1)])

@@ -145,6 +145,8 @@ def to_value(formula: Tracer, table: Table, step: Any) -> Value:
         if TO_TEXT in steps or (isinstance(value, Coded) and formula.steps):
             return table.as_category(source, step)
     if isinstance(value, Map):
+        if len(steps) < len(formula.steps) and value.bins and np.isnan(value.bins.polynomials).any():
+            raise UnreadableError(step, "it fills in the numbers that are in no bin")
         is_bent = SQUARE in steps or MAGNITUDE in steps
         return replace(value.then(steps), bent_by=name_of(step) if is_bent else value.bent_by)
     if any(each.kind not in AFFINE and each != TO_FLOAT32 for each in steps):

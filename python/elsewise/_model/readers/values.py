@@ -33,6 +33,7 @@ class Map:
     Attributes:
         missing: What it gives for a missing cell.
         bent_by: The step that made it other than monotone, if one did.
+        labels: What each of its bins gives, if that is not a number. The bins then hold their own places.
     """
 
     column: int
@@ -41,6 +42,7 @@ class Map:
     codes: Floats | None = None
     missing: float = np.nan
     bent_by: str = ""
+    labels: Any = None
 
     @property
     def bins(self) -> Pieces | None:
