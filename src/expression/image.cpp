@@ -119,12 +119,13 @@ Image operation_image(const Expression::Node& node, const Image& a, const Image&
 
 Image image_of(const Expression& expression, std::size_t node, const Extent& extent, std::span<Image> each) {
   const Expression::Node& own = expression[node];
-  const Image result =
-      own.is_leaf()
-          ? leaf_image(own, extent)
-          : operation_image(own, image_of(expression, own.first, extent, each),
-                            own.has_two_operands() ? image_of(expression, own.second, extent, each) : Image{});
-  if (!each.empty()) each[node] = result;
+  const auto of_operand = [&](std::size_t operand) {
+    return image_of(expression, operand, extent, each.empty() ? each : each.first(each.size() - (node - operand)));
+  };
+  const Image result = own.is_leaf() ? leaf_image(own, extent)
+                                     : operation_image(own, of_operand(own.first),
+                                                       own.has_two_operands() ? of_operand(own.second) : Image{});
+  if (!each.empty()) each.back() = result;
   return result;
 }
 

@@ -36,7 +36,8 @@ struct Image {
   bool operator==(const Image&) const = default;
 };
 
-/// `each`, if it is not empty, gets the Image of every node that this one depends on.
+/// `each`, if it is not empty, stands for the nodes that end with this one. It gets the Image of every node that this
+/// one depends on, and must reach back to the first of them.
 Image image_of(const Expression& expression, std::size_t node, const Extent& extent, std::span<Image> each = {});
 
 }  // namespace elsewise

@@ -58,12 +58,20 @@ std::array<Range, 2> partial_slopes(Operation operation, const Image& own, const
   }
 }
 
+/// The first of the nodes that one depends on.
+std::size_t first_under(const Expression& expression, std::size_t at) {
+  const Expression::Node& node = expression[at];
+  if (node.is_leaf()) return at;
+  const std::size_t first = first_under(expression, node.first);
+  return node.has_two_operands() ? std::min(first, first_under(expression, node.second)) : first;
+}
+
 /// Passes an interval of slopes from a node down to the numbers.
 struct BackwardPass {
   /// False at a jump, or where a slope overflows.
   bool visit(std::size_t at, const Range& slope) {
     const Expression::Node& node = expression[at];
-    const Image& own = images[at];
+    const Image& own = image(at);
     if (!std::isfinite(slope.low + slope.high)) return false;
     size += magnitude(slope.low, slope.high) * magnitude(own.low, own.high);
     if (node.operation == Operation::number) {
@@ -72,14 +80,17 @@ struct BackwardPass {
     }
     if (node.is_leaf() || node.is_comparison() || node.is_logical()) return own.is_constant();
     const auto partial =
-        partial_slopes(node.operation, own, images[node.first], node.has_two_operands() ? images[node.second] : own);
+        partial_slopes(node.operation, own, image(node.first), node.has_two_operands() ? image(node.second) : own);
     if (!std::isfinite(partial[0].low + partial[0].high + partial[1].low + partial[1].high)) return own.is_constant();
     return visit(node.first, product(slope, partial[0])) &&
            (!node.has_two_operands() || visit(node.second, product(slope, partial[1])));
   }
 
+  [[nodiscard]] const Image& image(std::size_t at) const { return images[at - first]; }
+
   const Expression& expression;
-  std::vector<Image> images;
+  std::size_t first;
+  std::vector<Image> images;  ///< From that node on: a condition of thousands of tests asks for the strip of each.
   std::vector<Range> gradient;
   double size = 0;  ///< The sum of how far a relative error of 1 in each node would move the value.
 };
@@ -87,7 +98,8 @@ struct BackwardPass {
 }  // namespace
 
 std::optional<Strip> strip_of(const Expression& expression, std::size_t node, const Extent& extent) {
-  BackwardPass pass{expression, std::vector<Image>(node + 1), std::vector<Range>(extent.numbers.size())};
+  const std::size_t first = first_under(expression, node);
+  BackwardPass pass{expression, first, std::vector<Image>(node + 1 - first), std::vector<Range>(extent.numbers.size())};
   if (image_of(expression, node, extent, pass.images).may_be_undefined || !pass.visit(node, {1, 1}))
     return std::nullopt;
 
