@@ -208,6 +208,12 @@ void forward_batch(const DenseLayer<T>& layer, Batch<T> batch) {
   for (size_t done = 0; done == 0 || done < layer.inputs; done += kChunk) {
     const size_t count = std::min(kChunk, layer.inputs - done);
     const size_t wire = layer.first_input + done;
+    // The first chunk adds the bias, and the last applies the ReLU.
+    if (batch.sparse != nullptr && done > 0 && done + count < layer.inputs && wire >= batch.sparse->first &&
+        wire + count <= batch.sparse->end) {
+      const auto next = std::ranges::lower_bound(batch.sparse->live, wire);
+      if (next == batch.sparse->live.end() || *next >= wire + count) continue;
+    }
     forward_rows<kTileRows>(Strip<T>{.weights = layer.weights.data() + done * layer.stride(),
                                      .width = layer.stride(),
                                      .bias = batch.without_bias ? nullptr : layer.bias.data(),

@@ -53,6 +53,13 @@ inline void transpose(const DenseLayer<float>& layer, AlignedVector<float>& rows
   }
 }
 
+/// A run of wires that are zero in every row of a batch, but for a few.
+struct SparseWires {
+  std::size_t first = 0;
+  std::size_t end = 0;
+  std::vector<std::size_t> live{};  ///< Those few, in order.
+};
+
 /// `count` rows of wires, each `stride` long.
 template <class T>
 struct Batch {
@@ -63,6 +70,7 @@ struct Batch {
   bool without_bias = false;
   /// Wires, or null. An input that is zero in these is zero in every row, which saves looking at each.
   const T* pattern = nullptr;
+  const SparseWires* sparse = nullptr;  ///< Saves looking at the others at all.
 };
 
 /// Applies the layer to every row. Inputs that are zero cost nothing, and a row's result does not depend on the

@@ -11,6 +11,9 @@ namespace {
 
 /// For soundness: every limit that arithmetic gives is loosened by this share of its terms.
 constexpr double kOutwards = 1e-11;
+/// With fewer levels than these, the ones that wait their turn are better kept in one box, which a smaller radius
+/// drops.
+constexpr std::size_t kManyLevels = 64;
 
 }  // namespace
 
@@ -218,10 +221,29 @@ std::optional<Box> BoxLimits::split_off_nearest(Box& box, std::size_t category) 
 }
 
 std::optional<Box> BoxLimits::split_towards_slice(Box& box) const {
+  std::optional<std::size_t> wide;
   for (std::size_t c = 0; c < box.levels.size() && !box.is_slice(); ++c) {
-    if (has_open_levels(box, c)) return split_off_nearest(box, c);
+    if (!has_open_levels(box, c)) continue;
+    if (domain_.choices[c].length.size() < kManyLevels) return split_off_nearest(box, c);
+    if (!wide) wide = c;
   }
-  return std::nullopt;
+  return wide ? split_off_nearest(box, *wide) : std::nullopt;
+}
+
+std::vector<Box> BoxLimits::split_into_slices(Box& box) const {
+  std::optional<std::size_t> wide;
+  for (std::size_t c = 0; c < box.levels.size(); ++c) {
+    if (!has_open_levels(box, c)) continue;
+    if (wide || domain_.choices[c].length.size() < kManyLevels) return {};
+    wide = c;
+  }
+  if (!wide) return {};
+  const std::vector<bool> open = std::exchange(box.open_levels, {});
+  std::vector<Box> others;
+  for (int level = 0; level < std::ssize(domain_.choices[*wide].length); ++level) {
+    if (open[first_level_[*wide] + level] && level != box.levels[*wide]) others.emplace_back(box).levels[*wide] = level;
+  }
+  return others;
 }
 
 }  // namespace elsewise

@@ -69,8 +69,11 @@ class BoxLimits {
   std::optional<Box> split_levels(Box& box, std::size_t category, const std::function<bool(int)>& test) const;
   /// Into a category's nearest level, and the rest.
   std::optional<Box> split_off_nearest(Box& box, std::size_t category) const;
-  /// The same for the first category that has several levels. Nothing for a slice.
+  /// The same for a category that has several levels. Those with many come last. Nothing for a slice.
   std::optional<Box> split_towards_slice(Box& box) const;
+  /// Into all its slices at once, if they differ only in one category of many levels, where splitting off each would
+  /// cost a scan of the rest. Otherwise empty.
+  std::vector<Box> split_into_slices(Box& box) const;
 
  private:
   /// Drops the list of open levels if each category has just one.

@@ -91,6 +91,7 @@ NodeResult BoxSearch::visit(Box& box) {
   // 1. Apply the rules and the radius, which may have shrunk. Lines need a slice, so the other levels wait their turn.
   if (!narrow(box)) return NodeResult::excluded;
   while (margins_.has_lines() && !box.is_slice()) {
+    for (Box& slice : limits_.split_into_slices(box)) push(std::move(slice));
     if (auto other = limits_.split_towards_slice(box)) push(std::move(*other));
   }
 

@@ -12,6 +12,8 @@ namespace {
 
 /// Points that go through the layers together.
 constexpr std::size_t kBatch = 48;
+/// With more levels than these, it pays to tell the kernel which ones a batch has.
+constexpr std::size_t kSparseLevels = 512;
 
 Network<double> on_encoded_numbers(const Network<double>& network, const Space& space,
                                    std::span<const CurvedWire> curves) {
@@ -49,14 +51,15 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       for (std::size_t i = 0; i < scales_.size(); ++i) {
         fast_.inputs(p)[i] = static_cast<float>((points[p].numbers[i] - model_.space_.numbers[i].median) * scales_[i]);
       }
-      set_levels(points[p].levels, model_.first_level_, fast_.inputs(p));
+      mark_levels(points[p], fast_.inputs(p), 1.0F);
       float* wire = fast_.inputs(p) + model_.first_level_.back();
       for (const CurvedWire& curve : model_.curves_)
         *wire++ =
             static_cast<float>((through(curve.steps, points[p].numbers[curve.number]) - curve.origin) * curve.scale);
     }
     if (!points.empty() && !model_.curves_.empty()) first_ = points.front();
-    fast_.run(points.size());
+    fast_.run(points.size(), sparse_levels(points));
+    for (std::size_t p = 0; p < points.size(); ++p) mark_levels(points[p], fast_.inputs(p), 0.0F);
     const std::size_t outputs = model_.outputs();
     for (std::size_t p = 0; p < points.size(); ++p) std::copy_n(fast_.scores(p), outputs, &scores[p * outputs]);
   }
@@ -74,8 +77,9 @@ class BoundNetwork::NetworkScorer final : public Scorer {
       exact_.row(0)[i] = as_stored(point.numbers[i], model_.storages_[i]);
     double* wire = exact_.row(0) + model_.first_level_.back();
     for (const CurvedWire& curve : model_.curves_) *wire++ = through(curve.steps, point.numbers[curve.number]);
-    set_levels(point.levels, model_.first_level_, exact_.row(0));
-    exact_.run(1);
+    mark_levels(point, exact_.row(0), 1.0);
+    exact_.run(1, nullptr, sparse_levels({&point, 1}));
+    mark_levels(point, exact_.row(0), 0.0);
     std::copy_n(exact_.scores(0), scores.size(), scores.begin());
   }
 
@@ -100,10 +104,30 @@ class BoundNetwork::NetworkScorer final : public Scorer {
   }
 
  private:
+  /// Between passes all the levels' wires are 0, so that a point costs no more for a category of many levels.
+  template <class T>
+  void mark_levels(const Point& point, T* wires, T value) const {
+    for (std::size_t c = 0; c < point.levels.size(); ++c) wires[model_.first_level_[c] + point.levels[c]] = value;
+  }
+
+  const SparseWires* sparse_levels(std::span<const Point> points) {
+    levels_.first = model_.first_level_.front();
+    levels_.end = model_.first_level_.back();
+    if (levels_.end - levels_.first <= kSparseLevels) return nullptr;
+    levels_.live.clear();
+    for (const Point& point : points) {
+      for (std::size_t c = 0; c < point.levels.size(); ++c)
+        levels_.live.push_back(model_.first_level_[c] + point.levels[c]);
+    }
+    std::ranges::sort(levels_.live);
+    return &levels_;
+  }
+
   const BoundNetwork& model_;
   Backprop fast_;
   Activations<double> exact_;
   std::vector<double> scales_;
+  SparseWires levels_;
   Point first_;  ///< Of the last batch, for the curves' slopes.
 };
 

@@ -59,9 +59,9 @@ class Activations {
 
   /// Runs the first `rows` rows, whose inputs have been filled in. `slopes`, laid out like the rows, gets the curves'.
   /// A normalised layer has only its factor there, at its first wire.
-  void run(std::size_t rows, T* slopes = nullptr) {
+  void run(std::size_t rows, T* slopes = nullptr, const SparseWires* sparse = nullptr) {
     for (const auto& layer : network_->layers) {
-      forward(layer, Batch<T>{wires_.data(), stride_, rows});
+      forward(layer, Batch<T>{.wires = wires_.data(), .stride = stride_, .count = rows, .sparse = sparse});
       for (std::size_t r = 0; r < rows && layer.curve != Curve::none; ++r) {
         if (layer.curve == Curve::normalize) {
           const double factor = normalize(std::span(row(r) + layer.first_output, layer.outputs));
@@ -93,7 +93,7 @@ class Backprop {
         gradient_(network.wires()) {}
 
   float* inputs(std::size_t row) { return values_.row(row); }
-  void run(std::size_t rows) { values_.run(rows, curve_slopes_.data()); }
+  void run(std::size_t rows, const SparseWires* sparse = nullptr) { values_.run(rows, curve_slopes_.data(), sparse); }
   const float* scores(std::size_t row) { return values_.scores(row); }
   /// The slopes of weights . scores along the first `wires` inputs. They last until the next call.
   const float* gradient(std::size_t row, std::span<const double> weights, std::size_t wires);
