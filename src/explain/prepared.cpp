@@ -36,12 +36,12 @@ Rules with_columns_read(Rules rules, std::span<const std::string> read) {
 
 Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
                    const MatrixColumns& columns, const std::vector<OtherModel>& other_models)
-    : Prepared(source, table, respelled(with_true_text(std::move(given)), table.columns()),
-               share_columns(*source, other_models, table, columns), other_models) {}
+    : Prepared(source, table, with_true_text(std::move(given)), share_columns(*source, other_models, table, columns),
+               other_models) {}
 
 Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
                    const SharedColumns& columns, const std::vector<OtherModel>& other_models)
-    : rules(with_columns_read(std::move(given), columns.names)),
+    : rules(with_columns_read(respelled(std::move(given), table.columns(), columns.names), columns.names)),
       sha256{source->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
       shared_space(std::make_shared<Space>(make_space(columns.signature, columns.names, table, rules))),

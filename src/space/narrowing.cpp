@@ -70,7 +70,7 @@ class Narrowing {
     refuse_outermost_keys();
     call_.one_hot = base_.one_hot;
     call_.dropped_columns = base_.dropped_columns;
-    call_ = respelled(std::move(call_), book_.data_columns);
+    call_ = respelled(std::move(call_), book_.data_columns, space_.columns);
     refuse_new_features();
     call_ = without_idle_columns(std::move(call_), space_.columns);
     const Rulebook own = check_rules(in_context(), space_, book_);
