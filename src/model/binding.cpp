@@ -42,6 +42,21 @@ std::vector<int> places_of_numbers(const ModelInput& column, const Category& cat
   return places;
 }
 
+/// The place of each of the category's levels among a Map's own. A text file may spell one loosely, but not where the
+/// data has another level that could be meant.
+std::vector<int> places_among(std::span<const std::string> own, const Category& category) {
+  const LevelIndex index(own);
+  std::vector<int> places;
+  std::vector<int> claims(own.size());
+  for (const std::string& name : category.names) {
+    if (const int place = places.emplace_back(index.find(name).value_or(-1)); place >= 0) ++claims[place];
+  }
+  for (std::size_t l = 0; l < places.size(); ++l) {
+    if (places[l] >= 0 && claims[places[l]] > 1 && own[places[l]] != category.names[l]) places[l] = -1;
+  }
+  return places;
+}
+
 /// For a Map that has a `level` or `codes`.
 double code_at(const Map& map, int place) {
   if (map.level >= 0) return place == map.level ? 1 : 0;
@@ -91,11 +106,11 @@ std::optional<std::string> Binding::refused_level(std::size_t input) const {
 std::vector<double> Binding::by_level(const Map& map) const {
   const Category& category = space_.categories[feature(map) - space_.numbers.size()];
   const auto member = std::ranges::find(category.inputs, columns_[map.input]) - category.inputs.begin();
-  const LevelIndex own(map.levels);
+  const std::vector<int> own = map.levels.empty() ? std::vector<int>() : places_among(map.levels, category);
   std::vector<double> values;
   for (std::size_t l = 0; l < category.levels.size(); ++l) {
     const double plain = category.is_text() ? 0 : as_stored(category.levels[l].values[member], storage(map));
-    const int place = map.levels.empty() ? places_[map.input][l] : own.find(category.names[l]).value_or(-1);
+    const int place = map.levels.empty() ? places_[map.input][l] : own[l];
     values.push_back(through(map.steps, has_codes(map) ? code_at(map, place) : plain));
   }
   return values;

@@ -17,6 +17,7 @@
 #include "table/cell.h"
 #include "table/json_guard.h"
 #include "table/limits.h"
+#include "table/names.h"
 
 namespace elsewise {
 namespace catboost_import {
@@ -230,6 +231,15 @@ class TreeReader {
   std::size_t read_entries_ = 0;
 };
 
+/// Adds the file's other levels that are spelt like one of these, so that none is taken for a loose spelling.
+void add_lookalikes(const Features& features, std::map<std::string, std::int32_t>& by_text) {
+  LevelIndex tested;
+  for (const auto& level : by_text) tested.add(level.first);
+  for (const auto& [hash, text] : features.texts) {
+    if (tested.find(text)) by_text.emplace(text, hash);
+  }
+}
+
 void add_column(const Features& features, const Feature& feature, bool reads_text, Signature& signature,
                 SourceTrees& trees) {
   Map& map = trees.inputs.emplace_back(Map{signature.inputs.size()});
@@ -252,6 +262,7 @@ void add_column(const Features& features, const Feature& feature, bool reads_tex
   for (const std::int32_t hash : feature.hashes) {
     if (!by_text.emplace(features.texts.at(hash), hash).second) throw InputError("cat_features_hash repeats a level");
   }
+  if (!feature.has_own_table) add_lookalikes(features, by_text);
   for (const auto& [text, hash] : by_text) {
     (feature.has_own_table ? column.levels : map.levels).push_back(text);
     map.codes.push_back(hash);
