@@ -71,13 +71,22 @@ class Problem:
             f"[[link]]\nterms = {{ a = {spelt(self.factor)}, b = {spelt(-self.factor)} }}\n{ends[self.link]}\n"
         )
 
-    def allows(self, row, point, slack=0):
+    def gap_of_doubles(self):
+        """In places, where it is widest."""
+        return Fraction(np.spacing(np.abs(self.doubles([(0, TOP)])).max())) / self.unit
+
+    def allows(self, row, point, is_rounded=False):
+        """With `is_rounded`, within what docs/rules.md grants to fractions."""
         a, b, c = point
+        rounding = self.gap_of_doubles() if is_rounded else 0
+        link_slack = 2 * (Fraction("1e-12") * TOP + Fraction("1.5") * rounding) if is_rounded else 0
         excess = a - b - (0 if self.link == "values" else row[0] - row[1])
+        # A limit is read as the nearest double, and is then exact.
+        least, own, most = self.doubles([(self.least, b, self.most)])[0] if is_rounded else (self.least, b, self.most)
         return (
-            (abs(excess) if self.link == "equal changes" else excess - self.gap) <= slack
-            and -self.fall - slack <= a - row[0] <= self.rise + slack
-            and self.least - slack <= b <= self.most + slack
+            (abs(excess) if self.link == "equal changes" else excess - self.gap) <= link_slack
+            and -self.fall - rounding <= a - row[0] <= self.rise + rounding
+            and least <= own <= most
             and all(0 <= place <= TOP for place in point)
             and (c == row[2] or self.code not in (c, row[2]))
             and (not self.on_grid or all(place == int(place) for place in point))
@@ -129,8 +138,6 @@ def compare(bench, problem, kind, flags):
     common = [*files, "--lof-max", "off", "--threads", 1, "--norm", 1, "--decimal", "."]
     run("explain", *common, *flags.split(), "--out", bench.out)
     run("check", *common, "--answers", bench.out)
-    # Off the grid, a value is a double, which may lie one spacing from the decimal that is meant.
-    slack = 0 if problem.on_grid else Fraction(2 * np.spacing(abs(float(problem.value(TOP))))) / problem.unit + 1e-9
     solvable = solved = 0
     for row, (_, line) in zip(rows, bench.text().iterrows(), strict=True):
 
@@ -146,13 +153,15 @@ def compare(bench, problem, kind, flags):
         if best is not None:
             assert line.cf_status != "impossible", context
             assert float(line.cf_lower_bound or 0) <= best * 1.001, context
+        if "--prove" in flags or "mip" in flags:
+            assert line.cf_status in ("optimal", "impossible") or line.cf_note, context
         if not line.cf_distance:
             assert line.cf_status == "impossible" or not problem.on_grid or "--prove" not in flags, context
             continue
         point = [place(line[name]) for name in NAMES]
         ranges = [[place(line.get(f"cf_{end}_{name}") or line[name]) for end in ("min", "max")] for name in NAMES]
         corners = [point, *itertools.product(*ranges)]
-        assert all(problem.allows(row, corner, slack) for corner in corners), context
+        assert all(problem.allows(row, corner, not problem.on_grid) for corner in corners), context
         assert all(accepts(corners)), context
         is_best = best is not None and distance(point) <= best * 1.011
         assert is_best or line.cf_status != "optimal" or best is None, context
@@ -174,7 +183,10 @@ def test_rules_on_a_grid_are_exact(bench, scale, kind, flags):
 def test_rules_on_fractions_hold_to_their_rounding(bench, scale, kind, flags):
     counts = [compare(bench, Problem(s, *SCALES[scale], on_grid=False), kind, flags) for s in range(CASES)]
     solvable, solved = np.sum(counts, axis=0)
-    assert solved >= 0.8 * solvable > 0
+    assert solvable > 0
+    # Where doubles are an eighth of a place apart or more, rounding may leave a proof open, which its row then says.
+    is_coarse = Problem(0, *SCALES[scale]).gap_of_doubles() >= Fraction(1, 8)
+    assert solved > 0 if is_coarse else solved >= 0.8 * solvable
 
 
 @pytest.mark.parametrize("scale", SCALES)
