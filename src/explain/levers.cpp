@@ -70,6 +70,7 @@ std::vector<Levers> Explainer::levers(const Table& rows, const Options& options)
     Explanation result;
     Subject subject(run, row, workspace, result);
     std::vector<Lever>& levers = all[row].levers = {};
+    run.refuse_undefined(subject, result);
     if (result.status == Status::already || result.status == Status::bad_row) return result;
     const StopToken stop(options.interrupt);
     for (const std::size_t feature : prepared_->space.display_order()) {

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 #include "explain/blockers.h"
+#include "explain/other_models.h"
 #include "explain/run_end.h"
 #include "explain/subject.h"
 #include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
+#include "table/cell.h"
 
 namespace elsewise {
 namespace {
@@ -54,6 +57,46 @@ Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows
     const Panel* panel = prepared.others.empty() ? nullptr : &add_panel(target);
     decisions_.push_back({target, prepared.space, *model.bound, prepared.data, *accepted_.back(), density, panel});
     methods_.push_back(make_method({decisions_.back(), options, prepared.rulebook, model.method_cache()}));
+  }
+  if (gives_proofs(options)) add_sources();
+}
+
+const ModelPair& Run::pair_of(std::size_t member) const {
+  return member == 0 ? static_cast<const ModelPair&>(prepared_) : prepared_.others[member - 1];
+}
+
+void Run::add_sources() {
+  for (std::size_t m = 0; m < models_.size(); ++m) {
+    const ModelPair& pair = pair_of(m);
+    if (!pair.original || models_[m] != pair.model.get()) continue;
+    const PreparedModel& original = *pair.original->model;
+    const std::size_t outputs = original.bound->outputs();
+    std::vector<Target> targets;
+    if (m == 0) targets = read_targets(original.outline, outputs, options_);
+    for (std::size_t d = 0; m > 0 && d < decisions_.size(); ++d) {
+      targets.push_back(
+          target_of(prepared_.others[m - 1].given, original.outline, outputs, options_, decisions_[d].target.name()));
+    }
+    sources_.push_back({m, &original, std::move(targets)});
+  }
+}
+
+void Run::appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& arbiters) const {
+  const bool is_first = problem.decision().target.name() == decisions_.front().target.name();
+  const std::vector<std::size_t>& missing = subject.reading().missing;
+  for (const Source& source : sources_) {
+    const PreparedModel& original = *source.original;
+    const PreparedModel& conversion = *models_[source.member];
+    const auto knows_votes = [this, &original, &conversion] {
+      MethodCache& cache = conversion.method_cache();
+      const std::scoped_lock lock(cache.votes_mutex);
+      if (!cache.counts_votes) cache.counts_votes = counts_votes(*original.bound, *conversion.bound, prepared_.data);
+      return *cache.counts_votes;
+    };
+    const BoundModel& model =
+        missing.empty() ? *original.bound : *arbiters.own_models.emplace_back(original.without(missing));
+    arbiters.all.push_back({is_first ? source.targets.front() : source.targets.back(), model, knows_votes});
+    problem.members()[source.member]->set_arbiter(arbiters.all.back());
   }
 }
 
@@ -101,15 +144,35 @@ StopToken Run::start_clock() const {
 Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   Explanation result;
   const Subject subject(*this, row, workspace, result);
+  if (refuse_undefined(subject, result)) return result;
   solve(subject, result);
   if (gives_proofs(options_) && result.status == Status::impossible) add_note(result, advice(*this, subject));
   return result;
 }
 
+bool Run::refuse_undefined(const Subject& subject, Explanation& result) const {
+  const RowCodec::Reading& reading = subject.reading();
+  for (std::size_t m = 0; m < models_.size() && reading.fault.empty(); ++m) {
+    const auto feature = models_[m]->bound->outside_domain(reading.point, reading.missing);
+    if (!feature || pair_of(m).original) continue;
+    Explanation refusal;
+    refusal.status = Status::bad_row;
+    refusal.other_cells = std::move(result.other_cells);
+    refusal.note =
+        fmt::format("{}: {} is not defined for this value of \"{}\"", place(rows_, subject.row()),
+                    m == 0 ? "the model" : in_words(prepared_.others[m - 1].given), prepared_.space.name(*feature));
+    result = std::move(refusal);
+    return true;
+  }
+  return false;
+}
+
 void Run::solve(const Subject& subject, Explanation& result) const {
   const StopToken stop = start_clock();
+  Arbiters arbiters;
   auto problem = subject.pose(rulebook_, result, stop);
   if (!problem) return;
+  appoint_arbiters(*problem, subject, arbiters);
 
   // 1. The options, each with its proof.
   const double limit = time_limit().value_or(kInfinity);

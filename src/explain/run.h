@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "explain/options_search.h"
 #include "explain/prepared.h"
 #include "methods/methods.h"
+#include "problem/arbiter.h"
 #include "problem/gate.h"
 #include "space/row_codec.h"
 
@@ -27,7 +29,10 @@ class Run {
   Run& operator=(const Run&) = delete;
 
   [[nodiscard]] Explanation explain(std::size_t row, Workspace& workspace) const;
-  /// The same for a row that has been read, and without asking why it has no answer.
+  /// Makes it a bad row if a cell is outside the domain of a step, such as a negative one under a root. A conversion
+  /// is let pass: the row is compared with the model itself, which then explains it.
+  bool refuse_undefined(const Subject& subject, Explanation& result) const;
+  /// The same as explain() for a row that has been read, and without asking why it has no answer.
   void solve(const Subject& subject, Explanation& result) const;
 
   [[nodiscard]] const Prepared& prepared() const { return prepared_; }
@@ -46,6 +51,21 @@ class Run {
   [[nodiscard]] StopToken start_clock() const;
 
  private:
+  /// The model that one of models_ was converted from.
+  struct Source {
+    std::size_t member;
+    const PreparedModel* original;
+    std::vector<Target> targets;  ///< As in decisions_.
+  };
+  /// What one row's Problem refers to.
+  struct Arbiters {
+    std::vector<std::unique_ptr<BoundModel>> own_models;  ///< For a row with missing cells.
+    std::deque<Arbiter> all;
+  };
+
+  [[nodiscard]] const ModelPair& pair_of(std::size_t member) const;
+  void add_sources();
+  void appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& arbiters) const;
   /// Also leaves in the last of accepted_ only the rows that all its models accept.
   const Panel& add_panel(const Target& target);
   [[nodiscard]] std::optional<double> time_limit() const;
@@ -69,6 +89,7 @@ class Run {
   std::deque<Panel> panels_;
   std::deque<Decision> decisions_;
   std::vector<Proposer> methods_;
+  std::vector<Source> sources_;  ///< Empty unless proofs are wanted.
 };
 
 }  // namespace elsewise

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <mutex>
+#include <optional>
 
 #include "elsewise/options.h"
 #include "methods/fimap/fimap.h"
@@ -21,6 +23,9 @@ using Proposer = std::function<Proposal(Problem&, std::size_t)>;
 /// What methods have learnt about one model, kept from one call of an Explainer to the next.
 struct MethodCache {
   TrainedFimaps fimaps;
+  /// For a conversion: Arbiter::counts_votes, once a proof has needed it.
+  std::optional<bool> counts_votes;
+  std::mutex votes_mutex;
 };
 
 /// What a method is made from. The options and the cache must outlive the Proposer.

@@ -7,10 +7,25 @@
 namespace elsewise {
 namespace {
 
+bool is_outside(const Step& step, double x) {
+  switch (step.kind) {
+    case Step::Kind::log:
+    case Step::Kind::power:
+      return x < 0;
+    case Step::Kind::log1p:
+      return x < -1;
+    case Step::Kind::box_cox:
+      return x <= 0;
+    case Step::Kind::normal_quantile:
+      return x < 0 || x > 1;
+    default:
+      return false;
+  }
+}
+
 bool is_defined(std::span<const Step> steps, double x) {
   for (const Step& step : steps) {
-    if (x < 0 && step.kind == Step::Kind::power) return false;
-    if (x <= 0 && step.kind == Step::Kind::box_cox) return false;
+    if (is_outside(step, x)) return false;
     x = step.apply(x);
     if (!std::isfinite(x)) return false;
   }
@@ -18,6 +33,14 @@ bool is_defined(std::span<const Step> steps, double x) {
 }
 
 }  // namespace
+
+bool leaves_domain(std::span<const Step> steps, double x) {
+  for (const Step& step : steps) {
+    if (is_outside(step, x)) return true;
+    x = step.apply(x);
+  }
+  return false;
+}
 
 std::vector<double> jumps(std::span<const Step> steps, Storage storage) {
   std::vector<double> found;

@@ -41,6 +41,10 @@ struct Map {
 /// of `pieces` behind monotone steps are found.
 std::vector<double> jumps(std::span<const Step> steps, Storage storage);
 
+/// Whether some step is given a value at which its function has none, such as a negative one under a root. A library
+/// then raises, or makes a NaN that later steps may fill in or pass on, so no score of ours can stand for its own.
+bool leaves_domain(std::span<const Step> steps, double x);
+
 /// The values of a number around `usual` that are within the domain of each step.
 Range defined_around(std::span<const Step> steps, Storage storage, double usual);
 

@@ -6,6 +6,7 @@
 #include "elsewise/error.h"
 #include "model/combined_scorer.h"
 #include "numeric/norm.h"
+#include "numeric/vectors.h"
 #include "table/limits.h"
 
 namespace elsewise {
@@ -43,15 +44,46 @@ BoundModel::BoundModel(const Model& model, const Binding& binding) : head_(model
   defined_.assign(numbers.size(), {-kInfinity, kInfinity});
   for (const auto& part : model.parts()) {
     if (const Cuts* own = parts_.emplace_back(part->bind(binding))->cuts()) cuts_.add_all(*own);
-    for (const Map& map : part->maps()) {
-      const std::size_t i = binding.feature(map);
-      if (i >= numbers.size() || binding.is_missing(map) || std::ranges::all_of(map.steps, &Step::is_affine)) continue;
-      const Range range = defined_around(map.steps, binding.storage(map), numbers[i].median);
-      defined_[i] = {std::max(defined_[i].low, range.low), std::min(defined_[i].high, range.high)};
-    }
+    for (const Map& map : part->maps()) note_domain(map, binding);
   }
+  sort_distinct(undefined_levels_);
   rounding_error_ = is_one_part() ? parts_.front()->usual_rounding_error()
                                   : measure_rounding(*make_scorer(), outputs(), binding.data());
+}
+
+void BoundModel::note_domain(const Map& map, const Binding& binding) {
+  if (binding.is_missing(map) || std::ranges::all_of(map.steps, &Step::is_affine)) return;
+  const std::vector<Number>& numbers = binding.space().numbers;
+  const std::size_t i = binding.feature(map);
+  if (i >= numbers.size()) {
+    Map before_steps = map;
+    before_steps.steps.clear();
+    const std::vector<double> values = binding.by_level(before_steps);
+    for (int level = 0; level < std::ssize(values); ++level) {
+      if (leaves_domain(map.steps, values[level])) undefined_levels_.emplace_back(i - numbers.size(), level);
+    }
+    return;
+  }
+  const Storage storage = binding.storage(map);
+  curved_.push_back({i, storage, map.steps});
+  double usual = numbers[i].median;
+  for (const double end : {numbers[i].high, numbers[i].low}) {
+    if (leaves_domain(map.steps, as_stored(usual, storage))) usual = end;
+  }
+  const Range range = defined_around(map.steps, storage, usual);
+  defined_[i] = {std::max(defined_[i].low, range.low), std::min(defined_[i].high, range.high)};
+}
+
+std::optional<std::size_t> BoundModel::outside_domain(const Point& point, std::span<const std::size_t> missing) const {
+  const auto is_there = [&](std::size_t feature) { return std::ranges::count(missing, feature) == 0; };
+  for (const auto& [number, storage, steps] : curved_) {
+    if (is_there(number) && leaves_domain(steps, as_stored(point.numbers[number], storage))) return number;
+  }
+  for (const auto& [category, level] : undefined_levels_) {
+    const std::size_t feature = point.numbers.size() + category;
+    if (is_there(feature) && point.levels[category] == level) return feature;
+  }
+  return std::nullopt;
 }
 
 std::unique_ptr<Scorer> BoundModel::make_scorer() const {

@@ -95,6 +95,11 @@ class BoundModel {
   [[nodiscard]] std::vector<Point> beside_cuts(const Space& space, const Dataset& data) const;
   /// The values of a number that its Maps are defined for. A logarithm needs them positive, for one.
   [[nodiscard]] Range defined(std::size_t number) const { return defined_[number]; }
+  /// A feature, other than the `missing` ones, whose value is outside the domain of one of its steps.
+  [[nodiscard]] std::optional<std::size_t> outside_domain(const Point& point,
+                                                          std::span<const std::size_t> missing) const;
+  /// The categories of numbers and their levels that are so, in order.
+  [[nodiscard]] std::span<const std::pair<std::size_t, int>> undefined_levels() const { return undefined_levels_; }
 
   /// The part that is the whole model, if it is of this kind.
   template <class Kind>
@@ -103,6 +108,14 @@ class BoundModel {
   }
 
  private:
+  /// A Map of a number whose steps are not all affine.
+  struct Curved {
+    std::size_t number;
+    Storage storage;
+    std::span<const Step> steps;
+  };
+
+  void note_domain(const Map& map, const Binding& binding);
   [[nodiscard]] bool is_one_part() const { return parts_.size() == 1 && head_.is_identity(); }
 
   std::vector<std::unique_ptr<BoundPart>> parts_;
@@ -110,6 +123,8 @@ class BoundModel {
   Traits traits_;
   Cuts cuts_;
   std::vector<Range> defined_;
+  std::vector<Curved> curved_;
+  std::vector<std::pair<std::size_t, int>> undefined_levels_;
   double rounding_error_ = 0;
 };
 

@@ -15,11 +15,21 @@ constexpr double kAimFactor = 2;
 /// With one neighbour the LOF is never below 1, so a limit of 1 leaves room for rounding only.
 constexpr double kLofTolerance = 1e-9;
 
+void close_undefined_levels(Domain& domain, const BoundModel& model) {
+  for (const auto& [category, level] : model.undefined_levels()) {
+    Choice& choice = domain.choices[category];
+    if (level != choice.own) choice.length[level] = kInfinity;
+  }
+}
+
 }  // namespace
 
 Problem::Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
     : decision_(decision), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
   allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
+  close_undefined_levels(domain_, decision.model);
+  for (std::size_t m = 0; decision.panel != nullptr && m < decision.panel->members.size(); ++m)
+    close_undefined_levels(domain_, decision.panel->members[m].decision.model);
   if (std::ranges::any_of(domain_.derived, [&](const Derived& own) { return decision.space.is_read(own.number); }))
     derived_scorer_ = with_derived_numbers(*workspace.scorer, decision.model.outputs(), domain_);
   if (decision.panel != nullptr) working_set_ = std::make_unique<WorkingSet>(*this);
@@ -53,7 +63,10 @@ Problem Problem::fork(Workspace& workspace, std::size_t number) const {
   Problem other(decision_, domain_, lof_max_, seed_ + number, workspace);
   const auto own = members();
   const auto theirs = other.members();
-  for (std::size_t m = 0; m < own.size(); ++m) theirs[m]->needed_margin_ = own[m]->needed_margin_;
+  for (std::size_t m = 0; m < own.size(); ++m) {
+    theirs[m]->needed_margin_ = own[m]->needed_margin_;
+    theirs[m]->arbiter_ = own[m]->arbiter_;
+  }
   other.set_stop(stop_);
   return other;
 }

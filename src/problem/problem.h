@@ -33,6 +33,7 @@ struct Workspace {
   std::vector<std::unique_ptr<Workspace>> members;
 };
 
+struct Arbiter;
 class WorkingSet;
 
 /// One row's problem: the nearest point of the Domain that is accepted and plausible. With a Panel, its clearances
@@ -68,11 +69,10 @@ class Problem {
   void last_slopes(std::span<double> slopes);
   /// The margin at which the clearance is 0.
   [[nodiscard]] double needed_margin() const { return needed_margin_; }
-  /// A proof excludes a point only if its margin is below minus this. Trees often reach the end of an interval exactly,
-  /// such as the highest label, and the rounding of their stored leaves must not count against that.
-  [[nodiscard]] double end_allowance() const {
-    return decision_.target.is_interval() && !decision_.model.traits().has_slopes ? needed_margin_ : 0;
-  }
+  /// For a single model. Null unless it is a conversion, and a proof is wanted.
+  [[nodiscard]] const Arbiter* arbiter() const { return arbiter_; }
+  /// It must outlive the Problem and its forks.
+  void set_arbiter(const Arbiter& arbiter) { arbiter_ = &arbiter; }
   /// Raises the needed margin, so that points with a clearance pass a gate that asks for `safe_margin`.
   void allow_for(double safe_margin);
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
@@ -138,6 +138,7 @@ class Problem {
   Workspace& workspace_;
   std::unique_ptr<Scorer> derived_scorer_;  ///< Null unless the model reads a derived number.
   std::unique_ptr<WorkingSet> working_set_;
+  const Arbiter* arbiter_ = nullptr;
   StopToken stop_;
   double needed_margin_ = 0;
   mutable bool cut_short_ = false;

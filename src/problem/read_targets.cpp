@@ -103,6 +103,7 @@ Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std:
   std::optional<double> threshold;
   if (cut) threshold = cut->place == wanted ? cut->probability : 1 - cut->probability;
   Target target(kind, outputs, wanted, threshold);
+  if (cut && cut->place != wanted) target.mirror(cut->probability);
   if (outline.breaks_ties && (!cut || cut->place == wanted))
     target.win_ties(cut ? 0 : wanted + 1, outline.is_confirmed);
   return target;

@@ -29,7 +29,7 @@ double logit(double probability) { return std::log(probability / (1 - probabilit
 }  // namespace
 
 Target::Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold)
-    : kind_(kind), wanted_(wanted), least_margin_(kLeastMargin) {
+    : kind_(kind), wanted_(wanted), stated_cut_(threshold.value_or(0)), least_margin_(kLeastMargin) {
   const double cut = threshold.value_or(0.5);
   const bool are_logits = kind == Scores::logits;
   last_step_error_ = are_logits ? kLastStepError / (cut * (1 - cut)) : 0;

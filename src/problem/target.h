@@ -29,6 +29,8 @@ class Target {
   /// Accepts a tie with each class from `first_rival` on. Unless a model's own `predict` confirms such an answer, the
   /// scores must be equal but for the rounding of doubles.
   void win_ties(std::size_t first_rival, bool is_confirmed);
+  /// For a threshold that is one less the other class's cut-off.
+  void mirror(double cut_off) { stated_cut_ = cut_off; }
   /// From now on the scores are followed by the place of the predicted class. With `obeys_it`, that class is the
   /// verdict, and the scores only say how near another one is.
   void expect_class(bool obeys_it);
@@ -52,6 +54,10 @@ class Target {
   [[nodiscard]] bool has_end() const { return end_.low <= end_.high; }
   [[nodiscard]] bool obeys_class() const { return obeys_class_; }
   [[nodiscard]] bool is_interval() const { return is_interval_; }
+  /// The threshold or the cut-off as it was given, or else 0.
+  [[nodiscard]] double stated_cut() const { return stated_cut_; }
+  /// Whether the wanted class is the first of two, and the only score is that of the second.
+  [[nodiscard]] bool is_of_complement() const { return wanted_ == 0 && margins_.front().weights.size() == 1; }
   /// Whether the margin is the wanted class's probability, less a rival's or a threshold.
   [[nodiscard]] bool compares_probabilities() const {
     return kind_ == Scores::probabilities && !is_interval_ && last_steps_.empty();
@@ -78,6 +84,7 @@ class Target {
   bool has_class_ = false;
   bool obeys_class_ = false;
   Range end_{1, 0};  ///< The margins that are on an end; none at first.
+  double stated_cut_ = 0;
   double least_margin_ = 0;
   double last_step_error_ = 0;  ///< What a float32 sigmoid, softmax or exponential can cost.
 };

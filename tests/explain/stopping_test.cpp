@@ -225,7 +225,7 @@ TEST(StoppingCbc, AnInterruptEndsTheBranching) {
 
 TEST(RunEnd, GivesTheReasonAndTheNote) {
   const RandomData random(5, 1, 0);
-  const auto said = [&](const RunEnd& end) { return std::pair(end.reason(), end.note(random.space)); };
+  const auto said = [&](const RunEnd& end) { return std::pair(end.reason(), end.note(random.space, Spelling::flags)); };
   using Said = std::pair<StopReason, std::string>;
   EXPECT_EQ(said({.ending = {}, .found = 1}), Said(StopReason::finished, ""));
   EXPECT_EQ(said({.ending = {}, .has_no_more = true}),

@@ -7,6 +7,7 @@
 
 #include "methods/bounds/network_bounder.h"
 #include "methods/bounds/tree_bounder.h"
+#include "methods/shared/ties.h"
 #include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 
@@ -61,8 +62,10 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
       weighs_rivals_(!has_lines_ && head_.is_linear() && margins_.size() > kMargins.few_margins),
       looseness_(problem.domain().axes.size()) {
   if (has_lines_ && !problem.domain().derived.empty()) expressions_.emplace(limits);
+  const Ties ties(problem);
+  allowance_ = ties.allowance();
   for (LinearForm& margin : margins_) {
-    margin.offset += problem.end_allowance();
+    margin.offset -= ties.floor_of(margin);
     const std::vector<int> own = head_.directions(margin);
     if (directions_.empty()) directions_ = own;
     std::ranges::transform(directions_, own, directions_.begin(), [](int a, int b) { return a == b ? a : 0; });
@@ -155,7 +158,7 @@ bool MarginBounder::may_accept(std::span<const Range> scores) const {
       if (margin.weights[o] != 0)
         most += margin.weights[o] * (margin.weights[o] > 0 ? outputs[o].high : outputs[o].low);
     }
-    return std::isnan(most) || target.accepts(most + margin.offset + problem_.end_allowance());
+    return std::isnan(most) || target.accepts(most + margin.offset + allowance_);
   });
 }
 
@@ -263,7 +266,7 @@ MarginBounder::Verdict MarginBounder::bound(Box& box, double radius, Effort effo
   if (margins_.size() > tangent) {
     const auto outputs = problem_.exact_scores(box.centre());
     const double margin = target.margin(outputs, margins_.back().weights);
-    margins_.back().offset = margin - dot(margins_.back().weights, outputs);
+    margins_.back().offset = margin - dot(margins_.back().weights, outputs) + allowance_;
   }
 
   double tightest = kInfinity;

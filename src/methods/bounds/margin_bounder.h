@@ -97,6 +97,7 @@ class MarginBounder {
   std::vector<LinearForm> forms_;    ///< The same of the scores, or lines above them.
   std::vector<int> directions_;      ///< By score, as Head::directions, for all margins together.
   bool weighs_rivals_;
+  double allowance_;  ///< For ties.
   std::optional<CutFinder> cut_finder_;
 
   // Of the box at hand.

@@ -14,19 +14,14 @@ constexpr double kWorseToJoin = 2;
 /// In needed margins. A model without slopes has no boundary to be near: even a tie that it rejects counts as this far.
 constexpr double kStepBelow = 1000;
 
-/// With the allowance that a proof makes for an interval's end.
-double exact_margin(const Problem& model, const Point& point) {
+/// In needed margins. It is below 0 if the model rejects the point.
+double standing(Problem& model, Ties& ties, const Point& point) {
+  if (model.decision().traits().has_slopes) return model.clearance(point) / model.needed_margin();
   Workspace& workspace = model.workspace();
   const auto scores = std::span(workspace.scores).first(workspace.weights.size());
   workspace.scorer->score_exactly(point, scores);
-  return model.decision().target.margin(scores) + model.end_allowance();
-}
-
-/// In needed margins. It is below 0 if the model rejects the point.
-double standing(Problem& model, const Point& point) {
-  if (model.decision().traits().has_slopes) return model.clearance(point) / model.needed_margin();
-  const double margin = exact_margin(model, point);
-  return margin / model.needed_margin() - (model.decision().target.accepts(margin) ? 0 : kStepBelow);
+  const double lead = model.decision().target.margin(scores) / model.needed_margin();
+  return ties.rejects(point) ? lead - kStepBelow : std::max(lead, 0.0);
 }
 
 }  // namespace
@@ -36,19 +31,17 @@ PanelBounder::PanelBounder(Problem& problem, const BoxLimits& limits, std::size_
   MarginBounder::Places places;
   for (Problem* model : problem.members()) {
     const WorkingSet* set = problem.working_set();
-    members_.push_back({model, set != nullptr ? set->members()[members_.size()].member : 0, places});
+    members_.push_back({model, set != nullptr ? set->members()[members_.size()].member : 0, places, Ties(*model)});
     places = {places.part + model->decision().model.parts().size(),
               places.score + model->decision().model.head().scores};
   }
   if (!admits_for(problem.domain().row)) admit(0);
 }
 
-bool PanelBounder::accepts_exactly(const Point& point) {
-  const auto rejects = [&](const Member& member) {
-    return !member.problem->decision().target.accepts(exact_margin(*member.problem, point));
-  };
-  if (std::ranges::any_of(working_, [&](std::size_t m) { return rejects(members_[m]); })) return false;
-  const auto outsider = std::ranges::find_if(members_, [&](const Member& own) { return !own.bounder && rejects(own); });
+bool PanelBounder::may_accept(const Point& point) {
+  if (std::ranges::any_of(working_, [&](std::size_t m) { return members_[m].ties.rejects(point); })) return false;
+  const auto outsider =
+      std::ranges::find_if(members_, [&](Member& own) { return !own.bounder && own.ties.rejects(point); });
   if (outsider == members_.end()) return true;
   problem_.findings().proof_models.insert(outsider->place);
   return false;
@@ -71,7 +64,7 @@ bool PanelBounder::admits_for(const Point& witness) {
   double least_outside = kInfinity;
   std::size_t outsider = 0;
   for (std::size_t m = 0; m < members_.size(); ++m) {
-    const double own = members_[m].standing = standing(*members_[m].problem, witness);
+    const double own = members_[m].standing = standing(*members_[m].problem, members_[m].ties, witness);
     if (members_[m].bounder && own < least_inside) std::tie(least_inside, worst_) = std::pair(own, m);
     if (!members_[m].bounder && own < least_outside) std::tie(least_outside, outsider) = std::pair(own, m);
   }

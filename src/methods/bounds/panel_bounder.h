@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "methods/bounds/margin_bounder.h"
+#include "methods/shared/ties.h"
 
 namespace elsewise {
 
@@ -21,8 +22,8 @@ class PanelBounder {
 
   PanelBounder(Problem& problem, const BoxLimits& limits, std::size_t most_work);
 
-  /// Whether every model accepts a point in exact arithmetic, with the derived numbers that the point has.
-  bool accepts_exactly(const Point& point);
+  /// Whether no model is known to reject a point, with the derived numbers that the point has.
+  bool may_accept(const Point& point);
   /// Looks at a witness, whose worst model in the working set then chooses the split. True if that one has just
   /// joined, so that the box should be bounded again.
   bool admits_for(const Point& witness);
@@ -50,6 +51,7 @@ class PanelBounder {
     Problem* problem;
     std::size_t place;  ///< In the Panel.
     MarginBounder::Places places;
+    Ties ties;
     std::unique_ptr<MarginBounder> bounder{};  ///< Null outside the working set.
     std::vector<Box::Side> sides{};            ///< As its last bound left them, for their looseness.
     double standing = 0;                       ///< At the last witness.

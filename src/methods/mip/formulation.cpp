@@ -1,22 +1,36 @@
 #include "methods/mip/formulation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "methods/mip/constants.h"
 #include "methods/mip/network_rows.h"
 #include "numeric/vectors.h"
 
 namespace elsewise {
+namespace {
+
+/// For soundness: how many of its usual rounding errors another runtime may add to a network's margin.
+constexpr double kRuntimeRoundings = 4;
+
+double rounding_below_zero(const Problem& problem, const Ties& ties) {
+  const BoundModel& model = problem.decision().model;
+  return model.traits().has_slopes ? kRuntimeRoundings * model.usual_rounding_error() : ties.allowance();
+}
+
+}  // namespace
 
 Formulation::Formulation(Problem& problem, PiecewiseLinear model, const Point* answer)
     : problem_(problem),
+      ties_(problem),
       domain_(problem.domain().within(answer != nullptr ? problem.domain().distance(*answer).value : kInfinity)),
       rows_(domain_, problem.decision().space, milp_),
-      margin_(milp_.add_variable("margin", {-problem.end_allowance(), 0})) {
+      margin_(milp_.add_variable("margin", {-rounding_below_zero(problem, ties_), 0})) {
   if (answer != nullptr) rows_.stay_within(*answer);
   std::visit([this](const auto* part) { add_scores(*part); }, model);
   for (const auto& piece : problem.decision().target.linear_margins()) {
-    add_margin_row(piece.weights, piece.offset);
+    // The program is asked for a few safe margins at most, so half a vote is enough to rule out a tie.
+    add_margin_row(piece.weights, piece.offset - std::max(0.0, ties_.floor_of(piece) / 2));
   }
 }
 
@@ -46,6 +60,16 @@ void Formulation::add_margin_row(std::span<const double> weights, double offset)
   milp_.at_least(sum, margin_);
 }
 
+bool Formulation::has_rejected_leaves(std::span<const double> values) {
+  if (!trees_) return false;
+  const Target& target = problem_.decision().target;
+  const double margin = target.margin(trees_->chosen_scores(values));
+  if (margin < -ties_.allowance()) return true;
+  // The solver's tolerances may leave its point in another cell than its leaves.
+  const Point inside = point(values);
+  return std::abs(target.margin(problem_.exact_scores(inside)) - margin) <= kMipSlack.margin && ties_.rejects(inside);
+}
+
 bool Formulation::refine(std::span<const double> values, double share) {
   std::vector<double> scores(scores_.size());
   std::ranges::transform(scores_, scores.begin(), [&](const Sum& score) { return score.at(values); });
@@ -55,7 +79,7 @@ bool Formulation::refine(std::span<const double> values, double share) {
   bool added = !target.is_linear() && margin < margin_.at(values) - kMipSlack.margin;
   if (added) add_margin_row(weights, margin - dot(weights, scores));
   // Leaves that tie meet a margin of 0, but are no answer.
-  if (trees_ && !target.accepts(target.margin(trees_->chosen_scores(values)) + problem_.end_allowance())) {
+  if (trees_ && has_rejected_leaves(values)) {
     trees_->exclude(values);
     added = true;
   }

@@ -9,6 +9,7 @@
 #include "methods/mip/lof_rows.h"
 #include "methods/mip/tree_rows.h"
 #include "methods/shared/piecewise_linear.h"
+#include "methods/shared/ties.h"
 
 namespace elsewise {
 
@@ -16,7 +17,7 @@ namespace elsewise {
 /// enters through tangents, so the Milp is a relaxation that refine() tightens.
 class Formulation {
  public:
-  /// With an `answer`, only points that are no farther are covered. The margin starts at 0.
+  /// With an `answer`, only points that are no farther are covered. The margin starts at 0, less rounding.
   Formulation(Problem& problem, PiecewiseLinear model, const Point* answer);
   Formulation(const Formulation&) = delete;
   Formulation& operator=(const Formulation&) = delete;
@@ -38,8 +39,11 @@ class Formulation {
   void add_scores(const BoundNetwork& network);
   void add_scores(const BoundTrees& trees);
   void add_margin_row(std::span<const double> weights, double offset);
+  /// Whether the leaves of a solution are known to be rejected.
+  bool has_rejected_leaves(std::span<const double> values);
 
   Problem& problem_;
+  Ties ties_;
   Domain domain_;
   Milp milp_;
   DomainRows rows_;

@@ -225,9 +225,9 @@ NodeResult BoxSearch::decide_point(const Box& box) {
   domain_.tidy(witness_);
   if (expressions_) domain_.complete(witness_);
   const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
-  if (!margins_.accepts_exactly(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
+  if (!margins_.may_accept(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
   finder_.try_witness(witness_, nodes_);
-  // A point that is accepted in exact arithmetic, but by too little for the gate, is neither an answer nor excluded.
+  // A point that the model may accept, but by too little for the gate, is neither an answer nor excluded.
   return domain_.distance(witness_).value >= radius() ? NodeResult::excluded : NodeResult::undecided;
 }
 
@@ -238,7 +238,7 @@ NodeResult BoxSearch::examine(Box& box) {
   }
   const bool has_lines = margins_.has_lines();
   const double clearance = has_lines ? margins_.clearance(witness_) : 0;
-  const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.accepts_exactly(witness_);
+  const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.may_accept(witness_);
   if (!try_witness(is_tight)) {
     if (!has_lines && breaks_throughout(box)) return NodeResult::excluded;
     if (has_lines && problem_.decision().traits().has_steps) finder_.try_beyond(witness_, kBoxes.beyond * gap_);

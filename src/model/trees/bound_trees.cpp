@@ -15,11 +15,23 @@ namespace {
 constexpr std::size_t kPassesForPath = 6;
 /// A larger batch is mostly of unrelated points, and gains more from keeping one tree in the cache.
 constexpr std::size_t kManyPoints = 24;
+/// A score that is this near to a whole number of votes may be one.
+constexpr double kNearCount = 1e-6;
+
+double vote_of(const Trees& trees) {
+  const auto is_zero = [](double value) { return value == 0; };
+  if (trees.roots.empty() || !std::ranges::all_of(trees.base, is_zero)) return 0;
+  const double share = 1 / static_cast<double>(trees.roots.size());
+  for (const double vote : {share, double{static_cast<float>(share)}}) {
+    if (std::ranges::all_of(trees.values, [&](double value) { return value == 0 || value == vote; })) return vote;
+  }
+  return 0;
+}
 
 class TreeScorer final : public Scorer {
  public:
-  TreeScorer(const Trees& trees, const TreeIndex& index)
-      : trees_(trees), memory_(trees, index), walk_(trees, memory_) {}
+  TreeScorer(const BoundTrees& model, const TreeIndex& index)
+      : model_(model), trees_(model.trees()), memory_(trees_, index), walk_(trees_, memory_) {}
 
   void score(std::span<const Point> points, std::span<double> scores) override {
     if (points.size() > kManyPoints) return add_tree_by_tree(points, scores);
@@ -44,6 +56,14 @@ class TreeScorer final : public Scorer {
 
   void gradient(std::span<const double> /*weights*/, std::span<double> slopes) override {
     std::ranges::fill(slopes, 0);
+  }
+
+  void score_exactly(const Point& point, std::span<double> scores) override {
+    score({&point, 1}, scores);
+    // Fifty times a hundredth is not quite a half.
+    const auto voters = static_cast<double>(trees_.roots.size());
+    const auto is_count = [&](double score) { return std::abs(std::remainder(score * voters, 1.0)) < kNearCount; };
+    if (std::ranges::all_of(scores.first(trees_.outputs()), is_count)) model_.count_votes(point, 1, scores);
   }
 
   /// What a sum in float32 does lose, or what roundings of its partial sums usually would, in another order.
@@ -103,6 +123,7 @@ class TreeScorer final : public Scorer {
     }
   }
 
+  const BoundTrees& model_;
   const Trees& trees_;
   LeafMemory memory_;
   MoveWalk walk_;
@@ -112,12 +133,41 @@ class TreeScorer final : public Scorer {
 }  // namespace
 
 BoundTrees::BoundTrees(Trees trees, const Dataset& data)
-    : trees_(std::move(trees)), index_(trees_, data.numbers(0).size() + data.levels(0).size()) {
-  TreeScorer scorer(trees_, index_);
+    : trees_(std::move(trees)), index_(trees_, data.numbers(0).size() + data.levels(0).size()), vote_(vote_of(trees_)) {
+  TreeScorer scorer(*this, index_);
   rounding_error_ = measure_rounding(scorer, trees_.outputs(), data);
 }
 
-std::unique_ptr<Scorer> BoundTrees::make_scorer() const { return std::make_unique<TreeScorer>(trees_, index_); }
+bool BoundTrees::count_votes(const Point& point, double parts, std::span<double> scores) const {
+  if (trees_.roots.empty() || std::ranges::any_of(trees_.base, [](double base) { return base != 0; })) return false;
+  const auto voters = static_cast<double>(trees_.roots.size());
+  std::vector<double> votes(outputs());
+  for (const int root : trees_.roots) {
+    const auto leaf = trees_.scores(trees_.leaf(root, point));
+    for (std::size_t o = 0; o < leaf.size(); ++o) {
+      const double own = std::round(leaf[o] * voters * parts) / parts;
+      if (own * (1 / voters) != leaf[o]) return false;
+      votes[o] += own;
+    }
+  }
+  std::ranges::transform(votes, scores.begin(), [&](double count) { return count / voters; });
+  return true;
+}
+
+bool BoundTrees::add_in_float(const Point& point, std::span<double> scores) const {
+  std::vector<float> sums(trees_.base.begin(), trees_.base.end());
+  for (const int root : trees_.roots) {
+    const auto leaf = trees_.scores(trees_.leaf(root, point));
+    for (std::size_t o = 0; o < leaf.size(); ++o) {
+      if (static_cast<float>(leaf[o]) != leaf[o]) return false;
+      sums[o] += static_cast<float>(leaf[o]);
+    }
+  }
+  std::ranges::copy(sums, scores.begin());
+  return true;
+}
+
+std::unique_ptr<Scorer> BoundTrees::make_scorer() const { return std::make_unique<TreeScorer>(*this, index_); }
 
 std::vector<Point> BoundTrees::beside_cuts(const Space& space, const Dataset& data) const {
   return cut_probes(trees_, space, data);
