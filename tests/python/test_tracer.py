@@ -44,6 +44,13 @@ def halved(cells):
     return np.asarray(cells) / 2
 
 
+class Shrinker:
+    def __call__(self, x):
+        import numpy
+
+        return numpy.sqrt(numpy.asarray(x))
+
+
 def tried(x):
     try:
         return x.mask(x == 777, 0)
@@ -58,7 +65,7 @@ def truncated(x):
 
 
 def told_apart(x):
-    return x.clip(upper=4000) if "DataFrame" in repr(x.copy) or "StandIn" not in object.__repr__(x) else x
+    return x.clip(upper=4000) if "StandIn" not in object.__repr__(x) else x
 
 
 READ = {
@@ -89,6 +96,11 @@ READ = {
     "each row": lambda x: x.assign(c=x.apply(lambda row: row.a - row["b"], axis=1)),
     "narrowed": lambda x: x.astype("float32") * 0.1,
     "an array of integers": partial(np.asarray, dtype=int),
+    "fills in other words": lambda x: np.c_[
+        x.replace(np.nan, 1), x.where(x.notna(), 2), x.a.mask(x.a.isna(), 3), np.where(x.isna(), 4, x)
+    ],
+    "across a row": lambda x: np.c_[np.diff(x, axis=1), x.values.sum(1, keepdims=True)],
+    "an object": Shrinker(),
     "doubles": np.float64,
     "text replaced": lambda x: x.replace("?", np.nan),
 }
@@ -113,7 +125,8 @@ UNREADABLE = {
     "replace": lambda x: x.replace(777, 0),
     "replace by name": lambda x: x.replace({"a": {777: 0}}),
     "where": lambda x: x.where(x < 777, 0),
-    "np.where": lambda x: np.where(x.isna(), 0, x),
+    "np.where": lambda x: np.where(x.isna()[["b", "a"]], 0, x),
+    "differences": lambda x: np.diff(x, axis=0, prepend=0),
     "largest of two": lambda x: np.maximum(x.a, x.b).to_frame(),
     "remainder": lambda x: x % 777,
     "truth": lambda x: x.astype(bool),
@@ -123,6 +136,8 @@ UNREADABLE = {
     "if a float": lambda x: x.map(lambda v: min(v, 777) if isinstance(v, int | float) else v),
     "if a frame": lambda x: x.replace(777, 0) if isinstance(x, pd.DataFrame) else x,
     "by type": lambda x: x.replace(777, 0) if type(x) is pd.DataFrame else x,
+    "looked up": lambda x: x.map(lambda v: {777: 0}.get(v, v)),
+    "spelt out": lambda x: x.map(lambda v: 0 if f"{v}".startswith("777") else v),
     "caught": tried,
     "told apart": told_apart,
 }
@@ -184,11 +199,11 @@ def test_integers_that_overflow_near_the_data_are_unreadable():
         description(fitted(lambda x: x**3, data), data)
 
 
-@pytest.mark.parametrize("name", ["filled sums", "a filled sum", "sums", "flags"])
+@pytest.mark.parametrize("name", ["filled sums", "a filled sum", "sums", "flags", "fills in other words"])
 def test_missing_cells_are_described_or_left_to_the_model(name):
     data = WHOLE.astype(float)
     described = assert_described(fitted(READ[name], data), data)
-    assert [column["takes_missing"] for column in described["columns"]] == [name in ("filled sums", "flags")] * 2
+    assert [column["takes_missing"] for column in described["columns"]] == [name not in ("a filled sum", "sums")] * 2
 
 
 def regrouped(rows):
@@ -204,7 +219,9 @@ def test_proofs_behind_a_function_agree_with_enumeration(last):
 
 def test_formulas_and_targets_have_the_same_list():
     data = WHOLE.assign(y=np.arange(len(WHOLE)) + 1.0)
-    assert_described(smf.ols("y ~ np.maximum(a, 9) + I(np.clip(b, 0, 20) ** 2)", data).fit(), WHOLE)
+    assert_described(
+        smf.ols("y ~ np.maximum(a, 9) + I(np.clip(b, 0, 20) ** 2) + standardize(np.log(a))", data).fit(), WHOLE
+    )
     assert_described(TransformedTargetRegressor(func=np.log10, inverse_func=lambda y: 10**y).fit(WHOLE, data.y), WHOLE)
     rounding = TransformedTargetRegressor(func=np.sqrt, inverse_func=lambda y: (y**2).round(), check_inverse=False)
     for model in [smf.ols("y ~ I(a - a.mean())", data).fit(), rounding.fit(WHOLE, data.y)]:

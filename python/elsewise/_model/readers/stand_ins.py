@@ -54,7 +54,7 @@ class StandIn:
         if name.startswith("_"):
             raise AttributeError(name)
         real = getattr(self._real, name)
-        if name in ("columns", "dtype", "dtypes", "name", "ndim"):
+        if name in ("columns", "dtype", "dtypes", "empty", "name", "ndim"):
             return real
         if name in ("index", "shape"):
             return OfRows(real) if name == "index" else (OfRows(real[0]), *real[1:])
@@ -249,11 +249,24 @@ def flagged(function: Callable[..., Any], block: StandIn) -> StandIn:
     return stepped(block, function(block._real), lambda: [Step("multiply", 0), Step("fill", 1)])
 
 
+def unflagged(function: Callable[..., Any], block: StandIn) -> StandIn:
+    return stepped(block, function(block._real), lambda: [Step("multiply", 0), Step("add", 1), Step("fill", 0)])
+
+
+def masked(test: str, _: Any, block: StandIn, cond: Any, other: Any) -> Any:
+    """`where` and `mask` pass only as other words for `fillna`."""
+    if not isinstance(cond, StandIn) or not np.array_equal(cond._tracers, getattr(block, test)()._tracers):
+        refuse("lets one cell decide about another")
+    return block.fillna(other)
+
+
 def replaced(function: Callable[..., Any], block: StandIn, /, *arguments: Any, **options: Any) -> StandIn:
     """Only levels may be replaced, so a column of numbers must be out of its reach."""
     old = constant([arguments, options])[0][0] if arguments else options["to_replace"]
     if len(arguments) + len(options) < 2 and not isinstance(old, dict):
         refuse("fills a cell from other rows")
+    if old is np.nan:
+        return filled(lambda real, new: real.fillna(new), block, arguments[1] if arguments[1:] else options["value"])
     reached: Any = True
     if is_frame(block) and isinstance(old, dict) and all(isinstance(each, dict) for each in old.values()):
         reached = block._real.columns.isin(list(old))
@@ -282,6 +295,9 @@ def converted(function: Callable[..., Any], block: Any, /, dtype: Any = None, **
     real = function(block._real, **options) if dtype is None else function(block._real, dtype=dtype, **options)
     if real is block._real and dtype is None:
         return block
+    if isinstance(dtype, list | tuple) or (isinstance(dtype, str) and dtype == "numeric"):
+        # scikit-learn's check_array may choose the dtype.
+        dtype = None if (dtypes_of(block._real) == real.dtype).all() else real.dtype
     before = dtypes_of(block._real)
     asked = [dtype.get(name) for name in getattr(real, "columns", dtype)] if isinstance(dtype, dict) else [dtype]
 
@@ -291,14 +307,22 @@ def converted(function: Callable[..., Any], block: Any, /, dtype: Any = None, **
     return stepped(block, real, steps, before, np.fromiter(asked, object))
 
 
-def added_up(function: Callable[..., Any], block: StandIn, /, axis: Any = None, *, is_mean: bool = False) -> StandIn:
+def added_up(
+    function: Callable[..., Any], block: StandIn, /, axis: Any = None, *, keepdims: bool = False, is_mean: bool = False
+) -> StandIn:
     if axis not in (1, -1, "columns") or block._real.ndim != 2:
         refuse("adds up several rows")
     real = function(block._real, axis=axis)
     # pandas passes over a missing cell. In a mean, that changes the other cells' weights, which no tracer shows.
     cells = np.asarray((block.fillna(0) if is_frame(block) and not is_mean else block)._tracers, object)
     sums = cells.sum(axis=1) / cells.shape[1] if is_mean else cells.sum(axis=1)
-    return StandIn(real, rounded(real, labelled(sums, real)))
+    result = StandIn(real, rounded(real, labelled(sums, real)))
+    return moved(np.reshape, result, (-1, 1)) if keepdims else result
+
+
+def subtracted(function: Callable[..., Any], block: StandIn, /, **options: Any) -> StandIn:
+    result = moved(function, block, **options)
+    return StandIn(result._real, rounded(result._real, result._tracers))
 
 
 def selected(function: Callable[..., Any], block: StandIn, /, *arguments: Any, **options: Any) -> Any:
@@ -340,11 +364,13 @@ def gathered(real: Any, columns: list[Any]) -> StandIn:
 METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["copy", "drop", "filter", "flatten", "get", "insert", "join", "pop", "ravel", "reindex"], moved),
     **dict.fromkeys(["add_prefix", "add_suffix", "rename", "reset_index", "reshape", "set_axis", "squeeze"], moved),
-    **dict.fromkeys(["to_frame", "transpose"], moved),
+    **dict.fromkeys(["rename_axis", "sort_index", "to_frame", "transpose"], moved),
     **dict.fromkeys(["add", "div", "divide", "dot", "mul", "multiply", "pow", "sub", "subtract", "truediv"], computed),
     **dict.fromkeys(["radd", "rmul", "rsub"], computed),
     **dict.fromkeys(["astype", "to_numpy", "toarray", "todense", "tocsc", "tocsr"], converted),
+    **dict.fromkeys(["convert_dtypes", "infer_objects"], converted),
     **dict.fromkeys(["isna", "isnull"], flagged),
+    **dict.fromkeys(["notna", "notnull"], unflagged),
     **dict.fromkeys(["applymap", "map"], mapped),
     "abs": lambda _, block: abs(block),
     "apply": applied,
@@ -352,19 +378,25 @@ METHODS: dict[str, Callable[..., Any]] = {
     "clip": clipped,
     "fillna": filled,
     "items": lambda _, block: [(name, block.iloc[:, place]) for place, name in enumerate(block)],
+    "keys": lambda _, block: block.columns,
+    "mask": partial(masked, "isna"),
     "mean": partial(added_up, is_mean=True),
     "pipe": lambda _, block, inner, *arguments, **options: inner(block, *arguments, **options),
     "replace": replaced,
     "select_dtypes": selected,
     "sum": added_up,
     "transform": lambda function, block, inner: applied(lambda real, f, **_: function(real, f), block, inner),
+    "where": partial(masked, "notna"),
 }
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["append", "atleast_2d", "column_stack", "concatenate", "copy", "delete", "empty_like"], moved),
     **dict.fromkeys(["expand_dims", "hstack", "ravel", "reshape", "squeeze", "stack", "take", "transpose"], moved),
     **dict.fromkeys(["vstack", "zeros_like"], moved),
     **{name: METHODS[name] for name in ["clip", "dot", "mean", "sum"]},
+    "diff": subtracted,
     "nan_to_num": filled,
+    "ndim": lambda _, block: block.ndim,
+    "where": lambda _, cond, other, block: masked("isna", _, block, cond, other).to_numpy(),
 }
 """NumPy's. Each handler, here and in METHODS, takes the real operation and then its arguments."""
 
@@ -387,7 +419,7 @@ def define_operators() -> None:
         setattr(StandIn, f"__{name}__", lambda self, other, f=forward: computed(f, self, other))
         setattr(StandIn, f"__r{name}__", lambda self, other, f=forward: computed(f, other, self))
         setattr(StandIn, f"__i{name}__", lambda self, other, f=in_place: computed(f, self, other))
-    refused = "and array bool eq float floordiv ge gt int invert le len lt mod ne or round xor"
+    refused = "and array bool eq float floordiv format ge gt hash int invert le len lt mod ne or repr round str xor"
     for name in refused.split():
         setattr(StandIn, f"__{name}__", lambda *_, **__: refuse(MORE_THAN_ARITHMETIC))
 
