@@ -36,6 +36,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import Ridge
 from test_package import ENVIRONMENT
+from versions import needs_sklearn
 
 from elsewise._model.readers import UnreadableError
 
@@ -60,7 +61,8 @@ def binning(**more):
 
 
 def explainable(kind=glassbox.ExplainableBoostingClassifier, **more):
-    return kind(outer_bags=1, max_rounds=15, smoothing_rounds=5, interaction_smoothing_rounds=5, n_jobs=1, **more)
+    smoothing = {name: 5 for name in kind().get_params() if name.endswith("smoothing_rounds")}
+    return kind(outer_bags=1, max_rounds=15, n_jobs=1, **smoothing, **more)
 
 
 def in_frames():
@@ -125,6 +127,8 @@ MODELS = {
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_each_is_described_and_proved(kind):
+    if kind == "xgboost, calibrated":
+        needs_sklearn("1.4.1")
     data, classes, make = MODELS[kind]
     model = make().fit(data, labels(SIGNAL, classes))
     assert_described(model, data)

@@ -1,7 +1,6 @@
 """statsmodels' linear and generalised linear models, with a formula or without."""
 
 import ast
-import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +19,8 @@ from .tracing import traced
 from .values import Kind, Map, Outputs, UnreadableError, Value, weighted
 
 CELL = r"""(\w+|Q\(["'][^"']*["']\))"""
+LEVEL_COLUMN = re.compile(r"""(?P<term>[\w.]+(\[["'].*?["']\])?|.*?\))\[(?P<level>.*)\]""")
+"""As in y[good], frame["y"][good] and C(y)[good]."""
 LINKS: dict[str, tuple[Kind, list[AnyStep]]] = {
     "identity": ("values", []),
     "log": ("logarithms", []),
@@ -63,11 +64,9 @@ def class_labels(model: Any) -> list[Any]:
     names = model.endog_names
     if not isinstance(names, list) or len(names) != 2:
         return []
-    start = os.path.commonprefix(list(map(str, names)))
-    if "[" in start and all(name.endswith("]") for name in names):
-        opening = re.match(r"(\w+|.*?\))\[|.*?\[", start)
-        assert opening
-        return [to_label(name[opening.end() : -1]) for name in reversed(names)]
+    first, second = (LEVEL_COLUMN.fullmatch(str(name)) for name in names)
+    if first and second and first["term"] == second["term"]:
+        return [to_label(second["level"]), to_label(first["level"])]
     are_dummies = isinstance(given := model.data.orig_endog, pd.DataFrame) and all(
         dtype.kind == "b" for dtype in given.dtypes
     )
