@@ -92,6 +92,8 @@ class Explainer {
   [[nodiscard]] Explainer with_levels(const std::map<std::string, std::vector<std::string>>& levels) const;
 
  private:
+  friend const Prepared& prepared_of(const Explainer& explainer) { return *explainer.prepared_; }
+
   std::shared_ptr<const Prepared> prepared_;
 };
 

@@ -44,7 +44,7 @@ struct Callback {
     bool is_text = false;  ///< Its levels are those in the data.
     bool takes_missing = false;
   };
-  /// One column of a batch, in the list that fits its type. A missing cell is NaN, or empty.
+  /// One column of a batch, in the list that fits its type. A missing cell is NaN, or an empty text with no data.
   struct Values {
     std::vector<double> numbers;
     std::vector<std::string_view> texts;

@@ -11,6 +11,7 @@
 
 namespace elsewise {
 
+struct Frame;
 struct Origin;
 
 /// Named columns of UTF-8 cells. Cells stay text, so that an unchanged one is written back exactly.
@@ -32,11 +33,13 @@ class Table {
   [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
 
  private:
+  friend struct Frame;
   friend struct Origin;
 
   std::vector<std::string> columns_;
   std::string source_;
   std::shared_ptr<const Origin> origin_;
+  std::shared_ptr<Frame> frame_;
   std::string text_;
   std::vector<std::size_t> cell_start_{0};
   std::vector<std::size_t> first_cell_{0};

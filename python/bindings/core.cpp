@@ -5,17 +5,26 @@
 #include "command.h"
 #include "interruptible.h"
 #include "problem/option_words.h"
+#include "table/frame.h"
 
 namespace elsewise::python {
 namespace {
 
-SharedTable make_table(const Texts& names, const std::vector<py::list>& columns, std::string source) {
+/// A cell is text, or None.
+SharedTable make_table(const Texts& names, const std::vector<py::list>& columns, std::vector<bool> are_exact,
+                       std::string source) {
   constexpr std::size_t kRowsForSignals = 1024;
   auto table = std::make_shared<Table>(names, std::move(source));
+  Frame& frame = Frame::attached_to(*table);
+  frame.is_exact = std::move(are_exact);
   Texts cells(columns.size());
   for (std::size_t row = 0; !columns.empty() && row < columns.front().size(); ++row) {
     if (row % kRowsForSignals == 0 && PyErr_CheckSignals() != 0) throw py::error_already_set();
-    for (std::size_t c = 0; c < columns.size(); ++c) cells[c] = columns[c][row].cast<std::string_view>();
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const py::object cell = columns[c][row];
+      frame.is_absent.push_back(cell.is_none());
+      cells[c] = cell.is_none() ? "" : cell.cast<std::string_view>();
+    }
     table->add_row(cells);
   }
   return table;

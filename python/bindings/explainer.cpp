@@ -1,13 +1,17 @@
 // The Explainer's calls, and what Python needs to know of its features.
+#include <pybind11/functional.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "bindings.h"
 #include "command.h"
+#include "explain/as_given.h"
 #include "interruptible.h"
 #include "report/json.h"
 #include "space/columns.h"
+#include "table/frame.h"
 
 namespace elsewise::python {
 namespace {
@@ -99,6 +103,13 @@ void bind_explainer(py::module_& module) {
              return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
            })
       .def("describe", [](const Explainer& explainer) { return dump(description_json(explainer.describe())); })
+      .def(
+          "refuse_altered_rows",
+          [](const Explainer& explainer, Table& rows, const ScoresAsGiven& ask) {
+            refuse_altered_rows(prepared_of(explainer), rows, ask);
+            return Frame::attached_to(rows).faults;
+          },
+          py::call_guard<py::gil_scoped_release>())
       .def("with_rules", &Explainer::with_rules)
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",
@@ -131,11 +142,13 @@ void bind_explainer(py::module_& module) {
              }
              return names;
            })
-      .def("places",
-           [](const Explainer& explainer, const Texts& names) {
-             const Description description = explainer.describe();
-             return locate_columns(description.columns, Table(names, "rows"), unread_features(description));
-           })
+      .def(
+          "places",
+          [](const Explainer& explainer, const Texts& names, const std::string& source) {
+            const Description description = explainer.describe();
+            return locate_columns(description.columns, Table(names, source), unread_features(description));
+          },
+          py::arg("names"), py::arg("source") = "rows")
       .def("columns", [](const Explainer& explainer) { return explainer.describe().columns; });
 }
 

@@ -21,6 +21,12 @@ SharedObject shared(py::handle object) {
           }};
 }
 
+py::list texts_or_none(std::span<const std::string_view> cells) {
+  py::list texts;
+  for (const std::string_view cell : cells) texts.append(cell.data() == nullptr ? py::none() : py::cast(cell));
+  return texts;
+}
+
 /// Calls a method of the Python predictor with a batch of columns, and copies what it gives.
 template <class T>
 void ask(const SharedObject& predictor, const char* method, std::span<const Callback::Values> columns,
@@ -28,7 +34,7 @@ void ask(const SharedObject& predictor, const char* method, std::span<const Call
   const py::gil_scoped_acquire acquired;
   py::list values;
   for (const Callback::Values& column : columns) {
-    values.append(column.numbers.empty() ? py::cast(column.texts)
+    values.append(column.numbers.empty() ? py::object(texts_or_none(column.texts))
                                          : py::array_t<double>(std::ssize(column.numbers), column.numbers.data()));
   }
   const auto given = predictor->attr(method)(values).cast<py::array_t<T, py::array::c_style | py::array::forcecast>>();
@@ -37,12 +43,12 @@ void ask(const SharedObject& predictor, const char* method, std::span<const Call
   std::copy_n(given.data(), results.size(), results.begin());
 }
 
-HeldModel make_callback(const Texts& names, const std::vector<bool>& are_text, const std::vector<bool>& take_missing,
-                        Texts classes, ModelOutput output, py::handle predictor, bool classifies,
+/// Each column is its name, whether it is text, and whether it takes a missing cell.
+HeldModel make_callback(const std::vector<std::tuple<std::string, bool, bool>>& columns, Texts classes,
+                        ModelOutput output, py::handle predictor, bool classifies,
                         std::optional<std::pair<std::size_t, double>> cut_off) {
   Callback callback{{}, std::move(classes), output, std::bind_front(ask<double>, shared(predictor), "score")};
-  for (std::size_t c = 0; c < names.size(); ++c)
-    callback.columns.push_back({names[c], are_text.at(c), take_missing.at(c)});
+  for (const auto& [name, is_text, takes_missing] : columns) callback.columns.push_back({name, is_text, takes_missing});
   if (classifies) callback.predict = std::bind_front(ask<std::size_t>, shared(predictor), "classify");
   if (cut_off) callback.cut_off = {cut_off->first, cut_off->second};
   return {make_model(std::move(callback))};

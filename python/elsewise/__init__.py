@@ -11,8 +11,9 @@ from ._core import InputError
 from ._core import version as __version__
 from ._model.others import Also
 from ._model.retrained import retrained
-from ._model.routes import CallbackWarning
+from ._pickles import provide_earlier_modules
 from ._progress import Interrupted
+from .errors import CallbackWarning
 from .explainer import Explainer
 from .options import Options
 from .result import Result
@@ -28,6 +29,8 @@ __all__ = [
     "__version__",
     "retrained",
 ]
+
+provide_earlier_modules(Explainer, Result)
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -4,102 +4,207 @@ import functools
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from . import _core
 from ._data import frames
-from ._data.frames import Cells
+from ._data.answers import ReadColumn
+from ._data.data import Data, Rows
+from ._data.dates import date_warning
+from ._data.forms import Container, container_of
 from ._data.inputs import to_frame
-from ._model import levels
-from ._model.others import Other
-from ._model.routes import Source, the_model
-from .result import ReadColumn
+from ._model.first_call import calling
+from ._model.others import StoredOther, naming
+from ._model.routes import Source, load, source_of
+from ._model.stored import StoredModel
+from ._model.trials import levels_taken
+from .options import Output, to_output
 from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
+
+COMPARED_ROWS = 200
+"""At set-up, the models are asked about this many rows of the data as it was given."""
+MOST_ALTERED = 0.1
+"""Past this share of them, a model does not go by a row's values at all. Fewer are left to fail alone in a call."""
+
+
+class Inputs(TypedDict):
+    """All that an Explainer is made from. Only the user's models and data are no plain values."""
+
+    model: StoredModel
+    others: list[StoredOther]
+    data: pd.DataFrame
+    container: Container
+    rules: KeptRules
 
 
 @dataclass
-class Columns:
-    """What every call needs to know of the columns that are read.
+class Call:
+    """The library's Explainer for one call, and the rows for it, which have these `places` for the columns read."""
 
-    Attributes:
-        names: As the library has them.
-        labels: The same as the data has them.
-        levels: Of each category.
-        unread: Those that only the rules read.
-        readings: By column, the last two fields of its `ReadColumn`.
-    """
+    core: _core.Explainer
+    table: _core.Table
+    places: list[int]
 
-    names: list[str]
-    labels: "pd.Index[Any]"
-    levels: dict[str, list[str]]
-    unread: list[str]
-    readings: list[tuple[dict[str, Any], bool]]
+
+def the_model(name: str) -> str:
+    """The start of a warning. The first model has no name."""
+    return f'The model "{name}"' if name else "The model"
+
+
+def callback_warning(why: str, advice: str = "") -> str:
+    losses = "That is far slower, and loses proofs, ranges and all methods but search, observed, fimap, lore and relax."
+    return f"{why}, so it is used as a callback. {losses}{advice}"
 
 
 class Prepared:
-    """No pickle holds it: it is made again from its arguments.
+    """No pickle holds it: it is made again from its inputs.
 
     Attributes:
         core: The library's Explainer.
         rules: As that has them.
-        fallbacks: For each model that gave way to a callback here, why.
+        fallbacks: A warning for each model that has newly given way to a callback.
     """
 
-    def __init__(self, source: Source, data: pd.DataFrame, rules: KeptRules, others: tuple[Other, ...] = ()) -> None:
-        self._source, self._data, self._kept_rules = source, data, rules
-        self._sources = [source, *(other.source for other in others)]
-        model, original = source.to_models()
-        pairs = [other.to_core() for other in others]
-        self.rules = to_rules(rules, data, model)
-        self.rules.category_columns += [name for each in self._sources for name in each.categories()]
-        self.rules.dropped_columns = source.dropped()
+    def __init__(self, inputs: Inputs, data: Data, first: Source | None = None) -> None:
+        """`first` replaces the first model's source."""
+        self._inputs = inputs
+        self.data = data
+        stored = [inputs["model"], *(other["model"] for other in inputs["others"])]
+        self._sources, pairs = [], []
+        for each in stored:
+            with naming(each["name"]):
+                self._sources.append(first or source_of(each, self.data))
+                pairs.append(self._sources[-1].to_models())
+        source, (model, original) = self._sources[0], pairs[0]
+        self.rules = to_rules(inputs["rules"], self.data, model)
+        self.rules.category_columns += [name for each in self._sources for name in each.categories]
+        self.rules.dropped_columns = frames.names_of(source.predictor.dropped if source.predictor else [])
         self._first_inputs = len(model.encoded_levels())
-        self._has_float64 = model.reads_float64() or any(own.reads_float64() for _, own in pairs)
-        given = [other for other, _ in pairs]
-        self.core = _core.Explainer(model, frames.to_table(data, "data"), self.rules, source.features, original, given)
-        names = ["", *(other.name for other in others)]
-        self.fallbacks = [
-            f"{the_model(name)} differs from its conversion ({why})"
-            for name, each, why in zip(names, self._sources, self.core.fallbacks(), strict=True)
-            if each.files and why
+        self._has_float64 = any(own.reads_float64() for own, _ in pairs)
+        others = [
+            _core.OtherModel(o["model"]["name"], own, o["is_todays"], o["target"], o["threshold"], s.features, itself)
+            for o, s, (own, itself) in zip(inputs["others"], self._sources[1:], pairs[1:], strict=True)
         ]
+        with calling(inputs["model"]["model"]):
+            self.core = _core.Explainer(model, self.data.table, self.rules, source.features, original, others)
+            self._compare_as_given()
+        self.fallbacks = []
+        for each, its, why in zip(stored, self._sources, self.core.fallbacks(), strict=True):
+            subject = the_model(each["name"])
+            if its.cause and not each["cause"]:
+                self.fallbacks.append(callback_warning(f"{subject} could not be converted ({its.cause})", its.advice))
+            elif its.conversion and why:
+                self.fallbacks.append(callback_warning(f"{subject} differs from its conversion ({why})"))
+            each["cause"] = its.cause
+
+    @property
+    def output(self) -> Output | None:
+        """What the user said of the first model's output, unless the library knows that from the model itself."""
+        output, conversion = self._inputs["model"]["output"], self._sources[0].conversion
+        # The library takes a description's logits for those of a model that gives probabilities.
+        is_described = (
+            conversion and conversion.output == to_output("probability") and not self._inputs["model"]["files"]
+        )
+        return None if conversion is None or (is_described and output == "logit") else output
+
+    def _compare_as_given(self) -> None:
+        if not any(source.predictor for source in self._sources):
+            return
+        given = self.data.given.head(COMPARED_ROWS)
+        table = self.data.to_table(given, "data", self.data.labels)[0]
+        faults = self._refuse_altered(self.core, table, Rows(given, is_data=True), list(self._data_places.values()))
+        if len(faults) > MOST_ALTERED * len(given):
+            raise _core.InputError(
+                f"{next(iter(faults.values()))}. Its output must follow from a row's own values alone, and not from "
+                "the index, from other rows or from chance"
+            )
+
+    def _refuse_altered(
+        self, core: _core.Explainer, table: _core.Table, rows: Rows, places: list[int]
+    ) -> dict[int, str]:
+        """Asks each model about the rows as they were given. Returns why, for each that is a `bad_row` from now on."""
+        where = {label: place for place, label in enumerate(rows.frame.columns.tolist())}
+        where |= zip(self.labels, places, strict=True)
+
+        def ask(model: int, chosen: list[int]) -> list[float] | None:
+            if (predictor := self._sources[model].predictor) is None:
+                return None
+            scores = predictor.score_as_given(rows, list(map(where.get, predictor.example)), chosen)
+            return None if scores is None else list(np.ravel(scores))
+
+        return core.refuse_altered_rows(table, ask)
+
+    def warnings(self) -> list[str]:
+        dates = [
+            date_warning(self.data.column(self._label_of[name]), levels)
+            for name, levels in self._levels.items()
+            if name in self._label_of and not self.rules.is_category(name)
+        ]
+        return [*filter(None, dates), *self.core.warnings()]
 
     @functools.cached_property
     def _data_places(self) -> dict[str, int]:
-        return dict(zip(self.core.columns(), self.core.places(frames.names_of(self._data)), strict=True))
+        """By the library's name of each column that is read."""
+        return dict(zip(self.core.columns(), self.core.places(frames.names_of(self.data.labels)), strict=True))
 
-    def data_column(self, name: str) -> "pd.Series[Any]":
-        return self._data.iloc[:, self._data_places[name]]
+    @functools.cached_property
+    def labels(self) -> "pd.Index[Any]":
+        """Those columns as the data has them."""
+        return self.data.frame.columns[list(self._data_places.values())]
+
+    @functools.cached_property
+    def _label_of(self) -> dict[str, Any]:
+        return dict(zip(self._data_places, self.labels, strict=True))
+
+    @functools.cached_property
+    def _levels(self) -> dict[str, list[str]]:
+        return self.core.levels()
+
+    @functools.cached_property
+    def _unread(self) -> list[str]:
+        """The columns that only the rules read."""
+        return self.core.unread()
 
     def reads_float64(self, name: str) -> bool:
         """A callback gets each column in the data's dtype."""
-        is_narrowed = not self._source.files and frames.is_narrow_float(self.data_column(name).dtype, True)
-        return self._has_float64 and not is_narrowed
+        dtype = self.data.column(self._label_of[name]).dtype
+        return self._has_float64 and bool(self._sources[0].conversion or not frames.is_narrow_float(dtype, True))
 
     @functools.cached_property
-    def _columns(self) -> Columns:
-        names = self.core.columns()
-        return Columns(
-            names,
-            self._data.columns[list(self._data_places.values())],
-            self.core.levels(),
-            self.core.unread(),
-            [(levels.own_values(self.data_column(name)), self.reads_float64(name)) for name in names],
-        )
+    def _read_columns(self) -> list[ReadColumn]:
+        asked = {label for source in self._sources if source.predictor for label in source.predictor.columns}
+        columns = []
+        for name, label in self._label_of.items():
+            column = ReadColumn(0, {}, self.reads_float64(name))
+            if self.data.has_levels(label):
+                levels = self.data.levels(label)
+                column = replace(column, levels=levels.objects, has_levels=label in asked, missing=levels.missing)
+            elif self.data.given[label].dtype == np.dtype(object):
+                column.missing = self.data.forms([label])[0].stored[label].missing
+            columns.append(column)
+        return columns
+
+    def read_columns(self, call: Call) -> list[ReadColumn]:
+        return [replace(column, place=place) for column, place in zip(self._read_columns, call.places, strict=True)]
 
     @functools.cached_property
     def _places(self) -> Callable[[tuple[str, ...]], list[int]]:
         """Where each column that the models read is among some names. A service gives the same ones in each call."""
         return functools.lru_cache(maxsize=1)(self.core.places)
 
-    def read_columns(self, rows: Cells) -> list[ReadColumn]:
-        places = zip(self._places(tuple(rows.names)), self._columns.readings, strict=True)
-        return [ReadColumn(place, *reading) for place, reading in places]
+    def to_rows(self, given: Any, source: str = "rows") -> Rows:
+        frame = with_exact_derived(to_frame(given, source, self.data.frame.columns, self.labels), self.rules)
+        return Rows(frame, given if container_of(given) else None)
 
-    def to_frame(self, rows: Any, source: str = "rows") -> pd.DataFrame:
-        return with_exact_derived(to_frame(rows, source, self._data.columns, self._columns.labels), self.rules)
+    def to_table(self, frame: pd.DataFrame, source: str) -> tuple[_core.Table, list[list[str | None]], list[int]]:
+        """With its cells, and the places of the columns that are read."""
+        names = frames.names_of(frame)
+        places = self._places(tuple(names)) if source == "rows" else self.core.places(names, source)
+        label_at = dict(zip(places, self.labels, strict=True))
+        return *self.data.to_table(frame, source, list(map(label_at.get, range(len(names))))), places
 
     @functools.cached_property
     def _orders(self) -> dict[str, list[str]]:
@@ -107,52 +212,50 @@ class Prepared:
         return {
             feature["name"]: [level for level in order if level in feature["levels"]]
             for feature in json.loads(self.core.describe())["features"]
-            if not feature["ordered"] and feature["name"] in self._data_places
-            if (order := dtype_order(self.data_column(feature["name"])))
+            if not feature["ordered"] and feature["name"] in self._label_of
+            if (order := dtype_order(self.data, self._label_of[feature["name"]]))
         }
 
     @functools.cached_property
     def _as_network(self) -> "Prepared":
-        source = replace(self._source, files={"model.json": self._source.as_network or b""}, as_network=None)
-        return Prepared(source, self._data, self._kept_rules)
+        source = self._sources[0]
+        assert source.as_network and source.predictor
+        network = load({"model.json": source.as_network}, source.predictor.classes)
+        return Prepared(self._inputs, self.data, replace(source, conversion=network, as_network=None))
 
-    def core_for(self, rows: Cells, method: Any = "search", rules: Rules = None) -> _core.Explainer:
-        """The library's Explainer for one call."""
-        if self._source.as_network and len(self._sources) == 1 and method in self._source.network_methods:
-            return self._as_network.core_for(rows, rules=rules)
+    def call(self, rows: Rows, method: Any = "search", rules: Rules = None) -> Call:
+        source = self._sources[0]
+        if source.as_network and len(self._sources) == 1 and method in source.network_methods:
+            return self._as_network.call(rows, rules=rules)
         core = self.core
         if rules is not None and (not isinstance(rules, Mapping) or rules):
-            core = core.with_rules(for_one_call(rules, self._data, self._orders))
-        new = self._new_levels(rows)
-        return core.with_levels(new) if any(new.values()) else core
+            core = core.with_rules(for_one_call(rules, self.data.frame, self._orders))
+        table, cells, places = self.to_table(rows.frame, "rows")
+        new = self._new_levels(rows.frame, cells, places)
+        core = core.with_levels(new) if any(new.values()) else core
+        if rows.given is not None and any(source.predictor for source in self._sources):
+            self._refuse_altered(core, table, rows, places)
+        return Call(core, table, places)
 
-    def _new_levels(self, rows: Cells) -> dict[str, list[str]]:
+    def _new_levels(self, rows: pd.DataFrame, cells: list[list[str | None]], places: list[int]) -> dict[str, list[str]]:
         """By column, those of the rows' levels that the data lacks, unless a model itself refuses them."""
-        columns = self._columns
-        if not columns.levels:
-            return {}
         new = {}
-        for name, place in zip(columns.names, self._places(tuple(rows.names)), strict=True):
-            known = columns.levels.get(name)
-            if known is None or not (others := levels.other_cells(rows.columns[place], known)):
+        for at, ((name, label), place) in enumerate(zip(self._label_of.items(), places, strict=True)):
+            known = self._levels.get(name)
+            if known is None or not (
+                others := [cell for cell in set(cells[place]).difference(known) if cell is not None]
+            ):
                 continue
-            is_asked = name in columns.unread
+            has_levels = self.data.has_levels(label)
+            if not has_levels or not self.data.is_exact(label, rows.dtypes.iloc[place]):
+                numbers = {frames.from_cell(level, 0.0) for level in known}
+                others = [cell for cell in others if frames.from_cell(cell, 0.0) not in numbers]
             # The first model's columns come first. If it is a file, nothing can be asked about those.
-            can_ask = self._source.predictor is not None or name not in columns.names[: self._first_inputs]
-            for predictor in filter(None, (source.predictor for source in self._sources)):
-                labels = {frames.to_text(label).strip(): label for label in predictor.example}
-                if name in labels:
-                    is_asked = is_asked or can_ask
-                    others = levels.new_levels(predictor, labels[name], others, known)
-            if is_asked:
-                new[name] = others
+            can_ask = self._sources[0].predictor is not None or at >= self._first_inputs
+            predictors = [s.predictor for s in self._sources if s.predictor and label in s.predictor.example]
+            for predictor in predictors:
+                asked = {cell if has_levels else frames.from_cell(cell, 0.0): cell for cell in sorted(others)}
+                others = [asked[level] for level in levels_taken(predictor, label, list(asked))]
+            if name in self._unread or (can_ask and predictors):
+                new[name] = sorted(others)
         return new
-
-
-def serves(source: Source, data: pd.DataFrame) -> bool:
-    """Whether a source can be prepared on the data without any rules."""
-    try:
-        Prepared(source, data, {})
-    except _core.InputError:
-        return False
-    return True

@@ -1,9 +1,13 @@
-"""The kinds of InputError that are also what Python would raise."""
+"""The kinds of InputError that are also what Python would raise, and the warning of a callback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ._core import InputError
+
+
+class CallbackWarning(UserWarning):
+    """A model could not be converted, or its conversion is wrong, so it is only asked for its predictions."""
 
 
 class InputTypeError(InputError, TypeError):

@@ -1,35 +1,34 @@
+"""The Explainer, whose methods are the command's."""
+
 import json
 import math
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Unpack
 
 import pandas as pd
 
 from . import _core
-from ._data import frames
-from ._data.frames import Cells
-from ._data.inputs import audit_groups, to_data, to_groups, to_list, to_path
+from ._data.data import Data, Rows, to_data
+from ._data.inputs import audit_groups, to_groups, to_list, to_path
 from ._levers import levers_frame
-from ._model import levels, routes
-from ._model.others import Other, named_models, naming, require_own_columns
-from ._model.sources import first_use, source_of
-from ._prepared import Prepared, serves
+from ._model.others import named_models, naming, stored_other
+from ._model.stored import stored
+from ._pickles import EXPLAINER_FORMAT, explainer_inputs, start_unpickling
+from ._prepared import Inputs, Prepared
 from ._progress import Stop, progress_bar
-from .errors import InputTypeError
+from .errors import CallbackWarning, InputTypeError
 from .options import NOT_FOR_LEVERS, Method, Options, Output, to_options
 from .result import Result
 from .rules import Rules, kept_rules, parsed, with_exact_derived
-
-# Raise it when a pickle's content changes, and keep reading the earlier formats.
-PICKLE_FORMAT = 3
 
 
 def warn_of_fallbacks(results: list[_core.Explanation], stacklevel: int) -> None:
     if notes := [result.note for result in results if result.fell_back]:
         message = f"{len(notes)} of the rows were explained through a callback, without proofs. The first: {notes[0]}"
-        warnings.warn(message, routes.CallbackWarning, stacklevel + 1)
+        warnings.warn(message, CallbackWarning, stacklevel + 1)
 
 
 class Explainer:
@@ -55,8 +54,6 @@ class Explainer:
         UserWarning: A column of dates is read as a category, or a derived column differs from its formula.
     """
 
-    _others: tuple[Other, ...] = ()  # A pickle of release 0.1.0 has none.
-
     def __init__(
         self,
         model: Any,
@@ -68,46 +65,39 @@ class Explainer:
         also: Sequence[Any] | None = None,
         robust_to: Sequence[Any] | None = None,
     ) -> None:
-        self._data = to_data(data)
-        self._rules = kept_rules(rules, self._data)
-        self._data = with_exact_derived(self._data, parsed(self._rules))
-        groups = to_groups(features, "features")
-        self._source = source_of(model, self._data, groups, model_output)
-        self._output = model_output if self._source.files else None
+        file = data if isinstance(data, _core.Table) else None
+        frame, container = (pd.DataFrame(columns=file.columns), "pandas") if file else to_data(data)
+        kept = kept_rules(rules, frame)
+        first, others = stored(model, to_groups(features, "features"), model_output), []
         for keyword, models in {"also": also, "robust_to": robust_to}.items():
             for name, given in named_models(models, keyword):
                 with naming(name):
-                    output = given.model_output or (model_output if given.target is None else None)
-                    source = source_of(given.model, self._data, given.groups(groups), output, name)
-                    require_own_columns(given, model, self._data)
-                    self._others += (Other.of(name, keyword == "also", source, given),)
-        with first_use(model):
-            self._prepare_or_fall_back()
-        prepared = self._prepared
-        for why in prepared.fallbacks:
-            routes.warn_of_callback(why, 1)
-        for name, known in prepared.core.levels().items():
-            if name in prepared.core.columns() and not prepared.rules.is_category(name):
-                levels.warn_of_dates(prepared.data_column(name), known)
-        for warning in prepared.core.warnings():
+                    others.append(stored_other(given, name, keyword == "also", first))
+        self._prepare(Inputs(model=first, others=others, data=frame, container=container, rules=kept), file)
+        for warning in self._prepared.warnings():
             warnings.warn(warning, stacklevel=2)
 
-    def _prepare(self) -> None:
-        self._prepared = Prepared(self._source, self._data, self._rules, self._others)
+    def _prepare(self, inputs: Inputs, file: _core.Table | None = None) -> None:
+        data = Data(with_exact_derived(inputs["data"], parsed(inputs["rules"])), inputs["container"], file)
+        self._inputs, self._file, self._prepared = inputs, file, Prepared(inputs, data)
+        self._running: list[int] = []  # The process of each call that has not ended.
+        for warning in self._prepared.fallbacks:
+            warnings.warn(warning, CallbackWarning, stacklevel=3)
 
-    def _prepare_or_fall_back(self) -> None:
-        """A conversion that cannot read the data, whatever the rules, gives way to the model itself."""
+    @contextmanager
+    def _working(
+        self, total: int | None, progress: bool, stop: Stop | None = None
+    ) -> Iterator[Callable[[int, float], None]]:
+        """Around the library's part of a call. A process forked during one has its locks, so it prepares anew."""
+        if any(process != os.getpid() for process in self._running):
+            self._prepare(self._inputs, self._file)
+        running = self._running
+        running.append(os.getpid())
         try:
-            return self._prepare()
-        except _core.InputError as error:
-            if not (self._source.files and self._source.predictor) or serves(self._source, self._data):
-                raise
-            callback = routes.Source(predictor=self._source.predictor, cause=str(error))
-            if not serves(callback, self._data):
-                raise
-            routes.warn_of_callback(f"The model's conversion does not fit the data ({error})", 2)
-        self._source, self._output = callback, None
-        return self._prepare()
+            with progress_bar(total, progress, stop) as report:
+                yield report
+        finally:
+            running.pop()
 
     def _places(self, names: list[str]) -> list[int]:
         """Where each column that the model reads is among these."""
@@ -132,16 +122,13 @@ class Explainer:
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
-        frame = self._prepared.to_frame(rows)
-        settings = to_options(options, self._output)
-        cells = Cells.of(frame)
-        with progress_bar(len(frame), progress, stop) as report:
-            core = self._prepared.core_for(cells, options.get("method"), rules)
-            answers = core.explain(cells.to_table("rows"), settings, report)
+        given, settings = self._prepared.to_rows(rows), to_options(options, self._prepared.output)
+        with self._working(len(given.frame), progress, stop) as report:
+            call = self._prepared.call(given, options.get("method"), rules)
+            answers = call.core.explain(call.table, settings, report)
         warn_of_fallbacks(answers.results, 2)
-        return Result(
-            answers, frame, self._prepared.read_columns(cells), self._prepared.core.numbers() if settings.ranges else []
-        )
+        ranged = self._prepared.core.numbers() if settings.ranges else []
+        return Result(answers, given.frame, self._prepared.read_columns(call), ranged)
 
     def levers(
         self,
@@ -160,8 +147,8 @@ class Explainer:
             `feature`, `status`, `from`, `to`, `distance` and `note` under each row's label, the closest lever first. A
             row that is `already` or a `bad_row` has one line, without a feature.
         """
-        frame = self._prepared.to_frame(rows)
-        return levers_frame(self._levers(frame, rules, stop, progress, options), frame.index)
+        given = self._prepared.to_rows(rows)
+        return levers_frame(self._levers(given, rules, stop, progress, options), given.frame.index)
 
     def levers_json(
         self,
@@ -173,15 +160,16 @@ class Explainer:
         **options: Unpack[Options],
     ) -> str:
         """The same as the JSON of `elsewise levers`, which also has each lever's sentence."""
-        return self._levers(self._prepared.to_frame(rows), rules, stop, progress, options)
+        return self._levers(self._prepared.to_rows(rows), rules, stop, progress, options)
 
-    def _levers(self, frame: pd.DataFrame, rules: Rules, stop: Stop | None, progress: bool, options: Options) -> str:
+    def _levers(self, rows: Rows, rules: Rules, stop: Stop | None, progress: bool, options: Options) -> str:
         for keyword in NOT_FOR_LEVERS:
             if keyword in options:
                 raise InputTypeError(f"{keyword!r} is not an option of levers, which are always searched and proved")
-        cells, settings = Cells.of(frame), to_options(options, self._output)
-        with progress_bar(len(frame), progress, stop) as report:
-            found = self._prepared.core_for(cells, rules=rules).levers(cells.to_table("rows"), settings, report)
+        settings = to_options(options, self._prepared.output)
+        with self._working(len(rows.frame), progress, stop) as report:
+            call = self._prepared.call(rows, rules=rules)
+            found = call.core.levers(call.table, settings, report)
         warn_of_fallbacks(found.rows, 3)
         return found.json()
 
@@ -189,15 +177,12 @@ class Explainer:
         self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
-        frame = self._prepared.to_frame(rows)
-        cells = Cells.of(frame)
-        table, lines = cells.to_table("rows"), []
+        given, lines = self._prepared.to_rows(rows), []
         for method in to_list(methods, "methods") or [options.get("method", "search")]:
-            core = self._prepared.core_for(cells, method)
-            with progress_bar(len(frame), progress) as report:
-                lines += json.loads(
-                    core.evaluate(table, to_options({**options, "method": method}, self._output), report)
-                )
+            settings = to_options({**options, "method": method}, self._prepared.output)
+            with self._working(len(given.frame), progress) as report:
+                call = self._prepared.call(given, method)
+                lines += json.loads(call.core.evaluate(call.table, settings, report))
         figures = pd.DataFrame(lines)
         return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
 
@@ -225,19 +210,12 @@ class Explainer:
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
-        frame = self._prepared.to_frame(rows)
-        cells, settings = Cells.of(frame), to_options(options, self._output)
+        given, settings = self._prepared.to_rows(rows), to_options(options, self._prepared.output)
         columns, values = audit_groups(by, reference)
-        with progress_bar(len(frame), progress) as report:
-            text = self._prepared.core_for(cells, options.get("method")).audit(
-                cells.to_table("rows"),
-                columns,
-                bool(cross),
-                values,
-                settings,
-                None if out is None else to_path(out, "out"),
-                report,
-            )
+        path = None if out is None else to_path(out, "out")
+        with self._working(len(given.frame), progress) as report:
+            call = self._prepared.call(given, options.get("method"))
+            text = call.core.audit(call.table, columns, bool(cross), values, settings, path, report)
         return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
 
     def check(
@@ -257,21 +235,22 @@ class Explainer:
             of the model, data and rules are not those that a .json file was made with. With several models,
             `attrs["accepted"]` has the share of the answers that each accepts, by name; the first is "model".
         """
-        frame = self._prepared.to_frame(rows)
+        given = self._prepared.to_rows(rows)
         if isinstance(answers, str | os.PathLike):
             saved = _core.SavedAnswers.read(to_path(answers, "answers"))
         else:
-            saved = _core.SavedAnswers(frames.to_table(self._prepared.to_frame(answers, "answers"), "answers"))
-        settings = to_options(options, self._output, saved.options)
-        cells = Cells.of(frame)
-        with progress_bar(None, progress) as report:
-            core = self._prepared.core_for(cells, rules=rules)
-            found = json.loads(core.check(cells.to_table("rows"), saved, settings, report))
+            saved = _core.SavedAnswers(
+                self._prepared.to_table(self._prepared.to_rows(answers, "answers").frame, "answers")[0]
+            )
+        settings = to_options(options, self._prepared.output, saved.options)
+        with self._working(None, progress) as report:
+            call = self._prepared.call(given, rules=rules)
+            found = json.loads(call.core.check(call.table, saved, settings, report))
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
-        verdicts.index = frame.index[verdicts.row.to_numpy()]
+        verdicts.index = given.frame.index[verdicts.row.to_numpy()]
         # A dict has no spelling, so it is compared by what it says.
-        is_same_dict = isinstance(self._rules, dict) and not rules and saved.has_rules(self._prepared.rules)
+        is_same_dict = isinstance(self._inputs["rules"], dict) and not rules and saved.has_rules(self._prepared.rules)
         verdicts.attrs["changed"] = [name for name in found["changed"] if name != "rules" or not is_same_dict]
         if "models" in found:
             shares = {
@@ -282,14 +261,13 @@ class Explainer:
 
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
-        cells = Cells.of(self._prepared.to_frame(rows))
-        self._prepared.core_for(cells, "mip").write_mip(
-            to_path(path, "path"), cells.to_table("rows"), to_options(options, self._output)
-        )
+        with self._working(None, progress=False):
+            call = self._prepared.call(self._prepared.to_rows(rows), "mip")
+            call.core.write_mip(to_path(path, "path"), call.table, to_options(options, self._prepared.output))
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as it was read, for the command, C++ or another Explainer. A callback cannot be saved."""
-        if cause := self._source.cause:
+        if cause := self._inputs["model"]["cause"]:
             raise _core.InputError(f"the model cannot be saved, as it is used as a callback: {cause}")
         self._prepared.core.save_model(to_path(path, "path"))
 
@@ -297,11 +275,11 @@ class Explainer:
         """The classes, the columns that a row needs, and each feature's type, range, levels, wording and limits."""
         description: dict[str, Any] = json.loads(self._prepared.core.describe())
         # The library numbers the classes of a file that does not say what its output is.
-        return description | {"classes": []} if self._output == "value" else description
+        return description | {"classes": []} if self._prepared.output == "value" else description
 
     def inspect(self) -> str:
         """What was understood of the model, data and rules."""
-        return self._prepared.core.inspect(self._source.cause)
+        return self._prepared.core.inspect(self._inputs["model"]["cause"])
 
     def starter_rules(self, *, target: Any = None) -> str:
         """A rules file with what the data suggests, in which every rule is a comment.
@@ -309,26 +287,13 @@ class Explainer:
         Args:
             target: As for `explain`. The suggested directions are those that help it.
         """
-        settings = to_options({"target": target}, self._output)
-        return self._prepared.core.starter_rules(frames.to_table(self._data, "data"), settings)
+        settings = to_options({"target": target}, self._prepared.output)
+        return self._prepared.core.starter_rules(self._prepared.data.table, settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {name: value for name, value in vars(self).items() if name != "_prepared"}
-        return start_unpickling, (type(self), PICKLE_FORMAT, _core.version), (PICKLE_FORMAT, fields)
+        if self._file:
+            raise TypeError("an Explainer whose data the library read from a file cannot be pickled")
+        return start_unpickling, (type(self), EXPLAINER_FORMAT, _core.version), (EXPLAINER_FORMAT, self._inputs)
 
     def __setstate__(self, state: tuple[int | str, dict[str, Any]]) -> None:
-        """The state is the format and the fields. Format 1 has the text "0.1.0" in place of its number."""
-        vars(self).update(state[1])
-        self._prepare()
-        for why in self._prepared.fallbacks:
-            routes.warn_of_callback(why, 1)
-
-
-def start_unpickling(kind: type[Explainer], pickle_format: int, version: str) -> Explainer:
-    """Pickles name this function. It runs before their content is read, which may need classes of a later version."""
-    if pickle_format > PICKLE_FORMAT:
-        raise _core.InputError(
-            f"this Explainer was pickled by Elsewise {version}, in a format that is too new for {_core.version}; "
-            "upgrade Elsewise, or build the Explainer anew"
-        )
-    return kind.__new__(kind)
+        self._prepare(explainer_inputs(*state))

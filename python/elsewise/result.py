@@ -1,8 +1,9 @@
+"""The answers of one call."""
+
 import html
 import json
 import os
 import warnings
-from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -12,7 +13,9 @@ import pandas as pd
 
 from . import _core
 from ._data import frames
+from ._data.answers import ReadColumn
 from ._data.inputs import to_path
+from ._pickles import RESULT_FORMAT, result_fields, start_unpickling
 from ._progress import progress_bar
 
 FIGURES: dict[str, Any] = {
@@ -30,58 +33,60 @@ FIGURES: dict[str, Any] = {
 WORK: dict[str, Any] = {"stop_reason": str, "passes": "int64", "nodes": "int64", "lof_queries": "int64"}
 
 
-def copied(value: Any) -> Any:
-    """The library's results in objects that can be pickled."""
+def plain(value: Any) -> Any:
+    """The library's results as dicts."""
     if isinstance(value, list):
-        return [copied(item) for item in value]
+        return [plain(item) for item in value]
     if not isinstance(value, _core.Explanation | _core.Answer | _core.Change):
         return value
     names = [name for name, member in vars(type(value)).items() if isinstance(member, property)]
-    return SimpleNamespace(**{name: copied(getattr(value, name)) for name in names})
+    return {name: plain(getattr(value, name)) for name in names}
+
+
+def with_attributes(value: Any) -> Any:
+    if isinstance(value, list):
+        return [with_attributes(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return SimpleNamespace(**{name: with_attributes(part) for name, part in value.items()})
+
+
+def written(answers: _core.Answers) -> dict[str, Any]:
+    """All that the answers can write. A file that they refuse to be has the message in place of its bytes."""
+    files: dict[str, bytes | str] = {}
+    for name, kind in _core.Format.__members__.items():
+        try:
+            files[name] = answers.content(kind)
+        except _core.InputError as refusal:
+            files[name] = str(refusal)
+    texts = {"text": answers.text(), "sentences": answers.sentences(), "cautions": answers.cautions()}
+    return texts | {"results": plain(answers.results), "files": files}
 
 
 class WrittenAnswers:
-    """What a pickle holds in place of the library's Answers, which only the gate can make: all that they can write."""
+    """Stands for the library's Answers in a copy of a Result, since only the gate can make those."""
 
-    _cautions: tuple[str, ...] = ()  # A pickle of release 0.1.0 has none.
-
-    def __init__(self, answers: _core.Answers) -> None:
-        self._cautions = tuple(answers.cautions())
-        self.results: list[_core.Explanation] = copied(answers.results)
-        self._text, self._sentences = answers.text(), answers.sentences()
-        self._files: dict[str, bytes | _core.InputError] = {}
-        for name, kind in _core.Format.__members__.items():
-            try:
-                self._files[name] = answers.content(kind)
-            except _core.InputError as refusal:
-                self._files[name] = refusal
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self.results: list[_core.Explanation] = with_attributes(fields["results"])
 
     def text(self) -> str:
-        return self._text
+        return str(self.fields["text"])
 
     def cautions(self) -> list[str]:
-        return list(self._cautions)
+        return list(self.fields["cautions"])
 
     def sentences(self) -> list[str]:
-        return self._sentences
+        return list(self.fields["sentences"])
 
     def content(self, kind: _core.Format, /) -> bytes:
-        content = self._files[kind.name]
-        if isinstance(content, _core.InputError):
-            raise content
+        content: bytes | str = self.fields["files"][kind.name]
+        if isinstance(content, str):
+            raise _core.InputError(content)
         return content
 
     def write(self, path: Path) -> None:
         _core.write_file(path, self.content(_core.format_of(path)))
-
-
-@dataclass
-class ReadColumn:
-    """A column of the rows that the model reads."""
-
-    place: int
-    levels: dict[str, Any]
-    reads_float64: bool
 
 
 def as_cell(value: float | str) -> str:
@@ -97,13 +102,17 @@ class Result:
         self._read = {names[column.place]: column for column in read}
         self._take(answers)
 
-    def __getstate__(self) -> dict[str, Any]:
-        answers = WrittenAnswers(self._answers) if isinstance(self._answers, _core.Answers) else self._answers
-        return {name: value for name, value in vars(self).items() if name != "_lines"} | {"_answers": answers}
+    def __reduce__(self) -> tuple[Any, ...]:
+        answers = self._answers.fields if isinstance(self._answers, WrittenAnswers) else written(self._answers)
+        read = {name: dict(vars(column)) for name, column in self._read.items()}
+        fields = {"answers": answers, "rows": self._rows, "read": read, "ranged": self._ranged}
+        return start_unpickling, (type(self), RESULT_FORMAT, _core.version), (RESULT_FORMAT, fields)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._take(self._answers)
+    def __setstate__(self, state: Any) -> None:
+        fields = result_fields(state)
+        self._rows, self._ranged = fields["rows"], fields["ranged"]
+        self._read = {name: ReadColumn(**column) for name, column in fields["read"].items()}
+        self._take(WrittenAnswers(fields["answers"]))
 
     def _take(self, answers: _core.Answers | WrittenAnswers) -> None:
         self._answers = answers
@@ -134,7 +143,7 @@ class Result:
         for name, column in inputs.items():
             if read := self._read.get(frames.to_text(name)):
                 new = [line[read.place] if line else None for line in cells]
-                column = frames.answered_column(column, new, read.levels, read.reads_float64)
+                column = read.answered(column, new)
             columns.append(column.reset_index(drop=True).to_frame(0))
         ranges = [{change.feature: change.range for change in one.changes} if one else {} for *_, one in self._lines]
         for feature in self._ranged:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from . import _core
 from ._data import frames
+from ._data.data import Data
 from ._data.inputs import to_path
 from .errors import InputTypeError
 
@@ -45,7 +46,8 @@ def plain(value: Any, labels: list[Any], depth: int = 0) -> Any:
         and not isinstance(value, bytes)
         and not (isinstance(value, tuple) and value in labels)
     ):
-        return [plain(item, labels, depth + 1) for item in value]
+        # A level that is a 64-bit key would not survive as a double.
+        return [str(item) if frames.is_key(item) else plain(item, labels, depth + 1) for item in value]
     return frames.to_text(value)
 
 
@@ -74,16 +76,21 @@ def with_exact_derived(frame: pd.DataFrame, rules: _core.Rules) -> pd.DataFrame:
     return frame.astype(narrow) if narrow else frame
 
 
-def dtype_order(column: "pd.Series[Any]") -> list[str]:
+def names_of(levels: "pd.Index[Any]", data: Data, label: Any) -> list[str]:
+    return list(map(data.levels(label).name if data.has_levels(label) else frames.to_text, levels.tolist()))
+
+
+def dtype_order(data: Data, label: Any) -> list[str]:
     """An ordered dtype's levels; otherwise none."""
+    column = data.column(label)
     is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    return frames.to_cells(pd.Series(column.cat.categories)) if is_ordered else []
+    return names_of(column.cat.categories, data, label) if is_ordered else []
 
 
-def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
+def order_of(data: Data, label: Any, model: _core.Model) -> list[str]:
     """An ordered dtype's levels, without those that neither the data nor the model's encoder has."""
-    order = dtype_order(column)
-    seen = set(frames.to_cells(column.drop_duplicates()))
+    order = dtype_order(data, label)
+    seen = {order[code] for code in data.column(label).cat.codes.unique() if code >= 0}
     encoded = {
         level
         for levels in model.encoded_levels()
@@ -93,13 +100,14 @@ def order_of(column: "pd.Series[Any]", model: _core.Model) -> list[str]:
     return [level for level in order if level in seen or level in encoded]
 
 
-def to_rules(kept: KeptRules, data: pd.DataFrame, model: _core.Model) -> _core.Rules:
+def to_rules(kept: KeptRules, data: Data, model: _core.Model) -> _core.Rules:
     """With what the data's dtypes add: which columns are categories, and their order."""
     rules = parsed(kept)
-    rules.category_columns = [frames.to_text(name) for name, dtype in data.dtypes.items() if frames.is_category(dtype)]
-    for name, column in data.items():
-        if dtype_order(column):
-            rules.supply_order(frames.to_text(name), order_of(column, model))
+    categories = [label for label, dtype in data.frame.dtypes.items() if frames.is_category(dtype)]
+    rules.category_columns = frames.names_of(categories)
+    for label in categories:
+        if dtype_order(data, label):
+            rules.supply_order(frames.to_text(label), order_of(data, label, model))
     return rules
 
 

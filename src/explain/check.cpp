@@ -9,6 +9,7 @@
 #include "methods/prove/ranges.h"
 #include "space/objections.h"
 #include "table/cell.h"
+#include "table/frame.h"
 #include "table/message.h"
 #include "table/names.h"
 #include "table/origin.h"
@@ -50,6 +51,7 @@ class Recheck {
     }
     auto reading = RowCodec(space_, saved_).read(line_);
     if (!reading.fault.empty()) return reading.fault;
+    keep_missing(subject.reading().missing, reading);
     if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";
     run_.prepared().data.fill(reading.point, reading.missing);
     if (reading.point == subject.reading().point) {
@@ -74,6 +76,16 @@ class Recheck {
   }
 
  private:
+  /// A file spells a missing cell as it does the level "". It is missing where the row's is.
+  void keep_missing(std::span<const std::size_t> of_row, RowCodec::Reading& answer) const {
+    for (const std::size_t feature : of_row) {
+      if (feature < space_.numbers.size() || Frame::of(saved_) != nullptr) continue;
+      const std::size_t c = feature - space_.numbers.size();
+      if (answer.point.levels[c] == space_.categories[c].index.find_exactly("")) answer.missing.push_back(feature);
+    }
+    std::ranges::sort(answer.missing);
+  }
+
   /// An id or another column that the model does not read shows when the rows have been reordered.
   [[nodiscard]] std::string other_row() const {
     const std::vector<std::string> others = run_.codec().other_cells(line_);
@@ -227,8 +239,8 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
     }
     if (claim.is_empty && codec.is_blank(line)) continue;
     has_answer[row] = true;
-    paired.add_row(cells_of(rows, row), rows.line(row));
-    answers.add_row(cells_of(cells, line), cells.line(line));
+    add_row_like(paired, rows, row, cells_of(rows, row));
+    add_row_like(answers, cells, line, cells_of(cells, line));
     claims.push_back(&claim);
     check.verdicts.push_back({row, claim.option, false, {}});
   }

@@ -25,6 +25,10 @@ std::vector<double> scores_of(const PreparedModel& model, const Pattern& pattern
   return all;
 }
 
+std::span<const double> without_class(const PreparedModel& model, std::span<const double> outputs) {
+  return outputs.first(model.bound->outputs() - (model.outline.ends_with_class ? 1 : 0));
+}
+
 std::vector<double> on_scale_of(Scores original, std::span<const double> scores, Scores kind) {
   std::vector<double> values;
   const std::size_t first = scores.size() > 1 ? 1 : 0;
@@ -36,6 +40,8 @@ std::vector<double> on_scale_of(Scores original, std::span<const double> scores,
     } else {
       values.push_back(kind == Scores::logarithms ? std::exp(scores[c]) : scores[c]);
     }
+    // A regressor that stands for a probability may overshoot.
+    if (original == Scores::probabilities) values.back() = std::clamp(values.back(), 0.0, 1.0);
   }
   return values;
 }
@@ -61,12 +67,16 @@ std::vector<Pattern> patterns_of(const Prepared& prepared, const Table& table) {
 
 Comparison::Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original,
                        const Pattern& pattern)
+    : Comparison(space, conversion, original, pattern, scores_of(original, pattern)) {}
+
+Comparison::Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original,
+                       const Pattern& pattern, std::vector<double> originals)
     : space_(space),
       conversion_(conversion),
       original_(original),
       pattern_(pattern),
       converted_(scores_of(conversion, pattern)),
-      originals_(scores_of(original, pattern)) {}
+      originals_(std::move(originals)) {}
 
 std::span<const double> Comparison::row_of(std::span<const double> all, std::size_t point) const {
   const std::size_t width = all.size() / pattern_.points.size();
@@ -75,9 +85,8 @@ std::span<const double> Comparison::row_of(std::span<const double> all, std::siz
 
 std::pair<std::vector<double>, std::vector<double>> Comparison::comparable(std::size_t point) const {
   const Scores kind = original_.source->outline().scores;
-  const auto theirs = original(point);
-  return {on_scale_of(kind, converted(point), conversion_.source->outline().scores),
-          on_scale_of(kind, theirs.first(theirs.size() - (original_.outline.ends_with_class ? 1 : 0)), kind)};
+  return {on_scale_of(kind, without_class(conversion_, converted(point)), conversion_.source->outline().scores),
+          on_scale_of(kind, without_class(original_, original(point)), kind)};
 }
 
 bool Comparison::differs(std::size_t point) const {

@@ -25,6 +25,9 @@ class Comparison {
  public:
   Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original,
              const Pattern& pattern);
+  /// With scores that the original has given already, a row for each point.
+  Comparison(const Space& space, const PreparedModel& conversion, const PreparedModel& original, const Pattern& pattern,
+             std::vector<double> originals);
 
   /// Whether a point's scores differ by more than float32 explains.
   [[nodiscard]] bool differs(std::size_t point) const;
@@ -34,13 +37,13 @@ class Comparison {
   /// For a message: "the conversion gives 0.7, but the model itself 0.4".
   [[nodiscard]] std::string difference(std::size_t point) const;
 
+  /// Both on the original's scale: for each class after the first, or else the one score.
+  [[nodiscard]] std::pair<std::vector<double>, std::vector<double>> comparable(std::size_t point) const;
   [[nodiscard]] std::span<const double> converted(std::size_t point) const { return row_of(converted_, point); }
   [[nodiscard]] std::span<const double> original(std::size_t point) const { return row_of(originals_, point); }
 
  private:
   [[nodiscard]] std::span<const double> row_of(std::span<const double> all, std::size_t point) const;
-  /// Both on the original's scale: for each class after the first, or else the one score.
-  [[nodiscard]] std::pair<std::vector<double>, std::vector<double>> comparable(std::size_t point) const;
 
   const Space& space_;
   const PreparedModel& conversion_;

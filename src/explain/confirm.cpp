@@ -8,6 +8,7 @@
 #include "explain/comparison.h"
 #include "problem/target.h"
 #include "space/row_codec.h"
+#include "table/frame.h"
 
 namespace elsewise {
 namespace {
@@ -118,11 +119,11 @@ void confirm(const Prepared& prepared, const Table& rows, const Options& options
     if (!mismatches[row].reason.empty() || results[row].target.empty()) continue;
     auto reading = codec.read(row);
     prepared.data.fill(reading.point, reading.missing);
-    table.add_row(codec.write(row, reading.point, reading.point));
+    add_row_like(table, rows, row, codec.write(row, reading.point, reading.point));
     lines.push_back({row, 0});
     for (const Answer& answer : results[row].answers) {
       if (answer.status == Status::already) continue;
-      table.add_row(answer.cells);
+      add_row_like(table, rows, row, answer.cells);
       lines.push_back({row, lines.back().option + 1});
     }
   }

@@ -4,6 +4,7 @@
 
 #include "explain/prepared.h"
 #include "space/row_codec.h"
+#include "table/frame.h"
 
 namespace elsewise {
 namespace {
@@ -61,8 +62,8 @@ Point point_of(const Prepared& prepared, const RowCodec& codec, std::size_t row)
 std::vector<std::optional<Point>> first_answers(const Prepared& prepared, const Table& rows,
                                                 std::span<const Explanation> results) {
   Table table(rows.columns());
-  for (const Explanation& result : results) {
-    if (!result.answers.empty()) table.add_row(result.answers.front().cells);
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    if (!results[row].answers.empty()) add_row_like(table, rows, row, results[row].answers.front().cells);
   }
   const RowCodec codec(prepared.space, table);
   std::vector<std::optional<Point>> points(results.size());
@@ -119,7 +120,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
     for (std::size_t feature = 0; feature < space.size(); ++feature)
       gamma.add(difference(space, from, *to, feature) > kDiscernible ? 1 : 0);
     if (const auto neighbor = nearest_other(prepared, from)) {
-      neighbors.add_row(codec.write(row, from, *neighbor));
+      add_row_like(neighbors, rows, row, codec.write(row, from, *neighbor));
       ends.push_back(*to);
     }
   }
@@ -130,7 +131,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
   plain.options = 1;
   plain.progress = nullptr;
   Mean beta;
-  const auto nearby = first_answers(prepared, rows, explain(neighbors, plain));
+  const auto nearby = first_answers(prepared, neighbors, explain(neighbors, plain));
   for (std::size_t n = 0; n < nearby.size(); ++n) {
     if (const std::optional<Point>& other = nearby[n]) beta.add(heom(space, ends[n], *other));
   }

@@ -8,6 +8,7 @@
 #include "elsewise/error.h"
 #include "space/row_codec.h"
 #include "table/cell.h"
+#include "table/frame.h"
 #include "table/message.h"
 #include "table/names.h"
 #include "table/origin.h"
@@ -68,22 +69,31 @@ std::vector<std::string> Grouping::groups_of(const Table& rows) {
 std::vector<std::string> Grouping::values_of(Column& column, const Table& rows) const {
   const std::string& by = column.name;
   const auto place = find_name(by, rows.columns());
-  const auto one_hot = std::ranges::find(space_.categories, by, &Category::name);
-  if (!place && one_hot == space_.categories.end())
+  const auto category = std::ranges::find(space_.categories, by, &Category::name);
+  const bool is_category = category != space_.categories.end();
+  if (!place && !is_category)
     throw OptionError("`by`: {} has no column \"{}\"{}", rows.source(), by, nearest_hint(by, rows.columns()));
   if (place && differs_from_a_namesake(rows, *place))
     throw OptionError("`by`: more than one column of {} is named \"{}\"", rows.source(), by);
   const RowCodec codec(space_, rows);
   std::vector<std::string> values(rows.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::string_view cell;
-    if (place) {
-      cell = trim(rows.cell(row, *place));
-    } else if (const auto reading = codec.read(row); reading.fault.empty()) {
-      const int level = reading.point.levels[one_hot - space_.categories.begin()];
-      if (level >= 0) cell = one_hot->names[level];
+    std::string_view cell = place ? rows.cell(row, *place) : "";
+    if (!place) {
+      const auto reading = codec.read(row);
+      const int level = reading.fault.empty() ? reading.point.levels[category - space_.categories.begin()] : -1;
+      if (level >= 0) cell = category->names[level];
     }
-    values[row] = column.values.try_emplace(value_key(cell), cell).first->second;
+    const auto level = is_category ? category->index.find(cell) : std::nullopt;
+    if (place && is_exact(rows, *place)) {
+      values[row] = cell;
+    } else if (level && category->is_text()) {
+      values[row] = category->names[*level];
+    } else {
+      values[row] = column.values.try_emplace(value_key(trim(cell)), trim(cell)).first->second;
+    }
+    column.values.try_emplace(value_key(trim(values[row])), values[row]);
+    column.groups.insert(values[row]);
   }
   return values;
 }
@@ -94,7 +104,7 @@ std::optional<std::string> Grouping::reference() const {
   for (const Column& column : columns_) {
     const std::string& given = reference_[parts.size()];
     const auto value = column.values.find(value_key(trim(given)));
-    parts.push_back(value == column.values.end() ? given : value->second);
+    parts.push_back(column.groups.contains(given) || value == column.values.end() ? given : value->second);
   }
   std::string group = crossed(std::move(parts));
   if (std::ranges::count(groups_, group) == 0) {

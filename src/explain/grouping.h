@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace elsewise {
 
 /// Tells each row's group in an audit: its value in one column, or its values in several, crossed. Cells that differ
-/// only as a level's spellings may are one value. Every method throws InputError.
+/// only as a level's spellings may are one value, unless a model or a Frame keeps them apart. Every method throws
+/// InputError.
 class Grouping {
  public:
   /// `reference` has a value for each column, or none.
@@ -27,6 +29,7 @@ class Grouping {
   struct Column {
     std::string name;
     std::map<std::string, std::string> values{};  ///< The first spelling of each.
+    std::set<std::string> groups{};               ///< Those, and the ones that are kept apart from them.
   };
 
   std::vector<std::string> values_of(Column& column, const Table& rows) const;

@@ -16,15 +16,11 @@ namespace {
 
 /// The level that a cell stands for, unless the category has it already or cannot hold it.
 std::optional<Level> level_to_add(const Category& category, const std::string& cell) {
+  // A model may tell any two spellings apart.
+  if (category.is_text())
+    return category.index.find_exactly(cell) ? std::nullopt : std::optional(Level{.values = {}, .reachable = false});
   const std::optional<double> number = parse_number(cell);
-  if (trim(cell).empty() || (number && category.index.find(*number))) return std::nullopt;
-  if (category.is_text()) {
-    const std::optional<int> alike = category.index.find(cell);
-    // A model may tell two spellings apart, but the rules do not.
-    if (alike && (category.names[*alike] == cell || !category.is_read)) return std::nullopt;
-    return Level{.values = {}, .reachable = false};
-  }
-  if (!number) return std::nullopt;
+  if (!number || category.index.find(*number)) return std::nullopt;
   return Level{.values = {*number}, .reachable = false};
 }
 

@@ -21,6 +21,10 @@ constexpr std::size_t kComparedPatterns = 40;
 constexpr std::size_t kShuffledProbes = 500;
 constexpr std::size_t kProbesForLevel = 2;
 constexpr std::size_t kProbesForMissing = 32;
+/// Features are left out in this many groups, so that the probes' cells grow as the columns do, and not as their
+/// square.
+constexpr std::size_t kMissingGroups = 16;
+constexpr std::size_t kProbesBeyond = 200;
 /// A callback is compared only for its verdicts, and each row costs as much as in a search.
 constexpr std::size_t kCallbackRows = 2000;
 /// Each difference that may be rounding takes a call to find out. More than these are a fault of the conversion.
@@ -50,16 +54,11 @@ class Examiner {
     if (std::string fault = examine(rows, true); !fault.empty()) return fault;
     if (is_callback) return {};
 
+    if (std::string fault = examine_beyond_data(); !fault.empty()) return fault;
+
+    examine_each_missing();
     patterns.resize(std::min(patterns.size(), kComparedPatterns));
-    std::vector<Pattern> singles = missing_probes();
-    patterns.insert(patterns.begin(), singles.begin(), singles.end());
-    for (const Pattern& pattern : patterns) {
-      const auto is_faulty = [&](std::size_t feature) { return !original_.missing_faults[feature].empty(); };
-      if (std::ranges::any_of(pattern.missing, is_faulty)) continue;
-      const std::string fault = examine(pattern, false);
-      for (const std::size_t feature : fault.empty() ? std::span<const std::size_t>() : pattern.missing)
-        original_.missing_faults[feature] = fmt::format("without \"{}\", {}", prepared_.space.name(feature), fault);
-    }
+    for (const Pattern& pattern : patterns) examine_missing(pattern);
     return {};
   }
 
@@ -89,15 +88,74 @@ class Examiner {
     pattern.tags.resize(pattern.points.size(), kProbeTag);
   }
 
-  /// A pattern for each feature that may be missing.
-  std::vector<Pattern> missing_probes() {
-    std::vector<Pattern> patterns;
-    for (std::size_t feature = 0; feature < prepared_.space.size(); ++feature) {
-      if (!prepared_.space.takes_missing[prepared_.space.first_input(feature)]) continue;
-      Pattern& pattern = patterns.emplace_back(Pattern{{feature}, std::vector(kProbesForMissing, kProbeTag), {}});
-      while (pattern.points.size() < kProbesForMissing) pattern.points.push_back(random_row());
+  /// The values that the rules let a number take outside the data: each as the data's end and one of theirs.
+  [[nodiscard]] std::vector<std::pair<std::size_t, Range>> stretches_beyond() const {
+    std::vector<std::pair<std::size_t, Range>> stretches;
+    for (std::size_t i = 0; i < prepared_.space.numbers.size(); ++i) {
+      const Number& number = prepared_.space.numbers[i];
+      const FeatureRules& rules = prepared_.rulebook.features[i].rules;
+      Range reach{rules.min.value_or(number.low), rules.max.value_or(number.high)};
+      for (const double value : rules.values) reach = {std::min(reach.low, value), std::max(reach.high, value)};
+      // A formula may lead anywhere, so a derived number is tried as far again as the data is wide.
+      if (number.is_derived) reach = {number.low - number.range(), number.high + number.range()};
+      const Range defined = conversion_.bound->defined(i);
+      const auto within = [&](double end) {
+        return std::clamp(std::clamp(end, defined.low, defined.high), number.scored().low, number.scored().high);
+      };
+      for (const double end : {within(reach.low), within(reach.high)}) {
+        if (end < number.low) stretches.push_back({i, {number.low, end}});
+        if (end > number.high) stretches.push_back({i, {number.high, end}});
+      }
     }
-    return patterns;
+    return stretches;
+  }
+
+  std::string examine_beyond_data() {
+    const auto stretches = stretches_beyond();
+    if (stretches.empty()) return {};
+    Pattern pattern;
+    for (std::size_t n = 0; n < std::max(kProbesBeyond, 2 * stretches.size()); ++n) {
+      const auto& [i, ends] = stretches[n % stretches.size()];
+      const double value = std::lerp(ends.low, ends.high, n < stretches.size() ? 1 : random_.uniform());
+      pattern.points.emplace_back(random_row()).numbers[i] =
+          prepared_.space.numbers[i].whole ? std::trunc(value) : value;
+    }
+    pattern.tags.resize(pattern.points.size(), kProbeTag);
+    try {
+      return examine(pattern, false);
+    } catch (const std::exception&) {
+      // A model may refuse values that it was not fitted on. An answer that has one is still put to it.
+      return {};
+    }
+  }
+
+  Pattern probes_without(std::vector<std::size_t> missing) {
+    Pattern pattern{std::move(missing), std::vector(kProbesForMissing, kProbeTag), {}};
+    while (pattern.points.size() < kProbesForMissing) pattern.points.push_back(random_row());
+    return pattern;
+  }
+
+  /// Tries each feature that may be missing: in a group, and alone if the models differ on that.
+  void examine_each_missing() {
+    std::vector<std::vector<std::size_t>> groups(kMissingGroups);
+    for (std::size_t feature = 0; feature < prepared_.space.size(); ++feature) {
+      if (prepared_.space.takes_missing[prepared_.space.first_input(feature)] &&
+          original_.missing_faults[feature].empty())
+        groups[feature % kMissingGroups].push_back(feature);
+    }
+    for (const std::vector<std::size_t>& group : groups) {
+      if (group.size() > 1 && examine(probes_without(group), false).empty()) continue;
+      for (const std::size_t feature : group) examine_missing(probes_without({feature}));
+    }
+  }
+
+  /// A fault costs only the rows that lack one of these cells.
+  void examine_missing(const Pattern& pattern) {
+    const auto is_faulty = [&](std::size_t feature) { return !original_.missing_faults[feature].empty(); };
+    if (std::ranges::any_of(pattern.missing, is_faulty)) return;
+    const std::string fault = examine(pattern, false);
+    for (const std::size_t feature : fault.empty() ? std::span<const std::size_t>() : pattern.missing)
+      original_.missing_faults[feature] = fmt::format("without \"{}\", {}", prepared_.space.name(feature), fault);
   }
 
   [[nodiscard]] std::string place_of(std::size_t tag) const {

@@ -125,6 +125,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     : run_(run), row_(row), reading_(run.codec().read(row)), workspace_(&workspace) {
   const Prepared& prepared = run.prepared();
   result.other_cells = run.codec().other_cells(row);
+  if (reading_.fault.empty()) reading_.fault = run.codec().ambiguity(row);
   if (!reading_.fault.empty()) {
     end_with(result, Status::bad_row, reading_.fault);
     return;

@@ -12,6 +12,7 @@
 #include "space/rule_errors.h"
 #include "space/space.h"
 #include "table/cell.h"
+#include "table/frame.h"
 #include "table/limits.h"
 #include "table/number_reader.h"
 
@@ -36,8 +37,11 @@ std::vector<std::size_t> numeric_places(const Signature& signature, std::span<co
 
 class SpaceBuilder {
  public:
-  SpaceBuilder(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules)
+  /// Only the rules name the inputs from `first_named` on.
+  SpaceBuilder(const Signature& signature, std::size_t first_named, std::vector<std::string> columns, const Table& data,
+               const Rules& rules)
       : inputs_(signature.inputs),
+        first_named_(first_named),
         data_(data),
         rules_(rules),
         places_(locate_columns(columns, data)),
@@ -144,14 +148,14 @@ class SpaceBuilder {
                     data_.source(), space_.columns[input]));
   }
 
-  /// The column's values, without the missing ones.
+  /// The column's values, without the missing and the infinite ones.
   [[nodiscard]] std::vector<double> numbers_in(std::size_t input) const {
     std::vector<double> values;
     for (std::size_t row = 0; row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
       if (const auto value = numbers_.read(cell)) {
         values.push_back(*value);
-      } else if (!numbers_.is_missing(cell)) {
+      } else if (!numbers_.is_missing(cell) && !is_infinite(cell)) {
         throw InputError(
             fmt::format("{}, column \"{}\": {}", place(data_, row), space_.columns[input], numbers_.fault(cell)));
       }
@@ -233,6 +237,21 @@ class SpaceBuilder {
     space_.categories.push_back(std::move(category));
   }
 
+  /// Whether a cell of the data is neither missing nor one of the levels `seen` so far, which start with the encoder's.
+  [[nodiscard]] bool is_new_level(std::size_t input, std::size_t row, const LevelIndex& encoder,
+                                  const LevelIndex& seen) const {
+    const std::string_view cell = data_.cell(row, places_[input]);
+    if (seen.find_exactly(cell)) return false;
+    if (is_exact(data_, places_[input])) return !is_absent(data_, row, places_[input]);
+    if (numbers_.is_named_missing(cell)) return false;
+    if (is_encoded(input)) {
+      const auto number = numbers_.read(cell);
+      return !encoder.find(cell) && !is_missing_level(cell) && !(number && encoder.find(*number));
+    }
+    // Without an encoder, nothing shows that NA is not a level, or that a model takes two spellings for one.
+    return !trim(cell).empty() && (input < first_named_ || !seen.find(cell));
+  }
+
   void add_text_category(std::size_t input) {
     const auto& known = inputs_[input].levels;
     Category category{space_.columns[input], {input}, known, {}};
@@ -240,21 +259,20 @@ class SpaceBuilder {
     if (std::erase(category.names, kMissingLevel) > 0) space_.takes_missing[input] = true;
     LevelIndex seen = encoder;
     for (std::size_t row = 0; takes_other_levels(input) && row < data_.size(); ++row) {
-      const std::string_view cell = data_.cell(row, places_[input]);
-      if (numbers_.is_named_missing(cell)) continue;
-      // Without an encoder, nothing shows that NA is not a level.
-      if (seen.find(cell) || (known.empty() ? trim(cell).empty() : is_missing_level(cell))) continue;
-      if (const auto number = numbers_.read(cell); number && encoder.find(*number)) continue;
-      seen.add(category.names.emplace_back(cell));
+      if (!is_new_level(input, row, encoder, seen)) continue;
+      seen.add(category.names.emplace_back(data_.cell(row, places_[input])));
       check_levels(input, category.names.size());
     }
+    category.has_empty_level = seen.find_exactly("").has_value();
     if (category.names.empty()) category.names.emplace_back();
     std::ranges::sort(category.names);
-    for (const auto& name : category.names) category.levels.push_back({{}, known.empty() || encoder.find(name)});
+    for (const auto& name : category.names)
+      category.levels.push_back({{}, known.empty() || encoder.find_exactly(name)});
     space_.categories.push_back(std::move(category));
   }
 
   const std::vector<ModelInput>& inputs_;
+  std::size_t first_named_;
   const Table& data_;
   const Rules& rules_;
   std::vector<std::size_t> places_;
@@ -276,7 +294,7 @@ Space make_space(const Signature& signature, std::vector<std::string> columns, c
     columns.push_back(input.name);
     wider.inputs.push_back(std::move(input));
   }
-  Space space = SpaceBuilder(wider, std::move(columns), data, rules).build();
+  Space space = SpaceBuilder(wider, first_named, std::move(columns), data, rules).build();
   for (Number& number : space.numbers) number.is_read = number.input < signature.inputs.size();
   for (Category& category : space.categories) category.is_read = category.inputs.front() < first_named;
   return space;

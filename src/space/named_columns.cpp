@@ -21,7 +21,8 @@ bool holds_text(const Table& data, std::size_t column, bool is_category) {
   std::size_t words = 0;
   for (std::size_t row = 0; row < data.size(); ++row) {
     const std::string_view cell = data.cell(row, column);
-    if (!is_missing_level(cell)) ++(parse_number(cell) || looks_like_number(cell) ? numbers : words);
+    if (!is_missing_level(cell))
+      ++(parse_number(cell) || is_infinite(cell) || looks_like_number(cell) ? numbers : words);
   }
   return words > (is_category ? 0 : numbers);
 }

@@ -7,6 +7,7 @@
 
 #include "space/columns.h"
 #include "table/cell.h"
+#include "table/frame.h"
 #include "table/names.h"
 
 namespace elsewise {
@@ -74,7 +75,9 @@ RowCodec::Reading RowCodec::read(std::size_t row) const {
 double RowCodec::read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[input]);
   if (const auto value = numbers_.read(cell)) return *value;
-  if (!numbers_.is_missing(cell)) {
+  if (is_infinite(cell)) {
+    note(row, space_.columns[input], "the value is infinite, so no distance from it can be measured", false, reading);
+  } else if (!numbers_.is_missing(cell)) {
     note(row, space_.columns[input], numbers_.fault(cell), true, reading);
   } else if (!may_be_missing) {
     note_missing(row, input, reading);
@@ -88,23 +91,48 @@ void RowCodec::note_missing(std::size_t row, std::size_t input, Reading& reading
        reading);
 }
 
-std::optional<int> RowCodec::level_in(std::string_view cell, const Category& category) const {
+std::optional<int> RowCodec::level_in(std::size_t row, const Category& category) const {
+  const std::size_t column = places_[category.inputs.front()];
+  const std::string_view cell = table_.cell(row, column);
   if (category.is_text()) {
+    if (is_exact(table_, column))
+      return is_absent(table_, row, column) ? std::nullopt : category.index.find_exactly(cell);
+    if (cell.empty() && Frame::of(table_) != nullptr) return std::nullopt;
     if (const auto level = category.index.find(cell)) return level;
   }
   const auto number = numbers_.read(cell);
   return number ? category.index.find(*number) : std::nullopt;
 }
 
+bool RowCodec::lacks_level(std::size_t row, const Category& category) const {
+  const std::size_t column = places_[category.inputs.front()];
+  if (category.is_text() && is_exact(table_, column)) return is_absent(table_, row, column);
+  const std::string_view cell = table_.cell(row, column);
+  return numbers_.is_named_missing(cell) || (category.is_text() ? is_missing_level(cell) : is_missing_number(cell));
+}
+
+std::string RowCodec::ambiguity(std::size_t row) const {
+  if (Frame::of(table_) != nullptr) return {};
+  for (const Category& category : space_.categories) {
+    const std::size_t input = category.inputs.front();
+    if (!category.has_empty_level || !space_.takes_missing[input] || !table_.cell(row, places_[input]).empty())
+      continue;
+    return fmt::format(R"({}, column "{}": an empty cell may be missing or the level "", which the model tells apart)",
+                       place(table_, row), category.name);
+  }
+  return {};
+}
+
 int RowCodec::read_level(std::size_t row, const Category& category, Reading& reading) const {
   const std::string_view cell = table_.cell(row, places_[category.inputs.front()]);
-  if (const auto level = level_in(cell, category)) return *level;
-  if (numbers_.is_named_missing(cell) || (category.is_text() ? is_missing_level(cell) : is_missing_number(cell))) {
+  if (const auto level = level_in(row, category)) return *level;
+  if (lacks_level(row, category)) {
     if (!space_.takes_missing[category.inputs.front()]) note_missing(row, category.inputs.front(), reading);
   } else {
     const std::string unknown = fmt::format("\"{}\" is not a known level{}{}", cell, nearest_hint(cell, category.names),
                                             numbers_.missing_hint());
-    note(row, category.name, category.is_text() || numbers_.read(cell) ? unknown : numbers_.fault(cell), true, reading);
+    note(row, category.name, category.is_text() || numbers_.read(cell) ? unknown : numbers_.fault(cell),
+         !cell.empty() && !is_infinite(cell), reading);
   }
   return -1;
 }
@@ -152,7 +180,7 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
     const Category& category = space_.categories[c];
     // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
     std::string& cell = all[places_[category.inputs.front()]];
-    if (category.is_text() && level_in(cell, category)) {
+    if (category.is_text() && level_in(row, category)) {
       cell = category.names[to.levels[c]];
     } else if (numbers_.is_named_missing(cell)) {
       cell.clear();

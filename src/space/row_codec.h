@@ -19,13 +19,15 @@ class RowCodec {
     Point point;                       ///< A missing number is NaN, and a missing level is -1.
     std::vector<std::size_t> missing;  ///< The features that are missing, where the model takes that.
     std::string fault;                 ///< Why the row cannot be scored, with its place; empty if it can.
-    bool malformed = false;            ///< The fault is worse than a missing cell.
+    bool malformed = false;            ///< The fault is worse than an empty or an infinite cell.
   };
 
   /// Throws InputError if the table lacks a column, or if its numbers are ambiguous.
   RowCodec(const Space& space, const Table& table);
 
   [[nodiscard]] Reading read(std::size_t row) const;
+  /// Why a row of text has two readings, of which `read` gives one; empty if it has not.
+  [[nodiscard]] std::string ambiguity(std::size_t row) const;
   /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied, unless
   /// a program would not read them as they are spelt. A missing cell in a spelling of the user's own becomes empty.
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
@@ -36,7 +38,8 @@ class RowCodec {
 
  private:
   [[nodiscard]] std::vector<std::string> cells(std::size_t row) const;
-  [[nodiscard]] std::optional<int> level_in(std::string_view cell, const Category& category) const;
+  [[nodiscard]] std::optional<int> level_in(std::size_t row, const Category& category) const;
+  [[nodiscard]] bool lacks_level(std::size_t row, const Category& category) const;
   double read_number(std::size_t row, std::size_t input, bool may_be_missing, Reading& reading) const;
   int read_level(std::size_t row, const Category& category, Reading& reading) const;
   int read_group(std::size_t row, const Category& group, Reading& reading) const;

@@ -8,7 +8,7 @@ namespace elsewise {
 /// The type in which a model receives a value.
 enum class Storage { float32, float64, integer, text };
 
-/// In an encoder's list of levels, this stands for a missing cell. The Python package's exports write it.
+/// In an encoder's list of levels, this stands for a missing cell.
 inline constexpr const char* kMissingLevel = "\x1Fmissing";
 
 /// One column that a model reads.

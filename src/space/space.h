@@ -62,6 +62,7 @@ struct Category {
   LevelIndex index{};  ///< Of the names.
   /// False if only expressions name it. It then has no part in the LOF, and comes after all that do.
   bool is_read = true;
+  bool has_empty_level = false;  ///< Whether "" is a level to the model or in the data.
 
   [[nodiscard]] bool is_text() const { return levels.front().values.empty(); }
 };

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "table/frame.h"
 #include "table/names.h"
 #include "table/origin.h"
 
@@ -44,6 +45,11 @@ bool is_missing_level(std::string_view cell) {
 
 bool is_missing_number(std::string_view cell) { return is_missing_level(cell) || folded(cell) == "none"; }
 
+bool is_infinite(std::string_view cell) {
+  const std::string word = folded(cell.substr(std::min(cell.size(), cell.find_first_not_of(" +-"))));
+  return word == "inf" || word == "infinity";
+}
+
 std::string not_a_number(std::string_view cell) {
   std::string_view advice;
   if (cell.find_first_of(".,") != std::string_view::npos) advice = "; check its decimal mark and its thousands";
@@ -66,6 +72,8 @@ std::string spell_like(std::string_view cell, double value) {
 }
 
 std::optional<std::string> line_fault(const Table& table, std::size_t row) {
+  if (const Frame* frame = Frame::of(table); frame != nullptr && frame->faults.contains(row))
+    return frame->faults.at(row);
   const Origin* origin = Origin::of(table).get();
   if (origin != nullptr && origin->totals_line == table.line(row))
     return fmt::format("{}: this is a line of totals, not a row; remove it", place(table, row));

@@ -20,6 +20,8 @@ bool is_missing_level(std::string_view cell);
 /// The same for a number, for which "None" counts too.
 bool is_missing_number(std::string_view cell);
 
+bool is_infinite(std::string_view cell);
+
 /// Why a cell was refused.
 std::string not_a_number(std::string_view cell);
 
@@ -29,7 +31,8 @@ std::string spell(double value);
 /// `value` in the style of the cell that it replaces: 3.0 after 2.0, and True after False.
 std::string spell_like(std::string_view cell, double value);
 
-/// What is wrong with a line that is no row: it is not as wide as the header, or it holds totals.
+/// What is wrong with a line that is no row: it is not as wide as the header, it holds totals, or its Frame knows
+/// of a fault.
 std::optional<std::string> line_fault(const Table& table, std::size_t row);
 
 /// "file, line 7", or "table, row 5" for a table that no file gave.

@@ -70,11 +70,13 @@ void LevelIndex::add(const std::string& level) {
 }
 
 std::optional<int> LevelIndex::find(std::string_view cell) const {
-  if (const auto level = level_under(by_name_, cell)) return level;
+  if (const auto level = find_exactly(cell)) return level;
   if (const auto level = level_under(by_folding_, folded(cell))) return level;
   const auto number = parse_number(cell);
   return number ? find(*number) : std::nullopt;
 }
+
+std::optional<int> LevelIndex::find_exactly(std::string_view name) const { return level_under(by_name_, name); }
 
 std::optional<int> LevelIndex::find(double number) const { return level_under(by_number_, number); }
 

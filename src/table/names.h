@@ -40,6 +40,7 @@ class LevelIndex {
   void add(const std::string& level);
   [[nodiscard]] std::optional<int> find(std::string_view cell) const;
   [[nodiscard]] std::optional<int> find(double number) const;
+  [[nodiscard]] std::optional<int> find_exactly(std::string_view name) const;
 
  private:
   // A key that two levels share has no value.

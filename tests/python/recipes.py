@@ -21,10 +21,10 @@ from sklearn.pipeline import make_union
 from versions import FixedThresholdClassifier
 
 import elsewise
-from elsewise._data import inputs
-from elsewise._model import readers, routes
-from elsewise._model.columns import columns_of
+from elsewise._data.data import Data, to_data
+from elsewise._model import readers
 from elsewise._model.estimators import offers
+from elsewise._model.first_call import columns_taken, to_predictor
 
 NUMBERS, CATEGORIES = ["years", "debt"], ["home", "plan", "flag"]
 
@@ -202,10 +202,8 @@ def random_pipeline(seed):
 
 
 def description(model, data):
-    used = inputs.to_data(data)
-    named = columns_of(model, used)
-    used = used[named or list(used)]
-    return readers.describe(routes.to_predictor(model, used, not named, None), used)
+    given = Data(*to_data(data))
+    return readers.describe(to_predictor(model, given, columns_taken(model, given, []), None))
 
 
 def own_predictions(model, rows):
@@ -260,7 +258,9 @@ def assert_explained(model, data, classes, predict=None, scorer=None, tolerance=
 
     rejected = data[~accepts(data)]
     rows = pd.concat([rejected.dropna().head(4), rejected[rejected.isna().any(axis=1)].head(2)])
-    rules = {"features": {"plan": {"type": "category"}}} if "plan" in (columns_of(model, data) or data) else {}
+    rules = (
+        {"features": {"plan": {"type": "category"}}} if "plan" in columns_taken(model, Data(*to_data(data)), []) else {}
+    )
     explainer = elsewise.Explainer(model, data, rules)
     answers = explainer.explain(rows, target=target, prove=True, lof_max="off", threads=1, progress=False).to_frame()
     np.testing.assert_allclose(answers.cf_before, own_predictions(scorer, rows)[:, -1], tolerance, tolerance)

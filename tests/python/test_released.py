@@ -1,13 +1,16 @@
-"""What users of release 0.1.0 stored or wrote still works. That release made the files in tests/released/0.1.0."""
+"""What users of a release stored or wrote still works. Each release made its own folder in tests/released."""
 
+import io
 import json
 import os
 import pickle
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 from harness import ROOT, read, run
 from pytest import approx
@@ -15,13 +18,22 @@ from pytest import approx
 import elsewise
 
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
+SECOND = ROOT / "tests" / "released" / "0.2.0"
 FILES = ["--model", "model.onnx", "--data", "data.csv", "--rules", "rules.toml", "--rows", "rows.csv"]
 
 
-@pytest.mark.parametrize("model", ["path", "pipeline", "xgboost", "function"])
-def test_a_pickled_explainer_loads_and_answers_as_it_did(model, monkeypatch):
-    monkeypatch.syspath_prepend(RELEASED)
-    stored = pickle.loads((RELEASED / f"{model}.pickle").read_bytes())
+PICKLES = sorted(RELEASED.parent.glob("*/*.pickle"))
+
+
+def load(path, monkeypatch):
+    monkeypatch.syspath_prepend(path.parent)
+    with warnings.catch_warnings(action="error", category=elsewise.CallbackWarning):
+        return pickle.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_pickled_explainer_loads_and_answers_as_it_did(path, monkeypatch):
+    stored = load(path, monkeypatch)
     rows, options, then = stored["rows"], stored["options"], stored["answers"]
     for explainer in [stored["explainer"], pickle.loads(pickle.dumps(stored["explainer"]))]:
         now = explainer.explain(rows, **options).to_frame()
@@ -33,15 +45,42 @@ def test_a_pickled_explainer_loads_and_answers_as_it_did(model, monkeypatch):
         assert list(verdicts.passed) == [True] * then.cf_distance.count()
 
 
+@pytest.mark.parametrize("path", sorted(SECOND.glob("*.pickle")), ids=lambda path: path.stem)
+def test_a_pickled_result_shows_what_it_did(path, monkeypatch, tmp_path):
+    stored = load(path, monkeypatch)
+    for result in [stored["result"], pickle.loads(pickle.dumps(stored["result"]))]:
+        pd.testing.assert_frame_equal(result.to_frame(), stored["answers"])
+        pd.testing.assert_frame_equal(result.changes(), stored["changes"])
+        pd.testing.assert_frame_equal(result.work(), stored["work"])
+        pd.testing.assert_series_equal(result.sentences(), stored["sentences"])
+        assert (repr(result), result.to_json()) == (stored["text"], stored["json"])
+        result.write(tmp_path / "answers.html")
+        assert "<html" in (tmp_path / "answers.html").read_text()
+
+
+def test_a_pickle_names_no_private_class(monkeypatch):
+    stored = load(SECOND / "several.pickle", monkeypatch)
+    named = set()
+
+    class Noting(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.update([name] * module.startswith("elsewise"))
+            return super().find_class(module, name)
+
+    explainer = stored["explainer"]
+    Noting(io.BytesIO(pickle.dumps([explainer, explainer.explain(stored["rows"], **stored["options"])]))).load()
+    assert named == {"start_unpickling", "Explainer", "Result"}
+
+
 def test_a_pickle_of_a_newer_format_is_refused_before_its_content_is_read(monkeypatch):
     explainer = elsewise.Explainer(RELEASED / "model.onnx", read(RELEASED / "data.csv"))
     with monkeypatch.context() as later:
-        later.setattr(elsewise.explainer, "PICKLE_FORMAT", elsewise.explainer.PICKLE_FORMAT + 1)
+        later.setattr(elsewise.explainer, "EXPLAINER_FORMAT", elsewise.explainer.EXPLAINER_FORMAT + 1)
         later.setattr(elsewise._core, "version", "99.0")
         pickled = pickle.dumps(explainer)
-    assert b"Source" in pickled
+    assert b"DataFrame" in pickled
     with pytest.raises(elsewise.InputError, match=r"pickled by Elsewise 99\.0.*upgrade"):
-        pickle.loads(pickled.replace(b"Source", b"Future"))
+        pickle.loads(pickled.replace(b"DataFrame", b"LaterKind"))
 
 
 def run_released(command, flags, *more):
@@ -89,6 +128,32 @@ def test_an_audit_keeps_its_fields_and_figures(tmp_path):
         for audit in [now, then]
     )
     assert {key: new.get(key, "absent") for key in old} == approx(old, rel=0.02)
+
+
+def run_second(command, *flags):
+    files = "--model pipeline.json --data lender.csv --rules rules.toml --rows rejected.csv --target approved"
+    return run(command, *files.split(), *flags, cwd=SECOND)
+
+
+@pytest.mark.parametrize("flags", ["--answers answers.csv", "--answers answers.json --also-model second.json"])
+def test_answers_under_the_newer_rules_pass_the_check(flags, tmp_path):
+    run_second("check", *flags.split(), "--out", tmp_path / "check.json")
+    check = json.loads((tmp_path / "check.json").read_text())
+    assert [answer["passed"] for answer in check["answers"]] == [True] * 10
+    assert check["changed"] == []
+
+
+def test_a_model_file_and_the_newer_rules_give_the_same_answers(tmp_path):
+    run_second("explain", "--options", "2", "--prove", "--ranges", "--out", tmp_path / "answers.csv")
+    now, then = read(tmp_path / "answers.csv"), read(SECOND / "answers.csv")
+    assert list(now.cf_status) == list(then.cf_status)
+    assert list(now.cf_distance) == approx(list(then.cf_distance), rel=0.02)
+
+
+def test_a_template_gives_the_same_letters(tmp_path):
+    run_second("explain", "--prove", "--template", "letter.txt", "--letters", tmp_path / "letters")
+    now, then = ({p.name: p.read_text() for p in (top / "letters").iterdir()} for top in [tmp_path, SECOND])
+    assert now == then
 
 
 def test_a_python_program_runs_unedited(tmp_path):

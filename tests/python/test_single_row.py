@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elsewise._data.frames import Cells, to_cells
+from elsewise._data.frames import cells_of, texts_of, values_of
 
 COLUMNS = {
     "text": pd.Series(["a", None], dtype="string"),
@@ -25,4 +25,5 @@ COLUMNS = {
 def test_a_row_alone_has_the_cells_that_it_has_in_its_columns(names):
     frame = pd.DataFrame(COLUMNS)[names]
     for row in range(len(frame)):
-        assert Cells.of(frame.iloc[[row]]).columns == [[to_cells(frame[name])[row]] for name in names]
+        alone = list(map(texts_of, values_of(frame.iloc[[row]])))
+        assert alone == [[texts_of(cells_of(frame[name]))[row]] for name in names]

@@ -1,16 +1,13 @@
-"""Between DataFrames and the library's cells of text."""
+"""Between pandas' columns and their cells."""
 
 import numbers
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
-
-from .. import _core
 
 FEW_ROWS = 100
 
@@ -27,23 +24,32 @@ def is_category(dtype: Any) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) or is_bool_dtype(dtype)
 
 
+def is_key(value: Any) -> bool:
+    """Whether it is a whole number of 64 bits that a double would round."""
+    return isinstance(value, int | np.integer) and abs(int(value)) < 2**64 and float(value) != int(value)
+
+
 def to_text(value: Any) -> str:
     """The library takes UTF-8, which a lone surrogate is not."""
     text = str(value)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def texts_of(values: list[Any]) -> list[str]:
-    cells = list(map(str, values))
-    return cells if "".join(cells).isascii() else list(map(to_text, cells))
+def texts_of(values: list[Any]) -> list[str | None]:
+    """None stays, for a missing cell."""
+    cells = [None if value is None else str(value) for value in values]
+    return cells if "".join(filter(None, cells)).isascii() else [cell and to_text(cell) for cell in cells]
 
 
-def to_cells(column: "pd.Series[Any]") -> list[str]:
-    return texts_of(np.where(column.isna(), "", column.astype(object).to_numpy()).tolist())
+def cells_of(column: "pd.Series[Any] | pd.Index[Any]") -> list[Any]:
+    """As objects, with None for a missing one."""
+    cells: list[Any] = np.where(column.isna(), np.array(None), column.astype(object).to_numpy()).tolist()
+    return cells
 
 
-def names_of(frame: pd.DataFrame) -> list[str]:
-    return [to_text(name) for name in frame.columns.tolist()]
+def names_of(labels: Iterable[Any]) -> list[str]:
+    """Of some columns, or of a frame's."""
+    return list(map(to_text, labels))
 
 
 def as_objects(frame: pd.DataFrame, dtypes: list[Any]) -> Any:
@@ -56,28 +62,14 @@ def as_objects(frame: pd.DataFrame, dtypes: list[Any]) -> Any:
     return values
 
 
-@dataclass
-class Cells:
-    """A frame as the library reads it: the name of each column, and its cells as text."""
-
-    names: list[str]
-    columns: list[list[str]]
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
-        # For a few rows, making a Series of each column would take most of the time.
-        dtypes = frame.dtypes.tolist()
-        if len(frame) > FEW_ROWS or not all(isinstance(dtype, np.dtype | pd.StringDtype) for dtype in dtypes):
-            return cls(names_of(frame), [to_cells(column) for _, column in frame.items()])
-        values = as_objects(frame, dtypes)
-        return cls(names_of(frame), list(map(texts_of, np.where(pd.isna(values), "", values).T.tolist())))
-
-    def to_table(self, source: str) -> _core.Table:
-        return _core.Table(self.names, self.columns, source)
-
-
-def to_table(frame: pd.DataFrame, source: str) -> _core.Table:
-    return Cells.of(frame).to_table(source)
+def values_of(frame: pd.DataFrame) -> list[list[Any]]:
+    """`cells_of` each column. For a few rows, making a Series of each would take most of the time."""
+    dtypes = frame.dtypes.tolist()
+    if len(frame) > FEW_ROWS or not all(isinstance(dtype, np.dtype | pd.StringDtype) for dtype in dtypes):
+        return [cells_of(column) for _, column in frame.items()]
+    values = as_objects(frame, dtypes)
+    columns: list[list[Any]] = np.where(pd.isna(values), np.array(None), values).T.tolist()
+    return columns
 
 
 def from_cell(cell: str, old: Any) -> Any:
@@ -96,16 +88,13 @@ def from_cell(cell: str, old: Any) -> Any:
 
 
 def to_categorical(column: "pd.Series[Any]", dtype: pd.CategoricalDtype) -> "pd.Series[Any]":
-    """A level may come as its value or its text. One that the dtype lacks is added to it."""
+    """A level that the dtype lacks is added to it."""
     levels = dtype.categories
-    key = to_text if is_text(dtype) else lambda value: value
-    codes = {key(level): code for code, level in enumerate(levels)}
-    if new := list({key(value): value for value in column.dropna() if key(value) not in codes}.values()):
-        codes |= {key(value): len(levels) + place for place, value in enumerate(new)}
-        if levels.inferred_type == "date":
-            new = [date.fromisoformat(str(value)) for value in new]
-        levels = levels.append(pd.Index(to_column(new, levels.dtype)))
-    places = [-1 if gone else codes[key(value)] for value, gone in zip(column, column.isna(), strict=True)]
+    codes = {level: code for code, level in enumerate(levels.tolist())}
+    if new := [value for value in dict.fromkeys(column.dropna()) if value not in codes]:
+        codes |= {value: len(levels) + place for place, value in enumerate(new)}
+        levels = levels.append(pd.Index(to_column(new, levels.dtype), tupleize_cols=False))
+    places = [-1 if gone else codes[value] for value, gone in zip(column, column.isna(), strict=True)]
     return pd.Series(pd.Categorical.from_codes(places, levels, dtype.ordered))
 
 
@@ -132,17 +121,15 @@ def holding(present: "pd.Series[Any]", dtype: Any) -> Any:
 
 
 def from_batch(values: Any, dtype: Any) -> Any:
-    """As `to_column`, but quicker, for what the library hands to a model: floats, or text that is empty if missing.
+    """As `to_column`, but quicker, for what the library hands to a model: floats, or levels.
 
     The result is a bare array wherever a frame keeps the dtype of one, since a Series costs more than a few cells do.
     """
-    if is_text(dtype):
-        values = [value or None for value in values]
-        if isinstance(dtype, pd.StringDtype):
-            return pd.array(values, dtype=dtype)
-    elif isinstance(dtype, np.dtype) and dtype.kind == "f":
+    if isinstance(dtype, pd.StringDtype) and set(map(type, values)) <= {str, float}:
+        return pd.array(values, dtype=dtype)
+    if isinstance(dtype, np.dtype) and dtype.kind == "f":
         return np.array(values, dtype=dtype)
-    elif isinstance(dtype, np.dtype) and isinstance(values, np.ndarray):
+    if isinstance(dtype, np.dtype) and isinstance(values, np.ndarray):
         with np.errstate(invalid="ignore"):
             cast = values.astype(dtype)
         if np.array_equal(cast, values):
@@ -158,6 +145,9 @@ def to_column(values: Any, dtype: Any) -> "pd.Series[Any]":
     if isinstance(dtype, pd.SparseDtype):
         dtype = dtype.subtype
     present = column.dropna()
+    is_text_only = isinstance(dtype, pd.StringDtype) or (isinstance(dtype, pd.ArrowDtype) and dtype.type is str)
+    if dtype == np.dtype(object) or (is_text_only and not all(isinstance(value, str) for value in present)):
+        return column
     if isinstance(dtype, pd.ArrowDtype) and dtype.type is Decimal:
         places = dtype.pyarrow_dtype.scale
         most = 10 ** (dtype.pyarrow_dtype.precision - places)
@@ -180,19 +170,3 @@ def to_column(values: Any, dtype: Any) -> "pd.Series[Any]":
 def is_narrow_float(dtype: Any, reads_float64: bool) -> bool:
     """Whether the dtype rounds a number more than the model itself does."""
     return bool(pd.api.types.is_float_dtype(dtype) and getattr(dtype, "itemsize", 8) < (8 if reads_float64 else 4))
-
-
-def answered_column(
-    old: "pd.Series[Any]", cells: list[str | None], levels: dict[str, Any], reads_float64: bool
-) -> "pd.Series[Any]":
-    """The rows' column with the answers' cells. `levels` has the data's values that are neither text nor numbers."""
-    values = [
-        value if cell == text else None if cell is None else levels[cell] if cell in levels else from_cell(cell, value)
-        for cell, value, text in zip(cells, old.astype(object), to_cells(old), strict=True)
-    ]
-    if is_narrow_float(old.dtype, reads_float64):
-        exact = to_column(values, widened(old.dtype, "float64"))
-        with np.errstate(over="ignore"):
-            if not to_column(values, old.dtype).astype(exact.dtype).equals(exact):
-                return exact
-    return to_column(values, old.dtype)

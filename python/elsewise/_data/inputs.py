@@ -1,16 +1,14 @@
 """From the forms in which rows and data come, to a DataFrame."""
 
-import numbers
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import is_dataclass
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype, is_list_like
+from pandas.api.types import is_list_like
 
 from .._core import InputError
 from ..errors import InputTypeError
@@ -127,38 +125,3 @@ def to_frame(given: Any, source: str, *layouts: "pd.Index[Any]") -> pd.DataFrame
         raise
     except (ValueError, TypeError) as error:
         raise InputError(f"{source} cannot be made a table: {error}") from error
-
-
-def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """The column in a dtype that tells numbers from text, and that gives each level's own value back."""
-    dtype = column.dtype
-    if isinstance(dtype, pd.SparseDtype):
-        return typed(pd.Series(column.to_numpy(), column.index))
-    if isinstance(dtype, pd.ArrowDtype):
-        if hasattr(dtype.pyarrow_dtype, "index_type"):
-            import pyarrow
-
-            return pd.Series(pyarrow.array(column).to_pandas().array, column.index)
-        return column.astype(float) if dtype.type is Decimal else column
-    present = column.dropna()
-    if dtype != np.dtype(object) or infer_dtype(present) in ("string", "empty"):
-        return column
-    if infer_dtype(present) == "boolean":
-        return column.astype(bool if len(present) == len(column) else "category")
-    if all(isinstance(value, numbers.Real | Decimal) for value in present):
-        numeric = column.where(column.notna(), np.nan).infer_objects()
-        return numeric.astype(float) if numeric.dtype == np.dtype(object) else numeric
-    return column.astype("category") if all(isinstance(value, Hashable) for value in present) else column
-
-
-def to_data(given: Any) -> pd.DataFrame:
-    """A copy with typed columns. One that is there twice, with the same cells, is kept once."""
-    frame = to_frame(given, "data")
-    if frame.empty:
-        raise InputError(f"data: the data has no {'columns' if len(frame) else 'rows'}")
-    first: dict[Any, pd.Series[Any]] = {}
-    kept = [first.setdefault(name, cells) is cells or not cells.equals(first[name]) for name, cells in frame.items()]
-    data: pd.DataFrame = frame.loc[:, kept].copy()
-    for place, (_, column) in enumerate(list(data.items())):
-        data.isetitem(place, typed(column))  # type: ignore[arg-type]
-    return data

@@ -1,11 +1,15 @@
 """Which of the data's columns a fitted model takes, reads, and takes for categories."""
 
+import difflib
 import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
+from .._core import InputError
+from .._data.data import Data
+from .._data.frames import to_text
 from .estimators import framework_of, sklearn_class, unwrapped
 
 SCALERS = {
@@ -40,17 +44,38 @@ def formula_columns(model: Any, data: pd.DataFrame) -> list[Any]:
     return [name for name in data if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.(])", right)]
 
 
-def columns_of(model: Any, data: pd.DataFrame) -> list[Any]:
-    """The data's columns that a model was fitted on, in its order; nothing if it does not name them."""
+def own_names(model: Any, data: pd.DataFrame) -> list[str]:
+    """The names by which a model knows its columns, in its order; none if it knows them by position."""
     if framework_of(model) == "statsmodels" and hasattr(model, "model"):
         if hasattr(model.model, "formula"):
-            return formula_columns(model.model, data)
+            return list(map(str, formula_columns(model.model, data)))
         names = getattr(model.model.data.orig_exog, "columns", None)
     else:
         names = fitted_names(model)
+    return [] if names is None else list(map(str, names))
+
+
+def are_placeholders(names: list[str]) -> bool:
+    """What LightGBM and CatBoost call the columns of a matrix."""
+    return all(name.removeprefix("Column_") == str(place) for place, name in enumerate(names))
+
+
+def columns_of(model: Any, data: Data) -> list[Any]:
+    """The data's columns that a model was fitted on, in its order; nothing if they can only go by position.
+
+    Raises InputError if the model and the data both have names, and one of the model's is not there.
+    """
+    names, labels = own_names(model, data.frame), data.frame.columns.tolist()
     # LightGBM writes a space as an underscore.
-    known = {str(name).replace(" ", "_"): name for name in data} | {str(name): name for name in data}
-    return [known[name] for name in names] if names is not None and all(name in known for name in names) else []
+    known = {str(label).replace(" ", "_"): label for label in labels} | {str(label): label for label in labels}
+    absent = [name for name in names if name not in known]
+    if not absent:
+        return [known[name] for name in names]
+    if are_placeholders(names) or not data.has_names:
+        return []
+    others = [to_text(label) for label in labels if str(label) not in names]
+    hint = "".join(f'; the nearest is "{name}"' for name in difflib.get_close_matches(absent[0], others, 1, 0))
+    raise InputError(f'the model was fitted on the column "{to_text(absent[0])}", which the data lacks{hint}')
 
 
 def places_where(step: Any, width: int, judge: Callable[[Any, int], set[int]]) -> set[int]:

@@ -2,24 +2,16 @@
 
 import numbers
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
-
-import pandas as pd
+from typing import Any, TypedDict
 
 from .. import _core
 from .._data.inputs import to_groups
 from ..errors import InputTypeError
 from ..options import Output, to_target
-from .columns import columns_of, fitted_names
-from .estimators import framework_of
-from .routes import Source
-
-PLACEHOLDER = re.compile(r"(Column_)?\d+")
-"""What LightGBM and CatBoost call a column of a matrix."""
+from .stored import StoredModel, is_file, stored
 
 
 @dataclass(frozen=True)
@@ -43,45 +35,26 @@ class Also:
     model_output: Output | None = None
     name: str | None = None
 
-    def groups(self, of_first: list[list[Any]]) -> list[list[Any]]:
-        """Its features. A file may name its columns, so it is the library that gives it those of the first model."""
-        is_file = isinstance(self.model, str | os.PathLike) or framework_of(self.model) == "onnx"
-        return of_first if self.features is None and not is_file else to_groups(self.features, "features")
 
-
-@dataclass
-class Other:
+class StoredOther(TypedDict):
     """Such a model as an Explainer keeps it."""
 
-    name: str
+    model: StoredModel
     is_todays: bool
-    source: Source
     target: str
     threshold: float | None
 
-    @classmethod
-    def of(cls, name: str, is_todays: bool, source: Source, given: Also) -> "Other":
-        if given.threshold is not None and not isinstance(given.threshold, numbers.Real):
-            raise InputTypeError(f"threshold cannot be {given.threshold!r}")
-        return cls(name, is_todays, source, to_target(given.target), given.threshold)
 
-    def to_core(self) -> tuple[_core.OtherModel, _core.Model]:
-        """With the model that is searched."""
-        model, original = self.source.to_models()
-        settings = self.is_todays, self.target, self.threshold, self.source.features
-        return _core.OtherModel(self.name, model, *settings, original), model
-
-
-def require_own_columns(given: Also, first: Any, data: pd.DataFrame) -> None:
-    """A model whose names the data lacks would get the first model's columns, which is right only for a copy."""
-    names, of_first = fitted_names(given.model), fitted_names(first)
-    if names is None or given.features is not None or columns_of(given.model, data):
-        return
-    if of_first is not None and list(of_first) == list(names):
-        return
-    for name in map(str, names):
-        if name not in map(str, data) and not PLACEHOLDER.fullmatch(name):
-            raise _core.InputError(f'it was fitted on the column "{name}", which the data lacks')
+def stored_other(given: Also, name: str, is_todays: bool, first: StoredModel) -> StoredOther:
+    """What it does not say of its features and its output is as for the `first` model."""
+    if given.threshold is not None and not isinstance(given.threshold, numbers.Real):
+        raise InputTypeError(f"threshold cannot be {given.threshold!r}")
+    # A file may name its columns, so it is the library that gives it those of the first model.
+    is_alike = given.features is None and not is_file(given.model)
+    groups = first["features"] if is_alike else to_groups(given.features, "features")
+    output = given.model_output or (first["output"] if given.target is None else None)
+    model = stored(given.model, groups, output, name)
+    return StoredOther(model=model, is_todays=is_todays, target=to_target(given.target), threshold=given.threshold)
 
 
 def named_models(given: Any, keyword: str) -> Iterator[tuple[str, Also]]:
@@ -95,9 +68,10 @@ def named_models(given: Any, keyword: str) -> Iterator[tuple[str, Also]]:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
+    """Says in an error which model it is about. The first has no name."""
     try:
         yield
     except _core.InputError as error:
-        if not isinstance(error, OSError):
+        if name and not isinstance(error, OSError):
             error.args = (f'the model "{name}": {error}',)
         raise

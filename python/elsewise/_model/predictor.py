@@ -1,6 +1,11 @@
 """The user's own model, as a callback of the library."""
 
+import functools
+import os
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,80 +14,110 @@ import pandas as pd
 
 from .. import _core
 from .._data import frames
+from .._data.data import Data, Rows
+from .._data.forms import Form
 from ..options import Output, to_output
 from .estimators import framework_of, is_booster, own_classes, unwrapped
 from .shared_pass import call_together
 
+_silencing: dict[int, threading.RLock] = {}
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Warning filters belong to the process, and threads that change them at once would restore each other's."""
+    with _silencing.setdefault(os.getpid(), threading.RLock()), warnings.catch_warnings(action="ignore"):
+        yield
+
 
 @dataclass
 class Predictor:
-    """Asks the user's own model about a batch of columns.
+    """Asks the user's own model about a batch of columns, in which a level is its name and None is missing.
 
     Attributes:
         model: The model as it was given.
-        example: Some rows, with every column that the model takes.
+        data: It knows the level that each name stands for.
+        example: Some of its rows, with every column that the model takes.
+        form: In which the model takes rows.
         method: The model's method that gives its scores. A `predict` that gives probabilities gives 1 to its class.
         output: What the scores are.
-        is_array: Whether the model takes an array, and not a frame.
         classes: Their names, if the model has them.
         dropped: The columns on which the scores do not depend. They keep the example's first values.
-        nones: The columns in which the model knows a missing cell as None, and not as NaN.
+        optional: The columns in which the model takes a missing cell.
+        lock: The model is asked by one thread at a time.
     """
 
     model: Any
+    data: Data
     example: pd.DataFrame
+    form: Form
     method: str
     output: Output
-    is_array: bool = False
     classes: list[str] = field(default_factory=list)
     dropped: tuple[Any, ...] = ()
-    nones: tuple[Any, ...] = ()
+    optional: tuple[Any, ...] = ()
+    lock: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def columns(self) -> list[Any]:
-        return [name for name in self.example.columns.tolist() if name not in self.dropped]
+        return [label for label in self.example.columns.tolist() if label not in self.dropped]
 
-    def to_frame(self, columns: list[Any]) -> pd.DataFrame:
-        given = dict(zip(self.columns, columns, strict=True))
-        typed = {}
-        for name, dtype in zip(self.example.columns.tolist(), self.example.dtypes.tolist(), strict=True):
-            if name not in given:
-                typed[name] = self.example[name].iloc[np.zeros(len(columns[0]), int)].reset_index(drop=True)
-            elif name in self.nones:
-                typed[name] = pd.Series([value or None for value in given[name]], dtype=object)
+    @functools.cached_property
+    def _dtypes(self) -> dict[Any, Any]:
+        return dict(zip(self.example.columns.tolist(), self.example.dtypes.tolist(), strict=True))
+
+    def is_text(self, label: Any) -> bool:
+        return frames.is_text(self._dtypes[label])
+
+    def usual_cell(self, label: Any) -> Any:
+        """That of the example's first row."""
+        cells = frames.cells_of(self.example[label])
+        return self.data.levels(label).names(cells)[0] if self.is_text(label) else np.array(cells, float)[0]
+
+    def to_frame(self, columns: dict[Any, Any]) -> pd.DataFrame:
+        """Any column that is not given has its usual cell."""
+        typed, firsts = {}, np.zeros(max(map(len, columns.values()), default=2), int)
+        for label, dtype in self._dtypes.items():
+            if label not in columns:
+                typed[label] = pd.Series(self.example[label].array.take(firsts), dtype=dtype)
+            elif self.is_text(label):
+                typed[label] = frames.from_batch(self.data.levels(label).levels(columns[label]), dtype)
             else:
-                typed[name] = frames.from_batch(given[name], dtype)
+                typed[label] = frames.from_batch(np.asarray(columns[label], float), dtype)
         return pd.DataFrame(typed, copy=False)
 
     def call(self, method: str, frame: pd.DataFrame) -> Any:
-        return self.call_each([method], frame)[0]
+        return self.ask([method], self.form.of(frame))[0]
 
-    def call_each(self, methods: list[str], frame: pd.DataFrame) -> list[Any]:
-        """What each of the model's methods gives."""
+    def ask(self, methods: list[str], given: Any) -> list[Any]:
+        """What each of the model's methods gives for rows in a form that it takes."""
         kind = framework_of(self.model)
-        if kind == "torch":
-            import torch
-
-            with torch.no_grad():
-                dtype = next(self.model.parameters()).dtype
-                outputs = self.model(torch.tensor(frame.to_numpy(float), dtype=dtype)).numpy()
-            is_logarithm = self.output == "probability" and (outputs < 0).any()
-            return [np.exp(outputs) if is_logarithm else outputs] * len(methods)
-        if kind == "sklearn" and len(frame) == 1:
+        if kind == "sklearn" and given.shape[0] == 1:
             # Some steps, such as SparsePCA, lose an axis on a single row.
-            return [each[:1] for each in self.call_each(methods, frame.take([0, 0]).reset_index(drop=True))]
-        given = frame.to_numpy() if self.is_array else frame
-        if kind == "xgboost" and is_booster(self.model):
-            return [self.model.inplace_predict(given)] * len(methods)
-        if len(methods) > 1:
-            return call_together(self.model, methods, given)
-        return [getattr(self.model, methods[0])(given)]
+            twice = given.take([0, 0]).reset_index(drop=True) if isinstance(given, pd.DataFrame) else given[[0, 0]]
+            return [each[:1] for each in self.ask(methods, twice)]
+        with self.lock:
+            if kind == "torch":
+                return [self.run_module(given)] * len(methods)
+            if kind == "xgboost" and is_booster(self.model):
+                return [self.model.inplace_predict(given)] * len(methods)
+            if len(methods) > 1:
+                return call_together(self.model, methods, given)
+            return [getattr(self.model, methods[0])(given)]
+
+    def run_module(self, given: Any) -> Any:
+        import torch
+
+        with torch.no_grad():
+            dtype = next(self.model.parameters()).dtype
+            outputs = self.model(torch.tensor(np.array(given, float), dtype=dtype)).numpy()
+        return np.exp(outputs) if self.output == "probability" and (outputs < 0).any() else outputs
 
     def places(self, predicted: Any) -> Any:
         """Of each predicted class. Anything else that is predicted comes after the last."""
         classes = own_classes(self.model)
         known = {label: place for place, label in enumerate(classes)}
-        return np.array([known.get(label, len(classes)) for label in np.ravel(predicted).tolist()], int)
+        return np.array([known.get(label, len(classes)) for label in np.ravel(predicted)], int)
 
     def to_outputs(self, given: Any, rows: int) -> Any:
         """What `method` gave, as a line of scores for each row."""
@@ -96,35 +131,45 @@ class Predictor:
     def classifies(self) -> bool:
         return self.output != "value" and len(own_classes(self.model)) > 1
 
-    def to_scores(self, outputs: Any) -> Any:
+    def to_scores(self, given: Any, rows: int) -> Any:
         """The library takes one score for two classes."""
+        outputs = self.to_outputs(given, rows)
+        if self.method == "predict" and self.output == "probability":
+            # A regressor that stands for a probability may overshoot.
+            outputs = outputs.clip(0, 1)
         if outputs.shape[1] != 2 or self.output == "value":
             return outputs
         return outputs[:, 1] - outputs[:, 0] if self.output == "logit" else outputs[:, 1]
 
     def score(self, columns: list[Any]) -> Any:
-        return self.to_scores(self.outputs(self.to_frame(columns)))
+        frame = self.to_frame(dict(zip(self.columns, columns, strict=True)))
+        return self.to_scores(self.call(self.method, frame), len(frame))
 
-    def takes_missing(self, name: Any) -> bool:
-        """Whether the model has an output for a row without this cell."""
-        row = self.example.head(1).reset_index(drop=True)
-        row[name] = pd.Series([None], dtype=object) if name in self.nones else frames.to_column([None], row[name].dtype)
+    def score_as_given(self, rows: Rows, places: list[int | None], chosen: list[int]) -> Any:
+        """The scores of the user's own rows, untouched. None if the model does not take them so."""
         try:
-            with warnings.catch_warnings(action="ignore"):
-                return bool(np.isfinite(self.outputs(row)).all())
+            given = self.ask([self.method], rows.as_given(chosen, places, self.example, self.form))[0]
+            return self.to_scores(given, len(chosen))
+        except Exception:
+            return None
+
+    def takes(self, cells: dict[Any, list[Any]]) -> bool:
+        """Whether the model has outputs for the example's first row with these cells, of which there are as many."""
+        try:
+            with silenced():
+                return bool(np.isfinite(self.outputs(self.to_frame(cells))).all())
         except Exception:
             return False
 
     def to_models(self) -> tuple[_core.Model, _core.Model]:
         """One that gives the scores alone, and one that adds the verdict."""
         classes = self.classes or [str(c) for c in range(max(2, self.outputs(self.example).shape[1]))]
-        are_text = [frames.is_text(self.example[name].dtype) for name in self.columns]
-        missing = [self.takes_missing(name) for name in self.columns]
-        shared = [str(name) for name in self.columns], are_text, missing, classes, to_output(self.output)
-        scores = _core.Model.callback(*shared, self, False, None)
+        columns = [(frames.to_text(label), self.is_text(label), label in self.optional) for label in self.columns]
+        scores = _core.Model.callback(columns, classes, to_output(self.output), self, False, None)
         if not self.classifies():
             return scores, scores
-        return scores, _core.Model.callback(*shared, Verdicts(self), True, unwrapped(self.model)[1])
+        cut_off = unwrapped(self.model)[1]
+        return scores, _core.Model.callback(columns, classes, to_output(self.output), Verdicts(self), True, cut_off)
 
 
 @dataclass
@@ -135,10 +180,11 @@ class Verdicts:
     places: Any = None
 
     def score(self, columns: list[Any]) -> Any:
-        predictor, frame = self.predictor, self.predictor.to_frame(columns)
-        given = predictor.call_each(list(dict.fromkeys([predictor.method, "predict"])), frame)
+        predictor = self.predictor
+        frame = predictor.to_frame(dict(zip(predictor.columns, columns, strict=True)))
+        given = predictor.ask(list(dict.fromkeys([predictor.method, "predict"])), predictor.form.of(frame))
         self.places = predictor.places(given[-1])
-        return predictor.to_scores(predictor.to_outputs(given[0], len(frame)))
+        return predictor.to_scores(given[0], len(frame))
 
     def classify(self, _columns: list[Any]) -> Any:
         return self.places

@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 
 from .._core import InputError
-from .._model.routes import CallbackWarning
-from ..errors import InputTypeError
+from ..errors import CallbackWarning, InputTypeError
 from ..explainer import Explainer
 from ..options import NOT_FOR_LEVERS, to_target
 from ._limits import Limits

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,9 +9,13 @@
 #include "elsewise/error.h"
 #include "elsewise/model.h"
 #include "model/model.h"
+#include "table/message.h"
 
 namespace elsewise {
 namespace {
+
+/// How far a sum of probabilities in float32 may pass 0 or 1.
+constexpr double kProbabilityRounding = 1e-5;
 
 Outline outline_of(const Callback& callback) {
   Outline outline{{}, callback.classes, Scores::values};
@@ -51,6 +56,11 @@ class CallbackPart final : public Part {
     }
     if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); }))
       throw InputError("the callback left an output unset, or gave one that is not finite");
+    for (const double score : scores) {
+      if (callback_.output == ModelOutput::probability && std::abs(score - 0.5) > 0.5 + kProbabilityRounding)
+        throw OptionError(
+            "the model gave {} as a probability; if its output is none, say what it is with `model_output=...`", score);
+    }
     if (std::ranges::any_of(classes, [&](std::size_t place) { return place >= callback_.classes.size(); }))
       throw InputError("the model predicted something that is not one of its classes");
     for (std::size_t row = 0; row < rows; ++row) {

@@ -1,21 +1,19 @@
 """From a fitted model to its description, in the form of docs/model-file.md.
 
-The model is run on a `Table` of symbolic values (values.py), each step by the reader that registry.py lists for it.
+The model is run on a `Table` of symbolic values (values.py), each step by the reader that catalogue.py lists for it.
 Made-up rows (probe.py) go through the real steps beside them, and show what becomes of each level and missing cell.
 That is done twice: first to learn which columns are read and which are categories, and then with every level.
 """
 
 import json
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..._data import frames
 from ..estimators import unwrapped
-from ..predictor import Predictor
+from ..predictor import Predictor, silenced
 from .assembly import Assembly, maps_in, step_fields
 from .packing import packed, spelt
 from .probe import Column, Probe, ProbeMaker, first_probe
@@ -34,13 +32,13 @@ class Description:
 
     Attributes:
         text: The model file.
-        dropped: The columns that the model takes and does not read.
+        predictor: The model itself, with what was learnt of its columns.
         as_network: The file of the same model as one network, without its head or its clips, if it can be that.
         network_methods: The methods that need that form.
     """
 
     text: bytes
-    dropped: tuple[Any, ...]
+    predictor: Predictor
     as_network: bytes | None
     network_methods: tuple[str, ...]
 
@@ -50,7 +48,8 @@ def read(predictor: Predictor, probe: Probe) -> Outputs:
         Coded(place, is_cell=True) if frames.is_text(column.dtype) else Map(place)
         for place, column in enumerate(probe.columns)
     ]
-    rows, gaps = (frame.to_numpy() if predictor.is_array else frame for frame in (probe.rows, probe.gaps))
+    form = replace(predictor.form, container="pandas") if predictor.form.container == "polars" else predictor.form
+    rows, gaps = form.of(probe.rows), form.of(probe.gaps)
     outputs = read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
     is_value = predictor.output == "value" and outputs.kind in ("logits", "probabilities")
     return Outputs("values", outputs.plain()) if is_value else outputs
@@ -106,19 +105,21 @@ def outline_of(predictor: Predictor, outputs: Outputs) -> dict[str, Any]:
     return fields
 
 
-def describe(predictor: Predictor, data: pd.DataFrame) -> Description:
-    """`data` has the columns that the model takes. Raises UnreadableError."""
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+def describe(predictor: Predictor) -> Description:
+    """Raises UnreadableError."""
+    with silenced(), np.errstate(all="ignore"):
         survey = first_probe(predictor)
         used = sorted({each.column for each in maps_in(read(predictor, survey).sums)})
         if not used:
             raise UnreadableError(predictor.model, "it reads no column")
-        dropped = tuple(name for place, name in enumerate(data) if place not in used)
-        probe = ProbeMaker(replace(predictor, dropped=dropped), data, survey.survey).make()
+        dropped = tuple(name for place, name in enumerate(predictor.example) if place not in used)
+        probe = ProbeMaker(replace(predictor, dropped=dropped), survey.survey).make()
+        optional = tuple(column.name for column in probe.columns if column.takes_missing)
         outputs = read(predictor, probe)
     assembly, outline = Assembly.of(outputs.sums), outline_of(predictor, outputs)
     columns = {place: probe.columns[place] for place in used}
     smooth, kinked = assembly.as_one_network(), assembly.without_clips()
     as_network = to_text(other, outline, columns) if (other := smooth or kinked) else None
     methods = GRADIENT_METHODS if smooth else (*GRADIENT_METHODS, "live", "mip") if kinked else ()
-    return Description(to_text(assembly, outline, columns), dropped, as_network, methods)
+    known = replace(predictor, dropped=dropped, optional=optional)
+    return Description(to_text(assembly, outline, columns), known, as_network, methods)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._data import frames
-from .. import levels
+from .. import trials
+from ..estimators import sklearn_class
 from ..predictor import Predictor
 from .values import UnreadableError
 
@@ -21,26 +21,18 @@ class Survey:
         known: The levels that encoders list.
         fills: What imputers put in for a missing cell, which encoders list as if it were a level.
         open: The categories whose levels are read by a step that lists none. They have those of the data.
+        paths: The steps that a column passes.
     """
 
     known: dict[int, list[Any]] = field(default_factory=lambda: defaultdict(list))
     fills: dict[int, list[Any]] = field(default_factory=lambda: defaultdict(list))
     open: set[int] = field(default_factory=set)
+    paths: dict[int, set[Any]] = field(default_factory=lambda: defaultdict(set))
 
-    def levels(self, place: int, column: "pd.Series[Any]") -> list[Any]:
-        """Text, or for a numeric column floats; none if the column is no category."""
-        is_text = frames.is_text(column.dtype)
-        if not is_text and place not in self.known and place not in self.open:
-            return []
-
-        def spelt(values: Any) -> set[Any]:
-            return {frames.to_text(value) if is_text else float(value) for value in values if not pd.isna(value)}
-
-        present = spelt(column.drop_duplicates().astype(object))
-        levels = spelt(self.known.get(place, [])) - (spelt(self.fills[place]) - present)
-        if place in self.open or not levels:
-            levels |= present
-        return sorted(levels - {""})
+    def note_step(self, place: int, step: Any) -> None:
+        """scikit-learn's own steps treat a missing number alike in all their columns. Any other step may not."""
+        is_even = sklearn_class(step) not in ("", "FunctionTransformer")
+        self.paths[place].add(id(step) if is_even else (place,))
 
 
 @dataclass
@@ -71,74 +63,80 @@ def first_probe(predictor: Predictor) -> Probe:
     return Probe([Column(name, dtype) for name, dtype in example.dtypes.items()], example, example, is_survey=True)
 
 
-def unknown_level(levels: list[Any], column: "pd.Series[Any]") -> Any:
-    if frames.is_text(column.dtype):
-        return "unknown" + "_" * max(map(len, levels))
-    return float(np.floor(max(*levels, column.dropna().astype(float).max()))) + 1
-
-
 class ProbeMaker:
-    """Asks the whole model which levels it takes, and where it takes an unknown level or a missing cell."""
+    """Asks the whole model which levels it takes, and where it takes an unknown level or a missing cell.
 
-    def __init__(self, predictor: Predictor, data: pd.DataFrame, survey: Survey) -> None:
-        self.predictor, self.data = predictor, data
-        self.columns = [Column(name, dtype) for name, dtype in data.dtypes.items()]
-        self.read = [place for place, name in enumerate(data) if name not in predictor.dropped]
-        self.usual = {place: self.usual_cell(place) for place in self.read}
-        for place in self.read:
-            self.columns[place].levels = survey.levels(place, data.iloc[:, place])
-        self.categories = [place for place in self.read if self.columns[place].levels]
-        self.unknown = {
-            place: unknown_level(self.columns[place].levels, data.iloc[:, place])
-            for place in self.categories
-            if not pd.api.types.is_bool_dtype(self.columns[place].dtype)
+    A level is its name here, or in a numeric column its number.
+    """
+
+    def __init__(self, predictor: Predictor, survey: Survey) -> None:
+        self.predictor, self.data, self.survey = predictor, predictor.data, survey
+        self.columns = [Column(label, dtype) for label, dtype in predictor.example.dtypes.items()]
+        self.read = {each.name: place for place, each in enumerate(self.columns) if each.name not in predictor.dropped}
+        self.categories = {
+            label: self.columns[place]
+            for label, place in self.read.items()
+            if predictor.is_text(label) or place in survey.known or place in survey.open
         }
 
-    def usual_cell(self, place: int) -> Any:
-        cell = self.predictor.example.iloc[:1, place]
-        return frames.to_cells(cell)[0] if frames.is_text(cell.dtype) else cell.to_numpy(float, na_value=np.nan)[0]
+    def spelt(self, label: Any, values: Any) -> set[Any]:
+        given = [value for value in values if pd.isna(value) is not True]
+        if not self.predictor.is_text(label):
+            return set(filter(np.isfinite, map(float, given)))
+        # An encoder lists NumPy's dates, where the data has pandas'.
+        own = [pd.Index([value])[0] if isinstance(value, np.datetime64 | np.timedelta64) else value for value in given]
+        return set(self.data.levels(label).names(own))
 
-    def frame(self, cells: dict[int, list[Any]]) -> pd.DataFrame:
+    def levels_of(self, label: Any) -> tuple[list[Any], Any]:
+        """Those that the model knows, and one that it does not."""
+        place, column = self.read[label], self.data.column(label)
+        present = self.spelt(label, (column if column.dtype == object else column.drop_duplicates()).tolist())
+        levels = self.spelt(label, self.survey.known[place]) - (self.spelt(label, self.survey.fills[place]) - present)
+        if place in self.survey.open or not levels:
+            levels |= present
+        if not levels:
+            raise UnreadableError(self.predictor.model, f'neither it nor the data has a level of "{label}"')
+        if strangers := present - levels:
+            return sorted(levels), min(strangers)
+        if not self.predictor.is_text(label):
+            return sorted(levels), float(np.floor(max(levels))) + 1
+        if self.data.has_keys(label):
+            keys = set(self.data.levels(label).levels(list(levels)))
+            return sorted(levels), self.data.levels(label).name(min(set(range(len(keys) + 1)) - keys))
+        return sorted(levels), "unknown" + "_" * max(map(len, levels))
+
+    def frame(self, cells: dict[Any, list[Any]]) -> pd.DataFrame:
         """Rows with these cells at the top of their columns, and usual ones elsewhere."""
-        count = max([2, *map(len, cells.values())])
-        return self.predictor.to_frame([(cells.get(p, []) + [self.usual[p]] * count)[:count] for p in self.read])
+        count, usual = max([2, *map(len, cells.values())]), self.predictor.usual_cell
+        return self.predictor.to_frame(
+            {label: some + [usual(label)] * (count - len(some)) for label, some in cells.items()}
+        )
 
-    def works(self, rows: pd.DataFrame) -> bool:
-        try:
-            return bool(np.isfinite(self.predictor.outputs(rows)).all())
-        except Exception:
-            return False
-
-    def accepted(self, cells: dict[int, list[Any]]) -> list[int]:
-        """The columns in which the model takes these cells."""
-        if not cells or self.works(rows := self.frame(cells)):
-            return list(cells)
-        usual = self.frame({}).iloc[np.zeros(len(rows), int)].reset_index(drop=True)
-
-        def alone(place: int) -> pd.DataFrame:
-            trial = usual.copy()
-            trial.isetitem(place, rows.iloc[:, place])  # type: ignore[arg-type]
-            return trial
-
-        return [place for place in cells if self.works(alone(place))]
-
-    def without(self, places: list[int]) -> dict[int, list[Any]]:
-        return {p: [self.usual[p], "" if frames.is_text(self.columns[p].dtype) else np.nan] for p in places}
+    def alike_columns(self) -> list[list[Any]]:
+        """Numbers that pass the same steps all take a missing cell, or none does. That saves a trial for each."""
+        groups: dict[Any, list[Any]] = defaultdict(list)
+        for label, place in self.read.items():
+            is_apart = label in self.categories or self.data.frame[label].hasnans
+            groups[place if is_apart else frozenset(self.survey.paths[place])].append(label)
+        return list(groups.values())
 
     def make(self) -> Probe:
-        listed = {place: self.columns[place].levels for place in self.categories}
-        for place in set(self.categories).difference(self.accepted(listed)):
-            taken = levels.levels_taken(self.predictor, self.columns[place].name, list(map(str, listed[place])))
-            listed[place][:] = [level for level in listed[place] if str(level) in taken]
-            if not taken:
-                raise UnreadableError(self.predictor.model, f'it takes no level of "{self.columns[place].name}"')
-        for place in self.accepted({place: [level] for place, level in self.unknown.items()}):
-            self.columns[place].takes_unknown = True
-        optional = self.accepted(self.without(self.read))
-        for place in optional:
-            self.columns[place].takes_missing = True
-        cells = {
-            place: [*levels, self.unknown[place] if self.columns[place].takes_unknown else self.usual[place]]
-            for place, levels in listed.items()
+        unknown = {}
+        for label, column in self.categories.items():
+            listed, unknown[label] = self.levels_of(label)
+            column.levels = trials.levels_taken(self.predictor, label, listed)
+            if not column.levels:
+                raise UnreadableError(self.predictor.model, f'it takes no level of "{label}"')
+        strangers = [{label: unknown[label]} for label, each in self.categories.items() if each.dtype.kind != "b"]
+        for label in trials.columns_taking(self.predictor, strangers):
+            self.categories[label].takes_unknown = True
+        optional = trials.optional_columns(self.predictor, self.alike_columns())
+        for label in optional:
+            self.columns[self.read[label]].takes_missing = True
+        usual = self.predictor.usual_cell
+        levels = {
+            label: [*column.levels, unknown[label] if column.takes_unknown else usual(label)]
+            for label, column in self.categories.items()
         }
-        return Probe(self.columns, self.frame(cells), self.frame(self.without(optional)))
+        gaps = {label: [usual(label), None] for label in optional}
+        return Probe(self.columns, self.frame(levels), self.frame(gaps))

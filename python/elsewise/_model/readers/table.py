@@ -26,6 +26,18 @@ def to_block(output: Any) -> Any:
     return output.to_pandas() if hasattr(output, "to_pandas") else np.asarray(output)
 
 
+def transformed(transform: Callable[[Any], Any], block: Any) -> Any:
+    """The user's step may rightly refuse rows that we made up."""
+    try:
+        output = transform(block)
+    except MemoryError:
+        raise
+    except Exception as error:
+        why = f"it fails on made-up rows with {type(error).__name__}: {error}".partition("\n")[0]
+        raise UnreadableError(getattr(transform, "__self__", "a step"), why) from error
+    return to_block(output)
+
+
 def width_of(block: Any) -> int:
     return int(block.shape[1]) if block.ndim > 1 else 1
 
@@ -68,13 +80,16 @@ class Table:
 
     def after(self, transform: Callable[[Any], Any]) -> "Table":
         """The blocks as a step transforms them. Their values are yet to be given, with `holding`."""
-        rows = to_block(transform(self.rows.copy()))
-        gaps = rows if self.probe.is_survey else to_block(transform(self.gaps.copy()))
+        rows = transformed(transform, self.rows.copy())
+        gaps = rows if self.probe.is_survey else transformed(transform, self.gaps.copy())
         return Table([], rows, gaps, self.probe)
 
     def holding(self, values: Sequence[Value], step: Any) -> "Table":
         if len(values) != width_of(self.rows) or self.rows.shape[0] != len(self.probe.rows):
             raise UnreadableError(step, "its output has another shape than expected")
+        for value in values:
+            if not isinstance(value, Sum):
+                self.probe.survey.note_step(value.column, step)
         rounded = [
             value.then([TO_FLOAT32])
             if isinstance(value, Map) and not value.bins and holds_float32(self.rows, place)
@@ -102,7 +117,7 @@ class Table:
             for place, numbers in cells.items():
                 block[:, place] = np.resize(numbers, len(first))
             block = type(self.rows)(block) if is_sparse(self.rows) else block
-        return to_block(transform(block))
+        return transformed(transform, block)
 
     def as_category(self, place: int, step: Any, known: Sequence[Any] | None = None) -> Coded:
         """Notes that a step takes this column for a category, and which levels it lists, if any."""

@@ -5,14 +5,16 @@ the column's one-hot code, times the table of vectors.
 """
 
 import copy
+import importlib.util
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from ..exports import export_torch
 from .torch_inputs import to_tensor
 from .values import UnreadableError
 
@@ -93,6 +95,16 @@ class VectorsGiven(torch.nn.Module):  # type: ignore[misc]
                 hook.remove()
 
 
+def export_torch(model: Any, width: int) -> bytes:
+    row = torch.zeros(1, width, dtype=next(model.parameters()).dtype)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            torch.onnx.export(model, (row,), Path(folder, "m.onnx"), dynamo=True, external_data=False, verbose=False)
+        except torch.onnx.OnnxExporterError as error:
+            raise UnreadableError(model, "PyTorch cannot export it: " + str(error).partition("\n")[0]) from error
+        return Path(folder, "m.onnx").read_bytes()
+
+
 def export_with_categories(module: Any, data: pd.DataFrame, lookups: list[Lookup]) -> bytes:
     import onnx
     from onnx import helper, numpy_helper
@@ -125,6 +137,8 @@ def export_with_categories(module: Any, data: pd.DataFrame, lookups: list[Lookup
 
 
 def export_module(module: Any, data: pd.DataFrame) -> bytes:
+    if importlib.util.find_spec("onnxscript") is None:
+        raise UnreadableError(module, "its exporter is missing; install elsewise[torch]")
     lookups = lookups_of(module, data)
     return export_with_categories(module, data, lookups) if lookups else export_torch(module, data.shape[1])
 

@@ -1,0 +1,46 @@
+"""From the library's cells of an answer back to a column of the user's rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import frames
+
+
+@dataclass
+class ReadColumn:
+    """A column of the rows that a model reads.
+
+    Attributes:
+        place: Among the rows' columns.
+        levels: By name, those of its levels that are not their own names.
+        reads_float64: Whether a model reads more of a number than float32 holds.
+        has_levels: Whether a model was given the column's cells as levels, even those that look like numbers.
+        missing: What that model was given for a missing one.
+    """
+
+    place: int
+    levels: dict[str, Any]
+    reads_float64: bool
+    has_levels: bool = False
+    missing: Any = np.nan
+
+    def value(self, cell: str | None, old: Any) -> Any:
+        """`cell` is None in a line without an answer."""
+        if cell is None or (old is None and not cell):
+            return self.missing
+        if cell in self.levels or self.has_levels:
+            return self.levels.get(cell, cell)
+        return old if cell == frames.to_text(old) else frames.from_cell(cell, old)
+
+    def answered(self, old: "pd.Series[Any]", cells: list[str | None]) -> "pd.Series[Any]":
+        """The rows' column with the answers' cells, which are those that the models accepted."""
+        values = [self.value(cell, value) for cell, value in zip(cells, frames.cells_of(old), strict=True)]
+        if frames.is_narrow_float(old.dtype, self.reads_float64):
+            exact = frames.to_column(values, frames.widened(old.dtype, "float64"))
+            with np.errstate(over="ignore"):
+                if not frames.to_column(values, old.dtype).astype(exact.dtype).equals(exact):
+                    return exact
+        return frames.to_column(values, old.dtype)

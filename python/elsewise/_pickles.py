@@ -1,0 +1,106 @@
+"""The formats of pickles, and the migration of each earlier one.
+
+A pickle names `start_unpickling` and the public class, and holds its format's number and a dict of plain values. Raise
+the number when that dict changes. Explainers before format 4, and Results of format 1, held objects of private classes.
+"""
+
+import sys
+from types import ModuleType, SimpleNamespace
+from typing import Any, cast
+
+from . import _core
+from ._model.others import StoredOther
+from ._model.stored import StoredModel
+from ._prepared import Inputs
+
+EXPLAINER_FORMAT = 4
+RESULT_FORMAT = 2
+
+
+def start_unpickling(kind: Any, pickle_format: int, version: str) -> Any:
+    """It runs before a pickle's content is read, which may need what only a later version has."""
+    is_explainer = hasattr(kind, "explain")
+    if pickle_format > (EXPLAINER_FORMAT if is_explainer else RESULT_FORMAT):
+        raise _core.InputError(
+            f"this {kind.__name__} was pickled by Elsewise {version}, in a format that is too new for {_core.version}; "
+            "upgrade Elsewise" + (", or build the Explainer anew" if is_explainer else "")
+        )
+    return kind.__new__(kind)
+
+
+class Fields:
+    """Takes the fields of a private class."""
+
+
+def provide_earlier_modules(explainer: type, result: type) -> None:
+    """Those that the earlier formats name. They hold nothing but these names."""
+    modules: dict[str, dict[str, Any]] = {
+        "_explainer": {"Explainer": explainer, "start_unpickling": start_unpickling},
+        "_models": {"Source": Fields, "Predictor": Fields},
+        "_predictor": {"Predictor": Fields},
+        "_others": {"Other": Fields},
+        "_readers": {},
+        "_readers.torch_inputs": {"OneMatrix": Fields},
+        "_result": {"Result": result, "WrittenAnswers": Fields, "ReadColumn": Fields},
+    }
+    for name, members in modules.items():
+        module = sys.modules[f"{__package__}.{name}"] = ModuleType(f"{__package__}.{name}")
+        vars(module).update(members)
+
+
+def model_of(source: Any, name: str, output: Any) -> StoredModel:
+    """From a Source of format 1 or 3. An estimator is read anew, so its conversion of that time is left behind."""
+    predictor, cause = source.predictor, getattr(source, "cause", "")
+    model, files, features = None, source.files, [source.features]
+    if predictor is not None:
+        model, labels = predictor.model, list(predictor.example)
+        features = [labels]
+        if isinstance(model, Fields):
+            wrapper = vars(model)
+            model = wrapper["_modules"]["module"]
+            if len(wrapper["layout"]) > 1:
+                features = [[labels[place] for place in places] for places, *_ in wrapper["layout"]]
+        files = files if hasattr(model, "state_dict") else {}
+        output = output if source.files else predictor.output
+    classes = source.classes if predictor is None else []
+    return StoredModel(
+        name=name, model=model, files=files, classes=classes, features=features, output=output, cause=cause
+    )
+
+
+def explainer_inputs(pickle_format: int | str, fields: dict[str, Any]) -> Inputs:
+    """Format 1 has the text "0.1.0" in place of its number."""
+    if pickle_format == EXPLAINER_FORMAT:
+        return cast(Inputs, fields)
+    others = [
+        StoredOther(
+            model=model_of(other.source, other.name, None),
+            is_todays=other.is_todays,
+            target=other.target,
+            threshold=other.threshold,
+        )
+        for other in fields.get("_others", [])
+    ]
+    # A model that went by position still does.
+    is_array = getattr(fields["_source"].predictor, "is_array", False)
+    model = model_of(fields["_source"], "", fields["_output"])
+    container = "array" if is_array else "pandas"
+    return Inputs(model=model, others=others, data=fields["_data"], container=container, rules=fields["_rules"])
+
+
+def as_dicts(value: Any) -> Any:
+    if isinstance(value, list):
+        return [as_dicts(item) for item in value]
+    return {name: as_dicts(part) for name, part in vars(value).items()} if isinstance(value, SimpleNamespace) else value
+
+
+def result_fields(state: Any) -> dict[str, Any]:
+    """Format 1 has no number."""
+    if isinstance(state, tuple):
+        return dict(state[1])
+    old = vars(state["_answers"])
+    answers = {name: old[f"_{name}"] for name in ["text", "sentences", "cautions"]}
+    answers["results"] = as_dicts(old["results"])
+    answers["files"] = {name: file if isinstance(file, bytes) else str(file) for name, file in old["_files"].items()}
+    read = {name: vars(column) for name, column in state["_read"].items()}
+    return {"answers": answers, "rows": state["_rows"], "read": read, "ranged": state["_ranged"]}
