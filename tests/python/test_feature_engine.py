@@ -101,6 +101,11 @@ STEPS = {
         make("encoding.RareLabelEncoder", 0.15, 2),
         make("encoding.OneHotEncoder"),
     ],
+    "rare bins": lambda: [
+        make("discretisation.EqualWidthDiscretiser", bins=5, return_object=True),
+        make("encoding.RareLabelEncoder", 0.15, 2),
+        evidence(),
+    ],
     "given edges": lambda: [make("discretisation.ArbitraryDiscretiser", EDGES, return_object=True), evidence()],
     "strict edges": lambda: [make("discretisation.ArbitraryDiscretiser", EDGES, errors="raise")],
     "loose edges": lambda: [make("discretisation.ArbitraryDiscretiser", EDGES)],

@@ -70,22 +70,22 @@ def answers_for(step: Any, transform: Callable[[Any], Any], table: Table, bins: 
         try:
             if pd.isna(cells).any():
                 table.ask(transform, {place: cells})
-        except ValueError:
+        except (TypeError, ValueError):
             return pd.Series(cells).ffill().bfill().to_numpy()
         return cells
 
     try:
         return table.ask(transform, {place: taken(place, cells) for place, cells in bins.items()})
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise UnreadableError(step, "it refuses one of the bins in front of it") from error
 
 
 def rebinned(value: Map, bins: Pieces, answers: Any, place: int) -> Map:
     count = len(bins.polynomials)
-    cells = np.asarray(column_of(answers, place), object)[:count]
+    cells = np.asarray(column_of(answers, place))[:count]
     is_text = any(isinstance(cell, str) for cell in cells)
     pieces = flat(bins.breaks, np.arange(count) if is_text else numbers_of(answers, place)[:count])
-    return replace(value, steps=(*value.steps[:-1], pieces), labels=cells if is_text else None)
+    return replace(value, steps=(*value.steps[:-1], pieces), labels=cells)
 
 
 def after_mix(step: Any, mix: Sum, steps: Sequence[AnyStep]) -> Sum:

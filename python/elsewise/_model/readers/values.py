@@ -33,7 +33,7 @@ class Map:
     Attributes:
         missing: What it gives for a missing cell.
         bent_by: The step that made it other than monotone, if one did.
-        labels: What each of its bins gives, if that is not a number. The bins then hold their own places.
+        labels: The cell that each of its bins gives, in its own type. Bins of text hold their places as numbers.
     """
 
     column: int
@@ -62,7 +62,7 @@ class Map:
                 chain[-1] = last.after(step)
             elif step != TO_FLOAT32 or last != TO_FLOAT32:
                 chain.append(step)
-        return replace(self, steps=tuple(chain))
+        return replace(self, steps=tuple(chain), labels=self.labels if tuple(chain) == self.steps else None)
 
 
 @dataclass(frozen=True)
