@@ -35,7 +35,9 @@ def declared():
 
 
 def test_each_library_with_a_reader_is_checked_against_its_declared_bound():
-    assert {library for library, _ in registry.MODEL_READERS | registry.TRANSFORMER_READERS} <= set(registry.OLDEST)
+    # Of skl2onnx only a cast is read, and its output shows the type.
+    libraries = {library for library, _ in registry.MODEL_READERS | registry.TRANSFORMER_READERS} - {"skl2onnx"}
+    assert libraries == set(registry.OLDEST)
     checked = {name: Version(version) for name, version in registry.OLDEST.values()}
     assert checked == {name: declared()[name] for name in checked}
 

@@ -201,6 +201,7 @@ def test_a_term_of_several_columns_is_named():
 
 def test_a_loaded_mlflow_model_is_the_model_inside(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.chdir(tmp_path)
     import mlflow.sklearn
 
     model = chain(columns(), logistic()).fit(DATA, TWO)

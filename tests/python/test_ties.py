@@ -10,7 +10,7 @@ from harness import runtime_outputs
 from oracle import CASES
 from skl2onnx import to_onnx
 from sklearn import ensemble
-from sklearn.model_selection import FixedThresholdClassifier
+from versions import FixedThresholdClassifier
 
 import elsewise
 
