@@ -37,7 +37,7 @@ def columnwise(
         for place, value in enumerate(table.values)
         if isinstance(value, Map) and value.bins
     }
-    answers = answers_for(step, transform, table, bins) if bins else None
+    answers = answers_for(transform, table, bins) if bins else None
     values: list[Value] = []
     for place, source in enumerate(sources):
         value = table.values[source]
@@ -59,7 +59,7 @@ def columnwise(
     return output.holding(values, step)
 
 
-def answers_for(step: Any, transform: Callable[[Any], Any], table: Table, bins: dict[int, Any]) -> Any:
+def answers_for(transform: Callable[[Any], Any], table: Table, bins: dict[int, Any]) -> Any:
     """What a step makes of each bin.
 
     A number outside a discretiser's edges becomes a missing cell. Where the step refuses that, the model has no output,
@@ -70,14 +70,11 @@ def answers_for(step: Any, transform: Callable[[Any], Any], table: Table, bins: 
         try:
             if pd.isna(cells).any():
                 table.ask(transform, {place: cells})
-        except (TypeError, ValueError):
+        except UnreadableError:
             return pd.Series(cells).ffill().bfill().to_numpy()
         return cells
 
-    try:
-        return table.ask(transform, {place: taken(place, cells) for place, cells in bins.items()})
-    except (TypeError, ValueError) as error:
-        raise UnreadableError(step, "it refuses one of the bins in front of it") from error
+    return table.ask(transform, {place: taken(place, cells) for place, cells in bins.items()})
 
 
 def rebinned(value: Map, bins: Pieces, answers: Any, place: int) -> Map:
