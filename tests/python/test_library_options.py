@@ -141,7 +141,7 @@ OWN_LOSSES = {
 @pytest.mark.parametrize("kind", OWN_LOSSES)
 def test_raw_scores_are_what_the_user_says(kind):
     model, target = OWN_LOSSES[kind][0](), OWN_LOSSES[kind][1]
-    assert_proved(model, lambda frame: predicted(model, frame) > 0.5, target, output="probability")
+    assert_proved(model, lambda frame: predicted(model, frame) > 0, target, output="logit")
     assert_proved(model, lambda frame: predicted(model, frame) >= 0.2, (0.2, None), output="value")
 
 

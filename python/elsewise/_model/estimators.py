@@ -52,12 +52,20 @@ def is_statsmodels_result(model: Any) -> bool:
     return framework_of(model) == "statsmodels" and hasattr(model, "model")
 
 
+def has_raw_logits(model: Any) -> bool:
+    """XGBoost's classifier then gives the logit in place of the probability, and still cuts it at 0.5."""
+    is_classifier = framework_of(model) == "xgboost" and hasattr(model, "predict_proba")
+    return is_classifier and model.objective == "binary:logitraw"
+
+
 def unwrapped(model: Any) -> tuple[Any, CutOff | None]:
     """The model without the searches, freezes and cut-offs around it or its last step, and the outermost cut-off."""
     kind = sklearn_class(model)
     if hasattr(model, "get_probability_threshold") and framework_of(model) == "catboost" and len(model.classes_) == 2:
         threshold = model.get_probability_threshold()
         return model, None if threshold == 0.5 else (1, threshold)
+    if has_raw_logits(model):
+        return model, (1, float(1 / (1 + np.exp(-0.5))))
     if kind == "Pipeline":
         last, cut_off = unwrapped(model.steps[-1][1])
         if last is not model.steps[-1][1]:
@@ -127,7 +135,7 @@ def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
     # One-against-one scores belong to pairs of classes.
     is_pairwise = getattr(last, "decision_function_shape", "") == "ovo" and len(own_classes(model)) > 2
     if offers(model, "predict_proba"):
-        return "predict_proba", "probability"
+        return "predict_proba", "logit" if has_raw_logits(last) else "probability"
     if offers(model, "decision_function") and not is_pairwise:
         return "decision_function", "logit"
     if hasattr(model, "predict"):
