@@ -97,7 +97,7 @@ def test_a_derived_column_gets_the_exact_value_whatever_its_dtype(kind, dtype):
     assert (answer.a.item(), float(answer.r.item())) == (8, 8 / 3)
     assert model.predict(answer[READ]).item() == 1
     assert explainer.check(rows, answer, **EXACT).passed.all()
-    assert kind != "callback" or 8 / 3 in list(map(float, pd.concat(seen).query("a == 8 and b == 3").r))
+    assert kind != "callback" or 8 / 3 in [float(r) for frame in seen for r in frame.query("a == 8 and b == 3").r]
     assert data.r.dtype == rows.r.dtype == dtype
 
 

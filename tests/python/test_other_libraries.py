@@ -110,7 +110,7 @@ MODELS = {
     "a scorecard of values": (OBJECTS, 0, lambda: optbinning.Scorecard(binning(), Ridge())),
     "explainable pairs": (HOLES, 2, lambda: explainable(interactions=[(0, 1), (0, 2)])),
     "explainable classes": (
-        HOLES,
+        HOLES.astype({"plan": float}),
         3,
         lambda: explainable(interactions=0, feature_types=["continuous", "nominal", "continuous", "nominal", None]),
     ),

@@ -249,7 +249,9 @@ def test_arrays_serve_as_frames_do():
 
 def test_histogram_boosting_has_its_own_categories_and_missing_cells():
     data = HOLES.astype({"home": "category", "plan": "category"})
-    model = ensemble.HistGradientBoostingClassifier(max_iter=8, min_samples_leaf=3).fit(data, TWO)
+    model = ensemble.HistGradientBoostingClassifier(
+        max_iter=8, min_samples_leaf=3, categorical_features="from_dtype"
+    ).fit(data, TWO)
     assert any("members" in tree for tree in assert_described(model, data)["parts"][0]["trees"])
 
 

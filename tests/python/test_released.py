@@ -26,6 +26,7 @@ PICKLES = sorted(RELEASED.parent.glob("*/*.pickle"))
 
 
 def load(path, monkeypatch):
+    pytest.importorskip("pandas", "3.0", "an older pandas cannot read the frames in these pickles")
     monkeypatch.syspath_prepend(path.parent)
     with warnings.catch_warnings(action="error", category=elsewise.CallbackWarning):
         return pickle.loads(path.read_bytes())
