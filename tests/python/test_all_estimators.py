@@ -36,6 +36,8 @@ def make(name):
         parameters["estimator"].default is inspect.Parameter.empty or "Training" in name or "Chain" in name
     ):
         settings["estimator"] = linear()
+    if "estimator" not in parameters and ("Training" in name or "Chain" in name):
+        settings["base_estimator"] = linear()
     settings |= {"n_components": 1} if name in ("CCA", "PLSCanonical") else {}
     settings |= {"max_iter": 20} if name.startswith("Hist") else {}
     settings |= {"radius": 3} if name.startswith("Radius") else {}

@@ -20,6 +20,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from test_verdict import disguised
 from verdicts import DATA, GRID, LABELS, WHOLE, assert_nearest_on_grid
 from versions import FixedThresholdClassifier
 
@@ -131,7 +132,7 @@ def test_a_function_among_the_models_is_searched_but_not_proved():
 
 def test_a_model_whose_predict_departs_from_its_scores_has_the_last_word():
     strict = LogisticRegression().fit(WHOLE, LABELS)
-    strict.predict = lambda rows: (strict.predict_proba(rows)[:, 1] > 0.9).astype(int)
+    disguised(strict, predict=lambda rows: (strict.predict_proba(rows)[:, 1] > 0.9).astype(int))
     with pytest.warns(elsewise.CallbackWarning):
         answers = (
             elsewise.Explainer(CREDIT, WHOLE, robust_to=[strict]).explain(ROWS[:1], prove=True, **PLAIN).to_frame()
