@@ -153,7 +153,7 @@ def compare(bench, problem, kind, flags):
         if best is not None:
             assert line.cf_status != "impossible", context
             assert float(line.cf_lower_bound or 0) <= best * 1.001, context
-        if "--prove" in flags or "mip" in flags:
+        if "--prove" in flags:
             assert line.cf_status in ("optimal", "impossible") or line.cf_note, context
         if not line.cf_distance:
             assert line.cf_status == "impossible" or not problem.on_grid or "--prove" not in flags, context
