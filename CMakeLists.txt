@@ -56,7 +56,7 @@ target_link_libraries(elsewise_arguments PRIVATE CLI11::CLI11 fmt::fmt)
 # CLI11 is slow to optimise, and runs once.
 target_compile_options(elsewise_arguments PRIVATE -O0)
 
-add_library(elsewise_command OBJECT cli/command.cpp cli/letter_folder.cpp cli/output_file.cpp)
+add_library(elsewise_command OBJECT cli/command.cpp cli/letter_folder.cpp)
 target_link_libraries(elsewise_command PUBLIC elsewise_arguments elsewise_objects)
 
 add_executable(elsewise_cli cli/main.cpp)

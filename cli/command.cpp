@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <exception>
 #include <iostream>
 #include <set>
+#include <system_error>
 
 #include "arguments.h"
 #include "elsewise/explainer.h"
@@ -12,17 +14,27 @@
 #include "explain/validate_options.h"
 #include "inputs.h"
 #include "letter_folder.h"
-#include "output_file.h"
 #include "progress_line.h"
 #include "report/cautions.h"
 #include "report/terminal.h"
 #include "table/cell.h"
+#include "table/message.h"
+#include "table/output.h"
 
 namespace elsewise::cli {
 namespace {
 
 constexpr int kBadInput = 2;
 constexpr int kFailedCheck = 3;
+
+/// Writes to --out, or else to standard output. Starter rules replace no file, which may hold someone's edits.
+void write_result(const Arguments& arguments, const std::function<void(std::ostream&)>& write) {
+  if (!arguments.out.empty())
+    return write_output(arguments.out, write,
+                        arguments.command == Command::rules ? OlderFile::keep : OlderFile::replace);
+  write(std::cout);
+  if (!std::cout.flush()) throw std::system_error(errno, std::generic_category(), "standard output: cannot be written");
+}
 
 /// Says each warning once, however many files of rules give it.
 void warn_of_rules(std::span<const Explainer> explainers) {
@@ -56,7 +68,7 @@ void evaluate(const Arguments& arguments, Format format) {
     for (const Explainer& explainer : explainers)
       evaluations.push_back(explainer.evaluate(rows, ProgressLine(rows.size()).watching(options)));
   }
-  write_output(arguments.out, [&](std::ostream& out) { write_evaluations(out, format, evaluations); });
+  write_result(arguments, [&](std::ostream& out) { write_evaluations(out, format, evaluations); });
 }
 
 /// Answers that were edited by hand may spell their cells as the rows do.
@@ -81,7 +93,7 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
   const Explainer explainer = inputs.explainer(rules, {as_saved ? saved.features : arguments.features, rows.columns()});
   warn_of_rules({&explainer, 1});
   const Check result = explainer.check(rows, saved, ProgressLine(saved.lines).watching(arguments.options));
-  write_output(arguments.out, [&](std::ostream& out) { write_check(out, format, result); });
+  write_result(arguments, [&](std::ostream& out) { write_check(out, format, result); });
   return std::ranges::all_of(result.verdicts, &Check::Verdict::passed) ? 0 : kFailedCheck;
 }
 
@@ -95,7 +107,7 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
       std::cerr << "elsewise: warning: " << printable(caution) << '\n';
   }
   ProgressLine progress(rows.rows);
-  write_output(arguments.out, [&](std::ostream& out) {
+  write_result(arguments, [&](std::ostream& out) {
     const auto writer = AnswerWriter::make(out, format, explainer.describe(), arguments.options, rows.columns);
     std::optional<Table> batch = rows.batches();
     if (batch && !arguments.mip.empty()) write_mip(explainer, arguments.mip, *batch, arguments.options);
@@ -116,7 +128,7 @@ void find_levers(const Arguments& arguments, Format format) {
   const Explainer explainer = inputs.explainer(inputs.rules(arguments.rules), {arguments.features, rows.columns()});
   warn_of_rules({&explainer, 1});
   const std::vector<Levers> levers = explainer.levers(rows, ProgressLine(rows.size()).watching(arguments.options));
-  write_output(arguments.out, [&](std::ostream& out) {
+  write_result(arguments, [&](std::ostream& out) {
     write_levers(out, format, explainer.describe(), arguments.options, rows, levers);
   });
 }
@@ -125,7 +137,7 @@ void suggest_rules(const Arguments& arguments) {
   const Inputs inputs(arguments);
   const Explainer explainer = inputs.explainer({}, {arguments.features, inputs.stream_rows().columns});
   const Suggestions suggestions = explainer.suggest_rules(inputs.data(), arguments.options);
-  write_output(arguments.out, [&](std::ostream& out) { write_starter_rules(out, suggestions); });
+  write_result(arguments, [&](std::ostream& out) { write_starter_rules(out, suggestions); });
 }
 
 void run(const Arguments& arguments, Format format) {
@@ -144,17 +156,17 @@ void run(const Arguments& arguments, Format format) {
   if (arguments.command == Command::audit) {
     const Audit audit =
         explainer.audit_by(rows.batches, arguments.groups, ProgressLine(rows.rows).watching(arguments.options));
-    write_output(arguments.out,
+    write_result(arguments,
                  [&](std::ostream& out) { write_audit(out, format, description, arguments.options, audit); });
   } else {
-    write_output(arguments.out, [&](std::ostream& out) { write_description(out, description); });
+    write_result(arguments, [&](std::ostream& out) { write_description(out, description); });
   }
 }
 
 MipFormat mip_format(const std::filesystem::path& path) {
   if (path.extension() == ".lp") return MipFormat::lp;
   if (path.extension() == ".mps") return MipFormat::mps;
-  throw InputError("--write-mip: the name must end in .lp or .mps");
+  throw OptionError("`write_mip`: the name must end in .lp or .mps");
 }
 
 /// The output's format. Whatever is wrong with an output is refused here, before the work.
@@ -165,6 +177,7 @@ Format check_outputs(const Arguments& arguments) {
     throw InputError(arguments.out.string() + ": this command has no page; the name must end in .csv or .json");
   if (!arguments.mip.empty()) mip_format(arguments.mip);
   for (const auto& output : {arguments.out, arguments.mip}) {
+    if (output.empty()) continue;
     check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers,
                                     arguments.letter_template});
     check_output(output, arguments.rule_sets);

@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
 
 #include "elsewise/error.h"
-#include "output_file.h"
 #include "table/names.h"
+#include "table/output.h"
 
 namespace elsewise::cli {
 namespace {
@@ -31,17 +28,6 @@ std::string for_file_name(std::string_view id) {
   return name;
 }
 
-void write_new_file(const fs::path& path, const std::string& content) {
-  std::FILE* file = std::fopen(path.c_str(), "wbx");
-  if (file != nullptr) {
-    const bool is_whole = std::fwrite(content.data(), 1, content.size(), file) == content.size();
-    if (std::fclose(file) == 0 && is_whole) return;
-  }
-  const int error = errno;
-  if (file != nullptr) fs::remove(path);
-  throw std::system_error(error, std::generic_category(), path.string() + ": cannot be written");
-}
-
 LetterTemplate wording_of(const Arguments& arguments) {
   if (arguments.letter_template.empty()) return default_letter(arguments.letter_format);
   return read_letter(arguments.letter_template, arguments.formats.at("template").encoding);
@@ -55,7 +41,7 @@ void check_letter_folder(const fs::path& folder) {
     throw InputError(fmt::format("{}: --letters needs a new or empty folder, so that no letter is lost or mixed up",
                                  folder.string()));
   }
-  check_output(fs::exists(folder) ? folder / "letter" : folder.has_filename() ? folder : folder.parent_path(), {});
+  check_output(fs::exists(folder) ? folder / "letter" : folder.has_filename() ? folder : folder.parent_path());
 }
 
 LetterFolder::LetterFolder(const Arguments& arguments, const Description& description, const CsvStream& rows)
@@ -73,7 +59,9 @@ void LetterFolder::write(const Table& rows, std::span<const Explanation> results
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const std::string id = for_file_name(letters_.id(rows, row));
     const std::string name = fmt::format("{:0{}}{}{}.{}", written_++, digits_, id.empty() ? "" : "_", id, extension_);
-    write_new_file(folder_ / name, letters_.letter(rows, row, results[row], levers[row]));
+    const std::string letter = letters_.letter(rows, row, results[row], levers[row]);
+    write_output(
+        folder_ / name, [&](std::ostream& out) { out << letter; }, OlderFile::keep);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,8 +10,9 @@
 #include <cerrno>
 #include <csignal>
 #include <fstream>
-#include <iostream>
 #include <system_error>
+
+#include "elsewise/error.h"
 
 namespace elsewise {
 namespace {
@@ -26,6 +28,20 @@ void flush_to_disk(const fs::path& draft, const fs::path& path) {
   const bool flushed = descriptor >= 0 && fsync(descriptor) == 0;
   if (descriptor >= 0) close(descriptor);
   if (!flushed) fail_to_write(path.string());
+}
+
+/// Renaming a draft over a pipe or a device would remove that.
+void require_file(const fs::path& path) {
+  if (path.empty()) throw InputError("the path of an output is empty");
+  if (!path.has_filename() || (fs::exists(path) && !fs::is_regular_file(path)))
+    throw InputError(fmt::format("{}: an output must be a file", path.string()));
+}
+
+/// Fails if the name is taken, even by another process at the same moment.
+void claim_name(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) fail_to_write(path.string());
+  close(descriptor);
 }
 
 /// A file that is being written, under a name of its own beside the final one. It goes when this does.
@@ -59,7 +75,7 @@ class Draft {
   }
 
  private:
-  /// For the signal handler. The command has at most the answers and a program open.
+  /// For the signal handler. The command has at most the answers, and a program or a letter, open.
   static inline std::array<std::atomic<const char*>, 2> open_paths{};
   static inline std::atomic<unsigned> count = 0;
 
@@ -77,12 +93,21 @@ void remove_drafts_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void write_output(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  if (path.empty()) {
-    write(std::cout);
-    if (!std::cout.flush()) fail_to_write("standard output");
-    return;
+void check_output(const fs::path& path, std::span<const fs::path> inputs) {
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    if (fs::equivalent(path, input, absent))
+      throw InputError(fmt::format("{}: this would overwrite an input", path.string()));
   }
+  require_file(path);
+  if (access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) != 0) {
+    throw InputError(
+        fmt::format("{}: its folder cannot be written to: {}", path.string(), std::generic_category().message(errno)));
+  }
+}
+
+void write_output(const fs::path& path, const std::function<void(std::ostream&)>& write, OlderFile older) {
+  require_file(path);
   const fs::path target = fs::weakly_canonical(fs::absolute(path));
   const Draft draft(target);
   std::ofstream out(draft.path(), std::ios::binary);
@@ -91,7 +116,8 @@ void write_output(const fs::path& path, const std::function<void(std::ostream&)>
   write(out);
   out.close();
   if (!out) fail_to_write(path.string());
-  flush_to_disk(draft.path(), path);
+  // A crash must not cost the older file. Where there is none, as for each of many letters, the wait is saved.
+  older == OlderFile::replace ? flush_to_disk(draft.path(), path) : claim_name(path);
   fs::rename(draft.path(), target);
 }
 
