@@ -154,9 +154,12 @@ Syntax operation_of(const Parsed& sign, Syntax first, std::optional<Syntax> seco
 
 class SyntaxBuilder {
  public:
+  explicit SyntaxBuilder(std::size_t bytes) : terms_left_(kTermsForByte * bytes) {}
+
   Syntax build(const Parsed& node) {
     const auto& parts = node.children;
-    check_at(0, limits::kExpressionTerms, ++terms_);
+    if (terms_left_-- == 0)
+      throw ExpressionError(0, "too many chains such as a < b < c lie within one another; join them with `and`");
     if (node.is_type<grammar::Numeral>()) return numeral(node);
     if (node.is_type<grammar::Name>()) return {Syntax::Kind::name, node.string(), node.begin().byte};
     if (node.is_type<grammar::QuotedName>()) return {Syntax::Kind::name, unquoted(node.string()), node.begin().byte};
@@ -171,6 +174,9 @@ class SyntaxBuilder {
   }
 
  private:
+  /// The middle of a chain is built twice, so the work would double with each chain within another.
+  static constexpr std::size_t kTermsForByte = 8;
+
   static Syntax numeral(const Parsed& node) {
     std::string digits = node.string();
     std::erase(digits, '_');
@@ -213,7 +219,7 @@ class SyntaxBuilder {
     return result;
   }
 
-  std::size_t terms_ = 0;
+  std::size_t terms_left_;
 };
 
 }  // namespace
@@ -224,7 +230,7 @@ Syntax parse_expression(std::string_view text) {
   try {
     const auto root =
         peg::parse_tree::parse<grammar::Start, grammar::Selector, grammar::Guard, grammar::Control>(input);
-    return SyntaxBuilder().build(*root->children.at(0));
+    return SyntaxBuilder(text.size()).build(*root->children.at(0));
   } catch (const peg::parse_error& too_deep) {
     throw ExpressionError(too_deep.positions().front().byte,
                           fmt::format("past the limit of {} {}", limits::kBrackets.most, limits::kBrackets.what));

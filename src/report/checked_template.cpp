@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
+#include <span>
 
 #include "elsewise/error.h"
 #include "table/limits.h"
@@ -17,6 +17,57 @@ namespace mustache = kainjow::mustache;
 /// section always is, and goes before each section and comment.
 constexpr std::string_view kShownSection = "{{^ elsewise }}{{/ elsewise }}";
 
+/// Checks the limits before the library parses the text, since it keeps a copy of each section's text.
+std::size_t count_tags(std::string_view text) {
+  std::size_t tags = 0;
+  std::size_t depth = 0;
+  for (auto at = text.find("{{"); at != std::string_view::npos; at = text.find("{{", at)) {
+    limits::kTemplateTags.check(++tags);
+    const auto sign = text.find_first_not_of(" \t\n\v\f\r", at + 2);
+    if (sign == std::string_view::npos) break;
+    if (text[sign] == '#' || text[sign] == '^') limits::kNesting.check(++depth);
+    if (text[sign] == '/' && depth > 0) --depth;
+    at = text.find(text[at + 2] == '{' ? "}}}" : "}}", at);
+  }
+  return tags;
+}
+
+/// Walks a template as the library will fill it, and stops at the limits. The library itself cannot be stopped.
+class LetterSize {
+ public:
+  explicit LetterSize(const mustache::data& values) : scopes_(&values) {}
+
+  void add(const mustache::component<std::string>& parent) {
+    limits::kLetterTags.check(++tags_);
+    for (const auto& part : parent.children) {
+      limits::kLetterBytes.check(bytes_ += part.text.size());
+      if (!part.is_text()) add_tag(part);
+    }
+  }
+
+ private:
+  void add_tag(const mustache::component<std::string>& part) {
+    limits::kLetterTags.check(++tags_);
+    const mustache::data* value = part.tag.type == mustache::tag_type::comment ? nullptr : scopes_.get(part.tag.name);
+    const bool is_true = value != nullptr && !value->is_false() && !value->is_empty_list();
+    if (part.tag.type == mustache::tag_type::section_begin_inverted) {
+      if (!is_true) add(part);
+    } else if (is_true && part.tag.is_section_begin()) {
+      for (const mustache::data& item : value->is_list() ? std::span(value->list_value()) : std::span(value, 1)) {
+        scopes_.push(&item);
+        add(part);
+        scopes_.pop();
+      }
+    } else if (is_true && value->is_string()) {
+      limits::kLetterBytes.check(bytes_ += value->string_value().size());
+    }
+  }
+
+  mustache::context<std::string> scopes_;
+  std::size_t tags_ = 0;
+  std::size_t bytes_ = 0;
+};
+
 class TemplateChecker {
  public:
   TemplateChecker(const std::string& text, const std::string& source, const mustache::data& example)
@@ -25,15 +76,12 @@ class TemplateChecker {
   }
 
   /// The text for the library.
-  std::string run() {
-    std::size_t tags = 0;
-    for (auto at = text_.find("{{"); at != std::string::npos; at = text_.find("{{", at + 2)) ++tags;
-    at_place(source_, [&] { limits::kTemplateTags.check(tags); });
+  std::string run(mustache::component<std::string>& root) {
+    const std::size_t tags = at_place(source_, [&] { return count_tags(text_); });
     if (tags == 0) throw InputError(source_ + ": the template has no {{tags}}, so all letters would be the same");
     if (const auto at = text_.find("{{="); at != std::string::npos) refuse(at, "only {{ and }} can mark a tag");
 
     mustache::context_internal<std::string> state(scopes_);
-    mustache::component<std::string> root;
     std::string error;
     const mustache::parser<std::string> parser(text_, state, root, error);
     // Each of the library's messages ends with " at " and a place.
@@ -89,11 +137,12 @@ class TemplateChecker {
 }  // namespace
 
 CheckedTemplate::CheckedTemplate(const std::string& text, const std::string& source, const mustache::data& example)
-    : parsed_(TemplateChecker(text, source, example).run()) {
+    : source_(source), parsed_(TemplateChecker(text, source, example).run(root_)) {
   parsed_.set_custom_escape([](const std::string& value) { return value; });
 }
 
 std::string CheckedTemplate::filled(const mustache::data& values) const {
+  at_place(source_, [&] { LetterSize(values).add(root_); });
   // The library renders only a template that it may change.
   return mustache::mustache(parsed_).render(values);
 }

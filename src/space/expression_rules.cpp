@@ -20,6 +20,10 @@ constexpr double kFloat32Share = 1e-6;
 
 using Combination = std::vector<double>;
 
+void check_rule(const Rules& rules, const std::string& path, const Limit& limit, std::size_t count) {
+  if (count > limit.most) refuse_rule(rules, path, fmt::format("past the limit of {} {}", limit.most, limit.what));
+}
+
 /// Whether the members from `first` on have one of these combinations, which are in order and alike before that. It is
 /// a tree of tests, so a point is compared with few of them.
 std::size_t add_tests(Expression& test, const Space& space, std::span<const std::size_t> members,
@@ -77,18 +81,19 @@ bool stays_whole(const Expression& formula) {
 
 class DerivedOrder {
  public:
-  DerivedOrder(const Rules& rules, const Space& space, Rulebook& book) : rules_(rules), space_(space), book_(book) {}
+  DerivedOrder(const Rules& rules, const Space& space, Rulebook& book, Resolver& resolver)
+      : rules_(rules), space_(space), book_(book), resolver_(resolver) {}
 
   /// Adds a derived number after those that it reads.
   void add(std::size_t i) {
-    if (std::ranges::count(book_.derived, i, &Rulebook::Derived::number) > 0) return;
+    if (added_.contains(i)) return;
     const Number& number = space_.numbers[i];
     const std::string path = "derived." + number.name;
     if (!open_.insert(i).second) {
       refuse_rule(rules_, path, fmt::format("\"{0}\" depends on itself; its own value is old({0})", number.name));
     }
-    Expression formula;
-    Resolver(rules_, space_, book_, formula).add_formula(path, rules_.derived.at(number.name));
+    resolver_.add_formula(path, rules_.derived.at(number.name));
+    Expression formula = resolver_.take();
     const Expression::Inputs parents = formula.inputs(formula.root());
     if (parents.numbers.empty() && parents.categories.empty())
       refuse_rule(rules_, path, "the formula reads no column that could change");
@@ -98,39 +103,41 @@ class DerivedOrder {
       if (space_.is_derived(parent)) add(parent);
     }
     book_.derived.push_back({i, std::move(formula)});
+    added_.insert(i);
   }
 
  private:
   const Rules& rules_;
   const Space& space_;
   Rulebook& book_;
+  Resolver& resolver_;
   std::set<std::size_t> open_;
+  std::set<std::size_t> added_;
 };
 
-void add_conditions(Rulebook& book, const Rules& rules, const Space& space, bool are_policies) {
+void add_conditions(Rulebook& book, const Rules& rules, Resolver& resolver, bool are_policies) {
   const std::vector<Condition>& all = are_policies ? rules.policies : rules.requirements;
   for (std::size_t k = 0; k < all.size(); ++k) {
     const std::string path = entry(are_policies ? "policy" : "require", k);
     if (all[k].that.empty()) refuse_rule(rules, path, "a condition needs `that`");
-    Expression test;
-    Resolver resolver(rules, space, book, test);
-    std::optional<std::size_t> exempt;
-    if (!all[k].when.empty()) exempt = test.add(Operation::negation, resolver.add_condition(path + ".if", all[k].when));
+    std::optional<std::size_t> when;
+    if (!all[k].when.empty()) when = resolver.add_condition(path + ".if", all[k].when);
     const std::size_t that = resolver.add_condition(path + ".that", all[k].that);
-    if (exempt) test.add(Operation::either, *exempt, that);
+    Expression test = resolver.take();
+    if (when) test.add(Operation::either, test.add(Operation::negation, *when), that);
     book.conditions.push_back({all[k].label.empty() ? path : all[k].label, std::move(test), are_policies});
   }
 }
 
 /// A derived name that is no column, and that nothing reads, is more likely misspelt than idle.
 void refuse_idle_names(const Rulebook& book, const Rules& rules, const Space& space) {
-  const std::vector<std::string> read = names_in_expressions(rules);
+  std::set<std::string> read;
+  for (const std::string& name : names_in_expressions(rules)) read.insert(folded(name));
   for (const auto& [name, formula] : rules.derived) {
     const std::string path = "derived." + name;
     if (std::ranges::count(space.categories, name, &Category::name) > 0)
       refuse_rule(rules, path, "this is a category; tie it to others with `together` or [[require]]");
-    const auto is_it = [&, &own = name](const std::string& other) { return folded(other) == folded(own); };
-    if (std::ranges::count(space.columns, name) > 0 || std::ranges::any_of(read, is_it)) continue;
+    if (read.contains(folded(name)) || std::ranges::count(space.columns, name) > 0) continue;
     refuse_rule(rules, path, fmt::format("\"{}\" is not a column{}", name, nearest_hint(name, book.data_columns)));
   }
 }
@@ -138,6 +145,8 @@ void refuse_idle_names(const Rulebook& book, const Rules& rules, const Space& sp
 }  // namespace
 
 void add_combinations(Rulebook& book, const Rules& rules, const Space& space, const Table& data) {
+  check_rule(rules, "together", limits::kTogetherSets, rules.together.size());
+  std::size_t cells = 0;
   for (std::size_t set = 0; set < rules.together.size(); ++set) {
     const std::string path = entry("together", set);
     std::vector<std::size_t> members = members_of(rules, space, book, set);
@@ -154,9 +163,8 @@ void add_combinations(Rulebook& book, const Rules& rules, const Space& space, co
       seen.insert(std::move(own));
     }
     if (seen.empty()) refuse_rule(rules, path, "no row of the data has all of these columns");
-    if (seen.size() > limits::kCombinations.most)
-      refuse_rule(rules, path,
-                  fmt::format("past the limit of {} {}", limits::kCombinations.most, limits::kCombinations.what));
+    check_rule(rules, path, limits::kCombinations, seen.size());
+    check_rule(rules, path, limits::kCombinationCells, cells += seen.size() * members.size());
     Expression test;
     add_tests(test, space, members, std::vector(seen.begin(), seen.end()), 0);
     book.conditions.push_back({path, std::move(test), false, std::move(members)});
@@ -167,12 +175,13 @@ void resolve_expressions(Rulebook& book, const Rules& rules, const Space& space)
   book.derived.clear();
   book.conditions.resize(rules.together.size());
   refuse_idle_names(book, rules, space);
-  DerivedOrder order(rules, space, book);
+  Resolver resolver(rules, space, book);
+  DerivedOrder order(rules, space, book, resolver);
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
     if (space.is_derived(i)) order.add(i);
   }
-  add_conditions(book, rules, space, false);
-  add_conditions(book, rules, space, true);
+  add_conditions(book, rules, resolver, false);
+  add_conditions(book, rules, resolver, true);
 }
 
 std::vector<std::string> formula_warnings(const Rulebook& book, const Space& space, const Table& data) {

@@ -49,6 +49,11 @@ void check_limit(const Syntax& syntax, const Limit& limit, std::size_t count) {
 
 }  // namespace
 
+Resolver::Resolver(const Rules& rules, const Space& space, const Rulebook& book)
+    : rules_(rules), space_(space), book_(book), features_(space.names()) {
+  for (const auto& derived : rules.derived) derived_by_folding_.emplace(folded(derived.first), derived.first);
+}
+
 std::size_t Resolver::add_formula(const std::string& path, const std::string& text) {
   return with_syntax(rules_, path, text, [&](const Syntax& syntax) { return add(syntax).node; });
 }
@@ -87,6 +92,7 @@ std::size_t Resolver::add_truth(const Syntax& syntax) {
 }
 
 Resolver::Term Resolver::add_levels(const Syntax& syntax, Leveled leveled, std::vector<double> table) {
+  check_limit(syntax, limits::kTestedLevels, tested_levels_ += table.size());
   const bool is_truth = !table.empty() && std::ranges::all_of(table, is_bit);
   return add_node(
       syntax,
@@ -115,10 +121,10 @@ Resolver::Term Resolver::add_name(const Syntax& name) {
     for (const Level& level : group.levels) values.push_back(level.values[member]);
     return add_levels(name, {c, is_old_}, std::move(values));
   }
+  if (const auto derived = derived_named(name.word)) return add_derived_name(name, *derived);
+  if (const auto truth = parse_number(name.word)) return add_node(name, {.constant = *truth}, true);
   std::vector<std::string> names;
   for (const auto& derived : rules_.derived) names.push_back(derived.first);
-  if (const auto derived = find_name(name.word, names)) return add_derived_name(name, names[*derived]);
-  if (const auto truth = parse_number(name.word)) return add_node(name, {.constant = *truth}, true);
   names.insert(names.end(), features_.begin(), features_.end());
   names.insert(names.end(), book_.data_columns.begin(), book_.data_columns.end());
   refuse_at(name,
@@ -128,9 +134,11 @@ Resolver::Term Resolver::add_name(const Syntax& name) {
 
 Resolver::Term Resolver::add_derived_name(const Syntax& name, const std::string& derived) {
   if (std::ranges::count(open_names_, derived) > 0) refuse_at(name, fmt::format("\"{}\" depends on itself", derived));
+  const std::string& formula = rules_.derived.at(derived);
+  check_limit(name, limits::kWrittenOutBytes, written_out_bytes_ += formula.size());
   open_names_.push_back(derived);
-  const Term term = with_syntax(rules_, "derived." + derived, rules_.derived.at(derived),
-                                [&](const Syntax& syntax) { return add(syntax); });
+  const Term term =
+      with_syntax(rules_, "derived." + derived, formula, [&](const Syntax& syntax) { return add(syntax); });
   open_names_.pop_back();
   return term;
 }
@@ -252,12 +260,17 @@ std::optional<Resolver::Leveled> Resolver::category_in(const Syntax& syntax) con
   return Leveled{*feature - space_.numbers.size(), is_old_ || is_old_call(syntax)};
 }
 
-Resolver::Leveled Resolver::category_for(const Syntax& subject, const Syntax& text) const {
+Resolver::Leveled Resolver::category_for(const Syntax& subject, const Syntax& text) {
   if (const auto leveled = category_in(subject)) return *leveled;
   // This finds a name that is misspelt.
-  Expression unused;
-  Resolver(rules_, space_, book_, unused).add(subject);
+  add(subject);
   refuse_at(text, fmt::format("'{}' is text, and is compared with a number", text.word));
+}
+
+std::optional<std::string> Resolver::derived_named(const std::string& word) const {
+  if (rules_.derived.contains(word)) return word;
+  const auto [first, last] = derived_by_folding_.equal_range(folded(word));
+  return first != last && std::next(first) == last ? std::optional(first->second) : std::nullopt;
 }
 
 int Resolver::level_of(const Syntax& text, std::size_t category) const {

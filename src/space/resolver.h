@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,16 +13,18 @@
 
 namespace elsewise {
 
-/// Turns the text of the rules' expressions into one Expression over the features of a Space. A derived name that is no
-/// column stands for its formula. Each function returns the node that it added last, and throws InputError.
+/// Turns the text of the rules' expressions into Expressions over the features of a Space. A derived name that is no
+/// column stands for its formula. One Resolver serves all the rules, as it counts their work against the limits.
 class Resolver {
  public:
   /// The Rulebook gives the order of levels.
-  Resolver(const Rules& rules, const Space& space, const Rulebook& book, Expression& result)
-      : rules_(rules), space_(space), book_(book), features_(space.names()), result_(result) {}
+  Resolver(const Rules& rules, const Space& space, const Rulebook& book);
 
+  /// These two return the node that they added last, and throw InputError.
   std::size_t add_formula(const std::string& path, const std::string& text);
   std::size_t add_condition(const std::string& path, const std::string& text);
+  /// What has been added since the last call.
+  Expression take() { return std::exchange(result_, {}); }
 
  private:
   struct Term {
@@ -48,7 +51,9 @@ class Resolver {
   Term add_levels(const Syntax& syntax, Leveled leveled, std::vector<double> table);
 
   [[nodiscard]] std::optional<Leveled> category_in(const Syntax& syntax) const;
-  [[nodiscard]] Leveled category_for(const Syntax& subject, const Syntax& text) const;
+  Leveled category_for(const Syntax& subject, const Syntax& text);
+  /// As find_name does, but in a time that does not grow with the derived names.
+  [[nodiscard]] std::optional<std::string> derived_named(const std::string& word) const;
   [[nodiscard]] int level_of(const Syntax& text, std::size_t category) const;
   /// Each level as a number. Empty if they are words.
   [[nodiscard]] std::vector<double> level_values(std::size_t category) const;
@@ -59,10 +64,13 @@ class Resolver {
   const Space& space_;
   const Rulebook& book_;
   std::vector<std::string> features_;
-  Expression& result_;
+  std::multimap<std::string, std::string> derived_by_folding_;
+  Expression result_;
   bool is_old_ = false;
   std::vector<std::string> open_names_;  ///< The derived names whose formulas are being added.
   std::size_t depth_ = 0;
+  std::size_t written_out_bytes_ = 0;
+  std::size_t tested_levels_ = 0;
 };
 
 }  // namespace elsewise

@@ -22,7 +22,7 @@ struct Limit {
 };
 
 /// Throws the error again, with the `place` before its message.
-[[noreturn]] void refuse_at(std::string_view place, const InputError& error);
+[[noreturn]] void rethrow_at(std::string_view place, const InputError& error);
 
 /// Runs `work`, and puts the `place` before the message of an InputError from it.
 template <class Work>
@@ -30,7 +30,7 @@ auto at_place(std::string_view place, const Work& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    refuse_at(place, error);
+    rethrow_at(place, error);
   }
 }
 
@@ -43,6 +43,9 @@ inline constexpr Limit kRulesBytes{std::size_t{4} << 20U, "bytes of rules"};
 inline constexpr Limit kTemplateBytes{std::size_t{4} << 20U, "bytes in a letter's template"};
 /// Mustache recurses once for each section within another.
 inline constexpr Limit kTemplateTags{2'000, "tags in a letter's template"};
+/// A list within a list multiplies these.
+inline constexpr Limit kLetterTags{500'000, "tags filled in one letter; look for a list within another"};
+inline constexpr Limit kLetterBytes{std::size_t{16} << 20U, "bytes in one letter"};
 inline constexpr Limit kPipeBytes{std::size_t{128} << 20U, "bytes from a pipe; save it as a file"};
 inline constexpr Limit kRecordBytes{std::size_t{4} << 20U, "bytes in a row; a quote may be left open"};
 inline constexpr Limit kColumns{10'000, "columns"};
@@ -56,7 +59,13 @@ inline constexpr Limit kBrackets{32, "brackets within one another"};
 /// In a + b + c, the first sum lies within the second.
 inline constexpr Limit kExpressionDepth{500, "operations within one another"};
 inline constexpr Limit kExpressionTerms{50'000, "terms in an expression, with those of the derived names in it"};
+/// A derived name is written out wherever it stands, so a few lines could stand for any amount of work.
+inline constexpr Limit kWrittenOutBytes{std::size_t{1} << 20U, "bytes of formulas that all derived names stand for"};
+/// A test of a category holds a value for each of its levels.
+inline constexpr Limit kTestedLevels{std::size_t{1} << 24U, "levels in all the expressions' tests of categories"};
+inline constexpr Limit kTogetherSets{1'000, "sets"};
 inline constexpr Limit kCombinations{10'000, "combinations in the data"};
+inline constexpr Limit kCombinationCells{1'000'000, "cells in the combinations of all sets"};
 inline constexpr Limit kTensorRank{32, "dimensions in a tensor"};
 inline constexpr Limit kTensorElements{std::size_t{1} << 24U, "elements in a tensor"};
 inline constexpr Limit kGraphNodes{100'000, "nodes in a graph"};

@@ -77,7 +77,7 @@ Message Message::with_its_own(std::string_view keyword) const {
 OptionError::OptionError(std::shared_ptr<const Message> message)
     : InputError(message->spelt(Spelling::flags)), message_(std::move(message)) {}
 
-void refuse_at(std::string_view place, const InputError& error) {
+void rethrow_at(std::string_view place, const InputError& error) {
   throw OptionError("{}: {}", place, Message::of(error));
 }
 
