@@ -52,7 +52,7 @@ void add_json_answer(const Json& row, const Json& answer, SavedAnswers::Claims& 
 }  // namespace
 
 SavedAnswers read_json_answers(const std::filesystem::path& path, const std::string& encoding) {
-  const std::string text = TextFile(path, encoding, limits::kAnswerBytes).read_all();
+  const std::string text = TextFile(path, encoding, limits::kAnswerBytes, Content::json_answers).read_all();
   try {
     guard_json(text);
     const Json json = Json::parse(text);
@@ -68,7 +68,7 @@ SavedAnswers read_json_answers(const std::filesystem::path& path, const std::str
     const std::string_view why = error.what();
     throw InputError(fmt::format("{}: not a file of answers: {}", path.string(), why.substr(why.find(' ') + 1)));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    rethrow_at(path.string(), error);
   }
 }
 

@@ -44,8 +44,8 @@ LetterTemplate read_letter(const std::filesystem::path& path, const std::string&
   const std::string kind = ending(ending(path) == ".mustache" ? path.stem() : path);
   if (kind != ".txt" && kind != ".html" && kind != ".htm")
     throw InputError(fmt::format("{}: a template's name must end in .txt or .html", path.string()));
-  return {TextFile(path, encoding, limits::kTemplateBytes).read_all(), kind == ".txt" ? Format::text : Format::html,
-          path.string()};
+  return {TextFile(path, encoding, limits::kTemplateBytes, Content::letter_template).read_all(),
+          kind == ".txt" ? Format::text : Format::html, path.string()};
 }
 
 struct Letters::Parts {

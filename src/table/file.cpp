@@ -74,27 +74,9 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
-std::string_view foreign_kind(std::string_view start) {
-  using namespace std::string_view_literals;
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kKinds{
-      {{"PK\3\4", "a workbook, a PyTorch or Keras file, or another ZIP archive"},
-       {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-       {"PAR1\x15", "a Parquet file"},
-       {"PAR1\0"sv, "a Parquet file"},
-       {"ARROW1\0"sv, "an Arrow or Feather file"},
-       {"\x80\2", "a pickle"},
-       {"\x80\3", "a pickle"},
-       {"\x80\4", "a pickle"},
-       {"\x80\5", "a pickle"},
-       {"\x1F\x8B", "compressed with gzip"},
-       {"\x89HDF", "an HDF5 file"},
-       {"SQLite format 3", "a SQLite database"}}};
-  const auto* found = std::ranges::find_if(kKinds, [&](const auto& kind) { return start.starts_with(kind.first); });
-  return found == kKinds.end() ? "" : found->second;
-}
-
-TextFile::TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit)
+TextFile::TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit, Content content)
     : name_(path.string()),
+      content_(content),
       encoding_(encoding),
       bytes_(open_within(path, limit)),
       decoder_(open_decoder(encoding), iconv_close) {}
@@ -113,12 +95,7 @@ bool TextFile::read(std::string& text) {
   }
   digest_.add(std::string_view(pending_).substr(kept));
   const bool is_first = std::exchange(at_start_, false);
-  if (is_first && !foreign_kind(pending_).empty()) {
-    throw InputError(
-        fmt::format("{}: this is {}, not text; save a table as CSV UTF-8, or pass it to the Python package "
-                    "as a DataFrame",
-                    name_, foreign_kind(pending_)));
-  }
+  if (is_first) refuse_other_formats(name_, pending_, content_);
   std::string piece(kMostGrowth * pending_.size(), '\0');
   char* in = pending_.data();
   char* out = piece.data();

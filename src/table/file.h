@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "table/digest.h"
+#include "table/formats.h"
 #include "table/limits.h"
 
 namespace elsewise {
@@ -18,13 +19,11 @@ std::string read_bytes(const std::filesystem::path& path, const Limit& limit);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
-/// What a file that starts so is, such as "a pickle", if it is of a kind that is often given by mistake; else empty.
-std::string_view foreign_kind(std::string_view start);
-
 /// A file's text as UTF-8, a piece at a time.
 class TextFile {
  public:
-  TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit);
+  TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit,
+           Content content = Content::rules);
 
   /// Appends the next piece. False at the end.
   bool read(std::string& text);
@@ -38,6 +37,7 @@ class TextFile {
   [[noreturn]] void refuse_byte(char byte) const;
 
   std::string name_;
+  Content content_;
   std::string encoding_;
   std::unique_ptr<std::istream> bytes_;
   std::unique_ptr<void, int (*)(iconv_t)> decoder_;

@@ -192,8 +192,8 @@ def test_a_file_of_another_kind_gets_advice(bench):
         archive.writestr("xl/workbook.xml", "")
     kinds = {"workbook": workbook.getvalue(), "pickle": pickle.dumps(DATA), "Parquet": DATA.to_parquet()}
     for kind, content in (kinds | {"gzip": gzip.compress(b"a,b")}).items():
-        assert all(words in bench.refusal(M, content, "a,b\n") for words in [kind, "save a table as CSV"])
-        assert all(words in bench.refusal(content, SQUARE, "a,b\n") for words in [kind, "export it to ONNX"])
+        assert all(words in bench.refusal(M, content, "a,b\n") for words in [kind, "not a CSV table; "])
+        assert all(words in bench.refusal(content, SQUARE, "a,b\n") for words in [kind, "can be read; "])
 
 
 def test_rows_may_come_from_a_pipe(bench):

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "elsewise/error.h"
 #include "elsewise/model.h"
 #include "model/formats/boosters/import.h"
@@ -8,6 +6,7 @@
 #include "model/formats/onnx/import.h"
 #include "table/cell.h"
 #include "table/file.h"
+#include "table/json_guard.h"
 
 namespace elsewise {
 
@@ -15,20 +14,14 @@ namespace {
 
 std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesystem::path& folder, Digest& digest) {
   const std::string_view text = trim(without_byte_order_mark(bytes));
-  if (!foreign_kind(bytes).empty()) {
-    throw InputError(
-        fmt::format("this is {}, not a model that can be read safely; export it to ONNX, or load it yourself and "
-                    "pass it to the Python package",
-                    foreign_kind(bytes)));
-  }
   if (bytes.starts_with("{L")) return import_xgboost_binary(bytes);
-  if (bytes.starts_with("CBM1"))
-    throw InputError(R"(this is CatBoost's binary form; save it with save_model(path, format="json", pool=...))");
   if (text.starts_with('{')) {
     if (is_model_file(text)) return read_model_file(text);
     const auto has = [&](std::string_view name) { return model_file::has_top_field(text, name); };
-    return has("features_info") || has("ctr_data") || has("oblivious_trees") ? import_catboost(text)
-                                                                             : import_xgboost(text);
+    if (has("features_info") || has("ctr_data") || has("oblivious_trees")) return import_catboost(text);
+    if (text.find(R"("learner")") != std::string_view::npos) return import_xgboost(text);
+    guard_json(text);
+    throw InputError("this is JSON, but neither a model file nor what the save_model of XGBoost or CatBoost writes");
   }
   if (text.starts_with("tree")) return import_lightgbm(text);
   return import_onnx(bytes, folder, digest);
@@ -38,6 +31,7 @@ std::shared_ptr<Model> import_bytes(const std::string& bytes, const std::filesys
 
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, std::vector<std::string> classes) {
   const std::string bytes = read_bytes(path, limits::kModelBytes);
+  refuse_other_formats(path, bytes, Content::model);
   return at_place(path.string(), [&] {
     Digest digest;
     auto model = import_bytes(bytes, path.parent_path(), digest.add(bytes));

@@ -1,0 +1,17 @@
+// Knows a file's format by its first bytes, so that a sound file of the wrong kind is not called damaged.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace elsewise {
+
+/// What a file is given as.
+enum class Content : std::uint8_t { table, model, rules, json_answers, letter_template };
+
+/// Throws InputError, with the format's name and what to do, if the file that starts with `bytes` is of a format that
+/// is not read as the `wanted` content. A file of no known format passes.
+void refuse_other_formats(const std::filesystem::path& path, std::string_view bytes, Content wanted);
+
+}  // namespace elsewise
