@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .._core import version
 from .._data.inputs import to_list
@@ -25,6 +26,21 @@ from ._service import Service
 from ._workers import Workers
 
 PAGE = Path(__file__).parent / "page"
+
+
+def head_as_get(app: ASGIApp) -> ASGIApp:
+    """Middleware that answers HEAD wherever there is a GET, as HTTP asks and FastAPI's routes do not."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_no_body(message: Message) -> None:
+            await send({**message, "body": b""} if message["type"] == "http.response.body" else message)
+
+        if scope.get("method") == "HEAD":
+            await app({**scope, "method": "GET"}, receive, send_no_body)
+        else:
+            await app(scope, receive, send)
+
+    return answer
 
 
 def guarded_route(token: str | None, limits: Limits, workers: Workers) -> type[APIRoute]:
@@ -88,6 +104,7 @@ def app(
     token = token_for(names)
     service, workers = Service(explainer, limits, dict(options)), Workers(limits)
     made = FastAPIOffline(redoc_url=None, title="Elsewise", version=version, exception_handlers=HANDLERS)
+    made.add_middleware(head_as_get)
     made.add_middleware(Access, token=token, hosts=names)
     made.include_router(routes(service, workers, token, limits))
     made.mount("/page", StaticFiles(directory=PAGE))

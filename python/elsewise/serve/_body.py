@@ -2,12 +2,15 @@
 
 import asyncio
 import json
+import re
 from typing import Any
 
 from fastapi import Request
 
 from ._limits import Limits
 from ._refusals import Refusal
+
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -22,6 +25,20 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def no_constant(word: str) -> None:
     raise ValueError(f"{word} is no number; write a missing cell as null")
+
+
+def refuse_surrogates(value: Any, *steps: str) -> None:
+    """JSON can spell half of a surrogate pair, in any key or text. That is no character, and has no UTF-8."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            refuse_surrogates(key, *steps)
+            refuse_surrogates(member, *steps, f".{key}")
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            refuse_surrogates(item, *steps, f"[{place}]")
+    elif isinstance(value, str) and (found := SURROGATE.search(value)):
+        field = "".join(steps).removeprefix(".") or "body"
+        raise Refusal(422, field, f"{field}: {found[0]!a} is half of a surrogate pair")
 
 
 class LimitedRequest(Request):
@@ -52,7 +69,9 @@ class LimitedRequest(Request):
 
     async def json(self) -> Any:
         try:
-            return json.loads(await self.body(), object_pairs_hook=without_repeats, parse_constant=no_constant)
+            content = json.loads(await self.body(), object_pairs_hook=without_repeats, parse_constant=no_constant)
+            refuse_surrogates(content)
+            return content
         except ValueError as error:
             raise Refusal(400, "body", f"body: this is not JSON: {error}") from None
         except RecursionError:

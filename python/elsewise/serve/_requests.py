@@ -17,7 +17,7 @@ def checked_target(target: Any) -> Any:
     return target
 
 
-SCALAR = WithJsonSchema({"type": ["number", "string", "boolean", "null"]})
+SCALAR = WithJsonSchema({"anyOf": [{"type": kind} for kind in ["number", "string", "boolean", "null"]]})
 Row = dict[str, Annotated[Any, AfterValidator(checked_cell), SCALAR]]
 
 
