@@ -36,6 +36,7 @@ Texts letters_of(const Answers& all, const std::optional<std::filesystem::path>&
 }  // namespace
 
 void bind_results(py::module_& module) {
+  bind_table_files(module);
   py::enum_<Format>(module, "Format").value("csv", Format::csv).value("json", Format::json).value("html", Format::html);
   py::class_<Change>(module, "Change")
       .def_readonly("feature", &Change::feature)
