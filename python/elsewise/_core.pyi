@@ -69,6 +69,10 @@ class Table:
     def __init__(
         self, names: list[str], columns: list[list[str | None]], are_exact: list[bool], source: str, /
     ) -> None: ...
+    @staticmethod
+    def read(path: Path | str, model: Path | str, flags: list[str], /) -> Table: ...
+    @property
+    def columns(self) -> list[str]: ...
 
 class Model:
     output: ModelOutput | None

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import requests
-from harness import LOAN, ROOT
+from harness import LOAN, ROOT, read
 from serving import ROWS, loan, serving
 
 import elsewise
@@ -106,14 +106,45 @@ def test_the_command_listens_on_loopback_unless_it_has_a_token(monkeypatch, caps
 def test_the_command_refuses_data_that_it_would_misread(monkeypatch, capsys, tmp_path):
     text = (LOAN / "train.csv").read_text()
     for content, words in [
-        (text.replace(",", ";"), "another separator"),
-        (text.replace("declined", "declined,"), "line 2"),
+        (text.replace("declined", "declined,x"), "line 2"),
+        (text + f"Total,{read(LOAN / 'train.csv').income.sum()},,,,,,,\n", "a line of totals"),
         (text.replace("decision", "age"), '"age"'),
     ]:
         (tmp_path / "data.csv").write_text(content)
         with pytest.raises(SystemExit, match="2"):
             start(monkeypatch, "--data", str(tmp_path / "data.csv"))
         assert words in capsys.readouterr().err
+
+
+def test_the_command_reads_data_with_the_flags_of_explain(explainer, tmp_path):
+    data = read(LOAN / "train.csv")[::-1].astype({"age": float}).assign(note="Grüße")
+    data.loc[data.age.between(30, 31), "age"] = -999
+    data.to_csv(tmp_path / "data.csv", sep=":", decimal=",", encoding="cp1252", header=False, index=False)
+    flags = ["--data", str(tmp_path / "data.csv"), "--separator", ":", "--encoding", "windows-1252"]
+    flags += ["--columns", ",".join(data), "--missing", "-999"]
+    table = command.read_data(command.parser().parse_args([*FILES, *flags]))
+    assert table.columns == list(data)
+    features = elsewise.Explainer(LOAN / "model.onnx", table, LOAN / "rules.toml").describe()["features"]
+    assert features == explainer.describe()["features"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--target", "target=x"], '--target: "target=x" is not a class'),
+        (["--target", "approved", "--threshold", "2"], "--threshold is 2"),
+        (["--target", "approved", "--lof-max", "0"], "--lof-max is 0"),
+        (["--features", "age"], "--features is for a model"),
+        (["--model-output", "value"], "--model-output contradicts"),
+        (["--target", "approved", "--also-model", FILES[1], "--its-target", "x"], '--its-target: "x" is not a class'),
+        (["--also-model", FILES[1], "--its-features", "age"], "--its-features is for a model"),
+        (["--decimal", "x"], "--decimal must be"),
+    ],
+)
+def test_the_command_names_its_flags(monkeypatch, capsys, flags, words):
+    with pytest.raises(SystemExit, match="2"):
+        start(monkeypatch, *flags)
+    assert words in capsys.readouterr().err
 
 
 def test_the_command_serves_files_and_logs_no_value(explainer, monkeypatch):

@@ -2,21 +2,26 @@
 
 import argparse
 import functools
-import re
 import sys
 from dataclasses import fields, replace
 from typing import Any, get_args
 
-import pandas as pd
 import uvicorn
 from fastapi import FastAPI
 
-from .. import Also, Explainer, InputError
+from .. import Also, Explainer, InputError, _core
 from ..options import Output
 from . import Limits, app
 from ._access import TOKEN_VARIABLE, token_for
 
-DATA_FORM = "CSV with commas and a header, in UTF-8"
+READING = {
+    "separator": "between the cells",
+    "decimal": "the decimal mark",
+    "encoding": "such as windows-1252 (default: UTF-8)",
+    "columns": "the names for a table that has no header: a,b,c",
+    "missing": "one more spelling of a missing cell, such as ?; repeatable",
+    "percent": "number or fraction: whether 14.9%% is 14.9 or 0.149",
+}
 LIMITS = {
     "body_bytes": "the size of a request's body",
     "rows": "rows in a request",
@@ -62,7 +67,7 @@ def parser() -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(prog="python -m elsewise.serve", description=__doc__, allow_abbrev=False)
     add = made.add_argument_group("as for elsewise explain").add_argument
     add("--model", required=True, metavar="FILE", help="ONNX, a model file, or a booster's own")
-    add("--data", required=True, metavar="FILE", help=f"typical rows, as {DATA_FORM}")
+    add("--data", required=True, metavar="FILE", help="CSV of typical rows, such as the training data")
     add("--rules", metavar="FILE", help="TOML of what a person can do")
     add("--features", type=names, metavar="a,b,c", help="the columns of a matrix input")
     add("--model-output", choices=get_args(Output), help="where the model's file does not say")
@@ -76,6 +81,9 @@ def parser() -> argparse.ArgumentParser:
     add("--target", help="the wanted class or interval; without it, a request may name one")
     add("--threshold", type=float, help="the probability that the wanted class must exceed")
     add("--lof-max", type=lof_max, help="the largest local outlier factor of an answer, auto or off")
+    add = made.add_argument_group("reading --data").add_argument
+    for flag, meaning in READING.items():
+        add(f"--{flag}", action="append", default=[], metavar="TEXT", help=meaning)
     add = made.add_argument_group("address").add_argument
     add("--host", default="127.0.0.1", help=f"to listen on (default: %(default)s); others need {TOKEN_VARIABLE}")
     add("--port", type=port, default=8000, help="(default: %(default)s)")
@@ -92,19 +100,11 @@ def parser() -> argparse.ArgumentParser:
     return made
 
 
-def read_data(path: str) -> pd.DataFrame:
-    """As text, so that the library reads the cells as it does for the command.
-
-    The header is read as a row, or pandas would rename a repeated column and accept a row that is too long.
-    """
-    try:
-        with open(path, "rb") as file:
-            lines = pd.read_csv(file, header=None, dtype=str, keep_default_na=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--data: {path} cannot be read as {DATA_FORM}: {str(error).strip()}") from None
-    if lines.shape[1] == 1 and re.search(r"[;\t|]", str(lines.iat[0, 0])):
-        raise InputError(f"--data: {path} has another separator; save it as {DATA_FORM}")
-    return lines.iloc[1:].set_axis(list(lines.iloc[0]), axis=1)
+def read_data(given: argparse.Namespace) -> _core.Table:
+    """The command's own reader takes the flags as they were typed."""
+    flags = [(flag, value) for flag in READING for value in getattr(given, flag)]
+    flags += [("features", name) for name in given.features or []]
+    return _core.Table.read(given.data, given.model, [word for flag, value in flags for word in (f"--{flag}", value)])
 
 
 def to_app(given: argparse.Namespace) -> FastAPI:
@@ -112,7 +112,7 @@ def to_app(given: argparse.Namespace) -> FastAPI:
     limits = Limits(**{name: getattr(given, f"max_{name}") for name in LIMITS})
     explainer = Explainer(
         given.model,
-        read_data(given.data),
+        read_data(given),
         given.rules,
         features=given.features,
         model_output=given.model_output,
