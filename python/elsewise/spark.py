@@ -36,11 +36,12 @@ def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:
         own = given[place].dataType if is_given else types.StringType()
         kind = SPARK_TYPES.get(str(dtype).lower(), own)
         fields.append(given[place] if is_given and place not in read else types.StructField(str(name), kind))
-    pickled = rows.sparkSession.sparkContext.broadcast(cloudpickle.dumps(explainer))
+    # It travels within the function, as Spark Connect has no broadcasts. Classic Spark broadcasts a large function.
+    pickled = cloudpickle.dumps(explainer)
 
     def explain_batch(batch: Any) -> Any:
         frame = pd.DataFrame({given[place].name: to_pandas(batch.column(place)) for place in read})
-        answers = answers_of(prepared(pickled.value), frame, options)
+        answers = answers_of(prepared(pickled), frame, options)
         columns = []
         for place, field in enumerate(fields, -start):
             if 0 <= place < len(given) and place not in read:

@@ -55,11 +55,16 @@ def assert_same(answers, expected):
     assert plain(answers) == plain(expected.drop(columns="cf_row"))
 
 
-def test_spark(job, monkeypatch):
+@pytest.mark.parametrize("is_connect", [False, True], ids=["classic", "connect"])
+def test_spark(job, monkeypatch, is_connect):
     explainer, rows, expected = job
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    with SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark:
+    monkeypatch.setenv("SPARK_TESTING", "1")  # Connect's server then takes a free port.
+    builder = SparkSession.Builder().config("spark.ui.enabled", "false")
+    builder.config("spark.connect.grpc.binding.address", "127.0.0.1")
+    with (builder.remote if is_connect else builder.master)("local[2]").getOrCreate() as spark:
+        assert hasattr(spark, "sparkContext") != is_connect
         frame = spark.createDataFrame(rows).repartition(4)
         assert_same(elsewise.spark.explain(explainer, frame, **OPTIONS).toPandas(), expected)
 
