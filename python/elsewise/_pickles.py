@@ -9,6 +9,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, cast
 
 from . import _core
+from ._data.forms import Container
 from ._model.others import StoredOther
 from ._model.stored import StoredModel
 from ._prepared import Inputs
@@ -84,7 +85,7 @@ def explainer_inputs(pickle_format: int | str, fields: dict[str, Any]) -> Inputs
     # A model that went by position still does.
     is_array = getattr(fields["_source"].predictor, "is_array", False)
     model = model_of(fields["_source"], "", fields["_output"])
-    container = "array" if is_array else "pandas"
+    container: Container = "array" if is_array else "pandas"
     return Inputs(model=model, others=others, data=fields["_data"], container=container, rules=fields["_rules"])
 
 

@@ -126,7 +126,7 @@ class Prepared:
         self, core: _core.Explainer, table: _core.Table, rows: Rows, places: list[int]
     ) -> dict[int, str]:
         """Asks each model about the rows as they were given. Returns why, for each that is a `bad_row` from now on."""
-        where = {label: place for place, label in enumerate(rows.frame.columns.tolist())}
+        where: dict[Any, int] = {label: place for place, label in enumerate(rows.frame.columns.tolist())}
         where |= zip(self.labels, places, strict=True)
 
         def ask(model: int, chosen: list[int]) -> list[float] | None:

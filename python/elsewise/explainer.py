@@ -66,7 +66,7 @@ class Explainer:
         robust_to: Sequence[Any] | None = None,
     ) -> None:
         file = data if isinstance(data, _core.Table) else None
-        frame, container = (pd.DataFrame(columns=file.columns), "pandas") if file else to_data(data)
+        frame, container = to_data(data)
         kept = kept_rules(rules, frame)
         first, others = stored(model, to_groups(features, "features"), model_output), []
         for keyword, models in {"also": also, "robust_to": robust_to}.items():

@@ -89,8 +89,8 @@ class Rows:
                 return matrix[rows] if container == "array" or form.container == "sparse" else matrix[rows].toarray()
         elif container == form.container == "polars" and None not in places:
             return self.given[rows, places]
-        if None not in places:
-            frame = self.frame.iloc[rows, places].set_axis(example.columns, axis=1)  # type: ignore[index]
+        if len(present := [place for place in places if place is not None]) == len(places):
+            frame = self.frame.take(present, axis=1).take(rows).set_axis(example.columns, axis=1)
         else:
             frame = example.iloc[[0] * len(rows)].set_axis(self.frame.index[rows])
             for at, place in enumerate(places):
@@ -101,7 +101,9 @@ class Rows:
 
 
 def to_data(given: Any) -> tuple[pd.DataFrame, Container]:
-    """A copy in the user's dtypes, and what it came in."""
+    """A copy in the user's dtypes, and what it came in. Of a file that the library has read, only the names."""
+    if isinstance(given, _core.Table):
+        return pd.DataFrame(columns=given.columns), "pandas"
     frame = to_frame(given, "data")
     if frame.empty:
         raise _core.InputError(f"data: the data has no {'columns' if len(frame) else 'rows'}")

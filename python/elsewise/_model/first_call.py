@@ -49,9 +49,9 @@ def columns_taken(model: Any, data: Data, groups: list[list[Any]]) -> list[Any]:
 
 def sample_of(frame: pd.DataFrame) -> pd.DataFrame:
     """Rows with an ordinary value in every cell, or else with the fewest that are missing or infinite."""
-    gaps = frame.isna().sum(axis=1).to_numpy()
-    gaps = gaps + np.isinf(frame.select_dtypes("floating").to_numpy(float, na_value=np.nan)).sum(axis=1)
-    return frame.iloc[gaps.argsort(kind="stable")[: np.clip((gaps == 0).sum(), 2, SAMPLE_ROWS)]]
+    floats = frame.loc[:, [dtype.kind == "f" for dtype in frame.dtypes]].to_numpy(float, na_value=np.nan)
+    gaps = frame.isna().to_numpy(bool).sum(axis=1) + np.isinf(floats).sum(axis=1)
+    return frame.take(gaps.argsort(kind="stable")[: np.clip((gaps == 0).sum(), 2, SAMPLE_ROWS)])
 
 
 def forms_for(model: Any, data: Data, labels: list[Any]) -> list[Form]:

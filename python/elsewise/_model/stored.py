@@ -59,7 +59,7 @@ def stored(model: Any, groups: list[list[Any]], output: Output | None, name: str
         raise InputTypeError(f"the model is the class {model.__name__}; pass a fitted instance")
     if mlflow.is_loaded(model):
         groups, model = groups if any(groups) else [mlflow.signature_columns(model)], mlflow.inner_model(model)
-    kind, files = framework_of(model), {}
+    kind, files = framework_of(model), dict[str, bytes]()
     if len(groups) > 1 and kind != "torch":
         raise InputTypeError("features must be a list of names; only a PyTorch module takes a list for each input")
     if is_file(model):
