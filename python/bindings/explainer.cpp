@@ -103,13 +103,13 @@ void bind_explainer(py::module_& module) {
              return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
            })
       .def("describe", [](const Explainer& explainer) { return dump(description_json(explainer.describe())); })
-      .def(
-          "refuse_altered_rows",
-          [](const Explainer& explainer, Table& rows, const ScoresAsGiven& ask) {
-            refuse_altered_rows(prepared_of(explainer), rows, ask);
-            return Frame::attached_to(rows).faults;
-          },
-          py::call_guard<py::gil_scoped_release>())
+      .def("refuse_altered_rows",
+           [](const Explainer& explainer, const SharedTable& rows, const ScoresAsGiven& ask, const py::object& report) {
+             return run_interruptibly({}, report, [=](const Options& /*unused*/) {
+               refuse_altered_rows(prepared_of(explainer), *rows, ask);
+               return Frame::attached_to(*rows).faults;
+             });
+           })
       .def("with_rules", &Explainer::with_rules)
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",

@@ -21,6 +21,7 @@ from ._model.others import StoredOther, naming
 from ._model.routes import Source, load, source_of
 from ._model.stored import StoredModel
 from ._model.trials import levels_taken
+from ._progress import Report
 from .options import Output, to_output
 from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
 
@@ -115,19 +116,19 @@ class Prepared:
             return
         given = self.data.given.head(COMPARED_ROWS)
         table = self.data.to_table(given, "data", self.data.labels)[0]
-        faults = self._refuse_altered(self.core, table, Rows(given, is_data=True), list(self._data_places.values()))
+        faults = self._refuse_altered(
+            Call(self.core, table, list(self._data_places.values())), Rows(given, is_data=True)
+        )
         if len(faults) > MOST_ALTERED * len(given):
             raise _core.InputError(
                 f"{next(iter(faults.values()))}. Its output must follow from a row's own values alone, and not from "
                 "the index, from other rows or from chance"
             )
 
-    def _refuse_altered(
-        self, core: _core.Explainer, table: _core.Table, rows: Rows, places: list[int]
-    ) -> dict[int, str]:
+    def _refuse_altered(self, call: Call, rows: Rows, report: Report | None = None) -> dict[int, str]:
         """Asks each model about the rows as they were given. Returns why, for each that is a `bad_row` from now on."""
         where: dict[Any, int] = {label: place for place, label in enumerate(rows.frame.columns.tolist())}
-        where |= zip(self.labels, places, strict=True)
+        where |= zip(self.labels, call.places, strict=True)
 
         def ask(model: int, chosen: list[int]) -> list[float] | None:
             if (predictor := self._sources[model].predictor) is None:
@@ -135,7 +136,7 @@ class Prepared:
             scores = predictor.score_as_given(rows, list(map(where.get, predictor.example)), chosen)
             return None if scores is None else list(np.ravel(scores))
 
-        return core.refuse_altered_rows(table, ask)
+        return call.core.refuse_altered_rows(call.table, ask, report)
 
     def warnings(self) -> list[str]:
         dates = [
@@ -196,7 +197,9 @@ class Prepared:
         return functools.lru_cache(maxsize=1)(self.core.places)
 
     def to_rows(self, given: Any, source: str = "rows") -> Rows:
-        frame = with_exact_derived(to_frame(given, source, self.data.frame.columns, self.labels), self.rules)
+        """The service gives `Rows`, as its frame is of its own making, and not what a user's model has to take."""
+        cells = given.frame if isinstance(given, Rows) else given
+        frame = with_exact_derived(to_frame(cells, source, self.data.frame.columns, self.labels), self.rules)
         return Rows(frame, given if container_of(given) else None)
 
     def to_table(self, frame: pd.DataFrame, source: str) -> tuple[_core.Table, list[list[str | None]], list[int]]:
@@ -223,19 +226,19 @@ class Prepared:
         network = load({"model.json": source.as_network}, source.predictor.classes)
         return Prepared(self._inputs, self.data, replace(source, conversion=network, as_network=None))
 
-    def call(self, rows: Rows, method: Any = "search", rules: Rules = None) -> Call:
+    def call(self, rows: Rows, report: Report, method: Any = "search", rules: Rules = None) -> Call:
         source = self._sources[0]
         if source.as_network and len(self._sources) == 1 and method in source.network_methods:
-            return self._as_network.call(rows, rules=rules)
+            return self._as_network.call(rows, report, rules=rules)
         core = self.core
         if rules is not None and (not isinstance(rules, Mapping) or rules):
             core = core.with_rules(for_one_call(rules, self.data.frame, self._orders))
         table, cells, places = self.to_table(rows.frame, "rows")
         new = self._new_levels(rows.frame, cells, places)
-        core = core.with_levels(new) if any(new.values()) else core
+        call = Call(core.with_levels(new) if any(new.values()) else core, table, places)
         if rows.given is not None and any(source.predictor for source in self._sources):
-            self._refuse_altered(core, table, rows, places)
-        return Call(core, table, places)
+            self._refuse_altered(call, rows, report)
+        return call
 
     def _new_levels(self, rows: pd.DataFrame, cells: list[list[str | None]], places: list[int]) -> dict[str, list[str]]:
         """By column, those of the rows' levels that the data lacks, unless a model itself refuses them."""

@@ -9,6 +9,9 @@ from tqdm.auto import tqdm
 
 from .errors import InputTypeError
 
+Report = Callable[[int, float], None]
+"""It is told the finished rows, and the share of training that is done."""
+
 
 class Stop(Protocol):
     """Such as a `threading.Event`."""
@@ -21,7 +24,7 @@ class Interrupted(Exception):
 
 
 @contextmanager
-def progress_bar(total: int | None, shown: bool, stop: Stop | None = None) -> Iterator[Callable[[int, float], None]]:
+def progress_bar(total: int | None, shown: bool, stop: Stop | None = None) -> Iterator[Report]:
     """The bar is made at the first report, which a short call never gets to."""
     if stop is not None and not callable(getattr(stop, "is_set", None)):
         raise InputTypeError(f"stop must have is_set(), as a threading.Event does, but is a {type(stop).__name__}")

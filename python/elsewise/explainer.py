@@ -4,7 +4,7 @@ import json
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack
 
@@ -18,7 +18,7 @@ from ._model.others import named_models, naming, stored_other
 from ._model.stored import stored
 from ._pickles import EXPLAINER_FORMAT, explainer_inputs, start_unpickling
 from ._prepared import Inputs, Prepared
-from ._progress import Stop, progress_bar
+from ._progress import Report, Stop, progress_bar
 from .errors import CallbackWarning, InputTypeError
 from .options import NOT_FOR_LEVERS, Method, Options, Output, to_options
 from .result import Result
@@ -85,9 +85,7 @@ class Explainer:
             warnings.warn(warning, CallbackWarning, stacklevel=3)
 
     @contextmanager
-    def _working(
-        self, total: int | None, progress: bool, stop: Stop | None = None
-    ) -> Iterator[Callable[[int, float], None]]:
+    def _working(self, total: int | None, progress: bool, stop: Stop | None = None) -> Iterator[Report]:
         """Around the library's part of a call. A process forked during one has its locks, so it prepares anew."""
         if any(process != os.getpid() for process in self._running):
             self._prepare(self._inputs, self._file)
@@ -124,7 +122,7 @@ class Explainer:
         """
         given, settings = self._prepared.to_rows(rows), to_options(options, self._prepared.output)
         with self._working(len(given.frame), progress, stop) as report:
-            call = self._prepared.call(given, options.get("method"), rules)
+            call = self._prepared.call(given, report, options.get("method"), rules)
             answers = call.core.explain(call.table, settings, report)
         warn_of_fallbacks(answers.results, 2)
         ranged = self._prepared.core.numbers() if settings.ranges else []
@@ -168,7 +166,7 @@ class Explainer:
                 raise InputTypeError(f"{keyword!r} is not an option of levers, which are always searched and proved")
         settings = to_options(options, self._prepared.output)
         with self._working(len(rows.frame), progress, stop) as report:
-            call = self._prepared.call(rows, rules=rules)
+            call = self._prepared.call(rows, report, rules=rules)
             found = call.core.levers(call.table, settings, report)
         warn_of_fallbacks(found.rows, 3)
         return found.json()
@@ -181,7 +179,7 @@ class Explainer:
         for method in to_list(methods, "methods") or [options.get("method", "search")]:
             settings = to_options({**options, "method": method}, self._prepared.output)
             with self._working(len(given.frame), progress) as report:
-                call = self._prepared.call(given, method)
+                call = self._prepared.call(given, report, method)
                 lines += json.loads(call.core.evaluate(call.table, settings, report))
         figures = pd.DataFrame(lines)
         return figures.astype(dict.fromkeys(figures.columns.drop(["method", "rules", "rows"]), float))
@@ -214,7 +212,7 @@ class Explainer:
         columns, values = audit_groups(by, reference)
         path = None if out is None else to_path(out, "out")
         with self._working(len(given.frame), progress) as report:
-            call = self._prepared.call(given, options.get("method"))
+            call = self._prepared.call(given, report, options.get("method"))
             text = call.core.audit(call.table, columns, bool(cross), values, settings, path, report)
         return pd.DataFrame(json.loads(text)["figures"]).astype(dict.fromkeys(["value", "low", "high"], float))
 
@@ -244,7 +242,7 @@ class Explainer:
             )
         settings = to_options(options, self._prepared.output, saved.options)
         with self._working(None, progress) as report:
-            call = self._prepared.call(given, rules=rules)
+            call = self._prepared.call(given, report, rules=rules)
             found = json.loads(call.core.check(call.table, saved, settings, report))
         dtypes = {"row": "int64", "option": "int64", "passed": "bool", "note": "str"}
         verdicts = pd.DataFrame(found["answers"], columns=list(dtypes)).astype(dtypes)
@@ -261,8 +259,8 @@ class Explainer:
 
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
         """Writes the first row's linear program to a .lp or .mps file."""
-        with self._working(None, progress=False):
-            call = self._prepared.call(self._prepared.to_rows(rows), "mip")
+        with self._working(None, progress=False) as report:
+            call = self._prepared.call(self._prepared.to_rows(rows), report, "mip")
             call.core.write_mip(to_path(path, "path"), call.table, to_options(options, self._prepared.output))
 
     def save_model(self, path: str | os.PathLike[str]) -> None:

@@ -85,8 +85,8 @@ def test_a_time_limit_that_is_up_at_once_leaves_answers(data):
     answers = explainer.explain(rows, time_limit=1e-9, progress=False).to_frame()
     assert (answers.cf_status == "found").all()
     assert (signal(answers) > 0).all()
-    # The data once; then each row's own score, the first round and the gate.
-    assert function.calls == 1 + 3 * len(rows)
+    # The rows as given and as read, and the data; then each row's own score, the first round and the gate.
+    assert function.calls == 3 + 3 * len(rows)
 
 
 def test_answers_do_not_depend_on_threads_or_order(data):

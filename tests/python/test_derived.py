@@ -116,7 +116,7 @@ def test_a_policy_names_an_unread_column_of_any_dtype(kind, that, column, wanted
 
 @kinds
 def test_an_unread_column_takes_new_levels_and_missing_cells(kind):
-    rows = pd.concat([GRID.query("a == 8 and b == 1")] * 4).assign(kind=["new", "x", "Y", None], grade=[7, 0, 0, 0])
+    rows = pd.concat([GRID.query("a == 8 and b == 1")] * 4).assign(kind=["new", "Y", "y", None], grade=[7, 0, 0, 0])
     rules = {"policy": [{"that": "kind != 'y' and grade in [0, 7]"}]}
     with pytest.raises(elsewise.InputError, match='no column "grade", which the rules need'):
         explainer_of(kind, rules).explain(rows.drop(columns="grade"), **EXACT)

@@ -76,7 +76,7 @@ def test_a_letter_claims_only_what_is_known():
     assert "None of the changes" in small_letters([2, 1], model=hopeless)[0]
     assert "one may exist" in small_letters([2, 1], model=hopeless, prove=False)[0]
     # Nothing is proved of a function, so no feature is called too little.
-    unproved = small_letters([2, 1], model=lambda rows: rows.b / 9, prove=False)[0]
+    unproved = small_letters([2, 1], model=lambda rows: (rows.b / 9).clip(0, 1), prove=False)[0]
     assert "Raise the term from 1 to 5" in unproved and "the savings" not in unproved
 
 

@@ -156,12 +156,15 @@ def test_a_model_that_does_not_fit_is_refused_by_name(other, message):
         elsewise.Explainer(CREDIT, WHOLE, robust_to=[CREDIT, other]).explain(ROWS)
 
 
-def test_a_model_with_other_names_serves_as_a_copy_or_with_its_features():
+def test_a_model_with_other_names_is_refused_unless_the_data_has_none():
     renamed = LogisticRegression().fit(WHOLE.rename(columns={"a": "z"}), LABELS)
+    for first, other in [(renamed, renamed), (CREDIT, Also(renamed, features=["a", "b"]))]:
+        with pytest.raises(elsewise.InputError, match='fitted on the column "z"'):
+            elsewise.Explainer(first, WHOLE, robust_to=[other])
     unnamed = CLASSIFIERS["lightgbm"]().fit(WHOLE.to_numpy(), LABELS)
-    for first, other in [(renamed, renamed), (CREDIT, Also(renamed, features=["a", "b"])), (CREDIT, unnamed)]:
-        answers = elsewise.Explainer(first, WHOLE, robust_to=[other]).explain(ROWS.head(1), **PLAIN).to_frame()
-        assert getattr(other, "model", other).predict(answers[["a", "b"]].to_numpy(float)).all()
+    for first, other, data in [(CREDIT, renamed, WHOLE.to_numpy()), (CREDIT, unnamed, WHOLE)]:
+        answers = elsewise.Explainer(first, data, robust_to=[other]).explain(ROWS.to_numpy()[:1], **PLAIN).to_frame()
+        assert other.predict(answers.iloc[:, -2:].to_numpy(float)).all()
 
 
 def test_a_model_of_doubles_keeps_its_bins_beside_one_of_floats(tmp_path):

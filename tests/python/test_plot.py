@@ -107,6 +107,6 @@ def test_odd_text_stays_text():
 def test_a_missing_matplotlib_is_named(lender, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.delitem(sys.modules, "elsewise.plot", raising=False)
-    monkeypatch.delattr(elsewise, "_plot", raising=False)
+    monkeypatch.delattr(elsewise, "plot", raising=False)
     with pytest.raises(ImportError, match=r"elsewise\[plot\]"):
         lender.plot()

@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import re
-import sys
 
 import model_file
 import numpy as np
@@ -147,13 +146,10 @@ def test_a_network_behind_clips_is_served_by_every_method(last):
         assert method != "mip" or list(found.cf_distance) == pytest.approx(list(nearest), rel=0.02)
 
 
-def test_skl2onnx_is_the_last_resort_for_a_step_without_a_reader(monkeypatch):
+def test_a_step_without_a_reader_makes_a_callback(monkeypatch):
     data, signal = table()
     data = data[NUMBERS]
     model = chain(StandardScaler(), SMOOTH_CLASSIFIERS["logistic"]()).fit(data, labels(signal))
     monkeypatch.delitem(registry.TRANSFORMER_READERS, ("sklearn", "StandardScaler"))
-    rows = data[model.predict(data) == 0].head(2)
-    assert set(elsewise.Explainer(model, data).explain(rows, prove=True).to_frame().cf_status) == {"optimal"}
-    monkeypatch.setitem(sys.modules, "skl2onnx", None)
     with pytest.warns(elsewise.CallbackWarning, match="cannot read StandardScaler"):
         elsewise.Explainer(model, data)

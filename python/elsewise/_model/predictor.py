@@ -134,7 +134,7 @@ class Predictor:
     def to_scores(self, given: Any, rows: int) -> Any:
         """The library takes one score for two classes."""
         outputs = self.to_outputs(given, rows)
-        if self.method == "predict" and self.output == "probability":
+        if self.output == "probability" and self.method != "predict_proba" and framework_of(self.model):
             # A regressor that stands for a probability may overshoot.
             outputs = outputs.clip(0, 1)
         if outputs.shape[1] != 2 or self.output == "value":

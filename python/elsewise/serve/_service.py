@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from .._core import InputError
+from .._data.data import Rows
 from ..errors import CallbackWarning, InputTypeError
 from ..explainer import Explainer
 from ..options import NOT_FOR_LEVERS, to_target
@@ -88,7 +89,7 @@ class Service:
         return float(min(ROWS_SHARE * self._limits.seconds / rows, self._options.get("time_limit", math.inf)))
 
     def explain(self, request: ExplainRequest, stop: threading.Event) -> bytes:
-        def call(rows: pd.DataFrame, **keywords: Any) -> str:
+        def call(rows: Rows, **keywords: Any) -> str:
             return self._explainer.explain(rows, **keywords).to_json()
 
         return self._answer(call, request, self._options, stop)
@@ -117,7 +118,7 @@ class Service:
             rules = rules | {"max_changes": asked.pop("max_changes")}
         options = own | {"time_limit": seconds} | asked
         try:
-            content = call(to_frame(request.rows), rules=rules or None, stop=stop, progress=False, **options)
+            content = call(Rows(to_frame(request.rows)), rules=rules or None, stop=stop, progress=False, **options)
         except InputError as error:
             raise of_library(str(error)) from None
         check_readable(content)

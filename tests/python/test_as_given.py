@@ -1,0 +1,186 @@
+"""The model gets what the user gave. test_awkward_tables.py draws the levels and containers at random."""
+
+import os
+import threading
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xgboost
+from harness import read, run
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+import elsewise
+
+PLAIN = {"target": 1, "lof_max": "off", "threads": 1}
+GRID = pd.DataFrame([(a, b) for a in range(10) for b in range(10)], columns=["a", "b"])
+LABELS = (GRID.a + GRID.b > 11).astype(int)
+
+
+def encoded(data, labels):
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["k"]), remainder="passthrough")
+    return make_pipeline(columns, LogisticRegression()).fit(data, labels)
+
+
+def with_levels(*levels):
+    """The first level alone is enough."""
+    data = GRID.assign(k=pd.Series(np.resize(np.array(levels, object), len(GRID)), dtype=object))
+    return data, LABELS | (data.index % len(levels) == 0)
+
+
+def statuses(explainer, rows, **options):
+    return explainer.explain(rows, **PLAIN, **options).to_frame().cf_status.tolist()
+
+
+def test_a_dense_row_of_sparse_data_is_refused_where_the_model_tells_them_apart():
+    matrix = sparse.csr_matrix(GRID.to_numpy(float))
+    model = xgboost.XGBClassifier(n_estimators=10, n_jobs=1).fit(matrix, LABELS | (GRID.a == 0))
+    rows, explainer = np.array([[0.0, 1.0], [1.0, 1.0]]), elsewise.Explainer(model, matrix)
+    assert (model.predict(sparse.csr_matrix(rows)).tolist(), model.predict(rows).tolist()) == ([1, 0], [0, 0])
+    assert statuses(explainer, sparse.csr_matrix(rows), prove=True) == ["already", "optimal"]
+    answers = explainer.explain(rows, **PLAIN).to_frame()
+    assert answers.cf_status.tolist() == ["bad_row", "found"]
+    assert "as it was given" in answers.cf_note[0]
+    assert explainer.levers(rows[:1], **PLAIN).status.tolist() == ["bad_row"]
+
+
+def test_another_kind_of_missing_cell_is_not_taken_for_that_of_the_data():
+    data, labels = with_levels(None, "x", "y")
+    model, rows = encoded(data, labels), pd.DataFrame({"a": 1, "b": 1, "k": pd.Series([None, np.nan], dtype=object)})
+    assert model.predict(rows).tolist() == [1, 0]
+    assert statuses(elsewise.Explainer(model, data), rows) == ["already", "bad_row"]
+    first = LogisticRegression().fit(GRID, GRID.a > 0)
+    assert statuses(elsewise.Explainer(first, data, also=[model]), rows) == ["already", "bad_row"]
+
+
+def test_a_function_of_the_index_is_refused():
+    with pytest.raises(elsewise.InputError, match="own values alone"):
+        elsewise.Explainer(lambda rows: rows.index.to_numpy() % 7 / 7, GRID.set_axis(GRID.index + 3))
+
+
+def test_a_model_that_takes_only_polars_gets_it():
+    data = pl.from_pandas(GRID)
+    total = FunctionTransformer(lambda frame: frame.select(total=pl.col("a") + pl.col("b")))
+    model = make_pipeline(total, LogisticRegression()).fit(data, LABELS)
+    with pytest.warns(elsewise.CallbackWarning):
+        answers = elsewise.Explainer(model, data).explain(data[:2], **PLAIN).to_frame()
+    assert model.predict(pl.from_pandas(answers[["a", "b"]])).tolist() == [1, 1]
+
+
+def test_a_row_spelt_like_a_level_is_not_that_level():
+    data, labels = with_levels("own", "rent")
+    model, rows = encoded(data, labels), pd.DataFrame({"a": 1, "b": 1, "k": ["own", "Own", "own ", ""]})
+    answers = elsewise.Explainer(model, data).explain(rows, **PLAIN).to_frame()
+    assert answers.cf_before.tolist() == pytest.approx(model.predict_proba(rows)[:, 1], abs=1e-5)
+
+
+def test_an_audit_keeps_levels_apart():
+    data, labels = with_levels("b", "B", "1", "1.0")
+    audit = elsewise.Explainer(encoded(data, labels), data).audit(data.head(20), "k", reference="B", **PLAIN)
+    assert set(audit.group.dropna()) >= {"b", "B", "1", "1.0"}
+
+
+def test_a_rule_can_name_a_64_bit_key():
+    keys = [2**62 + 1, 2**62 + 2, 2**62 + 3]
+    data = GRID.assign(k=np.resize(keys, len(GRID)))
+    model = encoded(data, data.k != keys[0])
+    rules = {"actionable": ["k"], "features": {"k": {"allowed": keys[2:]}}}
+    assert elsewise.Explainer(model, data, rules).explain(data[:1], **PLAIN).to_frame().k.tolist() == keys[2:]
+
+
+def test_saved_answers_keep_an_empty_level_apart_from_a_missing_cell(tmp_path):
+    data, labels = with_levels("", None, "x")
+    explainer, rows = elsewise.Explainer(encoded(data, labels), data), data[30:36]
+    result = explainer.explain(rows, **PLAIN)
+    for name in ["answers.csv", "answers.json"]:
+        result.write(tmp_path / name)
+        assert explainer.check(rows, tmp_path / name, **PLAIN).passed.tolist() == [True] * len(rows)
+    assert explainer.check(rows, result.to_frame(), **PLAIN).passed.all()
+
+
+def test_the_command_does_not_guess_what_an_empty_cell_is(tmp_path):
+    data, labels = with_levels("", "x")
+    elsewise.Explainer(encoded(data, labels), data).save_model(tmp_path / "model.json")
+    data.to_csv(tmp_path / "data.csv", index=False)
+    data[:2].to_csv(tmp_path / "rows.csv", index=False)
+    flags = "--model model.json --data data.csv --rows rows.csv --target 1 --out answers.csv"
+    run("explain", *flags.split(), cwd=tmp_path)
+    answers = read(tmp_path / "answers.csv")
+    assert answers.cf_status.tolist() == ["bad_row", "found"]
+    assert 'missing or the level ""' in answers.cf_note[0]
+
+
+def test_the_command_takes_data_with_infinite_cells(tmp_path):
+    data = GRID.assign(a=GRID.a.mask(GRID.index % 30 == 0, np.inf))
+    lightgbm.LGBMClassifier(n_estimators=10, verbose=-1).fit(data, LABELS).booster_.save_model(tmp_path / "model.txt")
+    data.to_csv(tmp_path / "data.csv", index=False)
+    data[:2].to_csv(tmp_path / "rows.csv", index=False)
+    files = ["--model", "model.txt", "--data", "data.csv", "--target", "1"]
+    run("explain", *files, "--rows", "rows.csv", "--out", "answers.csv", cwd=tmp_path)
+    run("rules", *files, "--out", "rules.toml", cwd=tmp_path)
+    answers = read(tmp_path / "answers.csv")
+    assert answers.cf_status.tolist() == ["bad_row", "found"]
+    assert "infinite" in answers.cf_note[0]
+
+
+def test_a_conversion_is_compared_where_the_rules_reach(monkeypatch):
+    model, transform = make_pipeline(StandardScaler(), LogisticRegression()).fit(GRID, LABELS), StandardScaler.transform
+    monkeypatch.setattr(StandardScaler, "transform", lambda self, rows: transform(self, rows.mask(rows > 12, 0)))
+    assert elsewise.Explainer(model, GRID).describe()["can_prove"]
+    with pytest.warns(elsewise.CallbackWarning, match="differs from its conversion"):
+        elsewise.Explainer(model, GRID, {"features": {"a": {"max": 20}}})
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, lightgbm.LGBMClassifier])
+def test_the_cells_that_set_up_asks_about_grow_as_the_columns_do(kind, monkeypatch):
+    cells, ask = [], kind.predict_proba
+    monkeypatch.setattr(
+        kind, "predict_proba", lambda self, rows, **more: cells.append(rows.size) or ask(self, rows, **more)
+    )
+
+    def asked(width):
+        data = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (60, width))).add_prefix("x")
+        model = (kind() if kind is LogisticRegression else kind(n_estimators=3, verbose=-1)).fit(data, data.x0 > 4)
+        cells.clear()
+        elsewise.Explainer(model, data)
+        return sum(cells) / width
+
+    assert asked(160) < 1.1 * asked(20)
+
+
+def test_a_probability_above_one_is_refused():
+    explainer = elsewise.Explainer(lambda rows: np.where(rows.a > 9, 3, 0.2), GRID, {"features": {"a": {"max": 20}}})
+    with pytest.raises(elsewise.InputError, match="gave 3 as a probability"):
+        explainer.explain(GRID[:1], **PLAIN)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_process_forked_during_a_call_can_explain():
+    armed, inside, leave, parent = threading.Event(), threading.Event(), threading.Event(), os.getpid()
+
+    def model(rows):
+        if armed.is_set() and os.getpid() == parent and len(rows) > 1:
+            inside.set()
+            leave.wait()
+        return rows.a / 10
+
+    explainer = elsewise.Explainer(model, GRID)
+    armed.set()
+    caller = threading.Thread(target=statuses, args=(explainer, GRID[:1]))
+    caller.start()
+    assert inside.wait(60)
+    if not (child := os.fork()):
+        threading.Timer(60, os._exit, [2]).start()
+        try:
+            os._exit(statuses(explainer, GRID[:1]) != ["found"])
+        finally:
+            os._exit(3)
+    leave.set()
+    caller.join()
+    assert os.waitpid(child, 0)[1] == 0
