@@ -270,7 +270,7 @@ def test_each_fold_has_its_own_maps_and_levels():
 def test_what_an_imputer_fills_in_is_no_level_and_what_is_not_read_is_dropped():
     model = chain(imputed_text(strategy="constant"), logistic()).fit(HOLES, TWO)
     assert assert_described(model, HOLES)["columns"][0]["levels"] == ["boat", "kin", "own", "rent"]
-    assert description(model, HOLES).dropped == ("years", "debt", "plan", "flag")
+    assert description(model, HOLES).predictor.dropped == ("years", "debt", "plan", "flag")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
 def fitted_names(model: Any) -> Any:
     """The names of the columns that a model was fitted on, or None. Each library has its own word for them."""
-    for attribute in ("feature_names_in_", "feature_names_", "feature_name", "feature_names", "variable_names"):
+    words = "feature_names_in_", "feature_names_", "feature_name_", "feature_name", "feature_names", "variable_names"
+    for attribute in words:
         if (names := getattr(model, attribute, None)) is not None:
             return names() if callable(names) else names
     if hasattr(model, "binning_process_"):

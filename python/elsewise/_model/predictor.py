@@ -139,7 +139,9 @@ class Predictor:
             outputs = outputs.clip(0, 1)
         if outputs.shape[1] != 2 or self.output == "value":
             return outputs
-        return outputs[:, 1] - outputs[:, 0] if self.output == "logit" else outputs[:, 1]
+        # In `predict_proba` the first column is only 1 less the second, even where that is a logit.
+        is_pair = self.output == "logit" and self.method != "predict_proba"
+        return outputs[:, 1] - outputs[:, 0] if is_pair else outputs[:, 1]
 
     def score(self, columns: list[Any]) -> Any:
         frame = self.to_frame(dict(zip(self.columns, columns, strict=True)))

@@ -51,6 +51,8 @@ def read(predictor: Predictor, probe: Probe) -> Outputs:
     form = replace(predictor.form, container="pandas") if predictor.form.container == "polars" else predictor.form
     rows, gaps = form.of(probe.rows), form.of(probe.gaps)
     outputs = read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
+    if predictor.output == "logit" and outputs.kind != "logits":
+        return Outputs("logits", outputs.plain())
     is_value = predictor.output == "value" and outputs.kind in ("logits", "probabilities")
     return Outputs("values", outputs.plain()) if is_value else outputs
 
