@@ -55,6 +55,7 @@ class Examiner {
     if (is_callback) return {};
 
     if (std::string fault = examine_beyond_data(); !fault.empty()) return fault;
+    if (std::string fault = examine_undefined(); !fault.empty()) return fault;
 
     examine_each_missing();
     patterns.resize(std::min(patterns.size(), kComparedPatterns));
@@ -88,16 +89,49 @@ class Examiner {
     pattern.tags.resize(pattern.points.size(), kProbeTag);
   }
 
+  [[nodiscard]] Range reach_of(std::size_t i) const {
+    const Number& number = prepared_.space.numbers[i];
+    // A formula may lead anywhere, so a derived number is tried as far again as the data is wide.
+    if (number.is_derived) return {number.low - number.range(), number.high + number.range()};
+    const FeatureRules& rules = prepared_.rulebook.features[i].rules;
+    Range reach{rules.min.value_or(number.low), rules.max.value_or(number.high)};
+    for (const double value : rules.values) reach = {std::min(reach.low, value), std::max(reach.high, value)};
+    return reach;
+  }
+
+  /// A proof leaves out the values for which the conversion is undefined, such as a logarithm's negative ones. That is
+  /// wrong if the model scores one, as it does where an imputer or a tree takes the NaN.
+  std::string examine_undefined() {
+    for (std::size_t i = 0; i < prepared_.space.numbers.size(); ++i) {
+      const Range reach = reach_of(i);
+      const Range defined = conversion_.bound->defined(i);
+      for (const double end : {reach.low, reach.high}) {
+        if (prepared_.space.is_derived(i) || (end >= defined.low && end <= defined.high)) continue;
+        Point point = random_row();
+        point.numbers[i] = end;
+        if (is_scored(point))
+          return fmt::format("only the model itself is defined where \"{}\" is {}", prepared_.space.name(i), end);
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool is_scored(const Point& point) const {
+    std::vector<double> scores(original_.model->bound->outputs());
+    try {
+      original_.model->bound->make_scorer()->score_exactly(point, scores);
+    } catch (const std::exception&) {
+      return false;
+    }
+    return true;
+  }
+
   /// The values that the rules let a number take outside the data: each as the data's end and one of theirs.
   [[nodiscard]] std::vector<std::pair<std::size_t, Range>> stretches_beyond() const {
     std::vector<std::pair<std::size_t, Range>> stretches;
     for (std::size_t i = 0; i < prepared_.space.numbers.size(); ++i) {
       const Number& number = prepared_.space.numbers[i];
-      const FeatureRules& rules = prepared_.rulebook.features[i].rules;
-      Range reach{rules.min.value_or(number.low), rules.max.value_or(number.high)};
-      for (const double value : rules.values) reach = {std::min(reach.low, value), std::max(reach.high, value)};
-      // A formula may lead anywhere, so a derived number is tried as far again as the data is wide.
-      if (number.is_derived) reach = {number.low - number.range(), number.high + number.range()};
+      const Range reach = reach_of(i);
       const Range defined = conversion_.bound->defined(i);
       const auto within = [&](double end) {
         return std::clamp(std::clamp(end, defined.low, defined.high), number.scored().low, number.scored().high);

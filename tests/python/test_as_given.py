@@ -12,6 +12,7 @@ import xgboost
 from harness import read, run
 from scipy import sparse
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -135,6 +136,18 @@ def test_a_conversion_is_compared_where_the_rules_reach(monkeypatch):
     assert elsewise.Explainer(model, GRID).describe()["can_prove"]
     with pytest.warns(elsewise.CallbackWarning, match="differs from its conversion"):
         elsewise.Explainer(model, GRID, {"features": {"a": {"max": 20}}})
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_values_that_only_the_model_can_score_are_not_called_impossible():
+    steps = [FunctionTransformer(np.sqrt), SimpleImputer(strategy="constant", fill_value=9)]
+    model = make_pipeline(*steps, LogisticRegression()).fit(GRID, LABELS)
+    rules = {"actionable": ["a"], "features": {"a": {"min": -3, "direction": "down"}}}
+    with pytest.warns(elsewise.CallbackWarning, match="only the model itself is defined"):
+        answers = elsewise.Explainer(model, GRID, rules).explain(GRID[:1], **PLAIN).to_frame()
+    assert answers.a.tolist() == [-1]
+    strict = make_pipeline(steps[0], LogisticRegression()).fit(GRID, LABELS)
+    assert statuses(elsewise.Explainer(strict, GRID, rules), GRID[:1], prove=True) == ["impossible"]
 
 
 @pytest.mark.parametrize("kind", [LogisticRegression, lightgbm.LGBMClassifier])

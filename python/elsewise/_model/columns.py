@@ -42,7 +42,7 @@ def fitted_names(model: Any) -> Any:
 def formula_columns(model: Any, data: pd.DataFrame) -> list[Any]:
     """The data's columns that the right side of a formula of statsmodels names, also in quotes."""
     right = str(model.formula).partition("~")[2] or str(model.formula)
-    return [name for name in data if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.(])", right)]
+    return [name for name in data if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", right)]
 
 
 def own_names(model: Any, data: pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """Models that hand their rows to one other model. A cut-off is not part of the scores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def inverse_steps(transformer: Any, table: Table) -> list[AnyStep]:
     if transformer.inverse_func is None:
         return []
     target = Table([Map(0)], np.zeros((1, 1)), np.zeros((1, 1)), table.probe)
-    value, *more = traced(transformer, target, lambda y: transformer.inverse_func(y, **transformer.inv_kw_args or {}))
+    value, *more = traced(transformer, target, partial(transformer.inverse_func, **transformer.inv_kw_args or {}))
     if more or not isinstance(value, Map) or value.bent_by:
         raise UnreadableError(transformer, "its inverse is not monotone")
     return list(value.steps)
