@@ -25,6 +25,19 @@ constexpr double kRangesShare = 0.2;
 /// The most of it that the search takes before a proof on trees, which climbs to answers as well.
 constexpr double kSearchShare = 0.25;
 
+/// For the note of a proof, which covers only the levels that have names.
+std::string untried_levels(std::span<const PreparedModel* const> models) {
+  std::vector<std::string> names;
+  for (const PreparedModel* model : models) {
+    for (const ModelInput& input : model->source->signature().inputs) {
+      if (input.lacks_levels && std::ranges::count(names, input.name) == 0) names.push_back(input.name);
+    }
+  }
+  if (names.empty()) return {};
+  return fmt::format("the model knows levels of \"{}\" that the data lacks, and the proof does not cover them",
+                     fmt::join(names, "\" and \""));
+}
+
 /// For a note: which of several models are enough to leave no answer.
 std::string models_of_proof(Problem& problem) {
   const Panel* panel = problem.decision().panel;
@@ -147,6 +160,8 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   if (refuse_undefined(subject, result)) return result;
   solve(subject, result);
   if (gives_proofs(options_) && result.status == Status::impossible) add_note(result, advice(*this, subject));
+  if (result.status == Status::impossible || result.status == Status::optimal)
+    add_note(result, untried_levels(models_));
   return result;
 }
 

@@ -18,9 +18,10 @@ struct ModelInput {
   std::vector<std::string> levels;  ///< Those of its encoder inside the model, if it has one.
   bool takes_unknown = false;       ///< Whether that encoder lets other levels through.
   bool takes_missing = false;
-  bool is_category = false;  ///< The model treats its numbers as levels, with or without an encoder.
-  bool lost_levels = false;  ///< It was trained on a DataFrame's codes, and does not say for which levels they stood.
-  bool casts_cells = false;  ///< Its encoder looks a number up after the cast to its storage.
+  bool is_category = false;   ///< The model treats its numbers as levels, with or without an encoder.
+  bool lost_levels = false;   ///< It was trained on a DataFrame's codes, and does not say for which levels they stood.
+  bool casts_cells = false;   ///< Its encoder looks a number up after the cast to its storage.
+  bool lacks_levels = false;  ///< The model knows further levels, of which it kept only hashes.
 };
 
 struct Signature {

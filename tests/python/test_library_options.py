@@ -366,3 +366,12 @@ def test_a_fault_of_a_reader_is_not_taken_for_an_unreadable_model(monkeypatch):
     monkeypatch.setattr(scalers, "scaling", None)
     with pytest.raises(TypeError):
         description(chain(prep.StandardScaler(), logistic()).fit(WHOLE, LABELS), WHOLE)
+
+
+def test_a_proof_says_so_if_catboost_knows_a_level_that_the_data_lacks():
+    data = pd.DataFrame({"a": WHOLE.a, "home": np.array(["own", "rent", "kin"])[THREE]})
+    model = catboost.CatBoostClassifier(8, 0.5, cat_features=["home"], verbose=0, allow_writing_files=False)
+    model.fit(data, (data.home == "kin").astype(int))
+    for given, is_noted in [(data, False), (data[data.home != "kin"], True)]:
+        answer = elsewise.Explainer(model, given).explain({"a": 1, "home": "own"}, prove=True, **QUIET).to_frame()
+        assert ('levels of "home" that the data lacks' in str(answer.cf_note[0])) == is_noted

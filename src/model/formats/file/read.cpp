@@ -24,8 +24,8 @@ void check_version(const Field& file) {
 }
 
 ModelInput read_column(const Field& field) {
-  field.allow(
-      {"name", "type", "levels", "takes_unknown", "takes_missing", "is_category", "lost_levels", "casts_cells"});
+  field.allow({"name", "type", "levels", "takes_unknown", "takes_missing", "is_category", "lost_levels", "casts_cells",
+               "lacks_levels"});
   ModelInput column{field["name"].text(),
                     static_cast<Storage>(field["type"].word(kStorages)),
                     field.has("levels") ? field["levels"].distinct_texts(limits::kLevels) : std::vector<std::string>(),
@@ -33,7 +33,8 @@ ModelInput read_column(const Field& field) {
                     field.flag("takes_missing"),
                     field.flag("is_category"),
                     field.flag("lost_levels"),
-                    field.flag("casts_cells")};
+                    field.flag("casts_cells"),
+                    field.flag("lacks_levels")};
   if (column.storage == Storage::text || column.levels.empty()) return column;
   std::set<double> seen;
   for (const Field& level : field["levels"].items()) {

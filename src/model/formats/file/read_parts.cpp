@@ -212,7 +212,9 @@ SourcePart read_foreign(const Field& part, Signature& signature) {
                          "the model must read numbers, and have no encoder");
   // Any other level could be one that the model knows.
   for (std::size_t f = 0; kind == "catboost" && f < features.size(); ++f) {
-    if (features[f].is_category && !features[f].takes_unknown) signature.inputs[outer[f].input].takes_unknown = false;
+    if (!features[f].is_category || features[f].takes_unknown) continue;
+    signature.inputs[outer[f].input].takes_unknown = false;
+    signature.inputs[outer[f].input].lacks_levels = true;
   }
 
   const auto feed = [&](auto source) -> SourcePart {

@@ -134,7 +134,7 @@ std::string column_as_json(const ModelInput& column) {
   if (!column.levels.empty()) object.add("levels", list_of(column.levels));
   object.flag("takes_unknown", column.takes_unknown).flag("takes_missing", column.takes_missing);
   object.flag("is_category", column.is_category).flag("lost_levels", column.lost_levels);
-  return object.flag("casts_cells", column.casts_cells).close();
+  return object.flag("casts_cells", column.casts_cells).flag("lacks_levels", column.lacks_levels).close();
 }
 
 std::string layers_as_json(const SourceNetwork& network) {
