@@ -42,7 +42,7 @@ class Recheck {
   std::string failure(Workspace& workspace, Explanation& result) {
     if (std::string stranger = other_row(); !stranger.empty()) return stranger;
     const Subject subject(run_, line_, workspace, result, claim_.target);
-    if (result.status == Status::bad_row) return result.note;
+    if (run_.refuse_undefined(subject, result) || result.status == Status::bad_row) return result.note;
     if (run_.options().target == "opposite" && claim_.target.empty() &&
         differs(claim_.before, result.before.value_or(0))) {
       return Message(

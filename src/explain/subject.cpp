@@ -166,7 +166,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
       result.broken_policies.push_back(condition.name);
   }
   const bool meets_policies = !fault && result.broken_policies.empty();
-  is_rejected_ = !target.accepts(target.margin(scores));
+  note_verdict(decision, scores);
   if (decision.panel != nullptr) ask_others(*decision.panel, result);
   is_held_back_ = !meets_policies || !result.rejected_by.empty();
   if (auto answer = is_held_back_
@@ -199,6 +199,13 @@ const Panel* Subject::own_panel(const Panel* shared) {
   return &own_panel_;
 }
 
+void Subject::note_verdict(const Decision& decision, std::span<const double> scores) {
+  const double margin = decision.target.margin(scores);
+  is_rejected_ = is_rejected_ || !decision.target.accepts(margin);
+  is_clearly_rejected_ =
+      is_clearly_rejected_ || margin < -decision.target.safe_margin(decision.model.usual_rounding_error());
+}
+
 void Subject::ask_others(const Panel& panel, Explanation& result) {
   for (std::size_t m = 1; m < panel.members.size(); ++m) {
     const auto& [name, is_todays, decision] = panel.members[m];
@@ -207,7 +214,7 @@ void Subject::ask_others(const Panel& panel, Explanation& result) {
     std::vector<double> scores(decision.model.outputs());
     scorer.score_exactly(reading_.point, scores);
     if (!decision.safely_accepts(scorer, reading_.point, scores)) result.rejected_by.push_back(name);
-    is_rejected_ = is_rejected_ || !decision.target.accepts(decision.target.margin(scores));
+    note_verdict(decision, scores);
   }
 }
 
@@ -243,7 +250,8 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
              fmt::format("the rules leave no room: {} cannot hold within the ranges and the other rules", *rule));
     return std::nullopt;
   }
-  if (is_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
+  // Whether a model rejects a row within rounding of a tie is left to a proof.
+  if (is_clearly_rejected_ && std::get<Domain>(domain).is_just_the_row()) {
     const std::string frozen = fmt::format("every feature is frozen{}, or", book.by_actionable ? " by actionable" : "");
     end_with(result, Status::impossible,
              fmt::format("the rules leave no room: {} has nowhere to go", alone_ ? "it" : frozen));

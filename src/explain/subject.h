@@ -37,6 +37,7 @@ class Subject {
  private:
   /// The same with each model bound for the row's missing cells.
   const Panel* own_panel(const Panel* shared);
+  void note_verdict(const Decision& decision, std::span<const double> scores);
   /// Notes the other models of today's decision that do not safely accept the row.
   void ask_others(const Panel& panel, Explanation& result);
   std::optional<Problem> make_problem(const Rulebook& book, Explanation& result, const StopToken& stop,
@@ -53,8 +54,9 @@ class Subject {
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
   std::optional<std::size_t> alone_;
   bool is_settled_ = false;
-  bool is_rejected_ = true;    ///< By the model.
-  bool is_held_back_ = false;  ///< By a policy or another model.
+  bool is_rejected_ = false;          ///< By a model.
+  bool is_clearly_rejected_ = false;  ///< By more than rounding.
+  bool is_held_back_ = false;         ///< By a policy or another model.
 };
 
 }  // namespace elsewise
