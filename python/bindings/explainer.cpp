@@ -60,7 +60,10 @@ void bind_explainer(py::module_& module) {
            [](const Explainer& explainer, const SharedTable& rows, const Texts& by, bool is_crossed,
               const Texts& reference, const Options& options, const std::optional<std::filesystem::path>& path,
               const py::object& report) {
-             if (path) format_of(*path);
+             if (path) {
+               format_of(*path);
+               check_output(*path);
+             }
              const Audit audit = run_interruptibly(options, report, [=](const Options& all) {
                return explainer.audit_by(all_at_once(*rows), {by, is_crossed, reference}, all);
              });

@@ -10,6 +10,7 @@
 
 #include "space/rule_errors.h"
 #include "table/cell.h"
+#include "table/limits.h"
 #include "table/number_reader.h"
 
 namespace elsewise {
@@ -116,6 +117,7 @@ class RulesReader {
                       {"special",
                        [&](const Entry& e) {
                          for (const auto& code : items(e, "a list of numbers")) f.special.push_back(number(code));
+                         check(e, limits::kSpecialCodes, f.special.size());
                        }},
                       {"order",
                        [&](const Entry& e) {
@@ -132,6 +134,7 @@ class RulesReader {
 
   void read_group(const Entry& table) {
     OneHot& group = rules_.one_hot.emplace_back();
+    check(table, limits::kGroups, rules_.one_hot.size());
     read_keys(table, {{"name", [&](const Entry& e) { group.name = name(e); }},
                       {"columns", [&](const Entry& e) { group.columns = names(e); }},
                       {"dropped", [&](const Entry& e) { group.dropped = name(e); }}});
@@ -195,6 +198,7 @@ class RulesReader {
     if (given == nullptr) expected(e, e.worded("a table of keys and values", "a dict"));
     std::vector<std::pair<std::string, Entry>> all;
     for (const auto& [key, value] : *given) {
+      check(e, limits::kKeyBytes, key.size());
       all.emplace_back(key, remember(value, fmt::format("{}{}{}", e.path, e.path.empty() ? "" : ".", key)));
     }
     return all;
@@ -206,6 +210,10 @@ class RulesReader {
     std::vector<Entry> all;
     for (const auto& item : *given) all.push_back(remember(item, entry(e.path, all.size())));
     return all;
+  }
+
+  void check(const Entry& e, const Limit& limit, std::size_t count) const {
+    at_place(e.path.empty() ? rules_.source : rules_.source + ": " + e.path, [&] { limit.check(count); });
   }
 
   [[noreturn]] void refuse_misplaced(const Entry& e) const {

@@ -44,13 +44,19 @@ RuleValue tree_of(const toml::node& node) {
 /// TOML knows no line that ends in a lone CR, and no no-break space.
 std::string checked_text(std::string_view given) {
   limits::kRulesBytes.check(given.size());
-  std::string text(without_byte_order_mark(given));
+  given = without_byte_order_mark(given);
+  std::string text;
   std::size_t points = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
-    if (text.compare(at, 2, "\u00A0") == 0) text.replace(at, 2, " ");
-    if (text[at] == '\n') points = 0;
-    if (text[at] == '.') limits::kPointsInLine.check(++points);
+  for (std::size_t at = 0; at < given.size(); ++at) {
+    char byte = given[at];
+    if (byte == '\r' && !given.substr(at).starts_with("\r\n")) byte = '\n';
+    if (given.substr(at).starts_with("\u00A0")) {
+      byte = ' ';
+      ++at;
+    }
+    if (byte == '\n') points = 0;
+    if (byte == '.') limits::kPointsInLine.check(++points);
+    text += byte;
   }
   return text;
 }
@@ -72,7 +78,7 @@ Rules parse_rules(std::string_view text, const std::string& source) {
 }
 
 Rules read_rules(const std::filesystem::path& path, const std::string& encoding) {
-  return parse_rules(TextFile(path, encoding, limits::kRulesBytes).read_all(), path.string());
+  return parse_rules(TextFile(path, encoding, limits::kRulesBytes, Content::rules).read_all(), path.string());
 }
 
 }  // namespace elsewise

@@ -22,8 +22,7 @@ std::string_view without_byte_order_mark(std::string_view text);
 /// A file's text as UTF-8, a piece at a time.
 class TextFile {
  public:
-  TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit,
-           Content content = Content::rules);
+  TextFile(const std::filesystem::path& path, const std::string& encoding, const Limit& limit, Content content);
 
   /// Appends the next piece. False at the end.
   bool read(std::string& text);

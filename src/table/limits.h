@@ -54,6 +54,10 @@ inline constexpr Limit kClasses{1'000, "classes"};
 inline constexpr Limit kNesting{64, "levels of nesting"};
 /// The TOML parser recurses once for each part of a dotted key.
 inline constexpr Limit kPointsInLine{5'000, "points in a line of rules; break the line"};
+/// A message's path holds the keys above it, once for each entry.
+inline constexpr Limit kKeyBytes{1'000, "bytes in a key"};
+inline constexpr Limit kSpecialCodes{100, "special codes of a number"};
+inline constexpr Limit kGroups{5'000, "one-hot groups"};
 inline constexpr Limit kExpressionBytes{10'000, "bytes in an expression"};
 inline constexpr Limit kBrackets{32, "brackets within one another"};
 /// In a + b + c, the first sum lies within the second.

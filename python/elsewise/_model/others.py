@@ -74,4 +74,5 @@ def naming(name: str) -> Iterator[None]:
     except _core.InputError as error:
         if name and not isinstance(error, OSError):
             error.args = (f'the model "{name}": {error}',)
+            error.with_flags = error.with_flags and f'the model "{name}": {error.with_flags}'
         raise

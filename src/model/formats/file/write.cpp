@@ -261,8 +261,6 @@ void write_model_file(const Model& model, const Outline& outline, const std::fil
   if (model.traits().is_opaque)
     throw InputError("the model cannot be saved, as it is a function that can only be asked, and a file holds no code");
   if (path.empty()) throw InputError("the path to save the model to is empty");
-  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))
-    throw InputError(fmt::format("{}: an output must be a file", path.string()));
   const std::string text = model_file::model_as_json(model, outline);
   limits::kModelBytes.check(text.size() + 1);
   write_output(path, [&](std::ostream& out) { out << text << '\n'; });
