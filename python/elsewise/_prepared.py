@@ -22,7 +22,7 @@ from ._model.routes import Source, load, source_of
 from ._model.stored import StoredModel
 from ._model.trials import levels_taken
 from ._progress import Report
-from .options import Output, to_output
+from .options import Output
 from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
 
 COMPARED_ROWS = 200
@@ -104,12 +104,12 @@ class Prepared:
     @property
     def output(self) -> Output | None:
         """What the user said of the first model's output, unless the library knows that from the model itself."""
-        output, conversion = self._inputs["model"]["output"], self._sources[0].conversion
-        # The library takes a description's logits for those of a model that gives probabilities.
-        is_described = (
-            conversion and conversion.output == to_output("probability") and not self._inputs["model"]["files"]
-        )
-        return None if conversion is None or (is_described and output == "logit") else output
+        output, source = self._inputs["model"]["output"], self._sources[0]
+        if source.conversion is None:
+            return None
+        # Once a conversion is described as logits, the library holds that it gives probabilities.
+        gives_logits = source.predictor and source.predictor.output == "logit" and source.conversion.output is not None
+        return None if gives_logits and output == "logit" else output
 
     def _compare_as_given(self) -> None:
         if not any(source.predictor for source in self._sources):
