@@ -13,6 +13,7 @@
 #include "explain/subject.h"
 #include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
+#include "model/trees/votes.h"
 #include "table/cell.h"
 
 namespace elsewise {

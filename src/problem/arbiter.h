@@ -21,7 +21,4 @@ struct Arbiter {
   [[nodiscard]] std::optional<bool> rejects(const Point& point, double outcome) const;
 };
 
-/// Finds Arbiter::counts_votes, by comparing the two on made-up rows.
-bool counts_votes(const BoundModel& original, const BoundModel& conversion, const Dataset& data);
-
 }  // namespace elsewise

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "methods/bounds/network_bounder.h"
+#include "methods/bounds/ties.h"
 #include "methods/bounds/tree_bounder.h"
-#include "methods/shared/ties.h"
 #include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "methods/bounds/margin_bounder.h"
-#include "methods/shared/ties.h"
+#include "methods/bounds/ties.h"
 
 namespace elsewise {
 

@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "methods/bounds/ties.h"
 #include "methods/mip/domain_rows.h"
 #include "methods/mip/lof_rows.h"
 #include "methods/mip/tree_rows.h"
 #include "methods/shared/piecewise_linear.h"
-#include "methods/shared/ties.h"
 
 namespace elsewise {
 

@@ -1,4 +1,4 @@
-#include "methods/shared/ties.h"
+#include "methods/bounds/ties.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/model.h"
+
+namespace elsewise {
+
+/// Whether a model's score is the votes of its conversion's trees over their number, to the last bit. It is found by
+/// comparing the two on made-up rows.
+bool counts_votes(const BoundModel& original, const BoundModel& conversion, const Dataset& data);
+
+}  // namespace elsewise
