@@ -25,7 +25,12 @@ Proposal prove(Problem& problem, Proposal start, double gap, double reserve) {
     start = polished(problem, std::move(start));
     return true;
   };
-  const auto needed_bound = [&] { return (1 - gap) * problem.domain().distance(start.candidates.front()).value; };
+  const auto needed_bound = [&] {
+    // Far from zero, a value as it will be written can be notably farther than the one on its grid.
+    Point written = start.candidates.front();
+    problem.domain().tidy(written);
+    return (1 - gap) * problem.domain().distance(written).value;
+  };
   best.offer_findings();
   propose_best();
   problem.findings().bounds.add(problem.domain().caps, start.lower_bound);
