@@ -19,6 +19,7 @@ from ._data.inputs import to_frame
 from ._model.first_call import calling
 from ._model.others import StoredOther, naming
 from ._model.routes import Source, load, source_of
+from ._model.same_form import FormCheck
 from ._model.stored import StoredModel
 from ._model.trials import levels_taken
 from ._progress import Report
@@ -26,7 +27,7 @@ from .options import Output
 from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
 
 COMPARED_ROWS = 200
-"""At set-up, the models are asked about this many rows of the data as it was given."""
+"""At set-up, the models are asked about the complete rows among this many of the data, as it was given."""
 MOST_ALTERED = 0.1
 """Past this share of them, a model does not go by a row's values at all. Fewer are left to fail alone in a call."""
 
@@ -115,6 +116,7 @@ class Prepared:
         if not any(source.predictor for source in self._sources):
             return
         given = self.data.given.head(COMPARED_ROWS)
+        given = given[given.iloc[:, list(self._data_places.values())].notna().all(axis=1).to_numpy()]
         table = self.data.to_table(given, "data", self.data.labels)[0]
         faults = self._refuse_altered(
             Call(self.core, table, list(self._data_places.values())), Rows(given, is_data=True)
@@ -220,6 +222,10 @@ class Prepared:
         }
 
     @functools.cached_property
+    def _form_checks(self) -> list[FormCheck]:
+        return [FormCheck(source.predictor) for source in self._sources if source.predictor]
+
+    @functools.cached_property
     def _as_network(self) -> "Prepared":
         source = self._sources[0]
         assert source.as_network and source.predictor
@@ -236,6 +242,8 @@ class Prepared:
         table, cells, places = self.to_table(rows.frame, "rows")
         new = self._new_levels(rows.frame, cells, places)
         call = Call(core.with_levels(new) if any(new.values()) else core, table, places)
+        for check in self._form_checks:
+            check.require(rows, dict(zip(self.labels, places, strict=True)))
         if rows.given is not None and any(source.predictor for source in self._sources):
             self._refuse_altered(call, rows, report)
         return call

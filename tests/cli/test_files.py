@@ -26,7 +26,7 @@ WEIGHTS = {"w": np.float32([[1], [2]])}
     ("data", "words"),
     [
         ("a,b\n0,0\n\n1,ten\n", 'data.csv, line 4, column "b": "ten" is not a number'),
-        ('a,b,c\r\n0,0,"x\r\ny"\r\n1,inf,z\r\n', 'line 4, column "b": "inf"'),
+        ('a,b,c\r\n0,0,"x\r\ny"\r\n1,big,z\r\n', 'line 4, column "b": "big"'),
         ("a;b\n0;1,5,0\n", "check its decimal mark"),
         ("a;b\n0;12%\n", "12 or 0.12"),
         ("a;b\n0;35.400\n", 'line 2, column "b": "35.400" may hold a decimal mark or a thousands'),

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 
 import lightgbm
 import numpy as np
@@ -39,16 +40,62 @@ def statuses(explainer, rows, **options):
     return explainer.explain(rows, **PLAIN, **options).to_frame().cf_status.tolist()
 
 
-def test_a_dense_row_of_sparse_data_is_refused_where_the_model_tells_them_apart():
+def test_sparse_and_dense_are_not_mixed_where_the_model_tells_them_apart():
     matrix = sparse.csr_matrix(GRID.to_numpy(float))
     model = xgboost.XGBClassifier(n_estimators=10, n_jobs=1).fit(matrix, LABELS | (GRID.a == 0))
-    rows, explainer = np.array([[0.0, 1.0], [1.0, 1.0]]), elsewise.Explainer(model, matrix)
+    rows = np.array([[0.0, 1.0], [1.0, 1.0]])
     assert (model.predict(sparse.csr_matrix(rows)).tolist(), model.predict(rows).tolist()) == ([1, 0], [0, 0])
-    assert statuses(explainer, sparse.csr_matrix(rows), prove=True) == ["already", "optimal"]
-    answers = explainer.explain(rows, **PLAIN).to_frame()
-    assert answers.cf_status.tolist() == ["bad_row", "found"]
-    assert "as it was given" in answers.cf_note[0]
-    assert explainer.levers(rows[:1], **PLAIN).status.tolist() == ["bad_row"]
+    assert statuses(elsewise.Explainer(model, matrix), sparse.csr_matrix(rows), prove=True) == ["already", "optimal"]
+    assert statuses(elsewise.Explainer(model, GRID.to_numpy()), rows, prove=True) == ["optimal", "optimal"]
+    with_zeros = sparse.csr_matrix(rows + 1)
+    with_zeros.data -= 1
+    for data, given in [(matrix, rows), (matrix, rows.tolist()), (matrix, with_zeros), (GRID.to_numpy(), matrix[:2])]:
+        with pytest.raises(elsewise.InputError, match="both dense, or both sparse"):
+            statuses(elsewise.Explainer(model, data), given)
+    assert statuses(elsewise.Explainer(LogisticRegression().fit(matrix, LABELS), matrix), rows) == ["found"] * 2
+
+
+@pytest.mark.filterwarnings("ignore::elsewise.CallbackWarning")
+def test_other_categories_are_refused_only_where_the_model_goes_by_codes():
+    data, labels = with_levels("z", "x", "y")
+    data, row = data.astype({"k": "category"}), pd.DataFrame({"a": [1], "b": [1], "k": pd.Categorical(["x"])})
+    by_codes = make_pipeline(FunctionTransformer(lambda rows: rows.assign(k=rows.k.cat.codes)), LogisticRegression())
+    with pytest.raises(elsewise.InputError, match='codes of the column "k"'):
+        statuses(elsewise.Explainer(by_codes.fit(data, labels), data), row)
+    assert statuses(elsewise.Explainer(encoded(data, labels), data), row) == ["found"]
+
+
+def test_a_model_fitted_on_polars_is_proved_with_its_nulls():
+    data, labels = with_levels(None, "x", "y")
+    frame = pl.from_pandas(data)
+    model = encoded(frame, labels)
+    with warnings.catch_warnings(action="error", category=elsewise.CallbackWarning):
+        found = statuses(elsewise.Explainer(model, frame), frame[:6], prove=True)
+    assert found == ["already" if verdict else "optimal" for verdict in model.predict(frame[:6])]
+
+
+def test_a_null_of_polars_is_not_taken_for_the_nan_of_the_data():
+    data, labels = with_levels(np.nan, "x", "y")
+    model, rows = encoded(data, labels), pl.from_pandas(data[:2])
+    assert model.predict_proba(data[:1])[0, 1] > 2 * model.predict_proba(rows)[0, 1]
+    assert statuses(elsewise.Explainer(model, data), rows) == ["bad_row", "found"]
+
+
+def test_a_model_may_write_into_its_rows():
+    def function(rows):
+        rows["sum"] = rows.pop("a") + rows.b
+        return rows["sum"] / 20
+
+    data = GRID.copy()
+    assert statuses(elsewise.Explainer(function, data), data[:1]) == ["found"]
+    assert data.equals(GRID)
+
+
+def test_labels_of_several_parts_are_matched_by_name():
+    data = GRID.set_axis(pd.MultiIndex.from_tuples([("x", "a"), ("x", "b")]), axis=1)
+    model = xgboost.XGBClassifier(n_estimators=5, n_jobs=1).fit(data, GRID.a > 6)
+    answers = elsewise.Explainer(model, data.iloc[:, ::-1]).explain(data[:1], prove=True, **PLAIN).to_frame()
+    assert answers.iloc[0, -2:].tolist() == [7, 0]
 
 
 def test_another_kind_of_missing_cell_is_not_taken_for_that_of_the_data():
@@ -56,6 +103,7 @@ def test_another_kind_of_missing_cell_is_not_taken_for_that_of_the_data():
     model, rows = encoded(data, labels), pd.DataFrame({"a": 1, "b": 1, "k": pd.Series([None, np.nan], dtype=object)})
     assert model.predict(rows).tolist() == [1, 0]
     assert statuses(elsewise.Explainer(model, data), rows) == ["already", "bad_row"]
+    assert elsewise.Explainer(model, data).levers(rows[1:], **PLAIN).note.str.contains("as it was given").all()
     first = LogisticRegression().fit(GRID, GRID.a > 0)
     assert statuses(elsewise.Explainer(first, data, also=[model]), rows) == ["already", "bad_row"]
 
@@ -153,9 +201,7 @@ def test_values_that_only_the_model_can_score_are_not_called_impossible():
 @pytest.mark.parametrize("kind", [LogisticRegression, lightgbm.LGBMClassifier])
 def test_the_cells_that_set_up_asks_about_grow_as_the_columns_do(kind, monkeypatch):
     cells, ask = [], kind.predict_proba
-    monkeypatch.setattr(
-        kind, "predict_proba", lambda self, rows, **more: cells.append(rows.size) or ask(self, rows, **more)
-    )
+    monkeypatch.setattr(kind, "predict_proba", lambda self, X, **more: cells.append(X.size) or ask(self, X, **more))
 
     def asked(width):
         data = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (60, width))).add_prefix("x")

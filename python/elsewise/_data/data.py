@@ -56,7 +56,10 @@ def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
     if not all(isinstance(value, numbers.Real | Decimal) for value in present):
         return column
     numeric = column.where(column.notna(), np.nan).infer_objects()
-    return numeric.astype(float) if numeric.dtype == np.dtype(object) else numeric
+    try:
+        return numeric.astype(float) if numeric.dtype == np.dtype(object) else numeric
+    except OverflowError:
+        return column
 
 
 def without_copies(frame: pd.DataFrame) -> pd.DataFrame:
@@ -80,14 +83,21 @@ class Rows:
     given: Any = None
     is_data: bool = False
 
-    def as_given(self, rows: list[int], places: list[int | None], example: pd.DataFrame, form: Form) -> Any:
-        """Some rows for a model that takes the `example`'s columns, which are at these places here, or absent."""
+    def as_given(
+        self, rows: list[int], places: list[int | None], example: pd.DataFrame, form: Form, is_function: bool
+    ) -> Any:
+        """Some rows for a model that takes the `example`'s columns, which are at these places here, or absent.
+
+        A function gets only pandas' frames.
+        """
         container = container_of(self.given)
         if container in ("array", "sparse") and places == list(range(self.given.shape[1])):
             if form.container in ("array", "sparse"):
                 matrix = self.given.tocsr() if container == "sparse" else self.given
                 return matrix[rows] if container == "array" or form.container == "sparse" else matrix[rows].toarray()
-        elif container == form.container == "polars" and None not in places:
+        elif (
+            container == "polars" and form.container in ("pandas", "polars") and not is_function and None not in places
+        ):
             return self.given[rows, places]
         if len(present := [place for place in places if place is not None]) == len(places):
             frame = self.frame.take(present, axis=1).take(rows).set_axis(example.columns, axis=1)

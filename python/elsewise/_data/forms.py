@@ -53,10 +53,10 @@ class Stored:
         cells = [self.missing if pd.isna(value) else self.like_example(value) for value in column.tolist()]
         return pd.Series(cells, column.index, dtype=object)
 
-    def like_example(self, number: Any) -> Any:
+    def like_example(self, value: Any) -> Any:
         if isinstance(self.example, Decimal):
-            return Decimal(repr(number))
-        return type(self.example)(number) if type(self.example)(number) == number else number
+            return Decimal(repr(value))
+        return type(self.example)(value) if type(self.example)(value) == value else value
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,13 @@ class Form:
             for label, stored in self.stored.items():
                 frame[label] = stored.restore(frame[label])
         return self.holding(frame)
+
+    def in_pandas(self, example: pd.DataFrame) -> "Form":
+        """For Polars, the form that stands for it: a step gets None for text that is missing."""
+        if self.container != "polars":
+            return self
+        texts = [label for label, dtype in example.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
+        return Form("pandas", dict.fromkeys(texts, Stored(np.dtype(object), "", None)) | self.stored)
 
     def holding(self, frame: pd.DataFrame) -> Any:
         if self.container == "polars":

@@ -134,6 +134,8 @@ def from_batch(values: Any, dtype: Any) -> Any:
             cast = values.astype(dtype)
         if np.array_equal(cast, values):
             return cast
+        if dtype.kind in "iu" and np.isnan(values).any():
+            return values
     return to_column(values, dtype)
 
 

@@ -67,8 +67,9 @@ def columns_of(model: Any, data: Data) -> list[Any]:
     Raises InputError if the model and the data both have names, and one of the model's is not there.
     """
     names, labels = own_names(model, data.frame), data.frame.columns.tolist()
-    # LightGBM writes a space as an underscore.
-    known = {str(label).replace(" ", "_"): label for label in labels} | {str(label): label for label in labels}
+    # XGBoost joins the parts of a label with spaces, and LightGBM writes a space as an underscore.
+    known = {" ".join(map(str, label)): label for label in labels if isinstance(label, tuple)}
+    known |= {str(label).replace(" ", "_"): label for label in labels} | {str(label): label for label in labels}
     absent = [name for name in names if name not in known]
     if not absent:
         return [known[name] for name in names]

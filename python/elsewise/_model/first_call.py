@@ -59,7 +59,7 @@ def forms_for(model: Any, data: Data, labels: list[Any]) -> list[Form]:
     forms, kind = data.forms(labels), framework_of(model)
     if kind == "torch":
         return [Form("array")]
-    if not kind:
+    if not kind or hasattr(getattr(model, "model", None), "formula"):
         return [form for form in forms if form.container == "pandas"]
     names = own_names(model, data.frame)
     if not are_placeholders(names) and columns_of(model, data):

@@ -87,7 +87,8 @@ class Predictor:
         return pd.DataFrame(typed, copy=False)
 
     def call(self, method: str, frame: pd.DataFrame) -> Any:
-        return self.ask([method], self.form.of(frame))[0]
+        """A model may write into what it is given."""
+        return self.ask([method], self.form.of(frame.copy()))[0]
 
     def ask(self, methods: list[str], given: Any) -> list[Any]:
         """What each of the model's methods gives for rows in a form that it takes."""
@@ -145,13 +146,13 @@ class Predictor:
 
     def score(self, columns: list[Any]) -> Any:
         frame = self.to_frame(dict(zip(self.columns, columns, strict=True)))
-        return self.to_scores(self.call(self.method, frame), len(frame))
+        return self.to_scores(self.ask([self.method], self.form.of(frame))[0], len(columns[0]))
 
     def score_as_given(self, rows: Rows, places: list[int | None], chosen: list[int]) -> Any:
         """The scores of the user's own rows, untouched. None if the model does not take them so."""
         try:
-            given = self.ask([self.method], rows.as_given(chosen, places, self.example, self.form))[0]
-            return self.to_scores(given, len(chosen))
+            given = rows.as_given(chosen, places, self.example, self.form, not framework_of(self.model))
+            return self.to_scores(self.ask([self.method], given)[0], len(chosen))
         except Exception:
             return None
 
@@ -186,7 +187,7 @@ class Verdicts:
         frame = predictor.to_frame(dict(zip(predictor.columns, columns, strict=True)))
         given = predictor.ask(list(dict.fromkeys([predictor.method, "predict"])), predictor.form.of(frame))
         self.places = predictor.places(given[-1])
-        return predictor.to_scores(given[0], len(frame))
+        return predictor.to_scores(given[0], len(columns[0]))
 
     def classify(self, _columns: list[Any]) -> Any:
         return self.places

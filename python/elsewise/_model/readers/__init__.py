@@ -48,8 +48,7 @@ def read(predictor: Predictor, probe: Probe) -> Outputs:
         Coded(place, is_cell=True) if frames.is_text(column.dtype) else Map(place)
         for place, column in enumerate(probe.columns)
     ]
-    form = replace(predictor.form, container="pandas") if predictor.form.container == "polars" else predictor.form
-    rows, gaps = form.of(probe.rows), form.of(probe.gaps)
+    rows, gaps = predictor.form.of(probe.rows), predictor.form.of(probe.gaps)
     outputs = read_model(predictor.model, Table(values, rows, gaps, probe), predictor.method)
     if predictor.output == "logit" and outputs.kind != "logits":
         return Outputs("logits", outputs.plain())
@@ -107,8 +106,9 @@ def outline_of(predictor: Predictor, outputs: Outputs) -> dict[str, Any]:
     return fields
 
 
-def describe(predictor: Predictor) -> Description:
+def describe(itself: Predictor) -> Description:
     """Raises UnreadableError."""
+    predictor = replace(itself, form=itself.form.in_pandas(itself.example))
     with silenced(), np.errstate(all="ignore"):
         survey = first_probe(predictor)
         used = sorted({each.column for each in maps_in(read(predictor, survey).sums)})
@@ -123,5 +123,5 @@ def describe(predictor: Predictor) -> Description:
     smooth, kinked = assembly.as_one_network(), assembly.without_clips()
     as_network = to_text(other, outline, columns) if (other := smooth or kinked) else None
     methods = GRADIENT_METHODS if smooth else (*GRADIENT_METHODS, "live", "mip") if kinked else ()
-    known = replace(predictor, dropped=dropped, optional=optional)
+    known = replace(itself, dropped=dropped, optional=optional)
     return Description(to_text(assembly, outline, columns), known, as_network, methods)
