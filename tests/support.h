@@ -11,8 +11,8 @@
 
 #include "numeric/random.h"
 #include "problem/accepted_rows.h"
-#include "space/dataset.h"
-#include "space/space.h"
+#include "space/features/dataset.h"
+#include "space/features/space.h"
 #include "table/cell.h"
 
 namespace elsewise {

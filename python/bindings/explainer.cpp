@@ -10,7 +10,7 @@
 #include "explain/as_given.h"
 #include "interruptible.h"
 #include "report/json.h"
-#include "space/columns.h"
+#include "space/features/columns.h"
 #include "table/frame.h"
 
 namespace elsewise::python {

@@ -6,7 +6,7 @@
 #include "elsewise/letters.h"
 #include "interruptible.h"
 #include "report/cautions.h"
-#include "space/rules_text.h"
+#include "space/rules/rules_text.h"
 
 namespace elsewise::python {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "bindings.h"
-#include "space/rule_tree.h"
+#include "space/rules/rule_tree.h"
 #include "table/names.h"
 
 namespace elsewise::python {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "space/dataset.h"
-#include "space/space.h"
+#include "space/features/dataset.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

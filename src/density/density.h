@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "density/neighbor_index.h"
-#include "space/point.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

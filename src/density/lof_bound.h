@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "density/density.h"
-#include "space/axis.h"
+#include "space/domain/axis.h"
 
 namespace elsewise {
 

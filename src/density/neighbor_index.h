@@ -11,8 +11,8 @@
 #include "numeric/dense.h"
 #include "numeric/scan.h"
 #include "numeric/stop_token.h"
-#include "space/dataset.h"
-#include "space/space.h"
+#include "space/features/dataset.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

@@ -8,7 +8,7 @@
 #include "methods/local/ascent.h"
 #include "methods/methods.h"
 #include "problem/working_set.h"
-#include "space/removals.h"
+#include "space/rules/removals.h"
 
 namespace elsewise {
 namespace {

@@ -7,7 +7,7 @@
 #include "explain/each_row.h"
 #include "explain/subject.h"
 #include "methods/prove/ranges.h"
-#include "space/objections.h"
+#include "space/rules/objections.h"
 #include "table/cell.h"
 #include "table/frame.h"
 #include "table/message.h"

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "problem/target.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 
 namespace elsewise {
 namespace {

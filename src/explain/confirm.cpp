@@ -7,7 +7,7 @@
 
 #include "explain/comparison.h"
 #include "problem/target.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 #include "table/frame.h"
 
 namespace elsewise {

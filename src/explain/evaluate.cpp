@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "explain/prepared.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 #include "table/frame.h"
 
 namespace elsewise {

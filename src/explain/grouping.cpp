@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "elsewise/error.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 #include "table/cell.h"
 #include "table/frame.h"
 #include "table/message.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "elsewise/audit.h"
-#include "space/space.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

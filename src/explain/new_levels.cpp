@@ -7,7 +7,7 @@
 
 #include "elsewise/explainer.h"
 #include "explain/prepared.h"
-#include "space/expression_rules.h"
+#include "space/rules/expression_rules.h"
 #include "table/cell.h"
 #include "table/limits.h"
 

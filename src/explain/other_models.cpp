@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "space/columns.h"
+#include "space/features/columns.h"
 #include "table/limits.h"
 #include "table/message.h"
 #include "table/names.h"

@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "space/columns.h"
-#include "space/dropped_columns.h"
-#include "space/expression_rules.h"
-#include "space/respell.h"
-#include "space/rules_text.h"
+#include "space/features/columns.h"
+#include "space/rules/dropped_columns.h"
+#include "space/rules/expression_rules.h"
+#include "space/rules/respell.h"
+#include "space/rules/rules_text.h"
 #include "table/digest.h"
 #include "table/limits.h"
 #include "table/message.h"

@@ -16,7 +16,7 @@
 #include "explain/other_models.h"
 #include "methods/methods.h"
 #include "model/model.h"
-#include "space/narrowing.h"
+#include "space/rules/narrowing.h"
 
 namespace elsewise {
 

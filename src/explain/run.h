@@ -12,7 +12,7 @@
 #include "methods/methods.h"
 #include "problem/arbiter.h"
 #include "problem/gate.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 
 namespace elsewise {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "methods/shared/proposal.h"
-#include "space/space.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

@@ -1,6 +1,6 @@
 #include "elsewise/explainer.h"
 #include "explain/prepared.h"
-#include "space/rules_text.h"
+#include "space/rules/rules_text.h"
 #include "suggest/finders.h"
 #include "table/origin.h"
 

@@ -20,7 +20,7 @@
 #include "methods/relax/relax.h"
 #include "methods/search/observed.h"
 #include "methods/search/search.h"
-#include "space/compile.h"
+#include "space/rules/compile.h"
 #include "table/message.h"
 
 namespace elsewise {

@@ -12,7 +12,7 @@
 #include "methods/shared/proposal.h"
 #include "numeric/milp.h"
 #include "problem/problem.h"
-#include "space/rulebook.h"
+#include "space/rules/rulebook.h"
 
 namespace elsewise {
 

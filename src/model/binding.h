@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "model/map.h"
-#include "space/dataset.h"
-#include "space/space.h"
+#include "space/features/dataset.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

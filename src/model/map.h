@@ -9,7 +9,7 @@
 
 #include "model/step.h"
 #include "numeric/bisection.h"
-#include "space/signature.h"
+#include "space/features/signature.h"
 
 namespace elsewise {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "space/dataset.h"
-#include "space/point.h"
+#include "space/features/dataset.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

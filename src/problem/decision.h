@@ -10,7 +10,7 @@
 #include "model/model.h"
 #include "problem/accepted_rows.h"
 #include "problem/target.h"
-#include "space/dataset.h"
+#include "space/features/dataset.h"
 
 namespace elsewise {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "model/scorer.h"
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

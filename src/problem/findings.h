@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

@@ -5,8 +5,8 @@
 
 #include "elsewise/answer.h"
 #include "problem/problem.h"
-#include "space/row_codec.h"
-#include "space/space.h"
+#include "space/features/row_codec.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

@@ -10,7 +10,7 @@
 #include "numeric/stop_token.h"
 #include "problem/decision.h"
 #include "problem/findings.h"
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

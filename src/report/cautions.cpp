@@ -5,7 +5,7 @@
 #include <set>
 
 #include "report/wording.h"
-#include "space/rules_text.h"
+#include "space/rules/rules_text.h"
 #include "suggest/attributes.h"
 #include "suggest/tails.h"
 

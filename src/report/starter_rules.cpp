@@ -9,7 +9,7 @@
 
 #include "elsewise/report.h"
 #include "report/terminal.h"
-#include "space/rule_errors.h"
+#include "space/rules/rule_errors.h"
 #include "table/cell.h"
 
 namespace elsewise {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "model/scorer.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "space/rule_errors.h"
+#include "space/rules/rule_errors.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {

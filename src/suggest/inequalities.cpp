@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "space/rule_errors.h"
+#include "space/rules/rule_errors.h"
 #include "suggest/finders.h"
 #include "table/cell.h"
 

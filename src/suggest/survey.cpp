@@ -8,7 +8,7 @@
 #include <random>
 
 #include "elsewise/error.h"
-#include "space/row_codec.h"
+#include "space/features/row_codec.h"
 
 namespace elsewise::suggest {
 

@@ -10,7 +10,7 @@
 
 #include "elsewise/suggestions.h"
 #include "elsewise/table.h"
-#include "space/space.h"
+#include "space/features/space.h"
 
 namespace elsewise::suggest {
 

@@ -117,8 +117,8 @@ def main(folder):
         "answers": answers(folder),
     }
     sources = {"onnx": "model/formats/onnx/*.cpp", "trees": "model/formats/boosters/*.cpp", "table": "table/*.cpp"}
-    sources |= {"file": "model/formats/file/*", "rules": "space/rule_tree.cpp", "answers": "report/*.cpp"}
-    sources |= {"catboost": "model/formats/boosters/catboost*.cpp", "expression": "space/resolver.cpp"}
+    sources |= {"file": "model/formats/file/*", "rules": "space/rules/rule_tree.cpp", "answers": "report/*.cpp"}
+    sources |= {"catboost": "model/formats/boosters/catboost*.cpp", "expression": "space/rules/resolver.cpp"}
     for target, inputs in seeds.items():
         corpus = folder / target / "corpus"
         corpus.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@
 #include "methods/gradient/pgd.h"
 #include "methods/gradient/relaxed.h"
 #include "model/network/network_part.h"
-#include "space/compile.h"
+#include "space/rules/compile.h"
 #include "support.h"
 
 namespace elsewise {

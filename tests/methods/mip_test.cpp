@@ -4,7 +4,7 @@
 #include "methods/search/search.h"
 #include "model/network/network_part.h"
 #include "problem/gate.h"
-#include "space/compile.h"
+#include "space/rules/compile.h"
 #include "support.h"
 
 namespace elsewise {

@@ -6,7 +6,7 @@
 #include "explain/prepared.h"
 #include "methods/relax/agent.h"
 #include "model/network/network_part.h"
-#include "space/compile.h"
+#include "space/rules/compile.h"
 #include "support.h"
 
 namespace elsewise {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "model/network/network.h"
-#include "space/axis.h"
+#include "space/domain/axis.h"
 
 namespace elsewise {
 

@@ -2,7 +2,7 @@
 
 #include "explain/prepared.h"
 #include "methods/search/search.h"
-#include "space/compile.h"
+#include "space/rules/compile.h"
 #include "support.h"
 
 namespace elsewise {

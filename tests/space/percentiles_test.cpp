@@ -1,4 +1,4 @@
-#include "space/axis.h"
+#include "space/domain/axis.h"
 #include "support.h"
 
 namespace elsewise {

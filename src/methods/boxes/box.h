@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "elsewise/answer.h"
-#include "space/point.h"
-#include "space/region.h"
+#include "space/features/point.h"
+#include "space/domain/region.h"
 
 namespace elsewise {
 

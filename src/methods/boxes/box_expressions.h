@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "methods/boxes/box_limits.h"
-#include "space/rule_extent.h"
+#include "space/domain/rule_extent.h"
 
 namespace elsewise {
 

@@ -12,7 +12,7 @@
 
 #include "methods/boxes/box.h"
 #include "methods/shared/cells.h"
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "space/rule_extent.h"
+#include "space/domain/rule_extent.h"
 
 namespace elsewise {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "methods/fimap/constants.h"
-#include "space/wires.h"
+#include "space/domain/wires.h"
 
 namespace elsewise {
 

@@ -5,7 +5,7 @@
 
 #include "methods/live/constants.h"
 #include "numeric/vectors.h"
-#include "space/wires.h"
+#include "space/domain/wires.h"
 
 namespace elsewise {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "numeric/dense.h"
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

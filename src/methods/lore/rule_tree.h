@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "space/domain.h"
-#include "space/space.h"
+#include "space/domain/domain.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "numeric/milp.h"
-#include "space/domain.h"
-#include "space/space.h"
+#include "space/domain/domain.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

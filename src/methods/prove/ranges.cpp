@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "methods/bounds/margin_floor.h"
-#include "space/rule_extent.h"
+#include "space/domain/rule_extent.h"
 
 namespace elsewise {
 namespace {

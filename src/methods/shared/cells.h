@@ -4,8 +4,8 @@
 
 #include "elsewise/answer.h"
 #include "model/cuts.h"
-#include "space/domain.h"
-#include "space/space.h"
+#include "space/domain/domain.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

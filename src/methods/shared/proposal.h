@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "elsewise/answer.h"
-#include "space/point.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

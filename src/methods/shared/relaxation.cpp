@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "numeric/vectors.h"
-#include "space/wires.h"
+#include "space/domain/wires.h"
 
 namespace elsewise {
 namespace {

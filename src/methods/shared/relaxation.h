@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "numeric/solver.h"
-#include "space/domain.h"
+#include "space/domain/domain.h"
 
 namespace elsewise {
 

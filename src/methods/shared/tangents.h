@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "space/rule_extent.h"
+#include "space/domain/rule_extent.h"
 
 namespace elsewise {
 

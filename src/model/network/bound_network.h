@@ -7,7 +7,7 @@
 
 #include "model/network/network.h"
 #include "model/part.h"
-#include "space/wires.h"
+#include "space/domain/wires.h"
 
 namespace elsewise {
 

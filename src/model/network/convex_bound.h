@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "model/network/bound_network.h"
-#include "space/point.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "model/network/convex_bound.h"
-#include "space/region.h"
+#include "space/domain/region.h"
 
 namespace elsewise {
 

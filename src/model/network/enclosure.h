@@ -17,7 +17,7 @@
 #include "model/network/bound_network.h"
 #include "model/network/network.h"
 #include "model/network/substitution.h"
-#include "space/region.h"
+#include "space/domain/region.h"
 
 namespace elsewise {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "space/wires.h"
+#include "space/domain/wires.h"
 
 namespace elsewise {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "model/network/network.h"
-#include "space/point.h"
-#include "space/space.h"
+#include "space/features/point.h"
+#include "space/features/space.h"
 
 namespace elsewise {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/trees/trees.h"
-#include "space/dataset.h"
+#include "space/features/dataset.h"
 
 namespace elsewise {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/cuts.h"
-#include "space/point.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "space/signature.h"
+#include "space/features/signature.h"
 
 namespace elsewise::lightgbm_import {
 

@@ -1,0 +1,216 @@
+#include "space/rules/compile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+#include "space/domain/links.h"
+#include "table/names.h"
+
+namespace elsewise {
+namespace {
+
+/// The farthest value within `amount` of `own`: above it if `sign` is 1, and below it if it is -1.
+double farthest_within(const Amount& amount, double own, double sign) {
+  const double size = amount.percent ? amount.value * std::abs(own) / 100 : amount.value;
+  const int places = amount.percent ? decimal_places(own) + decimal_places(amount.value) + 2
+                                    : std::max(decimal_places(own), decimal_places(size));
+  if (resolves(std::abs(own) + size, places)) return round_to_places(own + sign * size, places);
+  // The nearest double may lie past the limit: near 1.7e15, a rise of 2.9 would become one of 3.
+  const long double limit = as_written(own) + sign * as_written(size);
+  const auto nearest = static_cast<double>(limit);
+  const bool is_past = sign * (as_written(nearest) - limit) > kWrittenSpacing * std::abs(limit);
+  return is_past ? std::nextafter(nearest, own) : nearest;
+}
+
+double widest_gap(std::span<const double> values, double own) {
+  double widest = std::max(values.front() - own, own - values.back());
+  for (std::size_t k = 1; k < values.size(); ++k) widest = std::max(widest, values[k] - values[k - 1]);
+  return widest > 0 ? widest : 1;
+}
+
+/// A number that `is_held` may only keep its value.
+std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
+                                     double own, bool continuous, bool is_held) {
+  const FeatureRules& rules = feature.rules;
+  const double unit = book.scale == Scale::mad && number.mad > 0 ? number.mad : number.range();
+  Axis axis{own, own, own, own, 0, rules.cost.up / unit, rules.cost.down / unit, {}};
+  if (number.is_derived) {
+    axis.up = axis.down = 0;
+    axis.is_derived = true;
+    return axis;
+  }
+  if (number.percentiles) axis.rank_by(*number.percentiles, rules.cost);
+  if (std::ranges::count(rules.special, own) > 0) return axis;
+  axis.codes = rules.special;
+
+  End low = end_of(axis, number, book, feature, -1);
+  End high = end_of(axis, number, book, feature, 1);
+  // Whole steps from a fraction reach no whole number.
+  if (is_held || (feature.kept.whole && !continuous && own != std::floor(own))) {
+    const End stay{own, is_held ? "another feature changes alone" : "step"};
+    if (low.value < own) low = stay;
+    if (high.value > own) high = stay;
+  }
+  if (rules.step) {
+    axis.step = *rules.step;
+  } else if (rules.multiple_of) {
+    axis.step = *rules.multiple_of;
+    axis.origin = 0;
+  } else if (!rules.values.empty()) {
+    axis.values = rules.values;
+    axis.step = widest_gap(rules.values, own);
+  } else if (number.whole && (!continuous || number.storage == Storage::integer)) {
+    axis.step = 1;
+    axis.origin = 0;
+  }
+  axis.low = axis.above(low.value);
+  axis.high = axis.below(high.value);
+  if (axis.step > 0) {
+    axis.low = std::max(low.value, axis.tidy(axis.low));
+    axis.high = std::min(high.value, axis.tidy(axis.high));
+  }
+  if (axis.low <= axis.high) return axis;
+  std::string_view grid = axis.step > 0 ? "that is whole " : "";
+  if (rules.step || rules.multiple_of) grid = rules.step ? "on its step " : "among its multiples ";
+  if (!rules.values.empty()) grid = "among its `values` ";
+  return NoRoom{fmt::format("{} is {}, and no value {}is at least {} ({}) and at most {} ({})", number.name, own,
+                            low.value > high.value ? "" : grid, low.value, low.rule, high.value, high.rule)};
+}
+
+Choice make_choice(const Category& category, const Rulebook::Feature& feature, int own, Norm norm, bool is_held) {
+  const FeatureRules& rules = feature.rules;
+  const bool ordered = !feature.rank.empty();
+  Choice choice{own, std::vector<double>(category.levels.size(), kInfinity), ordered ? 1.0 : 2.0};
+  // A level that the rules do not know has no place in an order and is not listed in `moves`, so it stays.
+  const bool stays = is_held || feature.frozen || (ordered && std::cmp_greater_equal(own, feature.rank.size())) ||
+                     (rules.moves && std::cmp_greater_equal(own, feature.moves.size()));
+  for (std::size_t to = 0; to < category.levels.size() && !stays; ++to) {
+    if (!category.levels[to].reachable || (rules.moves && !feature.moves[own][to]) ||
+        (rules.allowed && !feature.allowed[to])) {
+      continue;
+    }
+    if (!ordered) {
+      choice.length[to] = rules.cost.up * level_distance(norm);
+      continue;
+    }
+    const int rise = feature.rank[to] - feature.rank[own];
+    const auto& most = rise > 0 ? rules.max_increase : rules.max_decrease;
+    if (rules.direction == (rise > 0 ? Direction::down : Direction::up) || (most && std::abs(rise) > most->value)) {
+      continue;
+    }
+    choice.length[to] =
+        (rise > 0 ? rules.cost.up : rules.cost.down) * std::abs(rise) / static_cast<double>(feature.rank.size() - 1);
+  }
+  choice.length[own] = 0;
+  return choice;
+}
+
+/// A derived number's own rules become conditions.
+void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Rulebook::Derived& derived) {
+  const std::size_t i = derived.number;
+  const Number& number = space.numbers[i];
+  Expression formula = derived.formula.for_row(domain.row.numbers, domain.row.levels, domain.missing);
+  const double own = domain.row.numbers[i];
+  domain.add_derived({i,
+                      std::make_shared<const RowExpression>(std::move(formula), "derived." + number.name),
+                      {std::min(number.scored().low, own), std::max(number.scored().high, own)},
+                      number.storage == Storage::integer});
+  for (const double sign : {-1.0, 1.0}) {
+    const End end = end_of(domain.axes[i], number, book, book.features[i], sign);
+    if (std::ranges::count(domain.missing, i) > 0) continue;
+    domain.add_limits(i, sign > 0 ? Range{-kInfinity, end.value} : Range{end.value, kInfinity},
+                      fmt::format("features.{}.{}", number.name, end.rule));
+  }
+}
+
+/// Lets the members of a `together` keep their values.
+void allow_own_values(Expression& test, const Domain& domain, std::span<const std::size_t> members) {
+  const std::size_t in_data = test.root();
+  const std::size_t numbers = domain.axes.size();
+  std::size_t all_stay = test.add({.constant = 1});
+  for (const std::size_t f : members) {
+    const std::size_t value = f < numbers ? test.add(Operation::number, f) : test.add(Operation::level, f - numbers);
+    const double own = f < numbers ? domain.row.numbers[f] : domain.row.levels[f - numbers];
+    all_stay =
+        test.add(Operation::both, all_stay, test.add({.operation = Operation::among, .first = value, .table = {own}}));
+  }
+  test.add(Operation::either, all_stay, in_data);
+}
+
+}  // namespace
+
+End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
+           double sign) {
+  const FeatureRules& rules = feature.rules;
+  const bool upper = sign > 0;
+  const End of_data{upper ? std::max(number.ordinary_high, axis.own) : std::min(number.ordinary_low, axis.own),
+                    "the range of the data"};
+  End end = of_data;
+  if (!rules.values.empty())
+    end = {upper ? std::max(rules.values.back(), axis.own) : std::min(rules.values.front(), axis.own), "values"};
+  if (number.is_derived) end.value = sign * kInfinity;
+  if (const auto& limit = upper ? rules.max : rules.min) end = {*limit, upper ? "max" : "min"};
+  const auto restrict = [&](double value, std::string_view rule) {
+    if (sign * value < sign * end.value) end = {value, rule};
+  };
+  if (upper ? feature.kept.high : feature.kept.low) restrict(of_data.value, of_data.rule);
+  if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
+  if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
+  if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
+    restrict(farthest_within(*amount, axis.own, sign), upper ? "max_increase" : "max_decrease");
+  }
+  return end;
+}
+
+std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
+                                     std::span<const std::size_t> missing, const Options& options,
+                                     std::optional<std::size_t> alone) {
+  Domain domain{options.norm, row, {}, {}, {}, {}, {missing.begin(), missing.end()}};
+  Rulebook::Feature stays;
+  stays.frozen = true;
+  const auto rules_of = [&](std::size_t feature) -> const Rulebook::Feature& {
+    return std::ranges::count(missing, feature) > 0 ? stays : book.features[feature];
+  };
+  const auto is_held = [&](std::size_t feature) { return alone && feature != *alone; };
+  std::vector<std::string> forced;
+  for (std::size_t i = 0; i < space.numbers.size(); ++i) {
+    auto axis = make_axis(space.numbers[i], book, rules_of(i), row.numbers[i], options.continuous, is_held(i));
+    if (auto* none = std::get_if<NoRoom>(&axis)) return std::move(*none);
+    if (!domain.axes.emplace_back(std::get<Axis>(axis)).allows(row.numbers[i])) forced.push_back(space.name(i));
+  }
+  for (std::size_t c = 0; c < space.categories.size(); ++c) {
+    const std::size_t f = space.numbers.size() + c;
+    domain.choices.push_back(make_choice(space.categories[c], rules_of(f), row.levels[c], options.norm, is_held(f)));
+  }
+
+  for (const auto& link : book.links)
+    domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
+  for (const auto& derived : book.derived) add_derived(domain, book, space, derived);
+  for (const auto& condition : book.conditions) {
+    Expression test = condition.test.for_row(row.numbers, row.levels, missing);
+    if (!condition.members.empty()) allow_own_values(test, domain, condition.members);
+    domain.add_condition(std::move(test), condition.name);
+  }
+  if (!domain.contains(row)) {
+    if (const auto link = first_impossible_link(domain.links, domain.axes)) {
+      return NoRoom{fmt::format("link[{}] cannot hold within the ranges and the other rules", *link + 1)};
+    }
+  }
+
+  const auto most = book.max_changes;
+  if (most && std::cmp_less(*most, forced.size())) {
+    return NoRoom{fmt::format("max_changes is {}, but min and max force {} to change", *most, quoted_list(forced))};
+  }
+  if (most && std::cmp_less(*most, space.size())) {
+    Cap& cap = domain.caps.emplace_back(Cap{std::vector<std::size_t>(space.size()), static_cast<std::size_t>(*most)});
+    std::iota(cap.features.begin(), cap.features.end(), 0);
+  }
+  return domain;
+}
+
+}  // namespace elsewise
