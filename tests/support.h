@@ -13,6 +13,7 @@
 #include "problem/accepted_rows.h"
 #include "space/features/dataset.h"
 #include "space/features/space.h"
+#include "space/rules/make_space.h"
 #include "table/cell.h"
 
 namespace elsewise {

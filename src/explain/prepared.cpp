@@ -11,6 +11,7 @@
 #include "space/features/columns.h"
 #include "space/rules/dropped_columns.h"
 #include "space/rules/expression_rules.h"
+#include "space/rules/make_space.h"
 #include "space/rules/respell.h"
 #include "space/rules/rules_text.h"
 #include "table/digest.h"

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <utility>
 
+#include "space/domain/rule_extent.h"
 #include "space/rules/compile.h"
 #include "space/rules/rule_errors.h"
-#include "space/domain/rule_extent.h"
 #include "table/cell.h"
 
 namespace elsewise {

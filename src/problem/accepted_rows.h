@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "numeric/dense.h"
-#include "space/features/dataset.h"
 #include "space/domain/domain.h"
+#include "space/features/dataset.h"
 
 namespace elsewise {
 

@@ -1,13 +1,11 @@
 #include <algorithm>
-#include <array>
 
 #include "report/json.h"
+#include "space/rules/keys.h"
 
 namespace elsewise {
 
 Json description_json(const Description& description) {
-  constexpr std::array kTypeWords{"number", "whole", "category"};
-  constexpr std::array kDirectionWords{"any", "up", "down"};
   const Rules& all = description.rules;
   Json features = Json::array();
   for (const Description::Feature& feature : description.features) {
@@ -18,7 +16,7 @@ Json description_json(const Description& description) {
     features.push_back({{"name", feature.name},
                         {"label", feature.label},
                         {"unit", feature.unit},
-                        {"type", kTypeWords.at(static_cast<std::size_t>(feature.type))},
+                        {"type", word_for(feature.type)},
                         {"low", is_number ? value_json(feature.low) : Json()},
                         {"high", is_number ? value_json(feature.high) : Json()},
                         {"levels", feature.levels},
@@ -26,7 +24,7 @@ Json description_json(const Description& description) {
                         {"ordered", !rules.order.empty()},
                         {"frozen", feature.is_frozen},
                         {"derived", feature.is_derived},
-                        {"direction", kDirectionWords.at(static_cast<std::size_t>(rules.direction))},
+                        {"direction", word_for(rules.direction)},
                         {"min", or_null(rules.min)},
                         {"max", or_null(rules.max)},
                         {"columns", group == all.one_hot.end() ? std::vector{feature.name} : group->columns}});

@@ -5,6 +5,7 @@
 
 #include "elsewise/report.h"
 #include "report/terminal.h"
+#include "space/rules/keys.h"
 #include "space/rules/rule_errors.h"
 #include "table/cell.h"
 #include "table/names.h"
@@ -12,33 +13,42 @@
 namespace elsewise {
 namespace {
 
-std::string amount(const Amount& limit) { return fmt::format("{}{}", limit.value, limit.percent ? "%" : ""); }
+std::string text_of(const std::string& text) { return text; }
+std::string text_of(double value) { return fmt::format("{}", value); }
+std::string text_of(FeatureType type) { return word_for(type); }
+std::string text_of(Direction direction) { return word_for(direction); }
+std::string text_of(const Amount& limit) { return fmt::format("{}{}", limit.value, limit.percent ? "%" : ""); }
+std::string text_of(const std::vector<double>& values) { return fmt::format("{}", fmt::join(values, ", ")); }
+std::string text_of(const Names& order) { return fmt::format("\"{}\"", fmt::join(order, "\" < \"")); }
+std::string text_of(const std::optional<Names>& levels) { return quoted_list(levels.value_or(Names{})); }
+
+std::string text_of(const Cost& cost) {
+  return cost.up == cost.down ? text_of(cost.up) : fmt::format("{} up and {} down", cost.up, cost.down);
+}
+
+std::string text_of(const std::map<std::string, std::string>& levels) {
+  Names parts;
+  for (const auto& [level, words] : levels) parts.push_back(fmt::format(R"("{}" reads "{}")", level, words));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string text_of(const std::map<std::string, Names>& moves) {
+  std::string text;
+  for (const auto& [from, to] : moves) text += fmt::format("\"{}\" may become {}; ", from, quoted_list(to));
+  return text;
+}
+
+template <class T>
+std::string text_of(const std::optional<T>& value) {
+  return value ? text_of(*value) : "";
+}
 
 std::vector<std::string> phrases(const FeatureRules& rules) {
   std::vector<std::string> all;
-  if (!rules.label.empty()) all.push_back(fmt::format("called \"{}\"", rules.label));
-  if (!rules.unit.empty()) all.push_back("in " + rules.unit);
-  if (!rules.order.empty()) all.push_back(fmt::format("order \"{}\"", fmt::join(rules.order, "\" < \"")));
-  if (rules.direction != Direction::any) all.emplace_back(rules.direction == Direction::up ? "only up" : "only down");
-  if (rules.min) all.push_back(fmt::format("at least {}", *rules.min));
-  if (rules.max) all.push_back(fmt::format("at most {}", *rules.max));
-  if (rules.max_increase) all.push_back("up by at most " + amount(*rules.max_increase));
-  if (rules.max_decrease) all.push_back("down by at most " + amount(*rules.max_decrease));
-  if (rules.step) all.push_back(fmt::format("in steps of {}", *rules.step));
-  if (rules.multiple_of) all.push_back(fmt::format("a multiple of {}", *rules.multiple_of));
-  if (!rules.values.empty()) all.push_back(fmt::format("one of {}", fmt::join(rules.values, ", ")));
-  for (const auto& [level, words] : rules.levels) all.push_back(fmt::format(R"("{}" reads "{}")", level, words));
-  if (!rules.special.empty()) all.push_back(fmt::format("special codes {}", fmt::join(rules.special, ", ")));
-  if (rules.allowed) all.push_back("may become " + quoted_list(*rules.allowed));
-  if (rules.moves) {
-    for (const auto& [from, to] : *rules.moves)
-      all.push_back(fmt::format("\"{}\" may become {}", from, quoted_list(to)));
-    all.emplace_back("any other level stays");
-  }
-  if (rules.cost.up != rules.cost.down) {
-    all.push_back(fmt::format("cost {} up and {} down", rules.cost.up, rules.cost.down));
-  } else if (rules.cost.up != 1) {
-    all.push_back(fmt::format("cost {}", rules.cost.up));
+  for (const FeatureKey& key : kFeatureKeys) {
+    if (key.phrase.empty() || !key.is_given(rules)) continue;
+    const std::string value = std::visit([&](auto member) { return text_of(rules.*member); }, key.field);
+    all.push_back(fmt::format(fmt::runtime(key.phrase), value));
   }
   return all;
 }

@@ -2,8 +2,8 @@
 
 #include "explain/prepared.h"
 #include "numeric/cbc.h"
-#include "space/rules/compile.h"
 #include "space/features/row_codec.h"
+#include "space/rules/compile.h"
 #include "support.h"
 
 namespace elsewise {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "elsewise/answer.h"
-#include "space/features/point.h"
 #include "space/domain/region.h"
+#include "space/features/point.h"
 
 namespace elsewise {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "space/features/dataset.h"
 #include "space/domain/domain.h"
+#include "space/features/dataset.h"
 
 namespace elsewise {
 

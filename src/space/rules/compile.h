@@ -6,8 +6,8 @@
 
 #include "elsewise/options.h"
 #include "space/domain/domain.h"
-#include "space/rules/rulebook.h"
 #include "space/features/space.h"
+#include "space/rules/rulebook.h"
 
 namespace elsewise {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
+#include "space/features/row_codec.h"
 #include "space/rules/named_columns.h"
 #include "space/rules/resolver.h"
-#include "space/features/row_codec.h"
 #include "space/rules/rule_errors.h"
 #include "table/cell.h"
 #include "table/limits.h"

@@ -10,6 +10,7 @@
 
 #include "numeric/decimal.h"
 #include "space/rules/dropped_columns.h"
+#include "space/rules/keys.h"
 #include "space/rules/named_columns.h"
 #include "space/rules/respell.h"
 #include "space/rules/rule_errors.h"
@@ -101,10 +102,12 @@ class Narrowing {
   }
 
   void refuse_outermost_keys() const {
-    require(call_.scale == Scale::range && !call_.lines.contains("scale"), "scale", kNeedsPreparation);
-    require(call_.one_hot.empty(), "one_hot", kNeedsPreparation);
-    require(call_.derived.empty(), "derived", kNeedsPreparation);
-    require(call_.together.empty(), "together", kNeedsPreparation);
+    for (const RulesKey& key : kRulesKeys) {
+      const std::string path(key.name);
+      // An empty list says nothing, but the default scale would replace another.
+      const bool is_stated = key.is_given(call_) || (key.name == "scale" && call_.lines.contains(path));
+      require(key.role != Role::definition || !is_stated, path, kNeedsPreparation);
+    }
     require(call_.category_columns.empty(), "category_columns", kNeedsPreparation);
     require(call_.dropped_columns.empty(), "dropped_columns", kNeedsPreparation);
   }
@@ -112,8 +115,9 @@ class Narrowing {
   /// Whatever would add a feature, or change what one is.
   void refuse_new_features() const {
     for (const auto& [name, rules] : call_.features) {
-      require(!rules.type, fmt::format("features.{}.type", name), kNeedsPreparation);
-      require(rules.special.empty(), fmt::format("features.{}.special", name), kNeedsPreparation);
+      for (const FeatureKey& key : kFeatureKeys)
+        require(key.role != Role::definition || !key.is_given(rules), fmt::format("features.{}.{}", name, key.name),
+                kNeedsPreparation);
     }
     const auto require_known = [&](const std::string& path, const std::string& name) {
       require(!find_name(name, book_.data_columns) || find_name(name, space_.columns), path,
@@ -147,9 +151,10 @@ class Narrowing {
     const FeatureRules& call = own.rules;
     const std::string path = "features." + names_[f];
     FeatureRules& joined = joined_.features[names_[f]] = book_.features[f].rules;
-    if (!call.label.empty()) joined.label = call.label;
-    if (!call.unit.empty()) joined.unit = call.unit;
-    if (call.cost.up != 1 || call.cost.down != 1 || call_.lines.contains(path + ".cost")) joined.cost = call.cost;
+    for (const FeatureKey& key : kFeatureKeys) {
+      const bool is_stated = key.is_given(call) || call_.lines.contains(fmt::format("{}.{}", path, key.name));
+      if (key.role == Role::preference && is_stated) key.copy(call, joined);
+    }
     join_amount(f, joined.max_increase, call.max_increase, 1);
     join_amount(f, joined.max_decrease, call.max_decrease, -1);
     if (joined.direction == Direction::any) {

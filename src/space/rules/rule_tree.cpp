@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <limits>
 #include <set>
+#include <type_traits>
 #include <utility>
 
+#include "space/rules/keys.h"
 #include "space/rules/rule_errors.h"
 #include "table/cell.h"
 #include "table/limits.h"
@@ -38,131 +41,106 @@ struct Entry {
 };
 using Reader = std::function<void(const Entry&)>;
 
-bool is_outermost(std::string_view key) {
-  return key == "frozen" || key == "actionable" || key == "max_changes" || key == "scale" || key == "together";
+bool is_outermost(std::string_view name) {
+  return std::ranges::any_of(kRulesKeys, [&](const RulesKey& key) { return key.name == name && !key.opens_tables; });
 }
 
+/// Each `take` reads an entry into a field of one type.
 class RulesReader {
  public:
   explicit RulesReader(std::string source) { rules_.source = std::move(source); }
 
   Rules read(const RuleValue& root) {
-    read_keys({root, ""},
-              {{"max_changes", [&](const Entry& e) { rules_.max_changes = whole(e); }},
-               {"frozen", [&](const Entry& e) { rules_.frozen = names(e); }},
-               {"actionable", [&](const Entry& e) { rules_.actionable = names(e); }},
-               {"scale",
-                [&](const Entry& e) {
-                  rules_.scale = word<Scale>(e, {"range", "mad", "percentile"});
-                }},
-               {"features",
-                [&](const Entry& e) {
-                  for (const auto& [name, feature] : members(e)) rules_.features[name] = read_feature(feature);
-                }},
-               {"one_hot",
-                [&](const Entry& e) {
-                  for (const auto& group : items(e, e.worded("tables written as [[one_hot]]", "a list of dicts")))
-                    read_group(group);
-                }},
-               {"derived",
-                [&](const Entry& e) {
-                  for (const auto& [name, formula] : members(e)) rules_.derived[name] = expression(formula);
-                }},
-               {"require", [&](const Entry& e) { rules_.requirements = conditions(e); }},
-               {"policy", [&](const Entry& e) { rules_.policies = conditions(e); }},
-               {"together",
-                [&](const Entry& e) {
-                  constexpr std::string_view kSets = R"(lists in a list, such as [["a", "b"]])";
-                  for (const auto& set : items(e, kSets)) {
-                    if (set.as<RuleValue::List>() == nullptr) expected(e, kSets);
-                    rules_.together.push_back(names(set));
-                  }
-                }},
-               {"link", [&](const Entry& e) {
-                  for (const auto& link : items(e, e.worded("tables written as [[link]]", "a list of dicts")))
-                    read_link(link);
-                }}});
+    std::vector<std::pair<std::string, Reader>> readers;
+    for (const RulesKey& key : kRulesKeys) {
+      readers.emplace_back(
+          key.name, [&](const Entry& e) { std::visit([&](auto member) { take(e, rules_.*member); }, key.field); });
+    }
+    read_keys({root, ""}, readers);
     return std::move(rules_);
   }
 
  private:
-  FeatureRules read_feature(const Entry& table) {
-    FeatureRules f;
-    read_keys(table, {{"type",
-                       [&](const Entry& e) {
-                         f.type = word<FeatureType>(e, {"number", "whole", "category"});
-                       }},
-                      {"direction",
-                       [&](const Entry& e) {
-                         f.direction = word<Direction>(e, {"any", "up", "down"});
-                       }},
-                      {"label", [&](const Entry& e) { f.label = name(e); }},
-                      {"unit", [&](const Entry& e) { f.unit = name(e); }},
-                      {"cost", [&](const Entry& e) { f.cost = cost(e); }},
-                      {"max_increase", [&](const Entry& e) { f.max_increase = amount(e); }},
-                      {"max_decrease", [&](const Entry& e) { f.max_decrease = amount(e); }},
-                      {"min", [&](const Entry& e) { f.min = number(e); }},
-                      {"max", [&](const Entry& e) { f.max = number(e); }},
-                      {"step", [&](const Entry& e) { f.step = number(e); }},
-                      {"multiple_of", [&](const Entry& e) { f.multiple_of = number(e); }},
-                      {"values",
-                       [&](const Entry& e) {
-                         for (const auto& value : items(e, "a list of numbers")) f.values.push_back(number(value));
-                         if (f.values.empty()) expected(e, "at least one number");
-                       }},
-                      {"levels",
-                       [&](const Entry& e) {
-                         for (const auto& [level, words] : members(e)) f.levels[level] = name(words);
-                       }},
-                      {"special",
-                       [&](const Entry& e) {
-                         for (const auto& code : items(e, "a list of numbers")) f.special.push_back(number(code));
-                         check(e, limits::kSpecialCodes, f.special.size());
-                       }},
-                      {"order",
-                       [&](const Entry& e) {
-                         f.order = names(e);
-                         if (f.order.empty()) expected(e, "every level, lowest first");
-                       }},
-                      {"allowed", [&](const Entry& e) { f.allowed = names(e); }},
-                      {"moves", [&](const Entry& e) {
-                         f.moves.emplace();
-                         for (const auto& [from, to] : members(e)) (*f.moves)[from] = names(to);
-                       }}});
-    return f;
-  }
-
-  void read_group(const Entry& table) {
-    OneHot& group = rules_.one_hot.emplace_back();
-    check(table, limits::kGroups, rules_.one_hot.size());
-    read_keys(table, {{"name", [&](const Entry& e) { group.name = name(e); }},
-                      {"columns", [&](const Entry& e) { group.columns = names(e); }},
-                      {"dropped", [&](const Entry& e) { group.dropped = name(e); }}});
-  }
-
-  void read_link(const Entry& table) {
-    Link& link = rules_.links.emplace_back();
-    read_keys(table, {{"on",
-                       [&](const Entry& e) {
-                         link.on_changes = word<bool>(e, {"values", "changes"});
-                       }},
-                      {"min", [&](const Entry& e) { link.min = number(e); }},
-                      {"max", [&](const Entry& e) { link.max = number(e); }},
-                      {"terms", [&](const Entry& e) {
-                         for (const auto& [feature, factor] : members(e)) link.terms[feature] = number(factor);
-                       }}});
-  }
-
-  std::vector<Condition> conditions(const Entry& list) {
-    const std::string tables = fmt::format("tables written as [[{}]]", list.path);
-    std::vector<Condition> all;
-    for (const auto& table : items(list, list.worded(tables, "a list of dicts"))) {
-      Condition& condition = all.emplace_back();
-      read_keys(table, {{"that", [&](const Entry& e) { condition.that = expression(e); }},
-                        {"if", [&](const Entry& e) { condition.when = expression(e); }},
-                        {"label", [&](const Entry& e) { condition.label = name(e); }}});
+  void take(const Entry& table, FeatureRules& feature) {
+    std::vector<std::pair<std::string, Reader>> readers;
+    for (const FeatureKey& key : kFeatureKeys) {
+      readers.emplace_back(key.name, [&](const Entry& e) {
+        std::visit([&](auto member) { take(e, feature.*member); }, key.field);
+        // An empty list would be taken for none.
+        if (key.name == "values" && feature.values.empty()) expected(e, "at least one number");
+        if (key.name == "order" && feature.order.empty()) expected(e, "every level, lowest first");
+        check(e, limits::kSpecialCodes, feature.special.size());
+      });
     }
-    return all;
+    read_keys(table, readers);
+  }
+
+  template <class T>
+  Reader into(T& field) {
+    return [this, &field](const Entry& e) { take(e, field); };
+  }
+
+  void take(const Entry& table, OneHot& group) {
+    check(table, limits::kGroups, rules_.one_hot.size());
+    read_keys(table, {{"name", into(group.name)}, {"columns", into(group.columns)}, {"dropped", into(group.dropped)}});
+  }
+
+  void take(const Entry& table, Link& link) {
+    const auto on = [&](const Entry& e) { link.on_changes = word<bool>(e, {"values", "changes"}); };
+    read_keys(table, {{"on", on}, {"min", into(link.min)}, {"max", into(link.max)}, {"terms", into(link.terms)}});
+  }
+
+  void take(const Entry& table, Condition& condition) {
+    read_keys(table, {{"that", [&](const Entry& e) { condition.that = expression(e); }},
+                      {"if", [&](const Entry& e) { condition.when = expression(e); }},
+                      {"label", into(condition.label)}});
+  }
+
+  void take(const Entry& e, Cost& cost) {
+    if (e.as<RuleValue::Members>() != nullptr) return read_keys(e, {{"up", into(cost.up)}, {"down", into(cost.down)}});
+    cost = {number(e), number(e)};
+  }
+
+  void take(const Entry& e, std::string& text) { text = e.path.starts_with("derived.") ? expression(e) : name(e); }
+  void take(const Entry& e, double& value) const { value = number(e); }
+  void take(const Entry& e, int& value) const { value = whole(e); }
+  void take(const Entry& e, Amount& value) const { value = amount(e); }
+
+  template <class Enumeration>
+  auto take(const Entry& e, Enumeration& value) const -> std::enable_if_t<std::is_enum_v<Enumeration>> {
+    value = word<Enumeration>(e, words_of(value));
+  }
+
+  template <class T>
+  void take(const Entry& e, std::optional<T>& value) {
+    take(e, value.emplace());
+  }
+
+  template <class T>
+  void take(const Entry& e, std::map<std::string, T>& values) {
+    for (const auto& [key, value] : members(e)) take(value, values[key]);
+  }
+
+  void take(const Entry& e, std::vector<double>& values) {
+    for (const Entry& item : items(e, "a list of numbers")) values.push_back(number(item));
+  }
+
+  void take(const Entry& e, Names& names) {
+    for (const Entry& item : items(e, R"(a list, such as ["a", "b"])")) names.push_back(name(item));
+  }
+
+  void take(const Entry& e, std::vector<Names>& sets) {
+    constexpr std::string_view kSets = R"(lists in a list, such as [["a", "b"]])";
+    for (const Entry& set : items(e, kSets)) {
+      if (set.as<RuleValue::List>() == nullptr) expected(e, kSets);
+      take(set, sets.emplace_back());
+    }
+  }
+
+  template <class Table>
+  void take(const Entry& e, std::vector<Table>& tables) {
+    const std::string in_file = fmt::format("tables written as [[{}]]", e.path);
+    for (const Entry& table : items(e, e.worded(in_file, "a list of dicts"))) take(table, tables.emplace_back());
   }
 
   std::string expression(const Entry& e) {
@@ -246,12 +224,6 @@ class RulesReader {
     return spell(number(e));
   }
 
-  std::vector<std::string> names(const Entry& e) {
-    std::vector<std::string> all;
-    for (const auto& item : items(e, R"(a list, such as ["a", "b"])")) all.push_back(name(item));
-    return all;
-  }
-
   /// `words` are in the order of the type's values.
   template <class T>
   [[nodiscard]] T word(const Entry& e, const std::vector<std::string>& words) const {
@@ -265,14 +237,6 @@ class RulesReader {
     const auto value = NumberReader().read(text.substr(0, text.size() - (is_percent ? 1 : 0)));
     if (!value) expected(e, "a number, or a percentage such as \"30%\"");
     return {*value, is_percent};
-  }
-
-  Cost cost(const Entry& e) {
-    if (e.as<RuleValue::Members>() == nullptr) return {number(e), number(e)};
-    Cost both;
-    read_keys(e, {{"up", [&](const Entry& up) { both.up = number(up); }},
-                  {"down", [&](const Entry& down) { both.down = number(down); }}});
-    return both;
   }
 
   Rules rules_;

@@ -8,9 +8,10 @@
 #include <utility>
 
 #include "numeric/vectors.h"
+#include "space/domain/links.h"
 #include "space/rules/dropped_columns.h"
 #include "space/rules/expression_rules.h"
-#include "space/domain/links.h"
+#include "space/rules/keys.h"
 #include "space/rules/rule_errors.h"
 
 namespace elsewise {
@@ -18,6 +19,18 @@ namespace {
 
 /// In ranges of the data: stands for "any value" when links are checked against each other.
 constexpr double kAnywhere = 1e5;
+
+constexpr std::string_view kFollows = "a derived column follows its formula, and takes only limits and wording";
+
+/// Why a feature cannot have a key; empty if it can.
+std::string_view misfit(Suits suits, const Space& space, std::size_t feature) {
+  const bool is_number = feature < space.numbers.size();
+  if (is_number && suits == Suits::category)
+    return "this is a number; add type = \"category\" if its values are levels";
+  if (!is_number && (suits == Suits::number || suits == Suits::free_number))
+    return "this is a category; use `allowed`, `moves` or `order`";
+  return space.is_derived(feature) && (suits == Suits::free_number || suits == Suits::not_derived) ? kFollows : "";
+}
 
 class RuleChecker {
  public:
@@ -104,6 +117,10 @@ class RuleChecker {
       require(index < space_.numbers.size() || (!rules.order.empty() && !amount->percent), path + key,
               "on a category this needs `order`, and counts places in it");
     }
+    for (const FeatureKey& key : kFeatureKeys) {
+      const std::string_view why = misfit(key.suits, space_, index);
+      require(why.empty() || !key.is_given(rules), fmt::format("{}.{}", path, key.name), why);
+    }
     if (index < space_.numbers.size()) {
       check_number(path, space_.numbers[index], rules);
       check_grid(path, space_.numbers[index], checked.rules);
@@ -113,10 +130,6 @@ class RuleChecker {
   }
 
   void check_number(const std::string& path, const Number& number, const FeatureRules& rules) const {
-    constexpr std::string_view kForCategories = "this is a number; add type = \"category\" if its values are levels";
-    require(rules.order.empty(), path + ".order", kForCategories);
-    require(!rules.moves, path + ".moves", kForCategories);
-    require(!rules.allowed, path + ".allowed", kForCategories);
     require(std::isfinite(rules.min.value_or(0)), path + ".min", "must be a finite number");
     require(std::isfinite(rules.max.value_or(0)), path + ".max", "must be a finite number");
     const bool only_whole = number.storage == Storage::integer || rules.type == FeatureType::whole;
@@ -125,15 +138,7 @@ class RuleChecker {
       require(!only_whole || std::ceil(*rules.min) <= *rules.max, path + ".min",
               "no whole number lies between min and max");
     }
-    require(rules.levels.empty(), path + ".levels", kForCategories);
-    if (!number.is_derived) return;
-    constexpr std::string_view kFollows = "a derived column follows its formula, and takes only limits and wording";
-    require(!rules.step, path + ".step", kFollows);
-    require(!rules.multiple_of, path + ".multiple_of", kFollows);
-    require(rules.values.empty(), path + ".values", kFollows);
-    require(rules.special.empty(), path + ".special", kFollows);
-    require(rules.cost.up == 1 && rules.cost.down == 1, path + ".cost", kFollows);
-    require(rules.type != FeatureType::whole, path + ".type", kFollows);
+    require(!number.is_derived || rules.type != FeatureType::whole, path + ".type", kFollows);
   }
 
   /// Also puts the `values` in order.
@@ -161,13 +166,6 @@ class RuleChecker {
 
   void check_category(const std::string& path, const Category& category, Rulebook::Feature& checked) const {
     const FeatureRules& rules = checked.rules;
-    constexpr std::string_view kForNumbers = "this is a category; use `allowed`, `moves` or `order`";
-    require(!rules.min, path + ".min", kForNumbers);
-    require(!rules.max, path + ".max", kForNumbers);
-    require(!rules.step, path + ".step", kForNumbers);
-    require(rules.special.empty(), path + ".special", kForNumbers);
-    require(!rules.multiple_of, path + ".multiple_of", kForNumbers);
-    require(rules.values.empty(), path + ".values", kForNumbers);
     checked.level_labels.resize(category.levels.size());
     for (const auto& [name, words] : rules.levels)
       checked.level_labels[level(fmt::format("{}.levels.{}", path, name), category, name)] = words;
