@@ -40,7 +40,7 @@ Scores kind_of(Scores stated, std::optional<ModelOutput> given, bool is_interval
   if (is_open && is_interval) return Scores::values;
   if (stated == Scores::unknown) {
     throw OptionError(
-        "the file does not say what the model's output is; add `model_output=\"probability\", \"logit\" or \"value\"`");
+        R"(the file does not say what the model's output is; add `model_output="probability", "logit" or "value"`)");
   }
   return stated == Scores::raw ? Scores::logits : stated;
 }

@@ -35,7 +35,7 @@ std::size_t count_tags(std::string_view text) {
 /// Walks a template as the library will fill it, and stops at the limits. The library itself cannot be stopped.
 class LetterSize {
  public:
-  explicit LetterSize(const mustache::data& values) : scopes_(&values) {}
+  explicit LetterSize(const mustache::data& values) { scopes_.push(&values); }
 
   void add(const mustache::component<std::string>& parent) {
     limits::kLetterTags.check(++tags_);

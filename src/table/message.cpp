@@ -33,10 +33,10 @@ bool Message::Piece::names(std::string_view keyword) const { return is_mark && k
 void Message::fill(fmt::string_view pattern, std::initializer_list<Pieces> arguments) {
   const auto* argument = arguments.begin();
   pieces_.emplace_back();
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '`') {
+  for (const char letter : pattern) {
+    if (letter == '`') {
       pieces_.push_back({.text = "", .is_mark = !pieces_.back().is_mark});
-    } else if (pattern[at] == '{') {
+    } else if (letter == '{') {
       for (const Piece& piece : *argument++) {
         if (piece.is_mark) {
           pieces_.insert(pieces_.end(), {piece, Piece{}});
@@ -44,8 +44,8 @@ void Message::fill(fmt::string_view pattern, std::initializer_list<Pieces> argum
           pieces_.back().text += piece.text;
         }
       }
-    } else if (pattern[at] != '}') {
-      pieces_.back().text += pattern[at];
+    } else if (letter != '}') {
+      pieces_.back().text += letter;
     }
   }
 }

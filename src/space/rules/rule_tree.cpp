@@ -52,6 +52,7 @@ class RulesReader {
 
   Rules read(const RuleValue& root) {
     std::vector<std::pair<std::string, Reader>> readers;
+    readers.reserve(kRulesKeys.size());
     for (const RulesKey& key : kRulesKeys) {
       readers.emplace_back(
           key.name, [&](const Entry& e) { std::visit([&](auto member) { take(e, rules_.*member); }, key.field); });
@@ -63,6 +64,7 @@ class RulesReader {
  private:
   void take(const Entry& table, FeatureRules& feature) {
     std::vector<std::pair<std::string, Reader>> readers;
+    readers.reserve(kFeatureKeys.size());
     for (const FeatureKey& key : kFeatureKeys) {
       readers.emplace_back(key.name, [&](const Entry& e) {
         std::visit([&](auto member) { take(e, feature.*member); }, key.field);
