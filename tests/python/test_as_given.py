@@ -26,7 +26,9 @@ LABELS = (GRID.a + GRID.b > 11).astype(int)
 
 
 def encoded(data, labels):
-    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["k"]), remainder="passthrough")
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["k"]), remainder="passthrough"
+    )
     return make_pipeline(columns, LogisticRegression()).fit(data, labels)
 
 
