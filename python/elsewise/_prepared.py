@@ -185,8 +185,8 @@ class Prepared:
             if self.data.has_levels(label):
                 levels = self.data.levels(label)
                 column = replace(column, levels=levels.objects, has_levels=label in asked, missing=levels.missing)
-            elif self.data.given[label].dtype == np.dtype(object):
-                column.missing = self.data.forms([label])[0].stored[label].missing
+            else:
+                column.missing = frames.missing_marker(self.data.given[label])
             columns.append(column)
         return columns
 
@@ -194,7 +194,7 @@ class Prepared:
         return [replace(column, place=place) for column, place in zip(self._read_columns, call.places, strict=True)]
 
     @functools.cached_property
-    def _places(self) -> Callable[[tuple[str, ...]], list[int]]:
+    def _places(self) -> Callable[[tuple[str, ...], str], list[int]]:
         """Where each column that the models read is among some names. A service gives the same ones in each call."""
         return functools.lru_cache(maxsize=1)(self.core.places)
 
@@ -207,7 +207,7 @@ class Prepared:
     def to_table(self, frame: pd.DataFrame, source: str) -> tuple[_core.Table, list[list[str | None]], list[int]]:
         """With its cells, and the places of the columns that are read."""
         names = frames.names_of(frame)
-        places = self._places(tuple(names)) if source == "rows" else self.core.places(names, source)
+        places = self._places(tuple(names), source)
         label_at = dict(zip(places, self.labels, strict=True))
         return *self.data.to_table(frame, source, list(map(label_at.get, range(len(names))))), places
 

@@ -42,8 +42,7 @@ class Stored:
     def of(cls, column: "pd.Series[Any]") -> "Stored":
         if column.dtype != np.dtype(object):
             return cls(column.dtype)
-        present, gaps = column.dropna(), column[column.isna()]
-        return cls(column.dtype, present.iloc[0], gaps.iloc[0] if len(gaps) else np.nan)
+        return cls(column.dtype, column.dropna().iloc[0], frames.missing_marker(column))
 
     def restore(self, column: "pd.Series[Any]") -> "pd.Series[Any]":
         if isinstance(self.dtype, pd.SparseDtype):

@@ -47,6 +47,12 @@ def cells_of(column: "pd.Series[Any] | pd.Index[Any]") -> list[Any]:
     return cells
 
 
+def missing_marker(column: "pd.Series[Any]") -> Any:
+    """What stands for a missing cell: in a column of objects its first one, since an encoder may tell None from NaN."""
+    gaps = column[column.isna()] if column.dtype == np.dtype(object) else column.iloc[:0]
+    return gaps.iloc[0] if len(gaps) else np.nan
+
+
 def names_of(labels: Iterable[Any]) -> list[str]:
     """Of some columns, or of a frame's."""
     return list(map(to_text, labels))

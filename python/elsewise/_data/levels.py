@@ -3,23 +3,21 @@
 import contextlib
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .frames import texts_of, to_text
+from .frames import missing_marker, texts_of, to_text
 
 
 class Levels:
     """A level's name is its text. Where two levels of the data print alike, as 1 and "1" do, one has its type added.
 
     Attributes:
-        missing: What stands for a missing cell in a column of objects. An encoder may tell None from NaN.
+        missing: What stands for a missing cell.
         objects: The levels by name. Where all are text, only those that are not their own names.
     """
 
     def __init__(self, column: "pd.Series[Any]") -> None:
-        gaps = column[column.isna()] if column.dtype == np.dtype(object) else column.iloc[:0]
-        self.missing: Any = gaps.iloc[0] if len(gaps) else np.nan
+        self.missing = missing_marker(column)
         self.objects: dict[str, Any] = {}
         self._names: dict[Any, str] = {}
         is_listed = isinstance(column.dtype, pd.CategoricalDtype)
