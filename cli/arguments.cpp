@@ -166,6 +166,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
       ->required(explains);
   if (command != Command::rules && command != Command::evaluate)
     add_file("--rules", arguments.rules, "TOML of what a person can do");
+  if (command != Command::rules)
+    sub.add_flag("--no-infer", arguments.no_infer, "Use only the stated rules, as with infer = false");
   if (command != Command::inspect) {
     const bool has_page = command == Command::explain || command == Command::audit;
     const std::string kinds = has_page ? ".csv, .json or .html" : ".csv or .json";

@@ -29,6 +29,7 @@ struct Arguments {
   std::filesystem::path letter_template;
   Format letter_format = Format::text;
   std::string id;
+  bool no_infer = false;
   /// By the file's flag, without its dashes.
   std::map<std::string, CsvFormat> formats{
       {"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}, {"template", {}}};

@@ -30,7 +30,8 @@ class Inputs {
   [[nodiscard]] Rules rules(const std::filesystem::path& path) const {
     return path.empty() ? Rules() : read_rules(path, arguments_.formats.at("rules").encoding);
   }
-  [[nodiscard]] Explainer explainer(const Rules& rules, const MatrixColumns& columns) const {
+  [[nodiscard]] Explainer explainer(Rules rules, const MatrixColumns& columns) const {
+    if (arguments_.no_infer) rules.infer = false;
     return {model_, data_, rules, columns, nullptr, others_};
   }
 

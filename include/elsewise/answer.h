@@ -55,6 +55,9 @@ struct Change {
   Value to;
   /// With Options::ranges, for a number: the model accepts the answer with its numbers anywhere in their ranges.
   std::optional<Range> range;
+  /// With `overshoot`, for a number: the end of the values beyond `to` that are accepted too, if there are any.
+  std::optional<double> further{};
+  bool is_filled = false;  ///< The row's cell is empty. `from` is then NaN, or an empty text.
 };
 
 /// A row that the model accepts, within the rules and the LOF limit. Only the gate that checks this makes one.
@@ -92,6 +95,7 @@ struct Explanation {
   Work work{};
   std::vector<std::string> broken_policies{};  ///< Those that the row breaks as it is, each by its label.
   std::vector<std::string> rejected_by{};      ///< The other models of today's decision that do not accept the row.
+  std::string criterion{};  ///< What counts as accepted, such as "class 0 with a probability above 0.9".
 };
 
 }  // namespace elsewise

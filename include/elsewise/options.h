@@ -90,6 +90,8 @@ struct Options {
   bool cold_start = false;
   /// How notes and reports name an option.
   Spelling spelling = Spelling::flags;
+  /// In place of `target`: several classes, of which any will do.
+  std::vector<std::string> targets{};
 };
 
 }  // namespace elsewise

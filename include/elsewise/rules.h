@@ -53,6 +53,13 @@ struct FeatureRules {
   std::optional<double> multiple_of{};
 
   std::map<std::string, std::string> levels{};  ///< For sentences: the words for some of a category's levels.
+
+  std::optional<int> digits{};  ///< The significant digits of a changed number, in place of `step`.
+  std::optional<bool> fill{};   ///< Whether an empty cell may be given a value, at a cost of 1.
+
+  // For sentences, of a number.
+  std::optional<bool> percent{};  ///< 0.35 is said as 35%.
+  std::optional<int> decimals{};
 };
 
 /// Columns of zeros and ones that together are one category. Its levels are the columns' names.
@@ -107,6 +114,12 @@ struct Rules {
   std::vector<std::vector<std::string>> together{};
   /// For messages, by dotted path: the column of its line at which a text starts, if it stands there letter for letter.
   std::map<std::string, int> text_starts{};
+
+  /// Whether rules that the data and the model imply are laid under these. Without a value, they are.
+  std::optional<bool> infer{};
+  /// Going further by up to this share of its move, on any of the changed numbers, must be accepted too.
+  std::optional<double> overshoot{};
+  std::string outcome{};  ///< For sentences: the wanted outcome, such as "approval".
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.

@@ -51,7 +51,7 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     if (const Distance best = searched(problem); best < kNoDistance) found.rules.push_back({rule, best});
   };
   Explanation unused;
-  if (auto problem = subject.pose(run.rulebook(), unused, stop)) {
+  if (auto problem = subject.pose(subject.rulebook(), unused, stop)) {
     // If it was only the method or the time limit that failed, no rule is to blame.
     if (searched(*problem) < kNoDistance || found.is_cut_short) return found;
     if (problem->has_lof_limit()) {
@@ -60,15 +60,15 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     }
   }
   for (const auto& [words, members] : model_removals(run.prepared())) {
-    auto problem = found.is_cut_short ? std::nullopt : subject.pose(run.rulebook(), unused, stop);
+    auto problem = found.is_cut_short ? std::nullopt : subject.pose(subject.rulebook(), unused, stop);
     if (!problem) break;
     for (const std::size_t member : members) problem->working_set()->leave_out(member);
     try_without(words, *problem);
   }
-  for (const Removal& removal : single_removals(run.rulebook(), run.prepared().space)) {
+  for (const Removal& removal : single_removals(subject.rulebook(), run.prepared().space)) {
     found.is_cut_short = found.is_cut_short || stop.must_stop();
     if (found.is_cut_short) break;
-    const Rulebook rest = removal.applied_to(run.rulebook());
+    const Rulebook rest = removal.applied_to(subject.rulebook());
     if (auto problem = subject.pose(rest, unused, stop)) try_without(removal.rule, *problem);
   }
   return found;
@@ -79,7 +79,7 @@ std::string advice(const Run& run, const Subject& subject) {
   std::string text;
   Explanation unused;
   // With several models, no one probability says how near an answer is.
-  if (auto problem = run.prepared().others.empty() ? subject.pose(run.rulebook(), unused, stop) : std::nullopt) {
+  if (auto problem = run.prepared().others.empty() ? subject.pose(subject.rulebook(), unused, stop) : std::nullopt) {
     if (const auto highest = highest_point(*problem)) {
       const Target& target = problem->decision().target;
       text = fmt::format("the best {} reached within the rules is {:.{}g}; ",

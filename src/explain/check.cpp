@@ -62,7 +62,7 @@ class Recheck {
       return misstatement(result.answers.front());
     }
     result.answers.clear();
-    auto problem = subject.pose_for_check(run_.rulebook(), result);
+    auto problem = subject.pose_for_check(subject.rulebook(), result);
     if (!problem) return result.note;
     if (std::string stale = stale_derived(problem->domain(), reading.point); !stale.empty()) return stale;
     for (Problem* model : problem->members()) {
@@ -126,7 +126,8 @@ class Recheck {
   }
 
   [[nodiscard]] std::string refusal(Problem& problem, const Point& point, const Explanation& result) const {
-    std::vector<std::string> reasons = objections(run_.rulebook(), space_, problem.domain(), point);
+    std::vector<std::string> reasons =
+        objections(run_.rulebook(problem.decision().target), space_, problem.domain(), point);
     if (!acceptances_.front())
       reasons.push_back(rejection(result, problem.decision().target.outcome(problem.exact_scores(point))));
     std::vector<std::string> rejecting;

@@ -39,7 +39,7 @@ void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows
   const Run run(*prepared_, *prepared_->model, rows, options);
   Explanation result;
   Subject subject(run, 0, workspace, result);
-  auto problem = subject.pose(run.rulebook(), result);
+  auto problem = subject.pose(subject.rulebook(), result);
   if (!problem) {
     throw OptionError("`write_mip`: the first row has no program: {}",
                       result.note.empty() ? "it is accepted as it is" : result.note);

@@ -76,6 +76,12 @@ bool Prepared::has_originals() const {
   return original || std::ranges::any_of(others, [](const PreparedOther& other) { return other.original.has_value(); });
 }
 
+Rulebook Prepared::rulebook_for(const Target& /*target*/, const Options& options) const {
+  Rulebook book = rulebook;
+  if (options.max_changes) book.max_changes = options.max_changes;
+  return book;
+}
+
 ModelPair ModelPair::on(const Space& space, const Dataset& data) const {
   ModelPair other{model->on(space, data), original, fallback};
   if (other.original) other.original->model = other.original->model->on(space, data);

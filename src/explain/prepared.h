@@ -112,6 +112,8 @@ class Prepared : public ModelPair {
   /// Kept from one call to the next, with what it has cached.
   const Density& density(const LofLimit& limit) const;
   [[nodiscard]] bool has_originals() const;
+  /// The rules in force where this target is wanted, with the options' cap on changes.
+  [[nodiscard]] Rulebook rulebook_for(const Target& target, const Options& options) const;
 
   Rules rules;
   Hashes sha256;

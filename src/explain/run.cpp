@@ -58,19 +58,17 @@ Run::Run(const Prepared& prepared, const PreparedModel& model, const Table& rows
       models_{&model},
       rows_(rows),
       options_(options),
-      rulebook_(prepared.rulebook),
       codec_(prepared.space, rows) {
-  require_fit(options, rulebook_, prepared.space);
   for (const PreparedOther& other : prepared.others) models_.push_back(&other.chosen(of_originals));
   for (const PreparedModel* each : models_) disputes_.insert(each->disputes.begin(), each->disputes.end());
-  if (options.max_changes) rulebook_.max_changes = options.max_changes;
   for (const Target& target : read_targets(model.outline, model.bound->outputs(), options)) {
+    require_fit(options, rulebooks_.emplace_back(prepared.rulebook_for(target, options)), prepared.space);
     require_fit(options, target);
     const Density* density = options.lof.enabled ? &prepared.density(options.lof) : nullptr;
     accepted_.push_back(model.accepted_rows(target, StopToken(options.interrupt)));
     const Panel* panel = prepared.others.empty() ? nullptr : &add_panel(target);
     decisions_.push_back({target, prepared.space, *model.bound, prepared.data, *accepted_.back(), density, panel});
-    methods_.push_back(make_method({decisions_.back(), options, prepared.rulebook, model.method_cache()}));
+    methods_.push_back(make_method({decisions_.back(), options, rulebooks_.back(), model.method_cache()}));
   }
   if (gives_proofs(options)) add_sources();
 }
@@ -96,7 +94,6 @@ void Run::add_sources() {
 }
 
 void Run::appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& arbiters) const {
-  const bool is_first = problem.decision().target.name() == decisions_.front().target.name();
   const std::vector<std::size_t>& missing = subject.reading().missing;
   for (const Source& source : sources_) {
     const PreparedModel& original = *source.original;
@@ -109,7 +106,7 @@ void Run::appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& a
     };
     const BoundModel& model =
         missing.empty() ? *original.bound : *arbiters.own_models.emplace_back(original.without(missing));
-    arbiters.all.push_back({is_first ? source.targets.front() : source.targets.back(), model, knows_votes});
+    arbiters.all.push_back({source.targets[place_of(problem.decision().target)], model, knows_votes});
     problem.members()[source.member]->set_arbiter(arbiters.all.back());
   }
 }
@@ -142,8 +139,8 @@ const Decision& Run::decision(std::span<const double> scores, std::string_view n
   return is_second ? decisions_.front() : decisions_.back();
 }
 
-const Proposer& Run::method_for(const Target& target) const {
-  return target.name() == decisions_.front().target.name() ? methods_.front() : methods_.back();
+std::size_t Run::place_of(const Target& target) const {
+  return target.name() == decisions_.front().target.name() ? 0 : decisions_.size() - 1;
 }
 
 std::optional<double> Run::time_limit() const {
@@ -186,7 +183,7 @@ bool Run::refuse_undefined(const Subject& subject, Explanation& result) const {
 void Run::solve(const Subject& subject, Explanation& result) const {
   const StopToken stop = start_clock();
   Arbiters arbiters;
-  auto problem = subject.pose(rulebook_, result, stop);
+  auto problem = subject.pose(subject.rulebook(), result, stop);
   if (!problem) return;
   appoint_arbiters(*problem, subject, arbiters);
 
@@ -226,7 +223,7 @@ void Run::solve(const Subject& subject, Explanation& result) const {
 FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
   const auto wanted = static_cast<std::size_t>(options_.options);
   const std::size_t own_caps = problem.domain().caps.size();
-  const Proposer& propose = method_for(problem.decision().target);
+  const Proposer& propose = methods_[place_of(problem.decision().target)];
   const auto propose_and_prove = [&](Problem& same) {
     const std::size_t earlier = same.domain().caps.size() - own_caps;
     const StopToken stop = same.stop();

@@ -44,8 +44,8 @@ class Run {
   [[nodiscard]] const Table& rows() const { return rows_; }
   /// What is wanted of a row with these scores, unless one of the targets is named.
   [[nodiscard]] const Decision& decision(std::span<const double> scores, std::string_view name) const;
-  /// The prepared rules, with the options' cap on changes.
-  [[nodiscard]] const Rulebook& rulebook() const { return rulebook_; }
+  /// The rules in force for one of its targets.
+  [[nodiscard]] const Rulebook& rulebook(const Target& target) const { return rulebooks_[place_of(target)]; }
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
   /// A token with the whole of a row's time limit, from now.
   [[nodiscard]] StopToken start_clock() const;
@@ -69,7 +69,8 @@ class Run {
   /// Also leaves in the last of accepted_ only the rows that all its models accept.
   const Panel& add_panel(const Target& target);
   [[nodiscard]] std::optional<double> time_limit() const;
-  [[nodiscard]] const Proposer& method_for(const Target& target) const;
+  /// Among decisions_.
+  [[nodiscard]] std::size_t place_of(const Target& target) const;
   /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
   void stop_at_disputes(const Domain& domain, Proposal& proposal) const;
   [[nodiscard]] FoundOptions find_answers(Problem& problem, std::size_t row) const;
@@ -82,12 +83,12 @@ class Run {
   std::set<PreparedModel::Dispute> disputes_;  ///< Of all of them.
   const Table& rows_;
   const Options& options_;
-  Rulebook rulebook_;
   RowCodec codec_;
   // One of each, or for "opposite" one for each class.
   std::vector<std::shared_ptr<const AcceptedRows>> accepted_;
   std::deque<Panel> panels_;
   std::deque<Decision> decisions_;
+  std::deque<Rulebook> rulebooks_;
   std::vector<Proposer> methods_;
   std::vector<Source> sources_;  ///< Empty unless proofs are wanted.
 };

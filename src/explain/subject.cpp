@@ -122,7 +122,11 @@ void add_note(Explanation& result, std::string_view note) {
 
 Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
                  std::string_view target_name)
-    : run_(run), row_(row), reading_(run.codec().read(row)), workspace_(&workspace) {
+    : run_(run),
+      row_(row),
+      reading_(run.codec().read(row)),
+      rulebook_(&run.prepared().rulebook),
+      workspace_(&workspace) {
   const Prepared& prepared = run.prepared();
   result.other_cells = run.codec().other_cells(row);
   if (reading_.fault.empty()) reading_.fault = run.codec().ambiguity(row);
@@ -157,7 +161,9 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
-  const Rulebook& book = run.rulebook();
+  result.criterion = target.criterion();
+  rulebook_ = &run.rulebook(target);
+  const Rulebook& book = *rulebook_;
   auto fault = expression_on_missing(book, prepared.space, reading_, true);
   for (const Rulebook::Condition& condition : book.conditions) {
     if (fault || !condition.is_policy || on_row(condition.test, reading_) == 1) continue;

@@ -24,6 +24,8 @@ class Subject {
 
   [[nodiscard]] std::size_t row() const { return row_; }
   [[nodiscard]] const RowCodec::Reading& reading() const { return reading_; }
+  /// The rules in force for the row's target.
+  [[nodiscard]] const Rulebook& rulebook() const { return *rulebook_; }
   /// The row's problem under some rules, which must outlive it. Nothing if the row is settled, or they settle it.
   /// It heeds `stop`, or without one an interrupt.
   std::optional<Problem> pose(const Rulebook& book, Explanation& result,
@@ -46,6 +48,7 @@ class Subject {
   const Run& run_;
   std::size_t row_;
   RowCodec::Reading reading_;
+  const Rulebook* rulebook_;
   // A row with missing cells has models of its own, in which they are decided.
   std::vector<std::unique_ptr<BoundModel>> own_models_;
   Panel own_panel_;

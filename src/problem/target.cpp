@@ -66,6 +66,8 @@ Target::Target(Scores kind, Range interval)
   }
 }
 
+std::string Target::criterion() const { return is_interval_ ? "a value in " + name_ : "class " + name_; }
+
 void Target::win_ties(std::size_t first_rival, bool is_confirmed) {
   // A tie that is won is lifted clear of 0, so that every bound counts it as accepted.
   const double tie = kind_ == Scores::logits || !is_confirmed ? kExactTie : kProbabilityTie;

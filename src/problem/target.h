@@ -25,6 +25,8 @@ class Target {
   /// The class or the interval, as the user writes it.
   [[nodiscard]] const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
+  /// What counts as accepted, in words.
+  [[nodiscard]] std::string criterion() const;
 
   /// Accepts a tie with each class from `first_rival` on. Unless a model's own `predict` confirms such an answer, the
   /// scores must be equal but for the rounding of doubles.

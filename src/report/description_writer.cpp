@@ -15,6 +15,8 @@ namespace {
 
 std::string text_of(const std::string& text) { return text; }
 std::string text_of(double value) { return fmt::format("{}", value); }
+std::string text_of(int value) { return std::to_string(value); }
+std::string text_of(bool value) { return value ? "yes" : "no"; }
 std::string text_of(FeatureType type) { return word_for(type); }
 std::string text_of(Direction direction) { return word_for(direction); }
 std::string text_of(const Amount& limit) { return fmt::format("{}{}", limit.value, limit.percent ? "%" : ""); }

@@ -19,7 +19,7 @@ Status status_with_bound(double factor) {
   Workspace workspace(*prepared.model->bound);
   Explanation result;
   const Subject subject(run, 0, workspace, result);
-  Problem problem = subject.pose(run.rulebook(), result).value();
+  Problem problem = subject.pose(subject.rulebook(), result).value();
   const auto claim = [&](Problem& same) {
     Proposal proposal = search(same);
     proposal.lower_bound = factor * same.domain().distance(proposal.candidates.at(0)).value;

@@ -66,7 +66,7 @@ ReasonCounts replay(NetworkShape shape, Norm norm) {
     for (std::size_t row = 0; row < 4; ++row) {
       Explanation result;
       const Subject subject(run, row, workspace, result);
-      if (auto problem = subject.pose(run.rulebook(), result)) replay_proof(*problem, network, counts);
+      if (auto problem = subject.pose(subject.rulebook(), result)) replay_proof(*problem, network, counts);
     }
   }
   return counts;

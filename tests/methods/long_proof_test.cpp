@@ -28,7 +28,7 @@ Proof proved(const ProofLimits& limits, int threads) {
   Workspace workspace(*prepared.model->bound);
   Explanation result;
   const Subject subject(run, 0, workspace, result);
-  Problem problem = subject.pose(run.rulebook(), result).value();
+  Problem problem = subject.pose(subject.rulebook(), result).value();
   Incumbent best(problem, true);
   const ProofResult proof = tbb::task_arena(threads).execute([&] { return branch_and_bound(problem, best, limits); });
   EXPECT_TRUE(proof.is_finished);

@@ -19,7 +19,7 @@ double mean_work(Options options, const Rules& rules = {}) {
   for (std::size_t row = 0; row < 60; ++row) {
     Explanation result;
     const Subject subject(run, row, workspace, result);
-    auto problem = subject.pose(run.rulebook(), result);
+    auto problem = subject.pose(subject.rulebook(), result);
     if (!problem) continue;
     Proposal proposal = search(*problem);
     if (options.prove) proposal = prove(*problem, std::move(proposal), options.gap, 0);

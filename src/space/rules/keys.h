@@ -36,7 +36,7 @@ struct FeatureKey {
   std::string_view name;
   OneOf<std::string, std::optional<FeatureType>, Direction, Cost, std::optional<Amount>, std::optional<double>,
         std::vector<double>, Names, std::optional<Names>, std::optional<std::map<std::string, Names>>,
-        std::map<std::string, std::string>>
+        std::map<std::string, std::string>, std::optional<int>, std::optional<bool>>
       field;
   Suits suits = Suits::any;
   Role role = Role::definition;
@@ -52,6 +52,8 @@ inline constexpr auto kFeatureKeys = std::to_array<FeatureKey>({
     {"type", &FeatureRules::type, Suits::any, Role::definition, ""},
     {"label", &FeatureRules::label, Suits::any, Role::preference, "called \"{}\""},
     {"unit", &FeatureRules::unit, Suits::any, Role::preference, "in {}"},
+    {"percent", &FeatureRules::percent, Suits::number, Role::preference, "as a percentage: {}"},
+    {"decimals", &FeatureRules::decimals, Suits::number, Role::preference, "said with {} decimals"},
     {"order", &FeatureRules::order, Suits::category, Role::levels, "order {}"},
     {"direction", &FeatureRules::direction, Suits::any, Role::limit, "only {}"},
     {"min", &FeatureRules::min, Suits::number, Role::limit, "at least {}"},
@@ -61,6 +63,8 @@ inline constexpr auto kFeatureKeys = std::to_array<FeatureKey>({
     {"step", &FeatureRules::step, Suits::free_number, Role::limit, "in steps of {}"},
     {"multiple_of", &FeatureRules::multiple_of, Suits::free_number, Role::limit, "a multiple of {}"},
     {"values", &FeatureRules::values, Suits::free_number, Role::limit, "one of {}"},
+    {"digits", &FeatureRules::digits, Suits::free_number, Role::limit, "{} significant digits"},
+    {"fill", &FeatureRules::fill, Suits::not_derived, Role::preference, "an empty cell may be filled: {}"},
     {"levels", &FeatureRules::levels, Suits::category, Role::levels, "{}"},
     {"special", &FeatureRules::special, Suits::free_number, Role::definition, "special codes {}"},
     {"allowed", &FeatureRules::allowed, Suits::category, Role::limit, "may become {}"},
@@ -75,7 +79,8 @@ struct RulesKey {
 
   std::string_view name;
   OneOf<std::optional<int>, Names, std::optional<Names>, Scale, std::vector<Names>, std::map<std::string, FeatureRules>,
-        std::vector<OneHot>, std::map<std::string, std::string>, std::vector<Condition>, std::vector<Link>>
+        std::vector<OneHot>, std::map<std::string, std::string>, std::vector<Condition>, std::vector<Link>,
+        std::optional<bool>, std::optional<double>, std::string>
       field;
   Role role = Role::definition;
   bool opens_tables = false;  ///< Any other key must stand before the first table of a file.
@@ -84,6 +89,9 @@ struct RulesKey {
 };
 
 inline constexpr auto kRulesKeys = std::to_array<RulesKey>({
+    {.name = "infer", .field = &Rules::infer},
+    {.name = "outcome", .field = &Rules::outcome, .role = Role::preference},
+    {.name = "overshoot", .field = &Rules::overshoot, .role = Role::limit},
     {.name = "max_changes", .field = &Rules::max_changes, .role = Role::limit},
     {.name = "frozen", .field = &Rules::frozen, .role = Role::limit},
     {.name = "actionable", .field = &Rules::actionable, .role = Role::limit},

@@ -106,6 +106,7 @@ class RulesReader {
   void take(const Entry& e, std::string& text) { text = e.path.starts_with("derived.") ? expression(e) : name(e); }
   void take(const Entry& e, double& value) const { value = number(e); }
   void take(const Entry& e, int& value) const { value = whole(e); }
+  void take(const Entry& e, bool& value) const { value = word<bool>(e, {"false", "true"}); }
   void take(const Entry& e, Amount& value) const { value = amount(e); }
 
   template <class Enumeration>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "numeric/vectors.h"
@@ -19,6 +20,11 @@ namespace {
 
 /// In ranges of the data: stands for "any value" when links are checked against each other.
 constexpr double kAnywhere = 1e5;
+
+/// More is most likely meant as a percentage.
+constexpr double kMostOvershoot = 4;
+/// Doubles hold no more.
+constexpr int kMostDigits = 15;
 
 constexpr std::string_view kFollows = "a derived column follows its formula, and takes only limits and wording";
 
@@ -37,12 +43,15 @@ class RuleChecker {
   RuleChecker(const Rules& rules, const Space& space) : rules_(rules), space_(space), names_(space.names()) {
     book_.features.resize(space.size());
     book_.max_changes = rules.max_changes;
+    book_.overshoot = rules.overshoot.value_or(0);
     book_.scale = rules.scale;
     book_.by_actionable = rules.actionable.has_value();
   }
 
   Rulebook check(std::span<const std::string> other_columns) {
     require(rules_.max_changes.value_or(1) >= 1, "max_changes", "must be at least 1");
+    require(book_.overshoot >= 0 && book_.overshoot <= kMostOvershoot, "overshoot",
+            fmt::format("must be between 0 and {}; 0.25 is a quarter of the move", kMostOvershoot));
     book_.data_columns.assign(other_columns.begin(), other_columns.end());
     freeze(other_columns);
     freeze_unread();
@@ -143,9 +152,14 @@ class RuleChecker {
 
   /// Also puts the `values` in order.
   void check_grid(const std::string& path, const Number& number, FeatureRules& rules) const {
-    constexpr std::string_view kOneGrid = "give only one of `step`, `multiple_of` and `values`";
+    constexpr std::string_view kOneGrid = "give only one of `step`, `multiple_of`, `values` and `digits`";
     require(!rules.step || !rules.multiple_of, path + ".multiple_of", kOneGrid);
     require(rules.values.empty() || (!rules.step && !rules.multiple_of), path + ".values", kOneGrid);
+    require(!rules.digits || (!rules.step && !rules.multiple_of && rules.values.empty()), path + ".digits", kOneGrid);
+    for (const auto& [key, count, least] : {std::tuple{".digits", rules.digits, 1}, {".decimals", rules.decimals, 0}}) {
+      require(count.value_or(least) >= least && count.value_or(least) <= kMostDigits, path + key,
+              fmt::format("must be between {} and {}", least, kMostDigits));
+    }
     const bool only_whole = number.storage == Storage::integer || rules.type == FeatureType::whole;
     const auto require_whole = [&](double value, const std::string& at) {
       require(!only_whole || value == std::floor(value), at,

@@ -48,6 +48,7 @@ struct Rulebook {
   std::vector<Feature> features;
   std::vector<Link> links;
   std::optional<int> max_changes;
+  double overshoot = 0;
   Scale scale = Scale::range;
   bool by_actionable = false;    ///< Which rule froze the features, for notes.
   std::vector<Derived> derived;  ///< Each after those that it reads.

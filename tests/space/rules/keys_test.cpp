@@ -8,6 +8,9 @@ namespace elsewise {
 namespace {
 
 constexpr std::string_view kEveryKey = R"(
+infer = false
+outcome = "approval"
+overshoot = 0.25
 max_changes = 2
 frozen = ["a"]
 actionable = ["b"]
@@ -29,6 +32,10 @@ max = 9
 max_increase = "20%"
 max_decrease = 3
 step = 2
+digits = 3
+fill = true
+percent = true
+decimals = 0
 multiple_of = 5
 values = [1, 3]
 levels = { low = "little" }
