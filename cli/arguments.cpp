@@ -224,7 +224,7 @@ void add_groups(CLI::App& app, Groups& groups) {
 }
 
 void add_target_options(CLI::App& app, Options& options) {
-  app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value (default: class 1)");
+  app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value");
   add_choice(app, "--model-output", options.model_output,
              choices_of<ModelOutput, std::optional<ModelOutput>>(kOutputWords, "auto"),
              "What the output is, where the file does not say");

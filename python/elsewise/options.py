@@ -96,7 +96,7 @@ def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.
         if keyword not in Options.__annotations__:
             raise InputTypeError(f"{keyword!r} is not an option; they are {', '.join(Options.__annotations__)}")
         if keyword == "target":
-            options.target = to_target(value)
+            options.target = to_target(value) or options.target
         elif keyword == "lof_max" and isinstance(value, str):
             options.lof.enabled, options.lof.max = choose(keyword, value, {"auto": True, "off": False}), None
         elif keyword == "polytopes" and isinstance(value, str) and value == "all":

@@ -45,9 +45,25 @@ Scores kind_of(Scores stated, std::optional<ModelOutput> given, bool is_interval
   return stated == Scores::raw ? Scores::logits : stated;
 }
 
+/// As Python writes it.
+std::string as_literal(const std::string& name) {
+  const auto value = parse_number(name);
+  return value ? spell(*value) : fmt::format("\"{}\"", name);
+}
+
+/// No class is the default, since class 1 is as often "defaults" as "repays".
+[[noreturn]] void ask_for_class(std::span<const std::string> classes) {
+  const auto call = [&](std::size_t c) { return Message("`target={}``,` `threshold=0.9`", as_literal(classes[c])); };
+  throw OptionError(
+      "say with `target=...` which class is wanted: {}. For example, {} accepts class {} with a probability above 0.9, "
+      "and {} does so for class {}. Without a threshold, the model's own prediction decides",
+      quoted_list(classes), call(0), classes[0], call(1), classes[1]);
+}
+
 /// Nothing for "opposite".
 std::optional<std::size_t> wanted_class(const std::string& target, std::span<const std::string> classes) {
-  if (const auto named = find_name(target, classes); named && !target.empty()) return named;
+  if (target.empty()) ask_for_class(classes);
+  if (const auto named = find_name(target, classes)) return named;
   if (target == "opposite") {
     if (classes.size() == 2) return std::nullopt;
     throw OptionError("`target=\"opposite\"` needs two classes, but the model has {}", quoted_list(classes));
@@ -55,10 +71,6 @@ std::optional<std::size_t> wanted_class(const std::string& target, std::span<con
   const auto place_of = [&](std::optional<double> value) {
     return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
   };
-  if (target.empty()) {
-    if (classes.size() == 2 && std::min(place_of(0), place_of(-1)) < 2 && place_of(1) < 2) return place_of(1);
-    throw OptionError("say with `target=...` which class is wanted: {}", quoted_list(classes));
-  }
   if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
   throw OptionError("`target`: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes));
 }

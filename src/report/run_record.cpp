@@ -105,7 +105,8 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   // Only these bear on whether an answer passes, or on its distance.
   const Json& settings = record.at("settings");
   Options& options = saved.options;
-  options.target = text(settings.at("target"));
+  // Up to release 0.2.0, no target meant class 1.
+  options.target = unless_null<std::string>(settings.at("target")).value_or("1");
   if (const Json& output = settings.at("model_output"); !output.is_null())
     options.model_output = named<ModelOutput>(output, kOutputWords);
   options.threshold = unless_null<double>(settings.at("threshold"));

@@ -13,11 +13,12 @@ constexpr std::string_view kOfOtherModel = "its_";
 std::string_view keyword_of(std::string_view mark) { return mark.substr(0, mark.find('=')); }
 
 std::string as_flag(std::string_view mark) {
+  if (mark == ",") return {};
   std::string flag = fmt::format("--{}", keyword_of(mark));
   std::ranges::replace(flag, '_', '-');
   std::string value(mark.substr(keyword_of(mark).size()));
   if (value.empty() || value == "=..." || value == "=True") return flag;
-  std::erase(value, '"');
+  if (value.find(' ') == std::string::npos) std::erase(value, '"');
   return fmt::format("{} {}", flag, value.substr(1));
 }
 
