@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +34,8 @@ struct SavedAnswers {
     std::optional<double> threshold;
   };
   std::vector<Other> other_models{};
+  /// By target: the rules that were inferred. Empty if none were, and without a value if the file does not say.
+  std::optional<std::map<std::string, Rules>> inferred{};
 };
 
 /// From a table with the columns of the answers' CSV. Throws InputError.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +10,8 @@
 #include "elsewise/rules.h"
 
 namespace elsewise {
+
+struct Options;
 
 /// SHA-256 in hexadecimal: of a file's bytes, or of the cells of a table that no file gave. Empty for a callback, and
 /// where there are no rules.
@@ -65,6 +69,10 @@ struct Description {
     std::string fallback;
   };
   std::vector<Other> others{};
+
+  /// The stated and the inferred rules of a call, by the name of each of its targets. If the options name no target,
+  /// that name is empty, and the rules lack all that depends on one. It may score rows, and throws InputError.
+  std::function<std::map<std::string, Rules>(const Options&)> rules_in_force{};
 
   /// The names of the features that are not categories.
   [[nodiscard]] std::vector<std::string> numbers() const {

@@ -120,6 +120,12 @@ struct Rules {
   /// Going further by up to this share of its move, on any of the changed numbers, must be accepted too.
   std::optional<double> overshoot{};
   std::string outcome{};  ///< For sentences: the wanted outcome, such as "approval".
+
+  /// In rules that an Explainer describes: the evidence for each that it inferred, under a name such as "scale",
+  /// "frozen.age", "features.debt.direction" or "require.a <= b".
+  std::map<std::string, std::string> inferred{};
+  /// As in answers and pickles of 0.2.0: a table of wording alone frees a column that the model does not read.
+  bool wording_frees = false;
 };
 
 /// Reads a TOML rules file. Names and contradictions are checked when an Explainer is built. Throws InputError.

@@ -47,7 +47,8 @@ class Expression {
     double constant = 0;
     /// For `among`, the values in order. For `level`, each level's value; if it is empty, that is the level's place.
     std::vector<double> table{};
-    bool is_old = false;  ///< It reads the row as it was.
+    bool is_old = false;         ///< It reads the row as it was.
+    bool asks_if_known = false;  ///< An old leaf that is 0 if its cell is missing, and otherwise 1.
 
     [[nodiscard]] bool is_leaf() const { return operation <= Operation::level; }
     [[nodiscard]] bool has_two_operands() const { return operation >= Operation::add; }

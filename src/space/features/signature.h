@@ -22,6 +22,7 @@ struct ModelInput {
   bool lost_levels = false;   ///< It was trained on a DataFrame's codes, and does not say for which levels they stood.
   bool casts_cells = false;   ///< Its encoder looks a number up after the cast to its storage.
   bool lacks_levels = false;  ///< The model knows further levels, of which it kept only hashes.
+  std::vector<double> special{};  ///< Numbers that the model declares to be codes, and no amounts.
 };
 
 struct Signature {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,7 @@ struct Rulebook {
     bool is_policy = false;
     /// For `together`: its features, which may keep the row's own values whatever the test says.
     std::vector<std::size_t> members{};
+    bool is_inferred = false;
   };
 
   std::vector<Feature> features;
@@ -54,6 +56,7 @@ struct Rulebook {
   std::vector<Derived> derived;  ///< Each after those that it reads.
   std::vector<Condition> conditions;
   std::vector<std::string> data_columns;
+  std::set<std::string> inferred;  ///< The keys of Rules::inferred.
 };
 
 /// To freeze a column of the data that the model does not read is harmless. Throws InputError.
