@@ -5,9 +5,11 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <map>
+#include <memory>
 #include <span>
 
 #include "elsewise/explainer.h"
+#include "explain/other_models.h"
 #include "problem/option_words.h"
 
 namespace elsewise::cli {
@@ -115,7 +117,8 @@ void add_formats(CLI::App& app, Arguments& arguments) {
              [](CsvFormat& format, const std::string& word) { format.percent = percent_in(word); });
 }
 
-void add_other_models(CLI::App& app, std::vector<OtherModel>& others) {
+void add_other_models(CLI::App& app, Arguments& arguments) {
+  std::vector<OtherModel>& others = arguments.others;
   // Each flag takes effect where it stands, since --its-target speaks of the model before it.
   const auto add = [&](const std::string& flag, const std::string& help,
                        const std::function<void(const std::string&)>& take) {
@@ -124,9 +127,10 @@ void add_other_models(CLI::App& app, std::vector<OtherModel>& others) {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   };
   const auto add_model = [&](const std::string& flag, OtherModel::Role role, const std::string& help) {
-    add(flag, help, [&others, flag, role](const std::string& path) {
+    add(flag, help, [&arguments, flag, role](const std::string& path) {
       if (path.empty()) throw InputError(fmt::format("{} needs the name of a file", flag));
-      others.push_back({path, nullptr, role});
+      arguments.other_files.emplace_back(path);
+      arguments.others.push_back({"", nullptr, role});
     })->type_name("FILE");
   };
   const auto add_own = [&](const std::string& flag, const std::string& help,
@@ -138,8 +142,10 @@ void add_other_models(CLI::App& app, std::vector<OtherModel>& others) {
   };
   add_model("--also-model", OtherModel::Role::also, "Another model of today's decision; repeatable");
   add_model("--robust-to", OtherModel::Role::robust_to, "A model that may decide later; repeatable");
-  add_own("--its-target", "The target of the model before this flag",
-          [](OtherModel& other, const std::string& word) { other.target = word; });
+  add_own("--its-target", "The target of the model before this flag", [](OtherModel& other, const std::string& word) {
+    if (!other.target.empty()) throw InputError("--its-target takes one class or interval, and not a set");
+    other.target = word;
+  });
   add_own("--its-threshold", "Its threshold", [](OtherModel& other, const std::string& word) {
     other.threshold = number_in<double>(word, "--its-threshold", "a number");
   });
@@ -177,7 +183,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   if (command == Command::check) add_file("--answers", arguments.answers, "The answers, as .csv or .json")->required();
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
-  if (command != Command::rules) add_other_models(sub, arguments.others);
+  if (command != Command::rules) add_other_models(sub, arguments);
   add_formats(sub, arguments);
   return sub;
 }
@@ -224,7 +230,16 @@ void add_groups(CLI::App& app, Groups& groups) {
 }
 
 void add_target_options(CLI::App& app, Options& options) {
-  app.add_option("--target", options.target, "The wanted class; opposite; or LOW..HIGH for a value");
+  // One word at a time, since in a list CLI11 would take a class such as [18,25] apart.
+  const auto take = [&options, words = std::make_shared<std::vector<std::string>>()](const std::string& word) {
+    words->push_back(word);
+    options.target = words->size() == 1 ? word : "";
+    options.targets = words->size() == 1 ? std::vector<std::string>() : *words;
+  };
+  app.add_option_function<std::string>(
+         "--target", take, "The wanted class, repeatable for any of several; opposite; or LOW..HIGH for a value")
+      ->trigger_on_parse()
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   add_choice(app, "--model-output", options.model_output,
              choices_of<ModelOutput, std::optional<ModelOutput>>(kOutputWords, "auto"),
              "What the output is, where the file does not say");
@@ -330,6 +345,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
+  const std::vector<std::string> names = names_of_files(arguments.other_files);
+  for (std::size_t other = 0; other < names.size(); ++other) arguments.others[other].name = names[other];
   if (arguments.methods.empty()) arguments.methods.push_back(Method::search);
   if (arguments.rule_sets.empty()) arguments.rule_sets.push_back(arguments.rules);
   return arguments;

@@ -35,7 +35,8 @@ struct Arguments {
       {"data", {}}, {"rows", {}}, {"answers", {}}, {"rules", {}}, {"template", {}}};
   Groups groups;
   std::vector<std::string> features;
-  std::vector<OtherModel> others;  ///< Not loaded yet. Each name is a path.
+  std::vector<OtherModel> others;                  ///< Not loaded yet.
+  std::vector<std::filesystem::path> other_files;  ///< One for each of those.
   Options options;
   // What `evaluate` compares. An empty path stands for no rules.
   std::vector<Method> methods;

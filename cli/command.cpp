@@ -181,8 +181,7 @@ Format check_outputs(const Arguments& arguments) {
     check_output(output, std::array{arguments.model, arguments.data, arguments.rows, arguments.answers,
                                     arguments.letter_template});
     check_output(output, arguments.rule_sets);
-    for (const OtherModel& other : arguments.others)
-      check_output(output, std::array{std::filesystem::path(other.name)});
+    check_output(output, arguments.other_files);
   }
   check_letter_folder(arguments.letters);
   if (command == Command::rules && std::filesystem::exists(arguments.out)) {

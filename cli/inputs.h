@@ -16,7 +16,7 @@ class Inputs {
         model_(load_model(arguments.model)),
         data_(read_csv(arguments.data, data_format())),
         others_(arguments.others) {
-    for (OtherModel& other : others_) other.model = load_model(other.name);
+    for (std::size_t m = 0; m < others_.size(); ++m) others_[m].model = load_model(arguments.other_files[m]);
   }
 
   [[nodiscard]] const Model& model() const { return *model_; }

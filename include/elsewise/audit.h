@@ -39,6 +39,7 @@ struct Audit {
 
   std::string by;  ///< Such as "sex"; "sex, region" for each by itself; or "sex × region".
   std::vector<Figure> figures;
+  std::string criterion{};  ///< What counts as accepted.
 };
 
 }  // namespace elsewise

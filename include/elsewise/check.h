@@ -65,6 +65,7 @@ struct Check {
     std::size_t answers = 0;
   };
   std::vector<Acceptance> acceptances{};  ///< Empty unless there are several models.
+  std::string criterion{};                ///< What counts as accepted.
 };
 
 }  // namespace elsewise

@@ -43,6 +43,8 @@ struct Description {
     bool is_read = true;                      ///< False if only the rules name it, and the model does not read it.
     bool is_frozen = false;
     bool is_derived = false;
+    bool is_percent = false;  ///< For a sentence, as are the decimals.
+    std::optional<int> decimals{};
   };
 
   std::vector<Feature> features;

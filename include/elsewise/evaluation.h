@@ -23,6 +23,7 @@ struct Evaluation {
   std::optional<double> beta;
   std::optional<double> gamma;
   std::optional<double> delta;
+  std::string criterion{};  ///< What counts as accepted.
 };
 
 }  // namespace elsewise

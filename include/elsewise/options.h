@@ -46,8 +46,8 @@ struct LofLimit {
 
 /// What to look for, and how. The fields mirror the flags of `elsewise explain`.
 struct Options {
-  /// A class by name; "opposite"; or "LOW..HIGH" for a value, with the ends included and either optional. Empty means
-  /// class 1, where the classes are 0 and 1, -1 and 1, or false and true.
+  /// A class by name; "opposite"; or "LOW..HIGH" for a value, with the ends included and either optional. It has no
+  /// default.
   std::string target;
   /// What the model's output is, where its file does not say.
   std::optional<ModelOutput> model_output;

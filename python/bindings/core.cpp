@@ -3,6 +3,7 @@
 
 #include "bindings.h"
 #include "command.h"
+#include "explain/other_models.h"
 #include "interruptible.h"
 #include "problem/option_words.h"
 #include "table/frame.h"
@@ -46,6 +47,7 @@ void bind_options(py::module_& module) {
           "method", [](const Options& options) { return name(options.method); },
           [](Options& options, std::string_view word) { options.method = method_named(word); })
       .def_readwrite("target", &Options::target)
+      .def_readwrite("targets", &Options::targets)
       .def_readwrite("model_output", &Options::model_output)
       .def_readwrite("threshold", &Options::threshold)
       .def_readwrite("norm", &Options::norm)
@@ -77,6 +79,7 @@ PYBIND11_MODULE(_core, module) {
   bind_options(module);
   bind_results(module);
   bind_explainer(module);
+  module.def("names_of_files", [](const std::vector<std::filesystem::path>& files) { return names_of_files(files); });
   module.def("format_of", &format_of);
   module.def("write_file", [](const std::filesystem::path& path, const std::string& content) {
     write_output(path, [&](std::ostream& out) { out << content; });

@@ -42,6 +42,7 @@ void bind_results(py::module_& module) {
       .def_readonly("feature", &Change::feature)
       .def_readonly("old", &Change::from)
       .def_readonly("new", &Change::to)
+      .def_readonly("is_filled", &Change::is_filled)
       .def_property_readonly("range", [](const Change& change) {
         return change.range ? std::optional(std::pair(change.range->low, change.range->high)) : std::nullopt;
       });
@@ -58,6 +59,7 @@ void bind_results(py::module_& module) {
       .def_readonly("before", &Explanation::before)
       .def_readonly("lower_bound", &Explanation::lower_bound)
       .def_readonly("answers", &Explanation::answers)
+      .def_readonly("criterion", &Explanation::criterion)
       .def_readonly("fell_back", &Explanation::fell_back)
       .def_property_readonly("stop_reason", [](const Explanation& result) { return name(result.stop_reason); })
       .def_property_readonly("passes", [](const Explanation& result) { return result.work.passes; })

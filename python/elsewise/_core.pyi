@@ -28,6 +28,7 @@ class LofLimit:
 class Options:
     method: str
     target: str
+    targets: list[str]
     model_output: ModelOutput | None
     threshold: float | None
     norm: Norm
@@ -95,6 +96,7 @@ class Change:
     feature: str
     old: float | str
     new: float | str
+    is_filled: bool
     range: tuple[float, float] | None
 
 class Answer:
@@ -111,6 +113,7 @@ class Explanation:
     before: float | None
     lower_bound: float
     answers: list[Answer]
+    criterion: str
     fell_back: bool
     stop_reason: str
     passes: int
@@ -204,6 +207,7 @@ class Explainer:
     def places(self, names: list[str], source: str = "rows", /) -> list[int]: ...
     def columns(self) -> list[str]: ...
 
+def names_of_files(files: list[str], /) -> list[str]: ...
 def format_of(path: Path, /) -> Format: ...
 def write_file(path: Path, content: bytes, /) -> None: ...
 def main(words: list[bytes], /) -> int: ...

@@ -69,10 +69,9 @@ class Explainer:
         frame, container = to_data(data)
         kept = kept_rules(rules, frame)
         first, others = stored(model, to_groups(features, "features"), model_output), []
-        for keyword, models in {"also": also, "robust_to": robust_to}.items():
-            for name, given in named_models(models, keyword):
-                with naming(name):
-                    others.append(stored_other(given, name, keyword == "also", first))
+        for name, given, is_todays in named_models(also, robust_to):
+            with naming(name):
+                others.append(stored_other(given, name, is_todays, first))
         self._prepare(Inputs(model=first, others=others, data=frame, container=container, rules=kept), file)
         for warning in self._prepared.warnings():
             warnings.warn(warning, stacklevel=2)

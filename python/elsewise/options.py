@@ -1,7 +1,7 @@
 """Keywords, as the library takes them."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any, Literal, TypedDict
 
 import pandas as pd
@@ -20,8 +20,9 @@ class Options(TypedDict, total=False):
     """The keywords of `Explainer.explain`. Each mirrors the flag of its name, and has the same default.
 
     Attributes:
-        target: The wanted class; "opposite"; or for a value an interval, as "12..13", (12, 13) or [12, None].
-        threshold: The wanted class's probability must exceed this.
+        target: It has no default. The wanted class; a set of classes, of which any will do; "opposite"; or for a value
+            an interval, as "12..13", (12, 13) or [12, None].
+        threshold: The wanted class's probability, or the sum of a set's, must exceed this.
         method: How to look.
         norm: How changes add up to a distance: 1, 2 or "inf".
         continuous: Lets whole-number columns take fractions.
@@ -40,7 +41,7 @@ class Options(TypedDict, total=False):
         seed: Seeds the random probes and training.
     """
 
-    target: str | int | float | Sequence[float | None] | None
+    target: str | int | float | Set[Any] | Sequence[float | None] | None
     threshold: float | None
     method: Method
     norm: float | Literal["inf"]
@@ -81,11 +82,20 @@ def to_target(target: Any) -> str:
     ends = list(target)
     if isinstance(target, tuple) and len(ends) == 1:
         return to_target(ends[0])
-    if isinstance(target, set | Mapping) or len(ends) != 2 or any(map(pd.api.types.is_list_like, ends)):
-        raise _core.InputError(f"target is {target!r}, but must be a class, or an interval's two ends, low and high")
+    if isinstance(target, Set | Mapping) or len(ends) != 2 or any(map(pd.api.types.is_list_like, ends)):
+        raise _core.InputError(
+            f"target is {target!r}, but must be a class, or an interval's two ends, low and high; "
+            "only the target of a call may be a set of classes, in braces"
+        )
     return "..".join(
         "" if end is None or str(end) == far else str(end) for end, far in zip(ends, ["-inf", "inf"], strict=True)
     )
+
+
+def to_classes(target: Set[Any]) -> list[str]:
+    if not target:
+        raise _core.InputError("target is an empty set, but must hold a class")
+    return sorted(map(to_text, target))
 
 
 def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.Options | None = None) -> _core.Options:
@@ -96,7 +106,10 @@ def to_options(keywords: Mapping[str, Any], output: Output | None, saved: _core.
         if keyword not in Options.__annotations__:
             raise InputTypeError(f"{keyword!r} is not an option; they are {', '.join(Options.__annotations__)}")
         if keyword == "target":
-            options.target = to_target(value) or options.target
+            if isinstance(value, Set):
+                options.target, options.targets = "", to_classes(value)
+            elif value is not None:
+                options.target, options.targets = to_target(value), []
         elif keyword == "lof_max" and isinstance(value, str):
             options.lof.enabled, options.lof.max = choose(keyword, value, {"auto": True, "off": False}), None
         elif keyword == "polytopes" and isinstance(value, str) and value == "all":

@@ -53,11 +53,13 @@ class Pen:
         # Without the last two, a pair of dollar signs would start a formula.
         self.ax.text(x, y, text, size=size * self.scale, color=color, va="top", parse_math=False, usetex=False, **style)
 
-    def move(self, start: float, end: float, y: float, follows: bool) -> None:
+    def move(self, places: list[float], y: float, follows: bool) -> None:
+        """From the first place to the last. A cell that was empty has only the last."""
         color = SOFT if follows else GOOD
-        self.ax.plot([start, end], [y, y], color=color, ls="--" if follows else "-", lw=1.5 * self.scale, clip_on=False)
-        self.ax.plot(start, y, "o", ms=6.5 * self.scale, mfc="white", mec=INK, clip_on=False, gid="now")
-        self.ax.plot(end, y, "o", ms=6.5 * self.scale, color=color, clip_on=False, gid="then")
+        if len(places) > 1:
+            self.ax.plot(places, [y, y], color=color, ls="--" if follows else "-", lw=1.5 * self.scale, clip_on=False)
+            self.ax.plot(places[0], y, "o", ms=6.5 * self.scale, mfc="white", mec=INK, clip_on=False, gid="now")
+        self.ax.plot(places[-1], y, "o", ms=6.5 * self.scale, color=color, clip_on=False, gid="then")
 
 
 def printable(text: str) -> str:
@@ -123,7 +125,11 @@ class Chart:
         heights = np.where(counts > 0, np.maximum(0.7, (self.BASE - 2) * counts / counts.max(initial=1)), 0)
         widths = np.diff(edges)
         pen.ax.bar(edges[:-1] + widths / 2, -heights, 0.9 * widths, top + self.BASE, color=BAR, lw=0)
-        pen.move(ends[0], ends[1], top + self.DOTS, self.follows)
+        pen.move(ends, top + self.DOTS, self.follows)
+
+    def ends(self) -> list[Any]:
+        is_filled = self.change.get("words", {}).get("is_filled")
+        return [self.change[end] for end in (["to"] if is_filled else ["from", "to"])]
 
     def draw_levels(self, pen: Pen, top: float) -> tuple[Any, list[float]]:
         """Labels the axis. Returns where the bins' edges lie, and where the change's two ends do."""
@@ -133,12 +139,12 @@ class Chart:
         for place, label in enumerate(labels if room >= self.LEAST_ROOM else []):
             [line] = fitted(partial(shortened, printable(label)), room, FontProperties(size=SMALL))
             pen.write((place + 0.5) / len(levels), top + self.LABELS, line, ha="center")
-        ends = [(levels.index(self.change[end]) + 0.5) / len(levels) for end in ("from", "to")]
+        ends = [(levels.index(end) + 0.5) / len(levels) for end in self.ends()]
         return np.linspace(0, 1, len(levels) + 1), ends
 
     def draw_range(self, pen: Pen, top: float) -> tuple[Any, list[float]]:
         """The same for a number. It also shades the proved range."""
-        feature, ends = self.feature, [self.change["from"], self.change["to"]]
+        feature, ends = self.feature, self.ends()
         band = list(self.change.get("range", {}).values())
         low, high = min(feature["low"], *ends, *band), max(feature["high"], *ends, *band)
 
@@ -148,8 +154,10 @@ class Chart:
         if band:
             pen.ax.fill_between(x(band), top, top + self.LABELS - 2, color=GOOD, alpha=0.15, lw=0, zorder=2)
         labels = (np.ceil(low), np.floor(high)) if feature["whole"] else (low, high)
+        factor, sign = (100, "%") if feature.get("percent") else (1, "")
         for place, side in enumerate(["left", "right"]):
-            pen.write(place, top + self.LABELS, f"{labels[place] + 0:.{15 if feature['whole'] else 6}g}", ha=side)
+            label = f"{factor * labels[place] + 0:.{15 if feature['whole'] else 6}g}{sign}"
+            pen.write(place, top + self.LABELS, label, ha=side)
         return x(np.linspace(feature["low"], feature["high"], len(feature["counts"]) + 1)), list(x(ends))
 
 
@@ -199,7 +207,9 @@ def height_of(blocks: list[Block], width: float) -> float:
 def blocks_of(result: Result) -> list[Block]:
     data = result._page_data()
     key = KEY + (RANGES_KEY if data["settings"]["ranges"] else "")
-    blocks: list[Block] = [Text(words) for words in [key if data["rows"] else "No rows.", *data.get("cautions", [])]]
+    criterion = [f"Counts as accepted: {data['criterion']}."] if data.get("criterion") else []
+    lines = [key if data["rows"] else "No rows.", *criterion, *data.get("cautions", [])]
+    blocks: list[Block] = [Text(words) for words in lines]
     rest, height = sections(data, list(result._rows.index)), 0.0
     for section in rest:
         if height > TALLEST:

@@ -89,8 +89,13 @@ class WrittenAnswers:
         _core.write_file(path, self.content(_core.format_of(path)))
 
 
-def as_cell(value: float | str) -> str:
-    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+def as_cell(value: float | str | None) -> str | None:
+    return value if value is None or isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+def own_value(change: _core.Change) -> float | str | None:
+    """None for an empty cell. The changes of a pickle may not say whether they fill one, and then do not."""
+    return None if getattr(change, "is_filled", False) else change.old
 
 
 class Result:
@@ -161,6 +166,8 @@ class Result:
     def changes(self, as_text: bool = False) -> pd.DataFrame:
         """A line for each change of each answer, or one for a row that has none, under the row's label.
 
+        Where an answer fills an empty cell, `from` is missing.
+
         Args:
             as_text: Whether numbers in `from` and `to` are text, as levels are. Parquet needs one type in a column.
         """
@@ -175,7 +182,8 @@ class Result:
                 "note": result.note,
             }
             moves = [
-                {"feature": c.feature, "from": shown(c.old), "to": shown(c.new)} for c in (one.changes if one else [])
+                {"feature": c.feature, "from": shown(own_value(c)), "to": shown(c.new)}
+                for c in (one.changes if one else [])
             ] or [{}]
             lines += [start | move | end for move in moves]
             rows += [row] * len(moves)
@@ -247,4 +255,6 @@ class Result:
 
     def _repr_html_(self) -> str:
         table = self.changes().astype({"option": object}).fillna({"option": ""}).to_html(na_rep="", max_rows=60)
-        return table + "".join(f"<p>{html.escape(caution)}</p>" for caution in self._answers.cautions())
+        criteria = {getattr(result, "criterion", "") for _, _, result, _ in self._lines} - {""}
+        lines = [*(f"Counts as accepted: {criterion}." for criterion in criteria), *self._answers.cautions()]
+        return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)

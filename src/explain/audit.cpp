@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "explain/blockers.h"
+#include "explain/criterion.h"
 #include "explain/each_row.h"
 #include "explain/grouping.h"
 #include "explain/tally.h"
@@ -78,7 +79,7 @@ Audit Explainer::audit_by(const Batches& batches, const Groups& groups, const Op
       for (std::size_t g = 0; g < groupings.size(); ++g) tallies[g][names[g][row]].add(results[row], blocking[row]);
     }
   }
-  Audit audit{{}, overall_figures(all)};
+  Audit audit{{}, overall_figures(all), criterion_of(*prepared_, options)};
   for (std::size_t g = 0; g < groupings.size(); ++g) {
     audit.by += (g == 0 ? "" : ", ") + groupings[g].name();
     for (Audit::Figure& figure : group_figures(tallies[g], groupings[g].reference())) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "explain/claims.h"
+#include "explain/criterion.h"
 #include "explain/each_row.h"
 #include "explain/subject.h"
 #include "methods/prove/ranges.h"
@@ -263,6 +264,7 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
     return result;
   };
   explain_each_row(*prepared_, paired, gate_only, recheck);
+  check.criterion = criterion_of(*prepared_, options);
   if (prepared_->others.empty()) return check;
   check.acceptances.emplace_back();
   for (const PreparedOther& other : prepared_->others) check.acceptances.push_back({other.given.name});

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "explain/criterion.h"
 #include "explain/prepared.h"
 #include "space/features/row_codec.h"
 #include "table/frame.h"
@@ -87,6 +88,7 @@ Evaluation Explainer::evaluate(const Table& rows, const Options& options) const 
   evaluation.rules = prepared.rules.source;
   static_cast<void>(explain(Table(rows.columns()), options));
   evaluation.setup_seconds = stopwatch();
+  evaluation.criterion = criterion_of(prepared, options);
   const std::vector<Explanation> results = explain(rows, options);
   const double seconds = stopwatch();
 

@@ -112,6 +112,8 @@ Description Explainer::describe() const {
     feature.histogram = prepared_->data.histogram(index);
     feature.label = rules.label.empty() ? feature.name : rules.label;
     feature.unit = rules.unit;
+    feature.is_percent = rules.percent.value_or(false);
+    feature.decimals = rules.decimals;
     feature.is_read = space.is_read(index);
     feature.is_frozen = prepared_->rulebook.features[index].frozen;
     feature.is_derived = space.is_derived(index);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "space/features/columns.h"
@@ -60,6 +61,24 @@ std::vector<Target> own_targets(const OtherModel& other, const Outline& outline,
 
 std::string in_words(const OtherModel& other) { return fmt::format("the model \"{}\"", other.name); }
 
+std::vector<std::string> names_of_files(std::span<const std::filesystem::path> files) {
+  std::set<std::string> plain;
+  for (const auto& file : files) plain.insert(file.filename().string());
+  std::map<std::filesystem::path, std::string> known;
+  std::set<std::string> taken;
+  std::vector<std::string> names;
+  for (const auto& file : files) {
+    const std::string own = file.filename().string();
+    const auto [entry, is_new] = known.try_emplace(file.lexically_normal(), own);
+    std::string& name = entry->second;
+    for (int count = 2; is_new && (taken.contains(name) || (name != own && plain.contains(name))); ++count)
+      name = fmt::format("{} ({})", own, count);
+    taken.insert(name);
+    names.push_back(name);
+  }
+  return names;
+}
+
 SharedColumns share_columns(const Model& first, std::span<const OtherModel> others, const Table& data,
                             const MatrixColumns& columns) {
   SharedColumns shared{
@@ -95,7 +114,9 @@ SharedColumns share_columns(const Model& first, std::span<const OtherModel> othe
 Target target_of(const OtherModel& other, const Outline& outline, std::size_t outputs, const Options& options,
                  const std::string& wanted) {
   Options own;
-  own.target = other.target.empty() ? wanted : other.target;
+  own.spelling = options.spelling;
+  if (other.target.empty()) own.targets = options.targets;
+  if (own.targets.empty()) own.target = other.target.empty() ? wanted : other.target;
   const bool is_interval = own.target.find("..") != std::string::npos && !find_name(own.target, outline.classes);
   own.threshold = other.threshold || is_interval ? other.threshold : options.threshold;
   // What the user said of the first model's output holds for a copy that does not say either.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,10 @@ struct SharedColumns {
 /// Throws InputError, with the name of a model that does not fit.
 SharedColumns share_columns(const Model& first, std::span<const OtherModel> others, const Table& data,
                             const MatrixColumns& columns);
+
+/// What outputs call the models in these files: never by their folders, which tell of the user's machine. A later file
+/// of the same name is "model.json (2)".
+std::vector<std::string> names_of_files(std::span<const std::filesystem::path> files);
 
 /// For the start of a message: the model "fraud".
 std::string in_words(const OtherModel& other);

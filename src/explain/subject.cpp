@@ -1,4 +1,5 @@
 #include "explain/subject.h"
+#include "explain/criterion.h"
 
 #include <fmt/format.h>
 
@@ -161,7 +162,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
-  result.criterion = target.criterion();
+  result.criterion = criterion_of(run.prepared(), target);
   rulebook_ = &run.rulebook(target);
   const Rulebook& book = *rulebook_;
   auto fault = expression_on_missing(book, prepared.space, reading_, true);

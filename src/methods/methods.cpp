@@ -119,6 +119,7 @@ struct MethodEntry {
   Proposer (*make)(const MethodSetup&);
   bool proves = false;
   bool needs_class = false;
+  bool serves_sets = true;  ///< Of classes. One that takes the margin to be concave does not.
   bool needs_euclidean_lof = false;
   RulesServed rules = RulesServed::all;
   bool serves_several = false;  ///< Models.
@@ -131,9 +132,15 @@ constexpr std::array<MethodEntry, 10> kMethodTable{{
     {.name = "live",
      .need = kNeedsPieces,
      .make = make_live,
+     .serves_sets = false,
      .needs_euclidean_lof = true,
      .rules = RulesServed::linear},
-    {.name = "mip", .need = kNeedsPieces, .make = make_mip, .proves = true, .rules = RulesServed::linear},
+    {.name = "mip",
+     .need = kNeedsPieces,
+     .make = make_mip,
+     .proves = true,
+     .serves_sets = false,
+     .rules = RulesServed::linear},
     {.name = "cadex", .need = kNeedsGradient, .make = make_cadex, .rules = RulesServed::conditions},
     {.name = "fimap", .need = kNeedsScores, .make = make_fimap, .rules = RulesServed::conditions},
     {.name = "pgd", .need = kNeedsGradient, .make = make_pgd, .needs_class = true, .rules = RulesServed::conditions},
@@ -216,6 +223,10 @@ void require_fit(const Options& options, const Model& model) {
 void require_fit(const Options& options, const Target& target) {
   if (table_entry(options.method).needs_class && target.is_interval())
     throw OptionError("`method=\"{}\"` needs a class for its target", name(options.method));
+  if (!table_entry(options.method).serves_sets && target.is_set()) {
+    throw OptionError("`method=\"{}\"` cannot aim at a set of classes; {} can", name(options.method),
+                      methods_that(&MethodEntry::serves_sets));
+  }
 }
 
 void require_fit(const Options& options, const Rulebook& book, const Space& space) {
@@ -240,6 +251,9 @@ void require_program(const Model& model, const Rulebook& book, const Space& spac
     throw OptionError("`write_mip` cannot write {} as linear rows", rule);
 }
 
-Milp program_of(Problem& problem) { return linear_model(problem, lone_pieces(problem)); }
+Milp program_of(Problem& problem) {
+  if (problem.decision().target.is_set()) throw OptionError("`write_mip` cannot write a set of classes as its target");
+  return linear_model(problem, lone_pieces(problem));
+}
 
 }  // namespace elsewise

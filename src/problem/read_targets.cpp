@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "elsewise/error.h"
 #include "numeric/norm.h"
@@ -60,27 +61,31 @@ std::string as_literal(const std::string& name) {
       quoted_list(classes), call(0), classes[0], call(1), classes[1]);
 }
 
-/// Nothing for "opposite".
-std::optional<std::size_t> wanted_class(const std::string& target, std::span<const std::string> classes) {
-  if (target.empty()) ask_for_class(classes);
-  if (const auto named = find_name(target, classes)) return named;
-  if (target == "opposite") {
-    if (classes.size() == 2) return std::nullopt;
-    throw OptionError("`target=\"opposite\"` needs two classes, but the model has {}", quoted_list(classes));
-  }
-  const auto place_of = [&](std::optional<double> value) {
-    return static_cast<std::size_t>(std::ranges::find(classes, value, parse_number) - classes.begin());
-  };
-  if (const auto value = parse_number(target); value && place_of(value) < classes.size()) return place_of(value);
-  throw OptionError("`target`: \"{}\" is not a class of the model, which has {}", target, quoted_list(classes));
+std::size_t class_named(const std::string& name, std::span<const std::string> classes) {
+  if (const auto named = find_name(name, classes)) return *named;
+  const auto value = parse_number(name);
+  const auto same = std::ranges::find(classes, value, parse_number);
+  if (value && same != classes.end()) return same - classes.begin();
+  throw OptionError("`target`: \"{}\" is not a class of the model, which has {}", name, quoted_list(classes));
 }
 
-Target interval_target(Scores kind, std::size_t outputs, const Options& options) {
-  if (outputs > 1) throw OptionError("`target`: an interval needs one output, but the model has {}", outputs);
+std::string interval_in_words(Range interval, Scores kind, const Outline& outline) {
+  const bool is_value = kind == Scores::values || kind == Scores::logarithms;
+  const std::string start = is_value ? "a value" : fmt::format("class {} with a probability", outline.classes.back());
+  if (interval.high == kInfinity) return fmt::format("{} of at least {}", start, spell(interval.low));
+  if (interval.low == -kInfinity) return fmt::format("{} of at most {}", start, spell(interval.high));
+  return fmt::format("{} from {} to {}", start, spell(interval.low), spell(interval.high));
+}
+
+Target interval_target(const Outline& outline, Scores kind, std::size_t outputs, const Options& options) {
+  if (outputs > 1) {
+    throw OptionError("`target`: an interval needs one output, but the model has {}{}", outputs,
+                      options.spelling == Spelling::flags ? "" : "; several classes are given as a set, in braces");
+  }
   if (options.threshold) throw OptionError("`threshold` is for a class; an interval sets its own ends");
   const Range interval = interval_in(options.target);
   Target target(kind, interval);
-  target.set_name(options.target);
+  target.set_words(options.target, interval_in_words(interval, kind, outline));
   const bool is_beyond = (kind != Scores::values && kind != Scores::probabilities && interval.high <= 0) ||
                          (kind == Scores::logits && interval.low >= 1);
   if (is_beyond || target.linear_margins().empty()) {
@@ -90,25 +95,58 @@ Target interval_target(Scores kind, std::size_t outputs, const Options& options)
   return target;
 }
 
+/// `classes` is such as "class A or B".
+std::string classes_in_words(const std::string& classes, bool is_set, const Outline& outline, const Options& options) {
+  if (options.threshold)
+    return fmt::format("{} with a {}probability above {}", classes, is_set ? "total " : "", spell(*options.threshold));
+  const std::optional<CutOff> cut = outline.cut_off;
+  if (!cut) return "a prediction of " + classes;
+  return fmt::format("a prediction of {}, by the model's cut-off of {:.6g} for class {}", classes, cut->probability,
+                     outline.classes[cut->place]);
+}
+
+Target class_target(const Outline& outline, Scores kind, std::size_t outputs, const std::vector<std::size_t>& wanted,
+                    const Options& options, bool is_opposite = false) {
+  Target target = options.threshold || wanted.size() > 1 ? Target(kind, outputs, wanted, options.threshold)
+                                                         : own_target(outline, kind, outputs, wanted.front());
+  if (target.is_set() && !options.threshold && outline.breaks_ties) target.win_ties(0, outline.is_confirmed);
+  std::string name = outline.classes[wanted.front()];
+  for (const std::size_t c : std::span(wanted).subspan(1)) name += " or " + outline.classes[c];
+  const std::string classes = is_opposite ? "the opposite class" : "class " + name;
+  target.set_words(name, classes_in_words(classes, target.is_set(), outline, options));
+  return target;
+}
+
 std::vector<Target> targets_of_scores(const Outline& outline, std::size_t outputs, const Options& options) {
-  const bool is_interval =
-      options.target.find("..") != std::string::npos && !find_name(options.target, outline.classes);
+  if (!options.target.empty() && !options.targets.empty())
+    throw OptionError("`target` is given both alone and as a set of classes");
+  const bool is_class = find_name(options.target, outline.classes).has_value();
+  const bool is_interval = !is_class && options.target.find("..") != std::string::npos;
   const Scores kind = kind_of(outline.scores, options.model_output, is_interval);
-  if (is_interval) return {interval_target(kind, outputs, options)};
+  if (is_interval) return {interval_target(outline, kind, outputs, options)};
   if (kind == Scores::values || kind == Scores::logarithms) {
     throw OptionError("the model gives a value, so `target=...` must be an interval: LOW..HIGH, LOW.. or ..HIGH");
   }
-  const auto wanted = wanted_class(options.target, outline.classes);
-  std::vector<Target> targets;
-  for (std::size_t c = wanted.value_or(0); c <= wanted.value_or(1); ++c) {
-    targets.push_back(options.threshold ? Target(kind, outputs, c, options.threshold)
-                                        : own_target(outline, kind, outputs, c));
-    targets.back().set_name(outline.classes[c]);
-  }
-  return targets;
+  if (!options.targets.empty())
+    return {class_target(outline, kind, outputs, classes_in_set(options.targets, outline.classes), options)};
+  if (options.target.empty()) ask_for_class(outline.classes);
+  if (is_class || options.target != "opposite")
+    return {class_target(outline, kind, outputs, {class_named(options.target, outline.classes)}, options)};
+  if (outline.classes.size() != 2)
+    throw OptionError("`target=\"opposite\"` needs two classes, but the model has {}", quoted_list(outline.classes));
+  return {class_target(outline, kind, outputs, {0}, options, true),
+          class_target(outline, kind, outputs, {1}, options, true)};
 }
 
 }  // namespace
+
+std::vector<std::size_t> classes_in_set(std::span<const std::string> names, std::span<const std::string> classes) {
+  std::set<std::size_t> places;
+  for (const std::string& name : names) places.insert(class_named(name, classes));
+  if (places.size() == classes.size())
+    throw OptionError("`target` holds every class of the model, so nothing would be rejected");
+  return {places.begin(), places.end()};
+}
 
 Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std::size_t wanted) {
   const std::optional<CutOff> cut = outline.cut_off;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "numeric/norm.h"
 #include "numeric/vectors.h"
@@ -24,26 +25,55 @@ constexpr double kExactTie = 1e-12;
 /// The least size of a margin whose sign the predicted class has set: more than the gate asks for.
 constexpr double kPredictedMargin = 1e-4;
 
+/// A chord over a narrower range of logits would be mostly rounding.
+constexpr double kNarrowestChord = 1e-7;
+
 double logit(double probability) { return std::log(probability / (1 - probability)); }
+
+/// The log of the sum of the exponentials of some scores. Its slopes, times `sign`, go into `weights` if there are any.
+double pooled(std::span<const double> scores, std::span<const std::size_t> classes, double sign = 1,
+              std::span<double> weights = {}) {
+  double highest = -kInfinity;
+  for (const std::size_t c : classes) highest = std::max(highest, scores[c]);
+  const auto share = [&](std::size_t c) { return scores[c] == highest ? 1 : std::exp(scores[c] - highest); };
+  double total = 0;
+  for (const std::size_t c : classes) total += share(c);
+  if (!weights.empty()) {
+    for (const std::size_t c : classes) weights[c] = sign * share(c) / total;
+  }
+  return highest + std::log(total);
+}
 
 }  // namespace
 
-Target::Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold)
-    : kind_(kind), wanted_(wanted), stated_cut_(threshold.value_or(0)), least_margin_(kLeastMargin) {
+Target::Target(Scores kind, std::size_t outputs, std::vector<std::size_t> wanted, std::optional<double> threshold)
+    : kind_(kind), wanted_(std::move(wanted)), stated_cut_(threshold.value_or(0)), least_margin_(kLeastMargin) {
   const double cut = threshold.value_or(0.5);
   const bool are_logits = kind == Scores::logits;
   last_step_error_ = are_logits ? kLastStepError / (cut * (1 - cut)) : 0;
   is_linear_ = !are_logits || !threshold || outputs <= 2;
   if (outputs == 1) {
-    const double sign = wanted == 1 ? 1 : -1;
+    const double sign = wanted_.front() == 1 ? 1 : -1;
     margins_.push_back({{sign}, are_logits ? -logit(cut) : (1 - sign) / 2 - cut});
     return;
   }
-  std::vector<double> own(outputs);
-  own[wanted] = 1;
-  if (!are_logits && threshold) margins_.push_back({own, -cut});
-  for (std::size_t rival = 0; rival < outputs && (are_logits || !threshold); ++rival) {
-    if (rival != wanted) margins_.emplace_back(LinearForm{own, -logit(cut)}).weights[rival] = -1;
+  for (std::size_t c = 0; c < outputs; ++c) {
+    if (!std::ranges::binary_search(wanted_, c)) rivals_.push_back(c);
+  }
+  if (!are_logits && threshold) {
+    margins_.push_back({std::vector<double>(outputs), -cut});
+    for (const std::size_t own : wanted_) margins_.back().weights[own] = 1;
+    return;
+  }
+  ways_ = wanted_.size();
+  // The odds of a set are at most those of its best class, times the number of its classes.
+  const double offset = -logit(cut) + (threshold ? std::log(static_cast<double>(ways_)) : 0);
+  for (const std::size_t own : wanted_) {
+    for (const std::size_t rival : rivals_) {
+      margins_.push_back({std::vector<double>(outputs), offset});
+      margins_.back().weights[own] = 1;
+      margins_.back().weights[rival] = -1;
+    }
   }
 }
 
@@ -66,14 +96,18 @@ Target::Target(Scores kind, Range interval)
   }
 }
 
-std::string Target::criterion() const { return is_interval_ ? "a value in " + name_ : "class " + name_; }
+void Target::set_words(std::string name, std::string criterion) {
+  name_ = std::move(name);
+  criterion_ = std::move(criterion);
+}
 
 void Target::win_ties(std::size_t first_rival, bool is_confirmed) {
   // A tie that is won is lifted clear of 0, so that every bound counts it as accepted.
   const double tie = kind_ == Scores::logits || !is_confirmed ? kExactTie : kProbabilityTie;
   for (auto& [weights, offset] : margins_) {
-    const std::size_t rival = weights.size() == 1 ? 1 - wanted_ : std::ranges::min_element(weights) - weights.begin();
-    if (rival < first_rival) continue;
+    const auto [lowest, highest] = std::ranges::minmax_element(weights);
+    const std::size_t rival = weights.size() == 1 ? 1 - wanted_.front() : lowest - weights.begin();
+    if (rival < first_rival || (is_set() && lowest < highest)) continue;
     offset += 2 * tie;
     end_ = {tie, 3 * tie};
   }
@@ -120,13 +154,57 @@ bool Target::accepts_same(const Target& other) const {
 }
 
 double Target::log_odds(std::span<const double> scores, std::span<double> weights) const {
-  double highest = -kInfinity;
-  for (std::size_t c = 0; c < scores.size(); ++c) highest = c == wanted_ ? highest : std::max(highest, scores[c]);
-  const auto share = [&](std::size_t c) { return c == wanted_ ? 0 : std::exp(scores[c] - highest); };
-  double total = 0;
-  for (std::size_t c = 0; c < scores.size(); ++c) total += share(c);
-  for (std::size_t c = 0; c < weights.size(); ++c) weights[c] = c == wanted_ ? 1 : -share(c) / total;
-  return scores[wanted_] - highest - std::log(total);
+  return pooled(scores, wanted_, 1, weights) - pooled(scores, rivals_, -1, weights);
+}
+
+LinearForm Target::line_above(std::size_t way, std::span<const double> at, const Extreme& most) const {
+  // With d for how far each other class of the set is above the best one, the log odds are
+  //   the best score + log(1 + the sum of exp(d)) - pooled(the rivals).
+  // Each exp lies below its chord, the log below its tangent, and the convex last term above its tangent.
+  const std::size_t best = wanted_[way];
+  LinearForm chords{std::vector<double>(at.size()), 1};
+  double total = 1;
+  for (const std::size_t own : wanted_) {
+    if (own == best) continue;
+    const auto end = [&](double sign) {
+      std::vector<double> weights(at.size());
+      weights[own] = sign;
+      weights[best] = -sign;
+      return sign * most(weights);
+    };
+    const double high = std::fmin(end(1), 0);
+    const double low = std::fmin(std::fmax(end(-1), -kInfinity), high);
+    const double slope = high - low > kNarrowestChord ? (std::exp(high) - std::exp(low)) / (high - low) : 0;
+    chords.weights[own] = slope;
+    chords.weights[best] -= slope;
+    chords.offset += std::exp(high) - (slope > 0 ? slope * high : 0);
+    total += std::exp(std::clamp(at[own] - at[best], low, high));
+  }
+  LinearForm line{std::vector<double>(at.size()), std::log(total) + chords.offset / total - 1 - logit(stated_cut_)};
+  const double of_rivals = pooled(at, rivals_, -1, line.weights);
+  line.offset -= of_rivals + dot(line.weights, at);
+  line.weights[best] = 1;
+  add_scaled(line.weights, 1 / total, chords.weights);
+  return line;
+}
+
+double Target::least_over(const Extreme& least) const {
+  double best = -kInfinity;
+  // By class: the most that a rival is above the way's class, and the least log odds of that against all the rivals.
+  std::vector<double> odds(is_linear_ ? 0 : wanted_.size() + rivals_.size());
+  for (std::size_t way = 0; way < ways_; ++way) {
+    const std::span<const LinearForm> forms = linear_margins(way);
+    double worst = kInfinity;
+    for (std::size_t m = 0; m < forms.size(); ++m) {
+      const double lead = least(forms[m].weights);
+      if (std::isnan(lead)) return -kInfinity;
+      worst = std::min(worst, lead + forms[m].offset);
+      if (!is_linear_) odds[rivals_[m]] = -lead;
+    }
+    best = std::max(best, worst);
+    if (!is_linear_) odds[wanted_[way]] = -pooled(odds, rivals_);
+  }
+  return is_linear_ ? best : pooled(odds, wanted_) - logit(stated_cut_);
 }
 
 double Target::margin(std::span<const double> scores, std::span<double> weights) const {
@@ -136,30 +214,31 @@ double Target::margin(std::span<const double> scores, std::span<double> weights)
   const double margin = margin_of_scores(scores.first(count), weights.first(std::min(count, weights.size())));
   if (!obeys_class_) return margin;
   const double least = std::max(kPredictedMargin, 4 * safe_margin(0));
-  return scores.back() == static_cast<double>(wanted_) ? std::max(margin, least) : std::min(margin, -least);
+  const bool is_wanted =
+      std::ranges::any_of(wanted_, [&](std::size_t c) { return scores.back() == static_cast<double>(c); });
+  return is_wanted ? std::max(margin, least) : std::min(margin, -least);
 }
 
 double Target::margin_of_scores(std::span<const double> scores, std::span<double> weights) const {
-  if (!is_linear_) return log_odds(scores, weights) + margins_.front().offset;
+  if (!is_linear_) return log_odds(scores, weights) - logit(stated_cut_);
   if (scores.size() == 1 && margins_.size() == 1 && weights.empty())
     return margins_[0].weights[0] * scores[0] + margins_[0].offset;
-  if (margins_.size() > 1 && !is_interval_ && weights.empty()) {
-    // A margin against each other class in turn.
-    double least = kInfinity;
-    for (std::size_t m = 0; m < margins_.size(); ++m) {
-      const double value = scores[wanted_] - scores[m < wanted_ ? m : m + 1] + margins_[m].offset;
-      if (m == 0 || value < least) least = value;
+  const bool are_pairs = margins_.size() > 1 && !is_interval_;
+  const LinearForm* deciding = &margins_.front();
+  double best = 0;
+  for (std::size_t way = 0; way < ways_; ++way) {
+    const std::span<const LinearForm> forms = linear_margins(way);
+    const LinearForm* tightest = &forms.front();
+    double least = 0;
+    for (std::size_t m = 0; m < forms.size(); ++m) {
+      const double lead = are_pairs ? scores[wanted_[way]] - scores[rivals_[m]] : dot(forms[m].weights, scores);
+      if (m == 0 || lead + forms[m].offset < least)
+        std::tie(least, tightest) = std::pair(lead + forms[m].offset, &forms[m]);
     }
-    return least;
+    if (way == 0 || least > best) std::tie(best, deciding) = std::pair(least, tightest);
   }
-  const LinearForm* tightest = &margins_.front();
-  double least = dot(tightest->weights, scores) + tightest->offset;
-  for (const LinearForm& other : std::span(margins_).subspan(1)) {
-    const double value = dot(other.weights, scores) + other.offset;
-    if (value < least) std::tie(least, tightest) = std::pair(value, &other);
-  }
-  if (!weights.empty()) std::ranges::copy(tightest->weights, weights.begin());
-  return least;
+  if (!weights.empty()) std::ranges::copy(deciding->weights, weights.begin());
+  return best;
 }
 
 double Target::lead(std::span<const double> scores, std::span<double> weights) const {
@@ -174,8 +253,14 @@ double Target::outcome(std::span<const double> scores) const {
   if (is_single) scores = {&only, 1};
   if (kind_ == Scores::logarithms) return std::exp(scores[0]);
   if (kind_ == Scores::values) return scores[0];
-  if (kind_ == Scores::probabilities) return !is_single ? scores[wanted_] : (wanted_ == 1 ? scores[0] : 1 - scores[0]);
-  const double odds = !is_single ? log_odds(scores, {}) : (wanted_ == 1 ? scores[0] : -scores[0]);
+  const bool is_second = wanted_.front() == 1;
+  if (kind_ == Scores::probabilities) {
+    if (is_single) return is_second ? only : 1 - only;
+    double sum = 0;
+    for (const std::size_t own : wanted_) sum += scores[own];
+    return sum;
+  }
+  const double odds = !is_single ? log_odds(scores, {}) : (is_second ? only : -only);
   return 1 / (1 + std::exp(-odds));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,21 +16,30 @@ namespace elsewise {
 
 /// The wanted outcome. It turns scores into margins, in the scores' units, that must all be positive: one against each
 /// other class, or with a threshold one against all of them together, or one for each end of an interval.
+///
+/// A set of classes can be reached in several *ways*, one for each of its classes that may have the highest score
+/// among them. The margins of one way are enough.
 class Target {
  public:
+  /// At most or at least weights . scores, over some points.
+  using Extreme = std::function<double(std::span<const double> weights)>;
+
   /// A class. `kind` is logits or probabilities.
-  Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold);
+  Target(Scores kind, std::size_t outputs, std::size_t wanted, std::optional<double> threshold)
+      : Target(kind, outputs, std::vector{wanted}, threshold) {}
+  /// Any of some classes, in rising order. A threshold is for the sum of their probabilities.
+  Target(Scores kind, std::size_t outputs, std::vector<std::size_t> wanted, std::optional<double> threshold);
   /// An interval of a single output's value, or of its probability. An end may be infinite.
   Target(Scores kind, Range interval);
 
-  /// The class or the interval, as the user writes it.
+  /// The class or the interval, as the user writes it, or "A or B".
   [[nodiscard]] const std::string& name() const { return name_; }
-  void set_name(std::string name) { name_ = std::move(name); }
   /// What counts as accepted, in words.
-  [[nodiscard]] std::string criterion() const;
+  [[nodiscard]] const std::string& criterion() const { return criterion_; }
+  void set_words(std::string name, std::string criterion);
 
-  /// Accepts a tie with each class from `first_rival` on. Unless a model's own `predict` confirms such an answer, the
-  /// scores must be equal but for the rounding of doubles.
+  /// Accepts a tie with each class from `first_rival` on; a class of a set wins only against those after it. Unless a
+  /// model's own `predict` confirms such an answer, the scores must be equal but for the rounding of doubles.
   void win_ties(std::size_t first_rival, bool is_confirmed);
   /// For a threshold that is one less the other class's cut-off.
   void mirror(double cut_off) { stated_cut_ = cut_off; }
@@ -44,10 +54,19 @@ class Target {
   /// Whether another Target of the same model gives the same margins, and asks the same of them.
   [[nodiscard]] bool accepts_same(const Target& other) const;
 
-  /// The margin is their least if is_linear(), and otherwise at most that.
-  [[nodiscard]] const std::vector<LinearForm>& linear_margins() const { return margins_; }
+  [[nodiscard]] bool is_set() const { return wanted_.size() > 1; }
+  [[nodiscard]] std::size_t ways() const { return ways_; }
+  /// The margin is the best way's least if is_linear(), and otherwise at most that.
+  [[nodiscard]] std::span<const LinearForm> linear_margins(std::size_t way = 0) const {
+    return std::span(margins_).subspan(way * (margins_.size() / ways_), margins_.size() / ways_);
+  }
   [[nodiscard]] bool is_linear() const { return is_linear_; }
-  /// The least margin. If `weights` is not empty, it gets that margin's slope along each score.
+  /// Unless is_linear(): a form that is at least the margin at those of some points that take one way. It is tightest
+  /// near the scores `at`.
+  [[nodiscard]] LinearForm line_above(std::size_t way, std::span<const double> at, const Extreme& most) const;
+  /// At most the margin at some points.
+  [[nodiscard]] double least_over(const Extreme& least) const;
+  /// If `weights` is not empty, it gets the margin's slope along each score.
   [[nodiscard]] double margin(std::span<const double> scores, std::span<double> weights = {}) const;
   /// A margin of 0 is a lost tie between classes, but an interval includes its ends.
   [[nodiscard]] bool accepts(double margin) const { return is_interval_ ? margin >= 0 : margin > 0; }
@@ -59,7 +78,7 @@ class Target {
   /// The threshold or the cut-off as it was given, or else 0.
   [[nodiscard]] double stated_cut() const { return stated_cut_; }
   /// Whether the wanted class is the first of two, and the only score is that of the second.
-  [[nodiscard]] bool is_of_complement() const { return wanted_ == 0 && margins_.front().weights.size() == 1; }
+  [[nodiscard]] bool is_of_complement() const { return wanted_.front() == 0 && margins_.front().weights.size() == 1; }
   /// Whether the margin is the wanted class's probability, less a rival's or a threshold.
   [[nodiscard]] bool compares_probabilities() const {
     return kind_ == Scores::probabilities && !is_interval_ && last_steps_.empty();
@@ -73,13 +92,16 @@ class Target {
 
  private:
   [[nodiscard]] double margin_of_scores(std::span<const double> scores, std::span<double> weights) const;
-  /// The log of the wanted class's odds against all others together.
+  /// The log of the wanted classes' odds against all others together.
   [[nodiscard]] double log_odds(std::span<const double> scores, std::span<double> weights) const;
 
   std::string name_;
+  std::string criterion_;
   Scores kind_;
-  std::size_t wanted_ = 1;
-  std::vector<LinearForm> margins_;
+  std::vector<std::size_t> wanted_{1};
+  std::vector<std::size_t> rivals_;  ///< The other classes, if each has a score.
+  std::size_t ways_ = 1;
+  std::vector<LinearForm> margins_;  ///< Those of each way in turn.
   Steps last_steps_;
   bool is_linear_ = true;
   bool is_interval_ = false;
@@ -93,6 +115,9 @@ class Target {
 
 /// A class as the model's own cut-off decides it, going by `outputs` scores of some `kind`.
 Target own_target(const Outline& outline, Scores kind, std::size_t outputs, std::size_t wanted);
+
+/// The places of the classes that Options::targets names, in rising order. Throws InputError.
+std::vector<std::size_t> classes_in_set(std::span<const std::string> names, std::span<const std::string> classes);
 
 /// What the options ask for: one target, or for "opposite" each of the two classes. Throws InputError.
 std::vector<Target> read_targets(const Outline& outline, std::size_t outputs, const Options& options);

@@ -9,6 +9,7 @@
 #include "report/json.h"
 #include "report/page.h"
 #include "report/terminal.h"
+#include "report/wording.h"
 #include "table/message.h"
 
 namespace elsewise {
@@ -114,7 +115,7 @@ void write_audit_text(std::ostream& out, const Options& options, const Audit& au
     if (figure.section == "rows" && figure.item == "rejected") write_group(out, audit, figure);
     has_undecided = has_undecided || (figure.section == "outcome" && figure.item == "undecided" && figure.count > 0);
   }
-  out << "Brackets hold 95% confidence intervals.\n";
+  out << criterion_line(audit.criterion) << "Brackets hold 95% confidence intervals.\n";
   if (has_undecided)
     out << Message("Undecided rows may have a way out; try {}.\n",
                    options.prove ? Message("a longer `time_limit=...`") : Message("`prove=True`"))
@@ -143,6 +144,7 @@ void write_audit(std::ostream& out, Format format, const Description& descriptio
   if (format == Format::text) return write_audit_text(out, options, audit);
   if (format == Format::csv) return write_audit_csv(out, audit);
   Json json = run_record(description, options);
+  json["criterion"] = audit.criterion;
   json["by"] = audit.by.empty() ? Json() : Json(audit.by);
   const bool has_several = !std::ranges::all_of(audit.figures, &std::string::empty, &Audit::Figure::by);
   for (const Audit::Figure& figure : audit.figures) {

@@ -7,6 +7,7 @@
 #include "report/csv_cells.h"
 #include "report/json.h"
 #include "report/terminal.h"
+#include "report/wording.h"
 
 namespace elsewise {
 namespace {
@@ -29,7 +30,8 @@ void write_check_text(std::ostream& out, const Check& check) {
                        100.0 * static_cast<double>(accepted) / static_cast<double>(answers));
   }
   const auto passed = std::ranges::count(check.verdicts, true, &Check::Verdict::passed);
-  out << fmt::format("Answers: {} passed, {} failed", passed, std::ssize(check.verdicts) - passed);
+  out << criterion_line(check.criterion)
+      << fmt::format("Answers: {} passed, {} failed", passed, std::ssize(check.verdicts) - passed);
   if (check.without_answer > 0) out << fmt::format(". Rows without one, not checked: {}", check.without_answer);
   out << '\n';
 }
@@ -48,11 +50,9 @@ void write_check(std::ostream& out, Format format, const Check& check) {
   Json answers = Json::array();
   for (const auto& [row, option, passed, note] : check.verdicts)
     answers.push_back({{"row", row}, {"option", option}, {"passed", passed}, {"note", note}});
-  Json json{{"format_version", kFormatVersion},
-            {"version", version()},
-            {"changed", check.changed},
-            {"without_answer", check.without_answer},
-            {"answers", answers}};
+  Json json{{"format_version", kFormatVersion},       {"version", version()},
+            {"criterion", check.criterion},           {"changed", check.changed},
+            {"without_answer", check.without_answer}, {"answers", answers}};
   for (const auto& [model, accepted, all] : check.acceptances)
     json["models"].push_back(
         {{"name", model.empty() ? Json() : Json(model)}, {"accepted", accepted}, {"answers", all}});

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "elsewise/error.h"
 #include "elsewise/report.h"
 #include "report/csv_cells.h"
 #include "report/json.h"
 #include "report/terminal.h"
+#include "report/wording.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -33,7 +36,18 @@ void write_evaluations(std::ostream& out, Format format, std::span<const Evaluat
       if (format == Format::csv) lines.back().push_back(value ? spell(*value) : "");
     }
   }
-  if (format == Format::text) write_aligned(out, "", lines);
+  if (format == Format::text) {
+    write_aligned(out, "", lines);
+    // Rules with policies ask for more than the others.
+    std::vector<std::string> said;
+    for (const Evaluation& one : evaluations) {
+      if (std::ranges::count(said, one.criterion) == 0) said.push_back(one.criterion);
+    }
+    for (const std::string& criterion : said) {
+      const std::string& rules = std::ranges::find(evaluations, criterion, &Evaluation::criterion)->rules;
+      out << criterion_line(said.size() == 1 ? criterion : fmt::format("{} (as under {})", criterion, rules));
+    }
+  }
   if (format == Format::json) out << dump(list, 1) << '\n';
   if (format != Format::csv) return;
   for (const auto& line : lines) write_csv_line(out, line);

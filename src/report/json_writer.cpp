@@ -16,15 +16,15 @@ Json to_json(const Work& work) {
 }
 
 /// The page, whose `description` is not null, also gets each change in words.
-Json to_json(std::span<const Change> all, const Description* description) {
+Json to_json(const Answer& answer, std::span<const Change> all, const Description* description) {
   Json changes = Json::array();
   for (const Change& change : all) {
     changes.push_back(change_json(change));
     if (change.range)
       changes.back()["range"] = {{"min", value_json(change.range->low)}, {"max", value_json(change.range->high)}};
     if (description == nullptr) continue;
-    const WordedChange words = worded(feature_named(*description, change.feature), change);
-    changes.back()["words"] = {{"from", words.from}, {"to", words.to}};
+    const WordedChange words = worded(*description, answer, change);
+    changes.back()["words"] = {{"from", words.from}, {"to", words.to}, {"is_filled", words.is_filled}};
   }
   return changes;
 }
@@ -37,8 +37,8 @@ Json to_json(const Answer& answer, std::size_t option, const std::string& senten
           {"lower_bound", answer.lower_bound},
           {"after", answer.after},
           {"lof", or_null(answer.lof)},
-          {"changes", to_json(answer.changes, description)},
-          {"consequences", to_json(answer.consequences, description)},
+          {"changes", to_json(answer, answer.changes, description)},
+          {"consequences", to_json(answer, answer.consequences, description)},
           {"cells", answer.cells}};
 }
 
@@ -49,6 +49,7 @@ Json distributions(const Description& description) {
     all.push_back({{"name", feature.name},
                    {"label", feature.label},
                    {"unit", feature.unit},
+                   {"percent", feature.is_percent},
                    {"levels", feature.levels},
                    {"level_labels", feature.level_labels},
                    {"whole", feature.type == FeatureType::whole},
@@ -78,13 +79,14 @@ class JsonWriter : public AnswerWriter {
   }
 
   void finish() override {
-    out_ << "\n]}\n";
+    out_ << "\n],\"criterion\":" << text_of(criterion_) << "}\n";
     if (in_page_) close_page(out_, Page::answers);
   }
 
  private:
   void write_row(std::size_t number, const Table& rows, std::size_t row, const Explanation& result) override {
     const std::vector<std::string> said = sentences(description_, options_, result);
+    if (criterion_.empty()) criterion_ = result.criterion;
     Json cells = Json::array();
     for (std::size_t c = 0; c < std::max(rows.width(row), rows.columns().size()); ++c)
       cells.push_back(rows.cell(row, c));
@@ -114,6 +116,7 @@ class JsonWriter : public AnswerWriter {
   bool in_page_;
   Description description_;
   Options options_;
+  std::string criterion_;
 };
 
 }  // namespace

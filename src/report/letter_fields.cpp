@@ -49,8 +49,8 @@ class FieldWriter {
     for (const Lever& lever : applicant.levers.levers) {
       const Description::Feature& feature = feature_named(description_, lever.feature);
       if (const auto& answer = lever.answer) {
-        enough.push_back(change_fields(answer->changes.at(0)));
-        enough.back().set("consequences", changes(answer->consequences));
+        enough.push_back(change_fields(*answer, answer->changes.at(0)));
+        enough.back().set("consequences", changes(*answer, answer->consequences));
       } else if (lever.from && !feature.is_frozen) {
         (is_ruled_out(lever.status) ? not_enough : undecided).push_back(feature_fields(feature));
       }
@@ -83,12 +83,15 @@ class FieldWriter {
   }
 
   void add_goal(Fields& fields, const Options& options, const Explanation& result) const {
-    const bool is_acceptance = means_acceptance(options, result);
-    const auto [low, high] = result.is_interval ? interval_ends(result) : IntervalEnds{};
-    fields.set("acceptance", is_acceptance);
-    fields.set("class", text(is_acceptance || result.is_interval ? "" : result.target));
-    fields.set("at_least", text(low));
-    fields.set("at_most", text(high));
+    const Goal goal = goal_of(description_, options, result);
+    FieldList classes;
+    for (const std::string& name : goal.classes) classes.emplace_back("name", text(name));
+    fields.set("outcome", text(goal.outcome));
+    fields.set("acceptance", goal.is_acceptance);
+    fields.set("class", text(goal.classes.empty() ? "" : result.target));
+    add_list(fields, "classes", classes);
+    fields.set("at_least", text(goal.low));
+    fields.set("at_most", text(goal.high));
   }
 
   /// One without a label has no name that an applicant would know.
@@ -105,16 +108,16 @@ class FieldWriter {
     FieldList items;
     for (const Answer& answer : result.answers) {
       Fields option("number", std::to_string(items.size() + 1));
-      option.set("changes", changes(answer.changes));
-      option.set("consequences", changes(answer.consequences));
+      option.set("changes", changes(answer, answer.changes));
+      option.set("consequences", changes(answer, answer.consequences));
       items.push_back(std::move(option));
     }
     return items;
   }
 
-  [[nodiscard]] Fields changes(std::span<const Change> given) const {
+  [[nodiscard]] Fields changes(const Answer& answer, std::span<const Change> given) const {
     FieldList items;
-    for (const Change& change : given) items.push_back(change_fields(change));
+    for (const Change& change : given) items.push_back(change_fields(answer, change));
     return listed(std::move(items));
   }
 
@@ -125,23 +128,28 @@ class FieldWriter {
     return fields;
   }
 
-  [[nodiscard]] Fields change_fields(const Change& change) const {
+  [[nodiscard]] Fields change_fields(const Answer& answer, Change change) const {
+    // A letter states no ranges.
+    change.range.reset();
+    const WordedChange words = worded(description_, answer, change);
     const Description::Feature& feature = feature_named(description_, change.feature);
     const bool is_level = feature.type == FeatureType::category;
     Fields fields = feature_fields(feature);
     fields.set("level", is_level);
-    fields.set("up", !is_level && change.to > change.from);
-    fields.set("down", !is_level && change.to < change.from);
-    const auto add_end = [&](const std::string& name, std::string words) {
-      const bool is_rounded = !is_level && words.starts_with(kAbout);
-      if (is_rounded) words.erase(0, kAbout.size());
-      fields.set(name, text(words));
+    fields.set("filled", words.is_filled);
+    fields.set("up", !is_level && !words.is_filled && change.to > change.from);
+    fields.set("down", !is_level && !words.is_filled && change.to < change.from);
+    fields.set("or_more", words.further == "more");
+    fields.set("or_less", words.further == "less");
+    const auto add_end = [&](const std::string& name, std::string value) {
+      const bool is_rounded = !is_level && value.starts_with(kAbout);
+      if (is_rounded) value.erase(0, kAbout.size());
+      fields.set(name, text(value));
       fields.set(name + "_is_rounded", is_rounded);
-      if (!is_level) std::ranges::replace(words, '.', ',');
-      fields.set(name + "_with_comma", text(words));
+      if (!is_level) std::ranges::replace(value, '.', ',');
+      fields.set(name + "_with_comma", text(value));
     };
-    const WordedChange words = worded(feature, change);
-    add_end("from", words.from);
+    add_end("from", words.is_filled ? "" : words.from);
     add_end("to", words.to);
     return fields;
   }
@@ -165,19 +173,21 @@ Fields letter_fields(const Description& description, const Options& options, con
 
 Fields example_fields(const std::vector<std::string>& columns) {
   const Fields feature = example_of({"feature", "label", "unit"}, {"last"});
-  const Fields change = example_of({"from", "to", "from_with_comma", "to_with_comma"},
-                                   {"level", "up", "down", "from_is_rounded", "to_is_rounded"}, feature);
+  const Fields change =
+      example_of({"from", "to", "from_with_comma", "to_with_comma"},
+                 {"level", "filled", "up", "down", "or_more", "or_less", "from_is_rounded", "to_is_rounded"}, feature);
   Fields lever = change;
   Fields option = example_of({"number"}, {"last"});
   lever.set("consequences", FieldList(1, change));
   option.set("consequences", FieldList(1, change));
   option.set("changes", FieldList(1, change));
-  Fields fields = example_of({"id", "class", "at_least", "at_most"},
+  Fields fields = example_of({"id", "outcome", "class", "at_least", "at_most"},
                              {"already", "unreadable", "rejected", "acceptance", "impossible", "not_found"});
   const auto add_list = [&](const std::string& name, const Fields& item) {
     fields.set(name, FieldList(1, item));
     fields.set("has_" + name, true);
   };
+  add_list("classes", example_of({"name"}, {"last"}));
   add_list("policies", example_of({"label"}, {"last"}));
   add_list("options", option);
   add_list("levers", lever);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "elsewise/error.h"
@@ -25,6 +26,12 @@ std::string value_cell(const std::optional<Value>& value) {
   return number != nullptr ? spell(*number) : std::get<std::string>(*value);
 }
 
+/// A row that cannot be scored has none.
+std::string criterion_in(std::span<const Levers> all) {
+  const auto known = std::ranges::find_if(all, [](const Levers& one) { return !one.row.criterion.empty(); });
+  return known == all.end() ? "" : known->row.criterion;
+}
+
 void write_levers_text(std::ostream& out, const Description& description, const Table& rows,
                        std::span<const Levers> all) {
   for (std::size_t row = 0; row < all.size(); ++row) {
@@ -34,7 +41,9 @@ void write_levers_text(std::ostream& out, const Description& description, const 
       const Description::Feature& feature = feature_named(description, lever.feature);
       lines.push_back({lever.feature, std::string(name(lever.status)), lever.from ? worded(feature, *lever.from) : ""});
       if (const auto& answer = lever.answer) {
-        lines.back().push_back(worded(feature, answer->changes.at(0).to));
+        const WordedChange words = worded(description, *answer, answer->changes.at(0));
+        lines.back().back() = words.from;
+        lines.back().push_back(words.advice());
         lines.back().push_back(fmt::format("{:.4g}", answer->distance));
       } else if (feature.is_frozen) {
         lines.back().emplace_back("(frozen)");
@@ -47,6 +56,7 @@ void write_levers_text(std::ostream& out, const Description& description, const 
     out << '\n';
   }
   for (const std::string& caution : cautions(description)) out << printable(caution) << '\n';
+  out << criterion_line(criterion_in(all));
 }
 
 void write_levers_csv(std::ostream& out, std::span<const Levers> all) {
@@ -98,6 +108,7 @@ void write_levers(std::ostream& out, Format format, const Description& descripti
   Json start = run_record(description, options);
   for (const char* idle : {"method", "options", "polytopes", "prove", "ranges", "cold_start"})
     start["settings"].erase(idle);
+  start["criterion"] = criterion_in(levers);
   std::string text = dump(start);
   text.pop_back();
   out << text << R"(,"rows":[)";

@@ -53,7 +53,7 @@ std::vector<std::string> model_columns(const Description& description) {
 Json run_record(const Description& description, const Options& options) {
   const Json lof_max = options.lof.max ? Json(*options.lof.max) : Json("auto");
   // The threads are left out, since no answer depends on them.
-  Json settings{{"target", text_or_null(options.target)},
+  Json settings{{"target", options.targets.empty() ? text_or_null(options.target) : Json(options.targets)},
                 {"model_output", options.model_output ? word_for(*options.model_output, kOutputWords) : Json()},
                 {"threshold", or_null(options.threshold)},
                 {"method", name(options.method)},
@@ -105,8 +105,12 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   // Only these bear on whether an answer passes, or on its distance.
   const Json& settings = record.at("settings");
   Options& options = saved.options;
-  // Up to release 0.2.0, no target meant class 1.
-  options.target = unless_null<std::string>(settings.at("target")).value_or("1");
+  if (const Json& target = settings.at("target"); target.is_array()) {
+    options.targets = target.get<std::vector<std::string>>();
+  } else {
+    // Up to release 0.2.0, no target meant class 1.
+    options.target = unless_null<std::string>(target).value_or("1");
+  }
   if (const Json& output = settings.at("model_output"); !output.is_null())
     options.model_output = named<ModelOutput>(output, kOutputWords);
   options.threshold = unless_null<double>(settings.at("threshold"));

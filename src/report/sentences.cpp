@@ -2,56 +2,72 @@
 
 #include "elsewise/report.h"
 #include "report/wording.h"
-#include "table/cell.h"
 
 namespace elsewise {
 namespace {
 
 std::string unit_after_number(const Description::Feature& feature) {
-  return feature.unit.empty() || feature.unit == "%" ? feature.unit : " " + feature.unit;
+  const bool is_joined = feature.unit == "%" || (feature.is_percent && feature.unit.starts_with('%'));
+  return feature.unit.empty() || is_joined ? feature.unit : " " + feature.unit;
 }
 
-std::string clause(const Description::Feature& feature, const Change& change) {
-  const auto [now, then] = worded(feature, change);
-  if (std::holds_alternative<std::string>(change.to))
-    return fmt::format(R"({} is "{}" (now "{}"))", feature.label, then, now);
-  const double to = std::get<double>(change.to);
+std::string in_quotes(std::string_view text) { return fmt::format("\"{}\"", text); }
+
+/// What a feature is to become.
+std::string new_value(const Description::Feature& feature, const WordedChange& words) {
+  if (feature.type == FeatureType::category) return in_quotes(words.to);
   const std::string unit = unit_after_number(feature);
-  const auto [low, high] = change.range.value_or(Range{to, to});
-  if (low == high) return fmt::format("{} is {}{} (now {})", feature.label, then, unit, now);
-  if (low != to && high != to)
-    return fmt::format("{} is between {} and {}{} (now {})", feature.label, spell(low), spell(high), unit, now);
+  if (words.low == words.high) return words.advice(unit);
+  if (words.low != words.to && words.high != words.to)
+    return fmt::format("between {} and {}{}", words.low, words.high, unit);
   // The far end is said too, since nothing was proved beyond it.
-  return fmt::format("{} is {}{} or {} to {} (now {})", feature.label, spell(to), unit,
-                     to == high ? "less, down" : "more, up", spell(to == high ? low : high), now);
+  const bool is_top = words.to == words.high;
+  return fmt::format("{}{} or {} to {}", words.to, unit, is_top ? "less, down" : "more, up",
+                     is_top ? words.low : words.high);
 }
 
-std::string clauses(const Description& description, std::span<const Change> changes) {
+std::string clauses(const Description& description, const Answer& answer, std::span<const Change> changes) {
   std::vector<std::string> parts;
-  for (const Change& change : changes) parts.push_back(clause(feature_named(description, change.feature), change));
+  std::vector<std::string> lacking;
+  std::vector<std::string> enough;
+  for (const Change& change : changes) {
+    const Description::Feature& feature = feature_named(description, change.feature);
+    const WordedChange words = worded(description, answer, change);
+    if (words.is_filled && !feature.is_derived) {
+      lacking.push_back(feature.label);
+      enough.push_back(new_value(feature, words));
+      continue;
+    }
+    const std::string now = feature.type == FeatureType::category ? in_quotes(words.from) : words.from;
+    parts.push_back(
+        fmt::format("{} is {} (now {})", feature.label, new_value(feature, words), words.is_filled ? "empty" : now));
+  }
+  if (!lacking.empty())
+    parts.push_back(fmt::format("you provide {}: {} would be enough", in_a_list(lacking), in_a_list(enough)));
   return in_a_list(parts);
 }
 
-/// Consequences are those of the answer's own values, so these are named where the sentence gave ranges.
+/// Consequences are those of the answer's own values, so these are named where the sentence allowed others.
 std::string consequences_said(const Description& description, const Answer& answer) {
   if (answer.consequences.empty()) return {};
   std::vector<std::string> points;
   for (const Change& change : answer.changes) {
-    if (!change.range || change.range->low == change.range->high) continue;
+    const WordedChange words = worded(description, answer, change);
+    if (words.low == words.high && words.further.empty()) continue;
     const Description::Feature& feature = feature_named(description, change.feature);
-    points.push_back(fmt::format("{} at {}{}", feature.label, worded(feature, change).to, unit_after_number(feature)));
+    points.push_back(fmt::format("{} at {}{}", feature.label, words.to, unit_after_number(feature)));
   }
   return fmt::format(" {}, {}.", points.empty() ? "As a result" : "With " + in_a_list(points),
-                     clauses(description, answer.consequences));
+                     clauses(description, answer, answer.consequences));
 }
 
-std::string wanted_outcome(const Options& options, const Explanation& result) {
-  if (!result.is_interval)
-    return means_acceptance(options, result) ? "Accepted" : fmt::format(R"(The outcome is "{}")", result.target);
-  const auto [low, high] = interval_ends(result);
-  if (low.empty()) return fmt::format("The value is at most {}", high);
-  if (high.empty()) return fmt::format("The value is at least {}", low);
-  return fmt::format("The value is between {} and {}", low, high);
+std::string wanted_outcome(const Goal& goal) {
+  if (!goal.outcome.empty()) return "The outcome is " + goal.outcome;
+  if (goal.is_acceptance) return "Accepted";
+  if (!goal.classes.empty()) return fmt::format(R"(The outcome is "{}")", fmt::join(goal.classes, R"(" or ")"));
+  if (goal.low.empty()) return fmt::format("The value is at most {}", goal.high);
+  if (goal.high.empty()) return fmt::format("The value is at least {}", goal.low);
+  return fmt::format("The value is between {} and {}", goal.low, goal.high);
 }
 
 std::string without_answer(const Options& options, Status status) {
@@ -69,9 +85,9 @@ std::vector<std::string> sentences(const Description& description, const Options
     return {(broken.empty() ? "" : "This row breaks " + broken + ". ") + without_answer(options, result.status)};
   std::vector<std::string> all;
   for (const Answer& answer : result.answers) {
-    std::string& text =
-        all.emplace_back(wanted_outcome(options, result) + (answer.changes.empty() ? " as it is" : " if "));
-    text += clauses(description, answer.changes) + '.' + consequences_said(description, answer);
+    std::string& text = all.emplace_back(wanted_outcome(goal_of(description, options, result)) +
+                                         (answer.changes.empty() ? " as it is" : " if "));
+    text += clauses(description, answer, answer.changes) + '.' + consequences_said(description, answer);
     if (!broken.empty()) text += fmt::format(" This meets {}, which the row now breaks.", broken);
   }
   return all;

@@ -17,12 +17,11 @@ namespace {
 constexpr std::size_t kLabels = 2;
 
 /// A line of the table up to its column "to", without the option.
-std::vector<std::string> change_line(const Description& description, const Change& change) {
-  const Description::Feature& feature = feature_named(description, change.feature);
-  WordedChange words = worded(feature, change);
-  if (change.range && change.range->low != change.range->high)
-    words.to += fmt::format(" (any of {} to {})", spell(change.range->low), spell(change.range->high));
-  return {"", (feature.is_derived ? "so " : "") + change.feature, words.from, words.to};
+std::vector<std::string> change_line(const Description& description, const Answer& answer, const Change& change) {
+  const WordedChange words = worded(description, answer, change);
+  const std::string range = words.low == words.high ? "" : fmt::format(" (any of {} to {})", words.low, words.high);
+  const bool is_derived = feature_named(description, change.feature).is_derived;
+  return {"", (is_derived ? "so " : "") + change.feature, words.from, words.advice() + range};
 }
 
 void write_options(std::ostream& out, const Description& description, const Explanation& result) {
@@ -32,7 +31,7 @@ void write_options(std::ostream& out, const Description& description, const Expl
   for (std::size_t option = 0; option < result.answers.size(); ++option) {
     const Answer& answer = result.answers[option];
     for (const Change& change : answer.changes) {
-      auto& line = lines.emplace_back(change_line(description, change));
+      auto& line = lines.emplace_back(change_line(description, answer, change));
       if (&change != &answer.changes.front()) continue;
       line.front() = fmt::format("{}{}", option + 1, answer.status == Status::optimal ? " (optimal)" : "");
       line.push_back(fmt::format(fmt::runtime(result.is_interval ? "{:.6g} -> {:.6g}" : "{:.3f} -> {:.3f}"),
@@ -42,7 +41,7 @@ void write_options(std::ostream& out, const Description& description, const Expl
         line.back() += fmt::format(" (bound {:.4g})", answer.lower_bound);
       if (answer.lof) line.push_back(fmt::format("{:.2f}", *answer.lof));
     }
-    for (const Change& change : answer.consequences) lines.push_back(change_line(description, change));
+    for (const Change& change : answer.consequences) lines.push_back(change_line(description, answer, change));
   }
   write_aligned(out, "  ", lines);
 }
@@ -59,12 +58,13 @@ class TextWriter : public AnswerWriter {
       each += fmt::format("{} {} {}", rows == 0 ? ":" : ",", count, name(status));
       rows += count;
     }
-    out_ << fmt::format("{} row{}{}\n", rows, rows == 1 ? "" : "s", each);
+    out_ << criterion_line(criterion_) << fmt::format("{} row{}{}\n", rows, rows == 1 ? "" : "s", each);
   }
 
  private:
   void write_row(std::size_t number, const Table& rows, std::size_t /*row*/, const Explanation& result) override {
     ++counts_[result.status];
+    if (criterion_.empty()) criterion_ = result.criterion;
     out_ << row_heading(rows.columns(), number, result) << '\n';
     if (!result.answers.empty() && result.status != Status::already) write_options(out_, description_, result);
     if (!result.note.empty()) out_ << "  " << printable(result.note) << '\n';
@@ -73,6 +73,7 @@ class TextWriter : public AnswerWriter {
 
   std::ostream& out_;
   Description description_;
+  std::string criterion_;
   std::map<Status, std::size_t> counts_;
 };
 

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "elsewise/error.h"
 #include "numeric/decimal.h"
+#include "problem/target.h"
+#include "report/terminal.h"
 #include "table/cell.h"
 #include "table/names.h"
 
@@ -20,14 +24,74 @@ constexpr int kReadableDigits = 4;
 /// One with no more places than this, such as a sum in cents, is readable as it is.
 constexpr int kReadablePlaces = 2;
 
-/// Any other class may be a rejection, so it is named. So is one that the user did not choose: 1 often means
-/// "defaults".
-constexpr std::array<std::string_view, 7> kAccepting{"1", "true", "yes", "accept", "accepted", "approve", "approved"};
+/// Beside 0 and 1. Any other class may be a rejection, so it is named.
+constexpr std::array<std::string_view, 9> kAccepting{"true",    "false",    "yes",      "accept", "accepted",
+                                                     "approve", "approved", "approval", "granted"};
+constexpr int kMostDigits = std::numeric_limits<double>::max_digits10;
+/// A double's shortest spelling without an exponent is no longer than this.
+constexpr std::size_t kLongestNumber = 400;
 
 double to_digits(double value, int digits) {
   if (decimal_places(value) <= kReadablePlaces) return value;
   if (std::abs(value) >= std::pow(10.0, digits)) return std::round(value);
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
+}
+
+/// All the digits of a number. The point is moved in the text, since 100 * 0.07 is not 7.
+std::string in_full(const Description::Feature& feature, double value) {
+  if (!feature.is_percent && !feature.decimals) return spell(value);
+  std::array<char, kLongestNumber> letters{};
+  const std::string text(
+      letters.data(),
+      std::to_chars(letters.data(), letters.data() + letters.size(), std::abs(value), std::chars_format::fixed).ptr);
+  std::string whole = text.substr(0, text.find('.'));
+  std::string places = text.substr(std::min(text.size(), whole.size() + 1));
+  if (feature.is_percent) {
+    places.resize(std::max<std::size_t>(places.size(), 2), '0');
+    whole += places.substr(0, 2);
+    places.erase(0, 2);
+    whole.erase(0, std::min(whole.find_first_not_of('0'), whole.size() - 1));
+  }
+  places.resize(std::max<std::size_t>(places.size(), feature.decimals.value_or(0)), '0');
+  return fmt::format("{}{}{}{}{}", value < 0 ? "-" : "", whole, places.empty() ? "" : ".", places,
+                     feature.is_percent && !feature.unit.starts_with('%') ? "%" : "");
+}
+
+/// The first of the values around `value` that fits, with the feature's `decimals` or else as few more as can be.
+template <class Fits>
+double rounded(const Description::Feature& feature, double value, const Fits& fits) {
+  if (!feature.decimals) return value;
+  for (int places = *feature.decimals + (feature.is_percent ? 2 : 0);
+       places < decimal_places(value) && resolves(std::abs(value), places); ++places) {
+    const double nearest = round_to_places(value, places);
+    const double other = round_to_places(nearest + std::copysign(std::pow(10.0, -places), value - nearest), places);
+    if (fits(nearest, true)) return nearest;
+    if (fits(other, false)) return other;
+  }
+  return value;
+}
+
+double rounded_within(const Description::Feature& feature, double value, double end) {
+  return rounded(feature, value, [&](double near, bool /*is_nearest*/) {
+    return near >= std::min(value, end) && near <= std::max(value, end);
+  });
+}
+
+/// To the nearest that is still on its side of another value.
+double rounded_apart(const Description::Feature& feature, double value, double other) {
+  return rounded(feature, value, [&](double near, bool is_nearest) {
+    return is_nearest && (value < other ? near < other : near > other || !(value > other));
+  });
+}
+
+void word_consequence(const Description::Feature& feature, double from, double to, WordedChange& words) {
+  int digits = kReadableDigits;
+  while (digits < kMostDigits && to_digits(from, digits) == to_digits(to, digits)) ++digits;
+  const double then = feature.decimals ? rounded_apart(feature, to, from) : to_digits(to, digits);
+  words.to = std::string(then == to ? "" : kAbout) + in_full(feature, then);
+  if (words.is_filled) return;
+  const double now = feature.decimals ? rounded_apart(feature, from, then) : to_digits(from, digits);
+  words.from = std::string(now == from ? "" : kAbout) + in_full(feature, now);
 }
 
 }  // namespace
@@ -37,14 +101,31 @@ std::string in_a_list(std::span<const std::string> parts) {
   return fmt::format("{} and {}", fmt::join(parts.first(parts.size() - 1), ", "), parts.back());
 }
 
-bool means_acceptance(const Options& options, const Explanation& result) {
-  const bool is_chosen = !options.target.empty() && options.target != "opposite";
-  return is_chosen && !result.is_interval && std::ranges::count(kAccepting, folded(result.target)) > 0;
+std::string criterion_line(const std::string& criterion) {
+  return criterion.empty() ? "" : fmt::format("Counts as accepted: {}.\n", printable(criterion));
 }
 
-IntervalEnds interval_ends(const Explanation& result) {
-  const std::size_t dots = result.target.find("..");
-  return {result.target.substr(0, dots), result.target.substr(dots + 2)};
+Goal goal_of(const Description& description, const Options& options, const Explanation& result) {
+  Goal goal;
+  const bool is_opposite = options.target == "opposite" && folded(result.target) != "opposite";
+  if (!is_opposite) goal.outcome = description.rules.outcome;
+  if (result.is_interval) {
+    const std::size_t dots = result.target.find("..");
+    goal.low = result.target.substr(0, dots);
+    goal.high = result.target.substr(dots + 2);
+    return goal;
+  }
+  if (result.target.empty()) return goal;
+  if (options.targets.size() > 1) {
+    for (const std::size_t c : classes_in_set(options.targets, description.classes))
+      goal.classes.push_back(description.classes[c]);
+    if (goal.classes.size() > 1) return goal;
+  }
+  const auto value = parse_number(result.target);
+  goal.is_acceptance =
+      !is_opposite && (value == 0 || value == 1 || std::ranges::count(kAccepting, folded(result.target)) > 0);
+  goal.classes.assign(goal.is_acceptance ? 0 : 1, result.target);
+  return goal;
 }
 
 const Description::Feature& feature_named(const Description& description, const std::string& name) {
@@ -55,24 +136,44 @@ const Description::Feature& feature_named(const Description& description, const 
 
 std::string worded(const Description::Feature& feature, const Value& value) {
   const auto* level = std::get_if<std::string>(&value);
-  if (level == nullptr) return spell(std::get<double>(value));
+  if (level == nullptr)
+    return in_full(feature, rounded_apart(feature, std::get<double>(value), std::get<double>(value)));
   // A level that came with the rows is not in the description.
   const auto place = static_cast<std::size_t>(std::ranges::find(feature.levels, *level) - feature.levels.begin());
   return place < feature.level_labels.size() ? feature.level_labels[place] : *level;
 }
 
-WordedChange worded(const Description::Feature& feature, const Change& change) {
-  if (!feature.is_derived) return {worded(feature, change.from), worded(feature, change.to)};
-  const double from = std::get<double>(change.from);
-  const double to = std::get<double>(change.to);
-  int digits = kReadableDigits;
-  while (digits < std::numeric_limits<double>::max_digits10 && to_digits(from, digits) == to_digits(to, digits))
-    ++digits;
-  const auto shown = [digits](double value) {
-    const double rounded = to_digits(value, digits);
-    return std::string(rounded == value ? "" : kAbout) + spell(rounded);
-  };
-  return {shown(from), shown(to)};
+std::string WordedChange::advice(std::string_view unit) const {
+  return fmt::format("{}{}{}{}", to, unit, further.empty() ? "" : " or somewhat ", further);
+}
+
+WordedChange worded(const Description& description, const Answer& answer, const Change& change) {
+  const Description::Feature& feature = feature_named(description, change.feature);
+  const double* number = std::get_if<double>(&change.from);
+  WordedChange words{.from = "(empty)", .is_filled = change.is_filled || (number != nullptr && std::isnan(*number))};
+  if (std::holds_alternative<std::string>(change.to)) {
+    if (!words.is_filled) words.from = worded(feature, change.from);
+    words.to = worded(feature, change.to);
+    return words;
+  }
+  const double from = number != nullptr ? *number : std::numeric_limits<double>::quiet_NaN();
+  double to = std::get<double>(change.to);
+  if (feature.is_derived) {
+    word_consequence(feature, from, to, words);
+    return words;
+  }
+  // Going further was not tried against the policies, and a consequence is that of the exact value.
+  const bool may_round = description.rules.policies.empty() && answer.consequences.empty();
+  if (change.range && change.range->low < change.range->high) {
+    words.low = in_full(feature, rounded_within(feature, change.range->low, to));
+    words.high = in_full(feature, rounded_within(feature, change.range->high, to));
+  } else if (!change.range && change.further && *change.further != to) {
+    words.further = *change.further > to ? "more" : "less";
+    if (may_round) to = rounded_within(feature, to, *change.further);
+  }
+  words.to = in_full(feature, to);
+  if (!words.is_filled) words.from = in_full(feature, rounded_apart(feature, from, to));
+  return words;
 }
 
 }  // namespace elsewise

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "elsewise/answer.h"
 #include "elsewise/description.h"
@@ -14,31 +15,43 @@ namespace elsewise {
 /// "a, b and c"
 std::string in_a_list(std::span<const std::string> parts);
 
-/// Whether the row's target is a class that can be called "accepted".
-bool means_acceptance(const Options& options, const Explanation& result);
+/// The line of a printed table that says what counts as accepted. Empty if that is not known.
+std::string criterion_line(const std::string& criterion);
 
-/// Of a target that is an interval. An open end is empty.
-struct IntervalEnds {
-  std::string low;
-  std::string high;
+/// What a row's answers reach.
+struct Goal {
+  std::string outcome{};  ///< The rules' word, which comes before the rest. Under "opposite", no word fits all rows.
+  bool is_acceptance = false;
+  std::vector<std::string> classes{};  ///< Those of any other target that is no interval.
+  // Of an interval. An open end is empty.
+  std::string low{};
+  std::string high{};
 };
-IntervalEnds interval_ends(const Explanation& result);
+Goal goal_of(const Description& description, const Options& options, const Explanation& result);
 
 /// Throws InputError if the description has no such feature.
 const Description::Feature& feature_named(const Description& description, const std::string& name);
 
-/// A level in the rules' words, or a number with all its digits, since a rounder one might not be accepted.
+/// A value that a row has: a level in the rules' words, or a number with their `percent` and `decimals`.
 std::string worded(const Description::Feature& feature, const Value& value);
 
 inline constexpr std::string_view kAbout = "about ";
 
 struct WordedChange {
-  std::string from;
-  std::string to;
+  std::string from{};  ///< "(empty)" if the change is filled.
+  std::string to{};
+  bool is_filled = false;      ///< The row has no value here.
+  std::string_view further{};  ///< "more" or "less", if going somewhat further is accepted too.
+  // The ends of a proved range that holds more than `to`. Then there is no `further`, which is of another box.
+  std::string low{};
+  std::string high{};
+
+  /// "68 or somewhat more", with a unit after the number.
+  [[nodiscard]] std::string advice(std::string_view unit = {}) const;
 };
 
-/// The same for both ends of a change. Nobody chooses a derived number, so that is rounded, and then reads
-/// "about 65.33".
-WordedChange worded(const Description::Feature& feature, const Change& change);
+/// One of an answer's changes or consequences. An advised number is rounded only to one that is known to be accepted
+/// too. Nobody chooses a derived number, so that is always rounded, and then reads "about 65.33".
+WordedChange worded(const Description& description, const Answer& answer, const Change& change);
 
 }  // namespace elsewise

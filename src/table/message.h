@@ -18,6 +18,8 @@ namespace elsewise {
 ///   `time_limit`   `target=...`   `prove=True`   `lof_max="off"`   `its_target=...`, which is Also(target=...)
 ///   --time-limit   --target       --prove        --lof-max off     --its-target
 ///
+/// The mark `,` stands between two options, and is left out between flags.
+///
 /// The pattern is a literal, and an argument is never searched for marks, so no text of the user's can be taken for
 /// one. An argument that is a Message keeps its marks. Flags for reading files have no keyword, and need no mark.
 class Message {

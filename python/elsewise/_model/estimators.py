@@ -39,6 +39,14 @@ def scoring_estimator(model: Any) -> Any:
     return getattr(model, "estimator_", model) if type(model).__module__.startswith("optbinning.") else model
 
 
+def has_points(model: Any) -> bool:
+    """A scorecard of two classes. One of a continuous target predicts its value."""
+    is_card = any(
+        kind.__module__.startswith("optbinning.") and kind.__name__ == "Scorecard" for kind in type(model).__mro__
+    )
+    return is_card and getattr(model, "_target_dtype", None) == "binary"
+
+
 def is_booster(model: Any) -> bool:
     return framework_of(model) in ("xgboost", "lightgbm") and not hasattr(model, "get_params")
 
@@ -127,6 +135,8 @@ def class_labels(model: Any) -> list[Any]:
 
 def scoring_of(model: Any, output: Output | None) -> tuple[str, Output]:
     """The method that gives a model's scores, and what they are. `output` is the user's word on that."""
+    if output == "value" and has_points(model):
+        return "score", output
     last = last_step(model)
     if framework_of(last) == "lightgbm" and predicts_raw_sums(last):
         if output is None:

@@ -20,11 +20,11 @@ class Also:
 
     Attributes:
         model: Of any kind that `Explainer` takes.
-        target: Its wanted class or interval. By default that of the first model, by name.
+        target: Its wanted class or interval. By default that of the first model, or its set of classes, by name.
         threshold: By default the one that is given to `explain`, or else the model's own cut-off.
         features: As for `Explainer`.
         model_output: As for `Explainer`.
-        name: For notes and messages. By default its path, or its place, such as "also[0]".
+        name: For notes and messages. By default its file's name, or its place, such as "also[0]".
     """
 
     model: Any
@@ -57,13 +57,23 @@ def stored_other(given: Also, name: str, is_todays: bool, first: StoredModel) ->
     return StoredOther(model=model, is_todays=is_todays, target=to_target(given.target), threshold=given.threshold)
 
 
-def named_models(given: Any, keyword: str) -> Iterator[tuple[str, Also]]:
-    """From a list, or from one model alone."""
-    models = [] if given is None else given if isinstance(given, list | tuple) else [given]
-    for place, each in enumerate(models):
-        also = each if isinstance(each, Also) else Also(each)
-        default = os.fsdecode(also.model) if isinstance(also.model, str | os.PathLike) else f"{keyword}[{place}]"
-        yield default if also.name is None else str(also.name), also
+def named_models(also: Any, robust_to: Any) -> list[tuple[str, Also, bool]]:
+    """Each with its name, and whether it is of today's decision. A keyword has a list, or one model alone."""
+    found: list[tuple[str, Also, bool]] = []
+    files = {}
+    for keyword, given in {"also": also, "robust_to": robust_to}.items():
+        for place, each in enumerate([] if given is None else given if isinstance(given, list | tuple) else [given]):
+            own = each if isinstance(each, Also) else Also(each)
+            if own.name is None and isinstance(own.model, str | os.PathLike):
+                files[len(found)] = os.fsdecode(own.model)
+            found.append((f"{keyword}[{place}]" if own.name is None else str(own.name), own, keyword == "also"))
+    names = file_names(files)
+    return [(names.get(place, name), own, is_todays) for place, (name, own, is_todays) in enumerate(found)]
+
+
+def file_names(paths: dict[int, str]) -> dict[int, str]:
+    """Without their folders, under the same keys."""
+    return dict(zip(paths, _core.names_of_files(list(paths.values())), strict=True))
 
 
 @contextmanager

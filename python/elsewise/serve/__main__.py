@@ -60,6 +60,8 @@ class ItsOwn(argparse.Action):
         if not given.others:
             raise argparse.ArgumentError(self, "it must follow --also-model or --robust-to")
         keyword, model = given.others[-1]
+        if self.const == "target" and model.target is not None:
+            raise argparse.ArgumentError(self, "it takes one class or interval, and not a set")
         given.others[-1] = keyword, replace(model, **{self.const: value})
 
 
@@ -78,7 +80,9 @@ def parser() -> argparse.ArgumentParser:
     its("--its-target", const="target", metavar="TARGET", help="the target of the model before this flag")
     its("--its-threshold", const="threshold", type=float, metavar="THRESHOLD", help="its threshold")
     its("--its-features", const="features", type=names, metavar="a,b,c", help="the columns of its matrix input")
-    add("--target", help="the wanted class or interval; without it, a request may name one")
+    add(
+        "--target", action="append", help="the wanted class, repeatable, or an interval; or else each request names one"
+    )
     add("--threshold", type=float, help="the probability that the wanted class must exceed")
     add("--lof-max", type=lof_max, help="the largest local outlier factor of an answer, auto or off")
     add = made.add_argument_group("reading --data").add_argument
@@ -119,7 +123,9 @@ def to_app(given: argparse.Namespace) -> FastAPI:
         also=[model for keyword, model in given.others if keyword == "also"],
         robust_to=[model for keyword, model in given.others if keyword == "robust_to"],
     )
-    options: dict[str, Any] = {name: getattr(given, name) for name in ["target", "threshold", "lof_max"]}
+    options: dict[str, Any] = {name: getattr(given, name) for name in ["threshold", "lof_max"]}
+    if given.target:
+        options["target"] = set(given.target) if len(given.target) > 1 else given.target[0]
     own_name = f"[{given.host}]" if ":" in given.host else given.host
     return app(explainer, limits=limits, hosts=[own_name, *given.allow_host], **options)
 

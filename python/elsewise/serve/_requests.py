@@ -12,12 +12,18 @@ def checked_cell(cell: Any) -> Any:
 
 
 def checked_target(target: Any) -> Any:
-    if isinstance(target, list | dict):
-        raise ValueError('must be a class, or an interval such as "12..13"')
+    if any(each is None or isinstance(each, list | dict) for each in (target if isinstance(target, list) else [])):
+        raise ValueError("a list must hold classes")
+    if isinstance(target, dict) or target == []:
+        raise ValueError('must be a class, a list of classes, or an interval such as "12..13"')
     return target
 
 
-SCALAR = WithJsonSchema({"anyOf": [{"type": kind} for kind in ["number", "string", "boolean", "null"]]})
+CLASS = [{"type": kind} for kind in ["number", "string", "boolean"]]
+SCALAR = WithJsonSchema({"anyOf": [*CLASS, {"type": "null"}]})
+TARGET = WithJsonSchema(
+    {"anyOf": [*CLASS, {"type": "null"}, {"type": "array", "items": {"anyOf": CLASS}, "minItems": 1}]}
+)
 Row = dict[str, Annotated[Any, AfterValidator(checked_cell), SCALAR]]
 
 
@@ -28,8 +34,9 @@ class Strict(BaseModel):
 class LeverOptions(Strict):
     """Null is the same as leaving a key out. Every other option is the service's to set."""
 
-    target: Annotated[Any, AfterValidator(checked_target), SCALAR] = Field(
-        None, description="The wanted class or interval. If the service has one, only that."
+    target: Annotated[Any, AfterValidator(checked_target), TARGET] = Field(
+        None,
+        description="The wanted class, any of a list of classes, or an interval. If the service has one, only that.",
     )
     threshold: float | None = Field(None, gt=0, lt=1, description="Only if the service has one, and no lower.")
     norm: Literal[1, 2, "inf"] | None = Field(None, description="How changes add up to a distance.")

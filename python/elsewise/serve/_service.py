@@ -2,9 +2,10 @@
 
 import json
 import math
+import shlex
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +15,7 @@ from .._core import InputError
 from .._data.data import Rows
 from ..errors import CallbackWarning, InputTypeError
 from ..explainer import Explainer
-from ..options import NOT_FOR_LEVERS, to_target
+from ..options import NOT_FOR_LEVERS, to_classes, to_target
 from ._limits import Limits
 from ._refusals import Refusal, of_library
 from ._requests import ExplainRequest, LeversRequest, Row
@@ -43,6 +44,27 @@ def check_readable(content: str) -> None:
             raise of_library(rows[0]["note"])
 
 
+def as_json(target: Any) -> str | list[str] | None:
+    """The same for all the ways in which Python may write one target."""
+    if not isinstance(target, Set):
+        return to_target(target) or None
+    classes = to_classes(target)
+    return classes if len(classes) > 1 else classes[0]
+
+
+def ask_for_target(classes: list[str]) -> Refusal:
+    """A request cannot set a threshold of its own, so the usual calls are those that start the service."""
+    if not classes:
+        return refused("options.target", 'say which values are wanted, such as {"target": "12..13"}, "12.." or "..13"')
+    bodies = [json.dumps({"target": name}, ensure_ascii=False) for name in classes[:2]]
+    flags = [f"--target {shlex.quote(name)} --threshold 0.9" for name in classes[:2]]
+    return refused(
+        "options.target",
+        f"say which class is wanted, of {json.dumps(classes, ensure_ascii=False)}, such as {' or '.join(bodies)}. "
+        f"For a probability above 0.9, the service is started with {' or '.join(flags)}",
+    )
+
+
 class Service:
     """Any thread may call it.
 
@@ -60,29 +82,23 @@ class Service:
         given = {name: value for name, value in options.items() if value is not None}
         self._options: dict[str, Any] = {"threads": 1} | given
         self.description: dict[str, Any] = explainer.describe() | {
-            "target": to_target(options.get("target")) or None,
+            "target": as_json(options.get("target")),
             "threshold": options.get("threshold"),
             "limits": asdict(limits),
         }
-        self.description["needs_target"] = self._needs_target()
+        self._try_options()
+        self.description["needs_target"] = self.description["target"] is None
         self.description["row_seconds"] = self._row_seconds(1)
         if self._options.get("options", 1) > limits.options:
             raise InputError(f"options is {options['options']}, but the limit is {limits.options}")
         # This warning repeats a row's note, which the reply has and the log must not.
         warnings.filterwarnings("ignore", category=CallbackWarning, module=__name__)
 
-    def _needs_target(self) -> bool:
-        """Whether each request must name one. Any other fault in the options is raised."""
+    def _try_options(self) -> None:
+        """Raises any fault in the options, but for a target that is left to the requests."""
+        any_target = {"target": next(iter(self.description["classes"]), "0..")}
         no_rows = pd.DataFrame(columns=self.description["columns"])
-        try:
-            self._explainer.explain(no_rows, progress=False, **self._options)
-        except InputError:
-            if "target" in self._options:
-                raise
-            any_target = next(iter(self.description["classes"]), "0..")
-            self._explainer.explain(no_rows, progress=False, target=any_target, **self._options)
-            return True
-        return False
+        self._explainer.explain(no_rows, progress=False, **(any_target | self._options))
 
     def _row_seconds(self, rows: int) -> float:
         """The time limit for each of so many rows."""
@@ -108,6 +124,8 @@ class Service:
         if len(request.rows) > self._limits.rows:
             raise refused("rows", f"there are {len(request.rows)}, but the limit is {self._limits.rows}")
         asked = request.options.model_dump(exclude_none=True) if request.options else {}
+        if isinstance(asked.get("target"), list):
+            asked["target"] = set(asked["target"])
         seconds = self._row_seconds(len(request.rows))
         self._check_options(asked, seconds)
         rules = request.rules or {}
@@ -126,12 +144,14 @@ class Service:
 
     def _check_options(self, asked: dict[str, Any], seconds: float) -> None:
         target, threshold = self.description["target"], self.description["threshold"]
-        if target is not None and to_target(asked.get("target", target)) != target:
-            raise refused("options.target", f'the service\'s target is "{target}"')
+        if target is not None and "target" in asked and as_json(asked["target"]) != target:
+            raise refused("options.target", f"the service's target is {json.dumps(target, ensure_ascii=False)}")
         if "threshold" in asked and threshold is None:
             raise refused("options.threshold", "the service decides as its model does, and a request cannot change it")
         if "threshold" in asked and asked["threshold"] < threshold:
             raise refused("options.threshold", f"it must be at least the service's own, {threshold}")
+        if target is None and as_json(asked.get("target")) is None:
+            raise ask_for_target(self.description["classes"])
         if asked.get("options", 1) > self._limits.options:
             raise refused("options.options", f"the limit is {self._limits.options}")
         if asked.get("time_limit", 0) > seconds:

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "methods/bounds/network_bounder.h"
-#include "methods/bounds/ties.h"
 #include "methods/bounds/tree_bounder.h"
 #include "model/trees/bound_trees.h"
 #include "numeric/vectors.h"
@@ -55,30 +54,23 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
     : problem_(problem),
       limits_(limits),
       head_(problem.decision().model.head()),
-      first_score_(places.score),
+      places_(places),
       cells_(problem.decision().model.cuts(), problem.decision().space, problem.domain()),
       has_lines_(problem.decision().model.traits().has_slopes),
-      margins_(problem.decision().target.linear_margins()),
-      weighs_rivals_(!has_lines_ && head_.is_linear() && margins_.size() > kMargins.few_margins),
+      ties_(problem),
       looseness_(problem.domain().axes.size()) {
   if (has_lines_ && !problem.domain().derived.empty()) expressions_.emplace(limits);
-  const Ties ties(problem);
-  allowance_ = ties.allowance();
-  for (LinearForm& margin : margins_) {
-    margin.offset -= ties.floor_of(margin);
-    const std::vector<int> own = head_.directions(margin);
-    if (directions_.empty()) directions_ = own;
-    std::ranges::transform(directions_, own, directions_.begin(), [](int a, int b) { return a == b ? a : 0; });
-    forms_.push_back(head_.is_linear() ? head_.upper_line(margin, {}) : LinearForm{});
+  const Target& target = problem.decision().target;
+  const std::size_t count = target.linear_margins().size();
+  weighs_rivals_ = !has_lines_ && head_.is_linear() && count > kMargins.few_margins;
+  for (std::size_t way = 0; way < target.ways(); ++way) {
+    take_way(way);
+    if (CutFinder::suits(problem))
+      cut_finders_.emplace_back(problem, limits,
+                                std::vector(forms_.begin(), forms_.begin() + static_cast<std::ptrdiff_t>(count)));
   }
-  if (CutFinder::suits(problem)) cut_finder_.emplace(problem, limits, forms_);
   // The conditions on single scores come first, and then the margins.
-  const std::size_t reweighed = head_.is_linear() ? margins_.size() : head_.scores;
-  // A margin that is only concave gets one more cut: its tangent at the middle of each box.
-  if (has_lines_ && !problem.decision().target.is_linear()) {
-    margins_.push_back(margins_.back());
-    forms_.emplace_back();
-  }
+  const std::size_t reweighed = head_.is_linear() ? count : head_.scores;
   std::size_t first = 0;
   for (const auto& part : problem.decision().model.parts()) {
     const TreeBounder::Setting setting{places.part + members_.size(), most_work, has_lines_, reweighed};
@@ -90,13 +82,63 @@ MarginBounder::MarginBounder(Problem& problem, const BoxLimits& limits, std::siz
   if (joint != members_.end()) joint_ = &*joint;
 }
 
+void MarginBounder::take_way(std::size_t way) {
+  const Target& target = problem_.decision().target;
+  way_ = way;
+  margins_.assign(target.linear_margins(way).begin(), target.linear_margins(way).end());
+  forms_.clear();
+  directions_ = head_.directions(margins_.front());
+  for (LinearForm& margin : margins_) {
+    margin.offset -= ties_.floor_of(margin);
+    const std::vector<int> own = head_.directions(margin);
+    std::ranges::transform(directions_, own, directions_.begin(), [](int a, int b) { return a == b ? a : 0; });
+    forms_.push_back(head_.is_linear() ? head_.upper_line(margin, {}) : LinearForm{});
+  }
+  // A margin that is not linear gets one more cut: a line above it that is tight at the middle of each box.
+  if (has_lines_ && !target.is_linear()) {
+    margins_.emplace_back();
+    forms_.emplace_back();
+  }
+}
+
+Box::Ways MarginBounder::ways_of(const Box& box) const {
+  if (places_.part < box.ways.size() && box.ways[places_.part].end > 0) return box.ways[places_.part];
+  return {0, problem_.decision().target.ways()};
+}
+
+std::optional<Box> MarginBounder::split_ways(Box& box) const {
+  const auto [first, end] = ways_of(box);
+  if (end - first == 1) return std::nullopt;
+  box.ways.resize(std::max(box.ways.size(), places_.part + 1));
+  Box other = box;
+  box.ways[places_.part] = {first, first + 1};
+  other.ways[places_.part] = {first + 1, end};
+  return other;
+}
+
+CutFinder* MarginBounder::cut_finder(const Box& box) {
+  const auto [first, end] = ways_of(box);
+  return end - first == 1 && !cut_finders_.empty() ? &cut_finders_[first] : nullptr;
+}
+
+double MarginBounder::most_of(Box& box, std::span<const double> weights) {
+  const LinearForm form = head_.upper_line({{weights.begin(), weights.end()}, 0}, scores_of(box));
+  double most = form.offset;
+  for (const Member& member : members_) {
+    member.bounder->upper_line(std::span(form.weights).subspan(member.first, member.count), line_);
+    most += line_.most;
+  }
+  return most;
+}
+
 bool MarginBounder::gains_from_stages() const {
   return joint_ == nullptr &&
          std::ranges::any_of(members_, [](const Member& member) { return member.bounder->gains_from_stages(); });
 }
 
 std::size_t MarginBounder::work() const {
-  std::size_t sum = cut_finder_ ? cut_finder_->work() : 0;
+  std::size_t sum = 0;
+  for (const CutFinder& finder : cut_finders_) sum += finder.work();
   for (const Member& member : members_) sum += member.bounder->work();
   return sum;
 }
@@ -152,13 +194,13 @@ void MarginBounder::substitute_derived(const Box& box) {
 bool MarginBounder::may_accept(std::span<const Range> scores) const {
   const std::vector<Range> outputs = head_.ranges(scores);
   const Target& target = problem_.decision().target;
-  return std::ranges::all_of(target.linear_margins(), [&](const LinearForm& margin) {
+  return std::ranges::all_of(target.linear_margins(way_), [&](const LinearForm& margin) {
     double most = 0;
     for (std::size_t o = 0; o < outputs.size(); ++o) {
       if (margin.weights[o] != 0)
         most += margin.weights[o] * (margin.weights[o] > 0 ? outputs[o].high : outputs[o].low);
     }
-    return std::isnan(most) || target.accepts(most + margin.offset + allowance_);
+    return std::isnan(most) || target.accepts(most + margin.offset + ties_.allowance());
   });
 }
 
@@ -188,8 +230,8 @@ bool MarginBounder::shave(std::span<Range> scores) const {
 
 std::span<Range> MarginBounder::scores_of(Box& box) const {
   if (head_.is_linear()) return {};
-  box.scores.resize(std::max(box.scores.size(), first_score_ + head_.scores), {-kInfinity, kInfinity});
-  return std::span(box.scores).subspan(first_score_, head_.scores);
+  box.scores.resize(std::max(box.scores.size(), places_.score + head_.scores), {-kInfinity, kInfinity});
+  return std::span(box.scores).subspan(places_.score, head_.scores);
 }
 
 MarginBounder::Verdict MarginBounder::bound_scores(Box& box) {
@@ -258,15 +300,18 @@ MarginBounder::Verdict MarginBounder::bound_rivals(Box& box) {
 MarginBounder::Verdict MarginBounder::bound(Box& box, double radius, Effort effort) {
   const Target& target = problem_.decision().target;
   cuts_.clear();
+  const Box::Ways ways = ways_of(box);
+  if (ways.end - ways.first > 1) return Verdict::open;
+  if (ways.first != way_) take_way(ways.first);
   for (const Member& member : members_) member.bounder->enter(box, radius, effort);
   if (!head_.is_linear()) {
     if (const Verdict verdict = bound_scores(box); verdict != Verdict::open) return verdict;
   }
   const std::size_t tangent = target.linear_margins().size();
   if (margins_.size() > tangent) {
-    const auto outputs = problem_.exact_scores(box.centre());
-    const double margin = target.margin(outputs, margins_.back().weights);
-    margins_.back().offset = margin - dot(margins_.back().weights, outputs) + allowance_;
+    margins_.back() = target.line_above(way_, problem_.exact_scores(box.centre()),
+                                        [&](std::span<const double> weights) { return most_of(box, weights); });
+    margins_.back().offset += ties_.allowance();
   }
 
   double tightest = kInfinity;
@@ -353,6 +398,7 @@ std::optional<Box> MarginBounder::split_lines(Box& box) const {
 }
 
 std::optional<Box> MarginBounder::split(Box& box, const Point& witness, bool is_tight) {
+  if (auto other = split_ways(box)) return other;
   if (!is_tight && (joint_ == nullptr || line_looseness_ > joint_looseness_)) {
     if (auto other = split_lines(box)) return other;
   }

@@ -7,10 +7,14 @@
 // For one condition, the lines of the parts that give lines add up to one line. Trees take that line into their own
 // bound, so that both spend one budget of distance. The line plus the trees' highest leaves is then a cut: a half-space
 // that holds every answer. A line's slope along a derived number is passed on to its parents, by the formula's strip.
+//
+// A set of classes is a disjunction, so a box is first split into copies, one for each of the Target's ways. Each copy
+// need keep only the points that take its way, and those meet that way's conditions.
 // Guarantee: no accepted point of the box within the radius is removed from it, or is nearer than its bound.
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +22,7 @@
 
 #include "methods/bounds/bounder.h"
 #include "methods/bounds/cut_finder.h"
+#include "methods/bounds/ties.h"
 #include "methods/boxes/box_expressions.h"
 #include "problem/problem.h"
 
@@ -39,8 +44,8 @@ class MarginBounder {
   [[nodiscard]] bool has_lines() const { return has_lines_; }
   [[nodiscard]] bool gains_from_stages() const;
 
-  /// Null unless concavity cuts suit the model.
-  CutFinder* cut_finder() { return cut_finder_ ? &*cut_finder_ : nullptr; }
+  /// Null unless concavity cuts suit the model, and the box has one way.
+  CutFinder* cut_finder(const Box& box);
 
   /// Narrows the box, and may raise its bound.
   Verdict bound(Box& box, double radius, Effort effort);
@@ -64,6 +69,12 @@ class MarginBounder {
     std::size_t count;
   };
 
+  [[nodiscard]] Box::Ways ways_of(const Box& box) const;
+  /// Makes margins_, forms_ and directions_ those of a way.
+  void take_way(std::size_t way);
+  std::optional<Box> split_ways(Box& box) const;
+  /// At least weights . outputs in the box, from each part alone.
+  double most_of(Box& box, std::span<const double> weights);
   /// The most that a form can be in the box; negative if it excludes the box, and nothing if that costs too much.
   std::optional<double> bound_condition(Box& box, std::size_t condition, const LinearForm& form);
   /// Its own part of the box's. Empty for a linear Head.
@@ -87,18 +98,19 @@ class MarginBounder {
   Problem& problem_;
   const BoxLimits& limits_;
   const Head& head_;
-  std::size_t first_score_;
+  Places places_;
   Cells cells_;
   std::optional<BoxExpressions> expressions_;  ///< If there are lines and derived numbers.
   std::vector<Member> members_;
   const Member* joint_ = nullptr;  ///< The one that takes the others' lines into its own bound, if any does.
   bool has_lines_ = false;
+  Ties ties_;
+  std::size_t way_ = 0;
   std::vector<LinearForm> margins_;  ///< Of the model's outputs.
   std::vector<LinearForm> forms_;    ///< The same of the scores, or lines above them.
   std::vector<int> directions_;      ///< By score, as Head::directions, for all margins together.
-  bool weighs_rivals_;
-  double allowance_;  ///< For ties.
-  std::optional<CutFinder> cut_finder_;
+  bool weighs_rivals_ = false;
+  std::deque<CutFinder> cut_finders_;  ///< By way, or empty.
 
   // Of the box at hand.
   std::vector<LinearBound> cuts_;

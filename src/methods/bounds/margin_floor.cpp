@@ -138,18 +138,7 @@ double MarginFloor::least(std::span<const Axis> box) {
     };
     scores.push_back({end(1), end(-1)});
   }
-
-  const Target& target = decision_.target;
-  double least = kInfinity;
-  std::vector<double> worst(head.outputs.size());
-  for (const auto& [weights, offset] : target.linear_margins()) {
-    const double lead = least_lead(weights, scores);
-    if (std::isnan(lead)) return -kInfinity;
-    least = std::min(least, lead + offset);
-    worst[std::ranges::min_element(weights) - weights.begin()] = -lead;
-  }
-  // Against all classes together, outputs that give the wanted one its least lead over each give the least margin.
-  return target.is_linear() ? least : target.margin(worst);
+  return decision_.target.least_over([&](std::span<const double> weights) { return least_lead(weights, scores); });
 }
 
 bool MarginFloor::split(std::span<Axis> box, std::span<Axis> other) {

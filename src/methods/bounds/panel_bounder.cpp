@@ -76,14 +76,14 @@ bool PanelBounder::admits_for(const Point& witness) {
 
 CutFinder* PanelBounder::cut_finder_for(const Box& box, double radius) {
   const auto serves = [&](std::size_t m) {
-    const CutFinder* finder = members_[m].bounder->cut_finder();
+    const CutFinder* finder = members_[m].bounder->cut_finder(box);
     return finder != nullptr && finder->serves(box, radius);
   };
   if (std::ranges::none_of(working_, serves)) return nullptr;
   Point apex;
   limits_.nearest(box, apex);
   admits_for(apex);
-  return serves(worst_) ? worst().cut_finder() : nullptr;
+  return serves(worst_) ? worst().cut_finder(box) : nullptr;
 }
 
 bool PanelBounder::gains_from_stages() const {

@@ -36,6 +36,13 @@ struct Box {
   std::optional<Ball> ball;    ///< Holds them all.
   std::vector<Range> scores;   ///< Hold the parts' scores at them. Empty unless the Head has units.
   std::vector<double> rivals;  ///< With many classes: the weight of the margin against each. Otherwise empty.
+  /// For a set of classes, by the place of a model's first part: the box holds the points that take one of the Target's
+  /// ways from `first` to before `end`. Without an entry, or with an `end` of 0, any way.
+  struct Ways {
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+  std::vector<Ways> ways;
   /// How far the last line lay above the margin, over the square of the sides' looseness, which it about follows.
   double excess = 0;
   /// The moves of the last ConcavityCut, as guesses for the next. Null if there was none.

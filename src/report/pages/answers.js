@@ -28,10 +28,10 @@ const ORDERS = {
 const chart = (description, height, ...parts) =>
   svg("svg", { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": description }, ...parts);
 
-/** A hollow dot for now, and a full one for the answer. */
+/** A hollow dot for now, and a full one for the answer. An empty cell has no place, so `from` is null. */
 const move = (from, to, y) => [
-  svg("line", { class: "move", x1: from, x2: to, y1: y, y2: y }),
-  svg("circle", { class: "now", cx: from, cy: y, r: 4.5 }),
+  from !== null && svg("line", { class: "move", x1: from, x2: to, y1: y, y2: y }),
+  from !== null && svg("circle", { class: "now", cx: from, cy: y, r: 4.5 }),
   svg("circle", { class: "then", cx: to, cy: y, r: 4.5 }),
 ];
 
@@ -46,16 +46,17 @@ function bins(counts, edge, titles = []) {
 }
 
 function numberChart(feature, change) {
-  const values = [change.from, change.to, ...Object.values(change.range ?? {})];
+  const values = [change.from ?? change.to, change.to, ...Object.values(change.range ?? {})];
   const [low, high] = [Math.min(feature.low, ...values), Math.max(feature.high, ...values)];
-  const x = (value) => (WIDTH * (value - low)) / (high - low);
+  const x = (value) => (WIDTH * (value - low)) / (high - low || 1);
   const edge = (i) => x(feature.low + (i * (feature.high - feature.low)) / feature.counts.length);
-  const ends = feature.whole ? [Math.ceil(low), Math.floor(high)] : [digits(low, 4), digits(high, 4)];
+  const ends = feature.percent ? [low, high].map((end) => `${digits(100 * end, 4)}%`)
+    : feature.whole ? [Math.ceil(low), Math.floor(high)] : [digits(low, 4), digits(high, 4)];
   const { min, max } = change.range ?? {};
   return [
     bins(feature.counts, edge),
     change.range && svg("rect", { class: "band", x: x(min), width: x(max) - x(min), y: 0, height: 54 }),
-    move(x(change.from), x(change.to), 49),
+    move(change.words.is_filled ? null : x(change.from), x(change.to), 49),
     svg("text", { x: 0, y: 68 }, ends[0]),
     svg("text", { x: WIDTH, y: 68, "text-anchor": "end" }, ends[1]),
   ];
@@ -89,7 +90,7 @@ function levelChart({ levels, level_labels: labels, counts }, change) {
   const room = edge(1) - LABEL_GAP;
   return [
     bins(counts, edge, labels),
-    move(x(change.from), x(change.to), 49),
+    move(change.words.is_filled ? null : x(change.from), x(change.to), 49),
     room >= LEAST_LABEL && labels.map((label, i) => levelLabel(label, edge(i + 0.5), room)),
   ];
 }
@@ -203,6 +204,7 @@ main.append(
   html("h1", {}, "What would change the decision"),
   html("p", { class: "summary" },
     [counted(data.rows.length, "row"), ...present.map(([name, count]) => `${STATUSES[name]}: ${count}`)].join(" · ")),
+  criterion(),
   ...data.cautions.map((caution) => html("p", { class: "caution summary" }, caution)),
   html("div", { class: "controls" }, search, filter, order),
   tally, list, more, footer());

@@ -143,6 +143,7 @@ const overall = data.figures.filter((figure) => figure.group === null && figure.
 main.append(
   html("h1", {}, data.by === null ? "Audit of rejections" : `Audit of rejections by ${data.by}`),
   html("p", {}, [counted(overall[0].total, "rejected row"), ...overall.map((one) => `${itemName(one)}: ${one.count}`)].join(" · ")),
+  criterion(),
   data.by === null ? "" : finding(),
   below.length ? html("p", { id: "below", class: "significant" }, `Approved at under four fifths of the reference's rate: ${below.join(", ")}.`) : "",
   html("div", { class: "controls" }, search),

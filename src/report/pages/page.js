@@ -28,6 +28,9 @@ function matcher(query) {
 
 const searchBox = (hint, oninput) => html("input", { type: "search", id: "search", placeholder: hint, "aria-label": hint, oninput });
 
+/** The line that says what counts as accepted. */
+const criterion = () => (data.criterion ? html("p", { id: "criterion", class: "summary" }, `Counts as accepted: ${data.criterion}.`) : "");
+
 function footer() {
   const { rules, ...settings } = data.settings;
   const hashes = Object.entries(data.sha256).filter(([, hash]) => hash);

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .columnwise import asked_bins, columnwise
 from .registry import TRANSFORMER_READERS, library_class, read_model, require_class
@@ -64,9 +65,26 @@ def process(step: Any, table: Table, transform: Callable[[Any], Any] | None = No
     return binned(step, transform or step.transform, table, binnings)
 
 
+def points(model: Any, table: Table) -> Outputs:
+    """They are looked up bin by bin, since a card that rounds them no longer follows its estimator."""
+    card = model.table()
+    by_bin = {name: own.to_numpy(float) for name, own in card.groupby("Variable").Points}
+
+    def transform(rows: Any) -> pd.DataFrame:
+        bins = model.binning_process_.transform(
+            rows, metric="indices", metric_special="empirical", metric_missing="empirical"
+        )
+        return pd.DataFrame({name: by_bin[name][bins[name]] for name in bins})
+
+    table = process(model.binning_process_, table, transform)
+    return Outputs("values", table.mixed(model, np.ones(len(table)), model.intercept_))
+
+
 def scorecard(model: Any, table: Table, method: str) -> Outputs:
-    """Its predictions are its estimator's. The points only put them on another scale."""
+    """Its predictions are its estimator's, and its `score` is a sum of points."""
     require_class(model.binning_process_, "optbinning", "BinningProcess")
+    if method == "score":
+        return points(model, table)
     codes = {"metric_special": model._metric_special, "metric_missing": model._metric_missing}
     table = process(model.binning_process_, table, partial(model.binning_process_.transform, **codes))
     return read_model(model.estimator_, table, method)

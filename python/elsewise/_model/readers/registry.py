@@ -3,7 +3,7 @@
 A reader's file is imported when a model needs it, and so is its library.
 
 A transformer's reader is `(step, Table) -> Table`. A model's is `(model, Table, method) -> Outputs`, where `method` is
-`predict_proba`, `decision_function` or `predict`.
+`predict_proba`, `decision_function`, `predict`, or a scorecard's `score`.
 """
 
 import re

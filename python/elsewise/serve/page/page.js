@@ -65,7 +65,7 @@ function markFault({ field: path }) {
 async function answer(id, path, body, toNodes, signal) {
   try {
     const reply = await call(path, body, signal);
-    if (!signal.aborted) show(id, toNodes(reply.rows[0]));
+    if (!signal.aborted) show(id, toNodes(reply));
   } catch (fault) {
     if (signal.aborted) return;
     markFault(fault);
@@ -98,8 +98,8 @@ async function refresh() {
   if (signal.aborted) return;
   const body = question();
   const options = { ...body.options, options: Math.min(OPTIONS, service.limits.options), prove: service.can_prove };
-  answer("options", "v1/explain", { ...body, options }, (row) => optionNodes(row, service.classes), signal);
-  answer("levers", "v1/levers", body, (row) => leverNodes(row, fields), signal);
+  answer("options", "v1/explain", { ...body, options }, (reply) => optionNodes(reply, service.classes), signal);
+  answer("levers", "v1/levers", body, (reply) => leverNodes(reply, fields), signal);
 }
 
 function takePaste() {
