@@ -21,6 +21,7 @@ class Task:
     data: Path
     rows: Path
     flags: str
+    target: str = "1"
 
 
 def tasks(cases: Path) -> list[Task]:
@@ -41,7 +42,7 @@ def tasks(cases: Path) -> list[Task]:
     credit = cases / "give-me-credit"
     return [
         *all_tasks,
-        Task(credit.name, credit / "model.txt", credit / "train.csv", credit / "rows.csv", "--target 0"),
+        Task(credit.name, credit / "model.txt", credit / "train.csv", credit / "rows.csv", "", target="0"),
     ]
 
 
@@ -62,6 +63,7 @@ def report(task: Task, prove: bool, arguments: argparse.Namespace, scratch: Path
     rows = scratch / "rows.csv"
     rows.write_text("".join(task.rows.read_text().splitlines(keepends=True)[: arguments.rows + 1]))
     words = ["explain", "--model", str(task.model), "--data", str(task.data), "--rows", str(rows), "--threads", "1"]
+    words += ["--target", task.target, *arguments.flags.split()]
     words += [*task.flags.split(), *(["--prove", "--time-limit", str(arguments.time_limit)] if prove else [])]
     (ours, our_times), (theirs, their_times) = measure(
         [BUILD, arguments.other], words, arguments.repeats, scratch / "answers.csv"
@@ -89,6 +91,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--time-limit", type=float, default=2)
     parser.add_argument("--only", default="", help="a part of the names of the cases to run")
+    parser.add_argument("--flags", default="", help="more flags for both builds, such as --flags=--no-infer")
     arguments = parser.parse_args()
     print("| Case | Run | Answers, this / other | Mean distance, ratio | Closed, this / other | CPU time, ratio |")
     print("|---|---|---|---|---|---|")

@@ -15,7 +15,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD
+from timing import BUILD, STATED
 
 sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
@@ -36,7 +36,11 @@ def fitted(last: Any, data: pd.DataFrame, labels: Any) -> Any:
 
 
 def distances(explainer: elsewise.Explainer, rows: pd.DataFrame) -> Any:
-    return explainer.explain(rows, threads=1, progress=False).to_frame().cf_distance.to_numpy(float, na_value=np.nan)
+    return (
+        explainer.explain(rows, target=1, threads=1, progress=False)
+        .to_frame()
+        .cf_distance.to_numpy(float, na_value=np.nan)
+    )
 
 
 def measure(function: Callable[[pd.DataFrame], Any], data: pd.DataFrame, rows: pd.DataFrame, native: Any) -> str:
@@ -46,7 +50,7 @@ def measure(function: Callable[[pd.DataFrame], Any], data: pd.DataFrame, rows: p
         sizes.append(len(frame))
         return function(frame)
 
-    explainer = elsewise.Explainer(counted, data)
+    explainer = elsewise.Explainer(counted, data, STATED)
     sizes.clear()
     start = time.process_time()
     found = distances(explainer, rows)
@@ -71,7 +75,7 @@ def main() -> None:
         for name, last in MODELS.items():
             model = fitted(last, data, labels)
             rows = data[model.predict(data) == 0].head(arguments.rows)
-            native = distances(elsewise.Explainer(model, data), rows)
+            native = distances(elsewise.Explainer(model, data, STATED), rows)
             for method in ["predict_proba", "predict"]:
                 figures = measure(getattr(model, method), data, rows, native)
                 print(f"| {table} | {name} | `{method}` | {figures} |", flush=True)

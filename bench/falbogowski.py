@@ -12,7 +12,7 @@ from papers import evaluate, parser_for, print_header, print_line
 from timing import Case
 
 FROZEN = {("adult", "6x50"): ["native_country", "sex", "race"], ("german-full", "2x32"): ["credit_amount"]}
-FLAGS = "--methods fimap,cadex --target opposite --lof-max off --continuous --threads 1"
+FLAGS = "--methods fimap,cadex --lof-max off --continuous --threads 1"
 
 
 def save_encoded(encoded: Encoded, rows: pd.DataFrame, folder: Path) -> tuple[Path, Path, Path]:
@@ -47,7 +47,7 @@ def rerun(case: Case, frozen: list[str], folder: Path) -> None:
         "One-hot, age only rises": (raw, "features.age.direction = 'up'"),
         "One-hot, frozen": (raw, f"frozen = {frozen}"),
     }
-    tables = {name: evaluate(*files, FLAGS, rules) for name, (files, rules) in settings.items()}
+    tables = {name: evaluate(*files, FLAGS, rules, target="opposite") for name, (files, rules) in settings.items()}
     for line in range(2):
         for name, table in tables.items():
             measures = (f"{table[measure][line]:.3f}" for measure in ["alpha", "beta", "gamma", "delta"])

@@ -34,7 +34,7 @@ def prove(name: str, flags: str, arguments: argparse.Namespace, scratch: Path) -
     chosen, out = scratch / "rows.csv", scratch / "answers.csv"
     chosen.write_text("".join([header, *lines[arguments.skip :][: arguments.rows]]))
     words: list[str | Path] = ["--model", model, "--data", data, "--rows", chosen, "--out", out, *flags.split()]
-    limits = ["--target", "1", "--prove", "--time-limit", "1", "--threads", "1"]
+    limits = ["--target", "1", "--no-infer", "--prove", "--time-limit", "1", "--threads", "1"]
     subprocess.run([arguments.build / "elsewise", "explain", *words, *limits], check=True)
     return pd.read_csv(out)
 

@@ -16,13 +16,15 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def evaluate(model: Path, data: Path, rows: Path, flags: str, rules: str = "") -> pd.DataFrame:
+def evaluate(model: Path, data: Path, rows: Path, flags: str, rules: str = "", target: str = "1") -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch:
         out, rules_file = Path(scratch) / "table.csv", Path(scratch) / "rules.toml"
         rules_file.write_text(rules)
         files = {"--model": model, "--data": data, "--rows": rows, "--rules": rules_file, "--out": out}
         words = [str(word) for pair in files.items() for word in pair]
-        subprocess.check_call([str(BUILD / "elsewise"), "evaluate", *words, *flags.split()])
+        subprocess.check_call(
+            [str(BUILD / "elsewise"), "evaluate", *words, "--target", target, "--no-infer", *flags.split()]
+        )
         return pd.read_csv(out)
 
 

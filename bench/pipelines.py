@@ -29,7 +29,7 @@ Figures = dict[str, Any]
 def timed(explainer: Any, rows: Any, **options: Any) -> tuple[float, Any]:
     """The CPU seconds for a row, and the statuses."""
     start = time.process_time()
-    result = explainer.explain(rows, threads=1, progress=False, **options)
+    result = explainer.explain(rows, target=1, threads=1, progress=False, **options)
     return (time.process_time() - start) / len(rows), result.to_frame().cf_status
 
 

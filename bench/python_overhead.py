@@ -23,9 +23,9 @@ import elsewise
 def python_seconds(case: Case, rows: pd.DataFrame) -> float:
     """Like the C++ timer, it leaves out set-up."""
     explainer = elsewise.Explainer(case.model, pd.read_csv(case.data, keep_default_na=False))
-    explainer.explain(rows.head(0))
+    explainer.explain(rows.head(0), target=1)
     start = time.perf_counter()
-    explainer.explain(rows, threads=1, progress=False).to_frame()
+    explainer.explain(rows, target=1, threads=1, progress=False).to_frame()
     return time.perf_counter() - start
 
 
@@ -37,8 +37,8 @@ def report_one_row(label: str, model: Any, data: pd.DataFrame, rows: pd.DataFram
     def for_row(work: Callable[[], object]) -> float:
         return min(timeit.repeat(work, number=1, repeat=5)) / len(rows) * 1e3
 
-    batch = for_row(lambda: explainer.explain(rows, threads=1).sentences())
-    alone = for_row(lambda: [explainer.explain(row, threads=1).sentences() for row in singles])
+    batch = for_row(lambda: explainer.explain(rows, target=1, threads=1).sentences())
+    alone = for_row(lambda: [explainer.explain(row, target=1, threads=1).sentences() for row in singles])
     predict = for_row(lambda: [model.predict(row) for row in singles]) if hasattr(model, "predict") else 0
     print(f"{label}: one row {alone:.2f} ms, in a batch {batch:.2f} ms, its own predict {predict:.2f} ms")
 
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     cases = parser.parse_args().cases
     report_single_rows(cases)
-    case = Case(cases, "fico", "6x200")
+    case = Case(cases, "fico", "6x200", infers=True)
     rows = pd.concat([pd.read_csv(case.rows, keep_default_na=False)] * 10)
     with tempfile.TemporaryDirectory() as scratch:
         rows.to_csv(path := Path(scratch) / "rows.csv", index=False)

@@ -23,7 +23,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
-from timing import BUILD
+from timing import BUILD, STATED
 from xgboost import XGBClassifier
 
 sys.path.insert(0, str(BUILD.parent.parent / "python"))
@@ -80,7 +80,7 @@ def model_files(fitted: Fitted, folder: Path) -> list[Path]:
 
 
 def explained(explainer: elsewise.Explainer, rows: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    return explainer.explain(rows, threads=1, progress=False, **options).to_frame()
+    return explainer.explain(rows, target=1, threads=1, progress=False, **options).to_frame()
 
 
 def judged(fitted: Fitted, answers: pd.DataFrame) -> Figures:
@@ -98,7 +98,7 @@ def seconds_per_row(explainer: elsewise.Explainer, rows: pd.DataFrame) -> float:
     seconds = []
     for _ in range(REPEATS):
         start = time.process_time()
-        explainer.explain(rows, threads=1, progress=False)
+        explainer.explain(rows, target=1, threads=1, progress=False)
         seconds.append(time.process_time() - start)
     return min(seconds) / len(rows)
 
@@ -107,7 +107,7 @@ def measure(fitted: Fitted, files: list[Path], count: int, proofs: int) -> Figur
     rows = fitted.rejected.head(count)
     figures: Figures = {"copies": {}, "thresholds": {}, "seconds": [], "proved": []}
     for copies in [0, *COPIES]:
-        explainer = elsewise.Explainer(files[0], fitted.data, robust_to=files[1 : 1 + copies])
+        explainer = elsewise.Explainer(files[0], fitted.data, STATED, robust_to=files[1 : 1 + copies])
         answers = explained(explainer, rows)
         found = answers.dropna(subset="cf_distance")[fitted.data.columns]
         assert all(model.predict(found).all() for model in [fitted.model, *fitted.copies[:copies]])

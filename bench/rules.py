@@ -14,14 +14,14 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD
+from timing import BUILD, STATED
 
 sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 FORMULA = "credit_amount / duration"
 POLICY = "instalment <= 250 and duration <= 48"
-RULES = {"derived": {"instalment": FORMULA}, "policy": [{"that": POLICY}]}
+RULES = {**STATED, "derived": {"instalment": FORMULA}, "policy": [{"that": POLICY}]}
 MODELS = {
     "100 trees of depth 3": GradientBoostingClassifier(random_state=0),
     "a network of 2x32": MLPClassifier((32, 32), max_iter=60, random_state=0),
@@ -71,7 +71,7 @@ def main() -> None:
         model = make_pipeline(encoder, estimator).fit(data, labels)
         rows = data[model.predict(data) == 0].head(arguments.rows)
         explainer = elsewise.Explainer(model, data, RULES)
-        _, without = timed(elsewise.Explainer(model, data), rows, arguments.repeats)
+        _, without = timed(elsewise.Explainer(model, data, STATED), rows, arguments.repeats)
         found, with_rules = timed(explainer, rows, arguments.repeats)
         proved, proving = timed(explainer, rows, 1, prove=True, time_limit=1)
         consistent = sum(count_consistent(model, rows, answers) for answers in (found, proved))

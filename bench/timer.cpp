@@ -35,10 +35,10 @@ int main(int count, char** words) try {
   const auto rows = elsewise::read_csv(arguments->rows);
   std::vector<elsewise::OtherModel> others = arguments->others;
   for (elsewise::OtherModel& other : others) other.model = elsewise::load_model(other.name);
-  const elsewise::Explainer explainer(
-      elsewise::load_model(arguments->model), elsewise::read_csv(arguments->data),
-      arguments->rules.empty() ? elsewise::Rules{} : elsewise::read_rules(arguments->rules),
-      {arguments->features, rows.columns()}, nullptr, others);
+  elsewise::Rules rules = arguments->rules.empty() ? elsewise::Rules{} : elsewise::read_rules(arguments->rules);
+  if (arguments->no_infer) rules.infer = false;
+  const elsewise::Explainer explainer(elsewise::load_model(arguments->model), elsewise::read_csv(arguments->data),
+                                      rules, {arguments->features, rows.columns()}, nullptr, others);
   // A call with no rows scores and indexes the data. The LOF's cache stays cold, and is charged to the rows.
   static_cast<void>(explainer.explain(elsewise::Table(rows.columns()), arguments->options));
   const auto ready = Clock::now();

@@ -10,15 +10,20 @@ import pandas as pd
 
 BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
 FREE = "--norm 2 --continuous --lof-max off"
+STATED = {"infer": False}
 
 
 @dataclass(frozen=True)
 class Case:
-    """`TABLE/train.csv`, `TABLE/NETWORK.onnx` and `TABLE/NETWORK.rejected.csv` in `folder`."""
+    """`TABLE/train.csv`, `TABLE/NETWORK.onnx` and `TABLE/NETWORK.rejected.csv` in `folder`.
+
+    Class 1 is wanted. Unless it `infers`, it poses the stated problem alone, as the papers and the peers do.
+    """
 
     folder: Path
     table: str
     network: str
+    infers: bool = False
 
     def __str__(self) -> str:
         return f"{self.table}/{self.network}"
@@ -41,7 +46,8 @@ class Case:
 
     def arguments(self, flags: str, rows: Path | None = None, data: Path | None = None) -> list[str]:
         files = {"--model": self.model, "--data": data or self.data, "--rows": rows or self.rows}
-        return ["explain", *(str(word) for pair in files.items() for word in pair), *flags.split()]
+        problem = ["--target", "1"] + ["--no-infer"] * (not self.infers)
+        return ["explain", *(str(word) for pair in files.items() for word in pair), *problem, *flags.split()]
 
     def first_rows(self, count: int, scratch: Path) -> Path:
         path = scratch / "rows.csv"

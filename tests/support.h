@@ -22,6 +22,12 @@ inline std::filesystem::path loan_file(const std::string& name) { return std::fi
 
 inline const AcceptedRows kNoRows;
 
+/// For a test that judges the stated problem: these rules, and none inferred.
+inline Rules stated(Rules rules = {}) {
+  rules.infer = false;
+  return rules;
+}
+
 /// Runs `check` once with each SIMD target that this CPU has.
 template <class Check>
 void for_each_simd_target(const Check& check) {

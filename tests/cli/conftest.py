@@ -7,8 +7,8 @@ from harness import ROOT, Bench
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Bench(tmp_path)
+def bench(tmp_path, request):
+    return Bench(tmp_path, infers=not request.node.get_closest_marker("stated"))
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ import pandas as pd
 ROOT = Path(__file__).resolve().parents[2]
 LOAN = ROOT / "examples" / "loan"
 COMMAND = ROOT / os.environ.get("ELSEWISE", "build/release/elsewise")
+STATED = {"infer": False}
+"""Rules, or a part of them, for a test that judges the stated problem."""
 
 
 def run(*words, status=0, **more):
@@ -38,11 +40,18 @@ def runtime_outputs(model, rows):
     return [np.concatenate(parts) for parts in zip(*singles, strict=True)]
 
 
-class Bench:
-    """A folder with a model, data, rows and rules, each given as an object, as text or as a path."""
+def with_target(flags):
+    return shlex.split(flags if "--target" in flags else f"--target 1 {flags}")
 
-    def __init__(self, folder):
-        self.folder = folder
+
+class Bench:
+    """A folder with a model, data, rows and rules, each given as an object, as text or as a path.
+
+    Unless it `infers`, it poses the stated problem alone. Flags that name no target stand for class 1.
+    """
+
+    def __init__(self, folder, infers=True):
+        self.folder, self.infers = folder, infers
         self.out = folder / "answers.csv"
 
     def files(self, model, data, rows=None, rules=None):
@@ -58,14 +67,14 @@ class Bench:
             elif not isinstance(given, Path):
                 path.write_bytes(given.SerializeToString())
             words += [f"--{name.split('.')[0]}", path]
-        return words
+        return words if self.infers else [*words, "--no-infer"]
 
     def explain(self, model, data, rows, flags="", rules=None):
-        run("explain", *self.files(model, data, rows, rules), *shlex.split(flags), "--out", self.out)
+        run("explain", *self.files(model, data, rows, rules), *with_target(flags), "--out", self.out)
         return read(self.out)
 
     def refusal(self, model, data, rows, flags="", rules=None):
-        return run("explain", *self.files(model, data, rows, rules), *shlex.split(flags), status=2)
+        return run("explain", *self.files(model, data, rows, rules), *with_target(flags), status=2)
 
     def text(self):
         """The last answers, cell by cell as they were written."""

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import runtime_outputs
+from harness import run, runtime_outputs
 from models import SQUARE, M, linear, network
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 ROW = "a,b\n2,1\n"
 WHOLE = "--lof-max off"
 PLAIN = "--lof-max off --continuous"
@@ -82,7 +83,7 @@ def test_several_classes(bench):
     files = model, "x\n0\n10\n", "x\n0\n"
     assert 3 < only(bench.explain(*files, f"{PLAIN} --target blue")).x < 3.001
     assert only(bench.explain(*files, f"{PLAIN} --target blue --threshold 0.9")).cf_after == approx(0.9, abs=1e-4)
-    assert '"red", "green", "blue"' in bench.refusal(*files)
+    assert '"red", "green", "blue"' in run("explain", *bench.files(*files), status=2)
     assert "two classes" in bench.refusal(*files, "--target opposite")
 
 

@@ -15,8 +15,12 @@ CROSS = " \N{MULTIPLICATION SIGN} "
 SHORT_REACH = "[features.a]\nmax_increase = 2\n[features.b]\nmax_increase = 2\n"
 
 
-def audit(bench, words, *flags):
-    run("audit", *words, *flags, "--out", bench.folder / "audit.json")
+def run_audit(*words, target=1, status=0):
+    return run("audit", "--target", target, *words, status=status)
+
+
+def audit(bench, words, *flags, target=1):
+    run_audit(*words, *flags, "--out", bench.folder / "audit.json", target=target)
     return pd.DataFrame(json.loads((bench.folder / "audit.json").read_text())["figures"]).fillna({"group": "all"})
 
 
@@ -31,7 +35,7 @@ def test_the_figures_match_pandas(bench):
     rules = 'actionable = ["amount", "savings"]\n[features.amount]\nmax_decrease = "20%"\n'
     answers = bench.explain(LOAN / "model.onnx", LOAN / "train.csv", rows, "--target approved --prove", rules)
     words = bench.files(LOAN / "model.onnx", LOAN / "train.csv", rows, rules)
-    figures = audit(bench, words, "--target", "approved", "--prove", "--by", "branch")
+    figures = audit(bench, words, "--prove", "--by", "branch", target="approved")
     assert set(answers.cf_status) >= {"already", "optimal", "impossible", "bad_row"}
 
     for group, part in [("all", answers), *answers.groupby("branch")]:
@@ -83,12 +87,12 @@ def test_a_planted_gap_is_reported_and_equal_groups_show_none(bench):
     words = bench.files(M, SQUARE, people(0, 1), SHORT_REACH)
     gaps = audit(bench, words, *flags).query("significant and group == 'f'").set_index("item").value
     assert gaps["way_out"] < 0 < gaps["impossible"]
-    assert 'Gaps beyond chance: "f" in way_out' in run("audit", *words, *flags)
+    assert 'Gaps beyond chance: "f" in way_out' in run_audit(*words, *flags)
     free = audit(bench, bench.files(M, SQUARE, people(0, 1)), *flags)
     assert list(free.query("significant and group == 'f'").item) == ["q50"]
     for seed in range(5):
         words = bench.files(M, SQUARE, people(seed, 0), SHORT_REACH)
-        assert "No gap between the groups is beyond chance" in run("audit", *words, *flags)
+        assert "No gap between the groups is beyond chance" in run_audit(*words, *flags)
 
 
 @pytest.mark.parametrize(("flags", "outcome"), [([], "undecided"), (["--prove"], "impossible")])
@@ -111,8 +115,8 @@ def test_groups_are_spelt_in_any_way_and_a_bad_column_is_named(bench):
     rows = "a,b,g\n1,1,Own\n1,1, own\n1,1,1\n1,1,1.0\n1,1,\n"
     figures = audit(bench, bench.files(M, SQUARE, rows), "--by", "G").query("item == 'rejected'")
     assert dict(zip(figures.group, figures["count"], strict=True)) == {"all": 5, "": 1, "1": 2, "Own": 2}
-    assert 'no column "h"' in run("audit", *bench.files(M, SQUARE, rows), "--by", "h", status=2)
-    assert "in bands" in run("audit", *bench.files(M, SQUARE, people(0, 0)), "--by", "a", status=2)
+    assert 'no column "h"' in run_audit(*bench.files(M, SQUARE, rows), "--by", "h", status=2)
+    assert "in bands" in run_audit(*bench.files(M, SQUARE, people(0, 0)), "--by", "a", status=2)
 
 
 def test_a_gap_in_rejections_is_reported_and_codes_stay_apart(bench):
@@ -166,7 +170,7 @@ def test_several_columns_each_give_the_lines_of_their_own_audit(bench):
     words = bench.files(M, SQUARE, portfolio())
 
     def lines(*flags):
-        run("audit", *words, *flags, "--out", bench.out)
+        run_audit(*words, *flags, "--out", bench.out)
         return bench.out.read_text().splitlines()
 
     sex, band = lines("--by", "sex"), lines("--by", "band")
@@ -180,16 +184,16 @@ def test_several_columns_each_give_the_lines_of_their_own_audit(bench):
         "--by sex --cross": "at least two columns",
         "--by sex --by Sex": "named twice",
     }.items():
-        assert message in run("audit", *words, *flags.split(), status=2)
+        assert message in run_audit(*words, *flags.split(), status=2)
 
 
 @pytest.mark.parametrize(("flags", "shown", "other"), [([], "f", "m"), (["--reference", "f"], "m", "f")])
 def test_the_text_has_the_gap_between_two_groups_once(bench, flags, shown, other):
-    text = run("audit", *bench.files(M, SQUARE, portfolio()), "--by", "sex", *flags)
+    text = run_audit(*bench.files(M, SQUARE, portfolio()), "--by", "sex", *flags)
     assert text.count("Difference from") == 1
     assert f'Difference from "{other}"' in text.split(f'sex = "{shown}"')[1].split("sex = ")[0]
     assert f'Gaps beyond chance: "{shown}" in rejected' in text and f'"{other}" in' not in text
     assert "four fifths" not in text
-    assert 'reference\'s rate: "f".' in run(
-        "audit", *bench.files(M, SQUARE, portfolio()), "--by", "sex", "--reference", "m"
+    assert 'reference\'s rate: "f".' in run_audit(
+        *bench.files(M, SQUARE, portfolio()), "--by", "sex", "--reference", "m"
     )

@@ -10,7 +10,7 @@ from harness import read, runtime_outputs
 from oracle import Lof, Task
 from pytest import approx
 
-pytestmark = pytest.mark.cases
+pytestmark = [pytest.mark.cases, pytest.mark.stated]
 TABLES = ["adult", "fico", "german"]
 NETWORKS = [f"{table}/{size}" for table in TABLES for size in ["2x10", "6x50", "6x100", "6x200"]]
 FREE = "--continuous --lof-max off"

@@ -160,7 +160,7 @@ def test_any_edit_ends_in_answers_or_a_refusal(bench):
         path, value = random.choice(paths), values[random.integers(len(values))]
         words = bench.files(edited(json.loads(json.dumps(file)), path, value), data, data.head(1))
         flags = ["--model-output", "logit", "--prove", "--time-limit", "1"]
-        done = subprocess.run([COMMAND, "explain", *words, *flags], capture_output=True)
+        done = subprocess.run([COMMAND, "explain", "--target=1", *words, *flags], capture_output=True)
         assert done.returncode in [0, 2], (path, value, done.stderr)
         statuses.add(done.returncode)
     assert statuses == {0, 2}

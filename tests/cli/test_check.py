@@ -5,13 +5,15 @@ import shlex
 import subprocess
 
 import pytest
-from harness import COMMAND, LOAN, read, run
+from harness import COMMAND, LOAN, read, run, with_target
 from models import SQUARE, M, linear
 
 ROWS = "id,a,b\nx,2,1\ny,9,9\nz,oops,1\n"
 
 
 def check(words, answers, *flags):
+    if answers.suffix == ".csv":
+        flags = with_target(shlex.join(flags))
     done = subprocess.run([COMMAND, "check", *words, "--answers", answers, *flags], capture_output=True, text=True)
     assert done.returncode == (3 if ": fails: " in done.stdout else 0), done.stderr
     return done.stdout
@@ -132,7 +134,9 @@ def test_json_brings_its_rules_and_settings_and_shows_a_changed_model(bench):
 )
 def test_a_bad_file_is_refused(bench, name, text, words):
     (bench.folder / name).write_text(text)
-    assert words in run("check", *bench.files(M, SQUARE, ROWS), "--answers", bench.folder / name, status=2)
+    assert words in run(
+        "check", "--target=1", *bench.files(M, SQUARE, ROWS), "--answers", bench.folder / name, status=2
+    )
 
 
 def test_csv_cannot_pass_for_an_opposite_class_that_it_does_not_keep(bench):
@@ -146,5 +150,5 @@ def test_rows_that_the_file_leaves_out_are_counted_and_its_own_rules_are_no_chan
     bench.out.write_text("cf_row,a,b\n0,2,5\n")
     assert check(bench.files(M, SQUARE, ROWS), bench.out).endswith("not checked: 2\n")
     for rules in ["", "\ufeffmax_changes = 1\r\n"]:
-        run("explain", *bench.files(M, SQUARE, ROWS, rules), "--out", bench.folder / "a.json")
+        run("explain", "--target=1", *bench.files(M, SQUARE, ROWS, rules), "--out", bench.folder / "a.json")
         assert "SHA-256" not in check(bench.files(M, SQUARE, ROWS), bench.folder / "a.json")

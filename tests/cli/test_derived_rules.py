@@ -11,6 +11,7 @@ from pytest import approx
 from ratio import DERIVED, RATIO, RATIO_ROW, RATIOS, WIDE, condition, moves, saved
 from sklearn.neighbors import LocalOutlierFactor
 
+pytestmark = pytest.mark.stated
 ROW = "a,b\n2,1\n"
 WIDE_ROW = "a,b,n,kind,flag\n2,1,4,x,False\n"
 NO_LOF = "--lof-max off --prove"
@@ -245,7 +246,8 @@ def test_a_level_that_the_data_lacks_fails_its_row_alone(bench):
 def test_a_formula_that_does_not_match_its_column_warns_once(bench, command):
     def warned(data):
         words = bench.files(RATIO, data, None if command == "inspect" else RATIO_ROW, DERIVED)
-        more = {"evaluate": words[-2:], "check": ["--answers", bench.folder / "a.json"]}.get(command, [])
+        more = {"evaluate": words[6:8], "check": ["--answers", bench.folder / "a.json"]}.get(command, [])
+        more += ["--target=1"] * (command != "inspect")
         done = subprocess.run([COMMAND, command, *words, *more], capture_output=True, text=True, check=True)
         assert "warning" not in done.stdout
         return done.stderr
@@ -304,5 +306,7 @@ def test_fimap_obeys_the_rules_that_it_serves(bench):
 
 def test_a_program_is_written_only_for_linear_rules(bench):
     words = ["--write-mip", bench.folder / "a.lp"]
-    message = run("explain", *bench.files(M, SQUARE, ROW, condition("require", "b < a")), *words, status=2)
+    message = run(
+        "explain", "--target=1", *bench.files(M, SQUARE, ROW, condition("require", "b < a")), *words, status=2
+    )
     assert "--write-mip cannot write require[1] as linear rows" in message

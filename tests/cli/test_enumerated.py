@@ -10,6 +10,7 @@ from harness import runtime_outputs
 from models import network
 from oracle import CASES
 
+pytestmark = pytest.mark.stated
 TOP = 6
 
 

@@ -9,6 +9,7 @@ from models import SQUARE, M, network
 from oracle import CASES, check_answers, check_proofs, random_task
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 ROW = "a,b\n2,1\n"
 PLAIN = "--lof-max off --continuous"
 

@@ -8,6 +8,7 @@ from harness import runtime_outputs
 from oracle import CASES, check_proofs
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 SHARDS = 2
 
 

@@ -139,7 +139,15 @@ def test_a_graph_with_branches_is_scored_as_onnx_runtime_scores_it(bench):
 def test_json_follows_its_schema_and_says_what_the_csv_says(bench):
     rows = "a,b,id\n2,1,u\n8,4,v\nx,1,w\n-50,0,x\n"
     table = bench.explain(M, SQUARE, rows, "--options 2 --max-changes 1")
-    run("explain", *bench.files(M, SQUARE, rows), "--options", 2, "--max-changes", 1, "--out", bench.folder / "a.json")
+    run(
+        "explain",
+        "--target=1",
+        *bench.files(M, SQUARE, rows),
+        "--options=2",
+        "--max-changes=1",
+        "--out",
+        bench.folder / "a.json",
+    )
     result = json.loads((bench.folder / "a.json").read_text())
     jsonschema.validate(result, json.loads((ROOT / "docs" / "answers.schema.json").read_text()))
     assert [row["status"] for row in result["rows"]] == ["found", "already", "bad_row", "not_found"]
@@ -150,7 +158,9 @@ def test_json_follows_its_schema_and_says_what_the_csv_says(bench):
 
 
 def test_the_table_shows_changes_and_probabilities(bench):
-    shown = " ".join(run("explain", *bench.files(M, SQUARE, "id,a,b\nA-1,2,1\n"), "--max-changes", 1).split())
+    shown = " ".join(
+        run("explain", "--target=1", *bench.files(M, SQUARE, "id,a,b\nA-1,2,1\n"), "--max-changes", 1).split()
+    )
     assert "Row 0 (id A-1): found" in shown
     assert "1 b 1 5 0.002 -> 0.881 0.4" in shown
 
@@ -160,7 +170,7 @@ def test_text_stays_text(bench):
     rows = "id,a,b\n" + "".join('"{}",2,1\n'.format(text.replace('"', '""')) for text in ids)
     bench.explain(M, SQUARE, rows)
     assert list(bench.text().id) == ["'=1+1", "''=1", "-7", "'@x", *ids[4:]]
-    assert "\x1b" not in run("explain", *bench.files(M, SQUARE, rows))
+    assert "\x1b" not in run("explain", "--target=1", *bench.files(M, SQUARE, rows))
 
 
 def test_a_failed_write_leaves_the_older_file(bench):
@@ -169,7 +179,7 @@ def test_a_failed_write_leaves_the_older_file(bench):
         resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 
     bench.out.write_text("older")
-    words = ["explain", *bench.files(M, SQUARE, ROW + "1,1\n" * 9), "--out"]
+    words = ["explain", "--target=1", *bench.files(M, SQUARE, ROW + "1,1\n" * 9), "--out"]
     before = sorted(bench.folder.iterdir())
     assert "cannot be written" in run(*words, bench.out, status=1, preexec_fn=limit_file_size)
     assert bench.out.read_text() == "older"

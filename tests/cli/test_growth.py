@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from models import SQUARE, M
 
+pytestmark = pytest.mark.stated
 ROW = "a,b,k\n2,1,l0\n"
 LEVELS = pd.DataFrame({"a": range(5000), "b": range(5000), "k": [f"l{n}" for n in range(5000)]})
 

@@ -117,7 +117,7 @@ def within_a_gibibyte():
 @pytest.mark.parametrize("what", PAST)
 def test_input_past_a_limit_is_refused_within_a_gibibyte(bench, what):
     files = {"model": M, "data": SQUARE, "rows": ROW} | PAST[what](bench.folder)
-    message = run("explain", *bench.files(**files), status=2, preexec_fn=within_a_gibibyte)
+    message = run("explain", "--target=1", *bench.files(**files), status=2, preexec_fn=within_a_gibibyte)
     assert "past the limit of" in message
     assert what in message
 
@@ -125,7 +125,7 @@ def test_input_past_a_limit_is_refused_within_a_gibibyte(bench, what):
 def test_a_binary_list_that_claims_too_much_is_refused(bench):
     model = b"{L" + bytes(7) + b"\1a[$Z#L" + (1 << 40).to_bytes(8, "big")
     words = bench.files(model, SQUARE, ROW)
-    assert "claims more" in run("explain", *words, status=2, preexec_fn=within_a_gibibyte)
+    assert "claims more" in run("explain", "--target=1", *words, status=2, preexec_fn=within_a_gibibyte)
 
 
 def peak_kibibytes(*words):
@@ -152,7 +152,7 @@ def test_memory_does_not_grow_with_the_rows(bench):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_the_older_file_and_no_draft(bench, stop):
     bench.out.write_text("older")
-    words = [COMMAND, "explain", *bench.files(M, SQUARE, ROW + "1,1\n" * 500_000), "--out", bench.out]
+    words = [COMMAND, "explain", "--target=1", *bench.files(M, SQUARE, ROW + "1,1\n" * 500_000), "--out", bench.out]
     before = set(bench.folder.iterdir())
     with subprocess.Popen(words, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as job:
         while not any(draft.stat().st_size for draft in bench.folder.glob(".elsewise-*")):
@@ -163,7 +163,7 @@ def test_a_signal_leaves_the_older_file_and_no_draft(bench, stop):
 
 
 def test_a_closed_pipe_or_a_full_disk_ends_the_run(bench):
-    words = [COMMAND, "explain", *bench.files(M, SQUARE, ROW + "9,9\n" * 100_000)]
+    words = [COMMAND, "explain", "--target=1", *bench.files(M, SQUARE, ROW + "9,9\n" * 100_000)]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         assert job.stdout.readline().startswith(b"Row 0: found")
         job.stdout.close()
@@ -180,5 +180,5 @@ def test_no_output_overwrites_an_input_under_any_name(bench):
     os.link(bench.folder / "rows.csv", bench.folder / "hard.csv")
     for command in ["explain", "audit", "evaluate"]:
         for name in ["soft.csv", "hard.csv"]:
-            assert "overwrite an input" in run(command, *words, "--out", bench.folder / name, status=2)
+            assert "overwrite an input" in run(command, "--target=1", *words, "--out", bench.folder / name, status=2)
     assert "overwrite an input" in run("check", *words, "--answers", words[5], "--out", words[5], status=2)

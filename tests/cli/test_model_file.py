@@ -296,5 +296,5 @@ def test_any_edit_ends_in_answers_or_a_refusal(bench):
     for _ in range(3 * CASES):
         path, value = random.choice(paths), values[random.integers(len(values))]
         words = bench.files(edited(whole_model(), path, value), GRID, ORIGIN)
-        done = subprocess.run([COMMAND, "explain", *words, "--time-limit", "1"], capture_output=True)
+        done = subprocess.run([COMMAND, "explain", "--target=1", *words, "--time-limit", "1"], capture_output=True)
         assert done.returncode in [0, 2], (path, value, done.stderr)

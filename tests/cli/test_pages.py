@@ -18,15 +18,14 @@ ODD = ["<script>alert(1)</script>", "=1+1", "0<=X<200", "Zoë", "</script><!--",
 RULES = '[features.b]\nlabel = "the duration"\nunit = "months"\n'
 
 
-def explained(bench, *flags, model=M, data=SQUARE, rows="a,b\n2,1\n", rules=None):
-    run("explain", *bench.files(model, data, rows, rules), *flags, "--out", bench.folder / "a.json")
+def explained(bench, *flags, target=1, model=M, data=SQUARE, rows="a,b\n2,1\n", rules=None):
+    run("explain", *bench.files(model, data, rows, rules), "--target", target, *flags, "--out", bench.folder / "a.json")
     return json.loads((bench.folder / "a.json").read_text())
 
 
 def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
-    def said(*flags, target=1, **more):
-        named = [] if target is None else ["--target", target]
-        return explained(bench, "--lof-max", "off", *named, *flags, rules=RULES, **more)["rows"][0]["sentence"]
+    def said(*flags, **more):
+        return explained(bench, "--lof-max", "off", *flags, rules=RULES, **more)["rows"][0]["sentence"]
 
     assert said("--max-changes", 1) == "Accepted if the duration is 5 months (now 1)."
     assert said("--max-changes", 1, "--ranges") == "Accepted if the duration is 5 months or more, up to 10 (now 1)."
@@ -36,7 +35,6 @@ def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
     assert both == "Accepted if a is 10 (now 2) and the duration is 10 months (now 1)."
     assert said(rows="a,b\n9,9\n") == "Accepted as it is."
     assert said(target="opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
-    assert said("--max-changes", 1, target=None) == 'The outcome is "1" if the duration is 5 months (now 1).'
     assert said(target=0) == 'The outcome is "0" as it is.'
     assert said("--prove", model=linear([1, 1], -99)) == "No change within the rules gives the wanted outcome."
     assert said(model=linear([1, 1], -99)).endswith("one may still exist.")
@@ -100,7 +98,7 @@ def test_the_page_of_answers_searches_and_sorts_ten_thousand_rows(bench, browser
     rows.loc[9_000, ["a", "b"]] = -7
     answers = bench.explain(M, SQUARE, rows, "--lof-max off")
     page = bench.folder / "a.html"
-    run("explain", *bench.files(M, SQUARE, rows), "--lof-max", "off", "--out", page)
+    run("explain", "--target=1", *bench.files(M, SQUARE, rows), "--lof-max", "off", "--out", page)
     browser.get(page.as_uri())
     assert texts(browser, ".card h2") == [f"Row {n}" for n in range(25)]
     browser.find_element(By.CLASS_NAME, "more").click()
@@ -134,7 +132,7 @@ def odd_files(bench):
     model = linear([1] + [8 * (level == "=1+1") for level in ODD], -9.5, {"<b>": None, "=kind": ODD})
     data = pd.DataFrame({"<b>": [0, 10] * len(ODD), "=kind": ODD * 2})
     rows = pd.DataFrame({"id": ODD, "<b>": 1, "=kind": ODD})
-    return [*bench.files(model, data, rows, '[features."<b>"]\nmax = 2\nunit = "<i>"\n'), "--lof-max", "off"]
+    return [*bench.files(model, data, rows, '[features."<b>"]\nmax = 2\nunit = "<i>"\n'), "--target=1", "--lof-max=off"]
 
 
 @pytest.mark.slow
@@ -142,7 +140,7 @@ def test_odd_text_stays_text_in_both_pages(bench, browser):
     run("explain", *odd_files(bench), "--out", bench.folder / "a.html")
     browser.get((bench.folder / "a.html").as_uri())
     assert texts(browser, ".labels") == [f"id {text}" for text in ODD]
-    sentence = f'The outcome is "1" if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
+    sentence = f'Accepted if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
     assert texts(browser, ".sentence")[0] == sentence
     assert texts(browser, "main :is(script, img, b, i)") == []
     search(browser, "zoe")
@@ -185,7 +183,7 @@ def test_the_page_shows_consequences_policies_and_words_for_levels(bench, browse
         features = {r.label = 'the <i>third', c.levels = {y = '<b>other'}}
         policy = [{that = 'a >= 1', label = '<img src=x>'}]"""
     files = bench.files(model, "a,c,r\n0,x,0\n9,y,3\n", "a,c,r\n0,x,0\n", rules)
-    run("explain", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
+    run("explain", "--target=1", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
     browser.get((bench.folder / "a.html").as_uri())
     captions = ["a: 0 → 1 ", "c: x → <b>other ", "As a result, the <i>third: 0 → about 0.3333 "]
     assert texts(browser, "figcaption") == captions
@@ -206,7 +204,7 @@ def test_the_labels_of_levels_do_not_overlap(bench, browser):
     files = bench.files(
         linear([0, 0, 0, 9], -5, {"job": levels}), pd.DataFrame({"job": levels}), pd.DataFrame({"job": levels[:1]})
     )
-    run("explain", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
+    run("explain", "--target=1", *files, "--lof-max", "off", "--out", bench.folder / "a.html")
     browser.get((bench.folder / "a.html").as_uri())
     boxes = browser.execute_script(
         "return [...document.querySelectorAll('figure text')].map(n => n.getBoundingClientRect())"
@@ -219,7 +217,7 @@ def test_the_labels_of_levels_do_not_overlap(bench, browser):
 def test_the_audit_s_page_shows_a_gap_once_with_ratios_and_axes(bench, browser):
     rows = "a,b,g\n" + "9,9,x\n" * 40 + "1,1,x\n" * 10 + "9,9,y\n" * 20 + "0,-1,y\n" * 30
     page = bench.folder / "a.html"
-    run("audit", *bench.files(M, SQUARE, rows), "--lof-max", "off", "--by", "g", "--reference", "x", "--out", page)
+    run("audit", "--target=1", *bench.files(M, SQUARE, rows), "--lof-max=off", "--by=g", "--reference=x", "--out", page)
     browser.get(page.as_uri())
     assert texts(browser, "#gap tbody td:nth-child(2)") == ["y less x"] * 5
     assert texts(browser, "#ratio tbody td:nth-child(3)") == ["1.000", "0.500, below four fifths"]

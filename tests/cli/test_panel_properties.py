@@ -5,6 +5,8 @@ import pytest
 from oracle import CASES, check_answers, check_proofs
 from panel_tasks import random_panel_task
 
+pytestmark = pytest.mark.stated
+
 
 def searched(task, answers):
     """Checks that just the rows that today's models accept are `already`, and returns the other rows' lines."""

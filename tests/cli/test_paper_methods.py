@@ -10,6 +10,7 @@ from models import SQUARE, M, ensemble, linear, network
 from oracle import CASES, check_answers, random_task
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 ROW = "a,b\n2,1\n"
 PLAIN = "--lof-max off --continuous"
 
@@ -147,8 +148,8 @@ def test_each_measure_by_hand(bench):
     data = "a,b,home\n0,1,rent\n4,1,rent\n10,0,own\n10,10,own\n"
     rows = "a,b,home\n5,2,rent\n0,0,rent\n9,3,own\nx,0,rent\n"
     (bench.folder / "tight.toml").write_text("frozen = ['a']\nfeatures.b.max = 2")
-    words = ["evaluate", *bench.files(model, data, rows, "features.b.max = 3"), bench.folder / "tight.toml"]
-    words += ["--methods", "search,mip", "--lof-max", "off"]
+    words = ["evaluate", "--target=1", *bench.files(model, data, rows, "features.b.max = 3")]
+    words += ["--rules", bench.folder / "tight.toml", "--methods", "search,mip", "--lof-max", "off"]
     run(*words, "--out", bench.out)
     table = read(bench.out)
     assert list(table.method) == ["search", "search", "mip", "mip"]
@@ -175,9 +176,9 @@ def test_the_outlier_share_by_hand(bench):
     rules = "features.a.max = 600\nfrozen = ['b']"
     run(
         "evaluate",
+        "--target=1",
         *bench.files(model, data, "a,b\n0,0\n1,0\n2,0\n3,1\n", rules),
-        "--lof-max",
-        "off",
+        "--lof-max=off",
         "--out",
         bench.out,
     )

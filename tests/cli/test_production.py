@@ -10,12 +10,13 @@ from harness import run
 from models import linear, network
 from scipy.optimize import LinearConstraint, milp
 
+pytestmark = pytest.mark.stated
 WIDE = 300
 
 
 def explained(bench, model, data, rows, flags):
     out = bench.out.with_suffix(".json")
-    run("explain", *bench.files(model, data, rows), *flags.split(), "--out", out)
+    run("explain", "--target=1", *bench.files(model, data, rows), *flags.split(), "--out", out)
     return json.loads(out.read_text())["rows"]
 
 

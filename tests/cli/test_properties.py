@@ -7,6 +7,8 @@ from oracle import CASES, Lof, check_answers, random_task
 from pytest import approx
 from sklearn.neighbors import LocalOutlierFactor
 
+pytestmark = pytest.mark.stated
+
 
 @pytest.mark.parametrize("whole", [True, False])
 def test_answers_obey_every_rule_and_are_near_the_enumerated_optimum(bench, whole):

@@ -11,6 +11,7 @@ from models import SQUARE, M, linear, network
 from oracle import CASES, Task, check_answers, check_proofs, random_rules, random_task
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 ROW = "a,b\n2,1\n"
 PLAIN = "--lof-max off --continuous --prove"
 SHARDS = 4
@@ -157,7 +158,7 @@ def test_several_classes(bench, flags, x):
 
 def test_ranges_reach_the_rules_ends_in_every_format(bench):
     files = M, SQUARE, ROW, "features.b.max = 8"
-    words = ["explain", *bench.files(*files), "--lof-max", "off", "--max-changes", 1, "--ranges"]
+    words = ["explain", "--target=1", *bench.files(*files), "--lof-max", "off", "--max-changes", 1, "--ranges"]
     assert "5 (any of 5 to 8)" in run(*words)
     run(*words, "--out", bench.folder / "a.json")
     result = json.loads((bench.folder / "a.json").read_text())

@@ -4,7 +4,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from harness import run
+from harness import run, with_target
 from models import SQUARE, M, linear
 from pytest import approx
 
@@ -21,7 +21,7 @@ def lines(separator, end="\n", rows=PEOPLE):
 
 
 def passes_check(bench, model, data, rows, flags):
-    files = [*bench.files(model, data, rows), *flags.split()]
+    files = [*bench.files(model, data, rows), *with_target(flags)]
     for answers in (bench.out, bench.out.with_suffix(".json")):
         run("explain", *files, "--out", answers)
         run("check", *files, "--answers", answers)

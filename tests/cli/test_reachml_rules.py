@@ -9,6 +9,7 @@ import pytest
 from harness import ROOT, read, run
 from models import linear
 
+pytestmark = pytest.mark.stated
 EXAMPLES = dict(re.findall(r"### `(\w+)`\n.*?```toml\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), re.DOTALL))
 BITS = [0, 1]
 REACHABLE = {(0, 0): [(0, 0), (1, 1)], (0, 1): [(0, 0), (0, 1), (1, 1)], (1, 1): [(1, 1)]}
@@ -73,7 +74,17 @@ def test_check_passes_exactly_the_allowed_moves(bench, name):
     data, olds, news = (pd.DataFrame(part, columns=list(columns)) for part in [valid, *zip(*pairs, strict=True)])
     news.to_csv(bench.out, index=False)
     files = bench.files(linear([0.1] * len(columns), 5, dict.fromkeys(columns)), data, olds, EXAMPLES[name])
-    run("check", *files, "--lof-max", "off", "--answers", bench.out, "--out", bench.folder / "verdicts.csv", status=3)
+    run(
+        "check",
+        "--target=1",
+        *files,
+        "--lof-max=off",
+        "--answers",
+        bench.out,
+        "--out",
+        bench.folder / "verdicts.csv",
+        status=3,
+    )
     assert list(read(bench.folder / "verdicts.csv").passed) == [
         is_valid(new) and may_go(old, new) for old, new in pairs
     ]

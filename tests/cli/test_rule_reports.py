@@ -17,7 +17,10 @@ LEVELS = linear([1, 0, 20], -15, {"a": None, "c": ["x", "y"]}), "a,c\n0,x\n10,y\
 
 
 def printed(bench, *files):
-    return [" ".join(line.split()) for line in run("explain", *bench.files(*files), "--lof-max", "off").splitlines()]
+    return [
+        " ".join(line.split())
+        for line in run("explain", "--target=1", *bench.files(*files), "--lof-max", "off").splitlines()
+    ]
 
 
 def test_a_consequence_is_rounded_for_people_and_exact_in_cells(bench):
@@ -160,13 +163,13 @@ def test_a_blocking_rule_is_named_in_the_note_and_in_the_audit(bench, rules, row
     [found] = saved(bench, *files)
     assert found["status"] == "impossible"
     assert found["note"].endswith(f"without {blocker} there is an answer at distance {distance}")
-    run("audit", *bench.files(*files), "--prove", "--lof-max", "off", "--out", bench.out)
+    run("audit", "--target=1", *bench.files(*files), "--prove", "--lof-max", "off", "--out", bench.out)
     assert [blocker, 1, 1] in read(bench.out).query("section == 'blocker'")[["item", "count", "total"]].values.tolist()
 
 
 def test_the_audit_counts_a_broken_policy_as_a_rejection_and_a_consequence_as_no_change(bench):
     files = bench.files(M, WIDE, "a,b,n\n9,9,18\n9,3,12\n9,2,11\n", "derived.n = 'a + b'\n" + CAP)
-    run("audit", *files, "--lof-max", "off", "--out", bench.out)
+    run("audit", "--target=1", *files, "--lof-max", "off", "--out", bench.out)
     figures = read(bench.out)
     assert dict(figures.query("section == 'rows'")[["item", "count"]].values) == {
         "rejected": 1,

@@ -197,7 +197,9 @@ def test_a_file_of_another_kind_gets_advice(bench):
 
 
 def test_rows_may_come_from_a_pipe(bench):
-    assert "1 found" in run("explain", *bench.files(M, SQUARE), "--rows", "/dev/stdin", input="a;b\n2,5;1\n")
+    assert "1 found" in run(
+        "explain", "--target=1", *bench.files(M, SQUARE), "--rows", "/dev/stdin", input="a;b\n2,5;1\n"
+    )
 
 
 def test_row_numbers_before_an_empty_column_are_not_taken_for_values(bench):

@@ -13,6 +13,7 @@ from models import graph
 from onnx import TensorProto
 from onnx.helper import make_node
 
+pytestmark = pytest.mark.stated
 CASES = int(os.environ.get("ELSEWISE_CASES", "2"))
 NAMES = "abc"
 TOP = 7  # A value is offset + unit * place, and the data's places run from 0 to this.
@@ -135,7 +136,7 @@ def compare(bench, problem, kind, flags):
     if not rows:
         return 0, 0
     files = bench.files(model, problem.table(problem.data), problem.table(rows), problem.rules())
-    common = [*files, "--lof-max", "off", "--threads", 1, "--norm", 1, "--decimal", "."]
+    common = [*files, "--target", 1, "--lof-max", "off", "--threads", 1, "--norm", 1, "--decimal", "."]
     run("explain", *common, *flags.split(), "--out", bench.out)
     run("check", *common, "--answers", bench.out)
     solvable = solved = 0

@@ -9,6 +9,7 @@ from harness import ROOT, read, run
 from models import SQUARE, M, ensemble, linear, network
 from pytest import approx
 
+pytestmark = pytest.mark.stated
 # M wants a + 2 b > 10. The distance is a tenth of the sum of the moves.
 A_ABOVE_4 = linear([1], -4)
 RISK = linear([1, 0], -6)
@@ -142,7 +143,7 @@ def test_options_and_ranges_hold_for_every_model(bench, saved):
 def test_the_audit_counts_the_rows_of_todays_models_and_names_a_blocking_model(bench, saved):
     def figures(flag):
         files = bench.files(M, SQUARE, ROWS, "[features.a]\nmax_increase = 2")
-        run("audit", *files, *PLAIN.split(), flag, "fraud.onnx", "--out", "audit.csv")
+        run("audit", "--target=1", *files, *PLAIN.split(), flag, "fraud.onnx", "--out", "audit.csv")
         return read("audit.csv").set_index(["section", "item"])["count"]
 
     for flag, rejected in {"--also-model": 2, "--robust-to": 1}.items():
@@ -153,7 +154,7 @@ def test_the_audit_counts_the_rows_of_todays_models_and_names_a_blocking_model(b
 
 def test_check_gives_the_share_of_answers_that_each_model_accepts(bench, saved):
     files = bench.files(M, SQUARE, "a,b\n0,0\n5,0\n7,0\n9,0\n5,8\n")
-    run("explain", *files, "--lof-max", "off", "--out", "answers.json")
+    run("explain", "--target=1", *files, "--lof-max", "off", "--out", "answers.json")
     words = ["check", *files, "--answers", "answers.json", "--robust-to", "fraud.onnx", "--robust-to", "risk.onnx"]
     run(*words, "--out", "verdicts.json", status=3)
     verdicts = json.loads((bench.folder / "verdicts.json").read_text())
@@ -162,13 +163,13 @@ def test_check_gives_the_share_of_answers_that_each_model_accepts(bench, saved):
     assert [answer["passed"] for answer in verdicts["answers"]] == [False, False, True, True, True]
     assert verdicts["answers"][1]["note"] == 'the model "risk.onnx" does not accept it'
 
-    run("explain", *files, "--lof-max", "off", "--robust-to", "risk.onnx", "--out", "answers.json")
+    run("explain", "--target=1", *files, "--lof-max", "off", "--robust-to", "risk.onnx", "--out", "answers.json")
     assert '"fraud.onnx" accepts 4 of 4 answers (100.0%).' in run(*words)
 
 
 def test_saved_answers_keep_the_other_models_and_check_misses_them(bench, saved):
     files, other = bench.files(M, SQUARE, ROWS), ["--also-model", "fraud.onnx", "--its-threshold", "0.9"]
-    run("explain", *files, *other, "--lof-max", "off", "--out", "answers.json")
+    run("explain", "--target=1", *files, *other, "--lof-max", "off", "--out", "answers.json")
     answers = json.loads((bench.folder / "answers.json").read_text())
     jsonschema.validate(answers, json.loads((ROOT / "docs" / "answers.schema.json").read_text()))
     assert answers["rows"][1]["rejected_by"] == ["fraud.onnx"]

@@ -11,6 +11,8 @@ from pytest import approx
 from test_prove import SHARDS, check_ranges
 from tree_tasks import random_tree_task
 
+pytestmark = pytest.mark.stated
+
 
 def is_closed(answers):
     return answers.groupby("cf_row").cf_status.first().isin(["optimal", "impossible"])
@@ -80,7 +82,14 @@ def test_live_keeps_to_the_cells_that_hold_data(bench, method, answer):
 
 def test_highs_solves_the_written_program(bench):
     program = bench.folder / "trees.lp"
-    run("explain", *bench.files(CORNERS, "a,b\n0,0\n10,10\n", "a,b\n2,1\n"), "--lof-max", "off", "--write-mip", program)
+    run(
+        "explain",
+        "--target=1",
+        *bench.files(CORNERS, "a,b\n0,0\n10,10\n", "a,b\n2,1\n"),
+        "--lof-max=off",
+        "--write-mip",
+        program,
+    )
     highs = highspy.Highs()
     highs.readModel(str(program))
     highs.run()

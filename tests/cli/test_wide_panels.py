@@ -10,6 +10,7 @@ from expression_tasks import RuledTask
 from oracle import CASES, Task, check_answers, check_proofs, random_rules
 from panel_tasks import PanelTask, random_member
 
+pytestmark = pytest.mark.stated
 WISHES = ["class", "other class", "threshold", "interval", "third class"]
 
 

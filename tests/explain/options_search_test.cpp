@@ -14,7 +14,7 @@ Status status_with_bound(double factor) {
   Options options;
   options.target = "approved";
   const Table rows = read_csv(loan_file("rejected.csv"));
-  const Prepared prepared(load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), {}, {});
+  const Prepared prepared(load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), stated(), {});
   const Run run(prepared, *prepared.model, rows, options);
   Workspace workspace(*prepared.model->bound);
   Explanation result;

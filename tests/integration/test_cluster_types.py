@@ -14,7 +14,7 @@ import elsewise.dask
 import elsewise.spark
 
 DATA = pd.DataFrame({"a": [0.5, 10, 3], "b": [0, 200, 7], "flag": [False, True, True]})
-OPTIONS = {"lof_max": "off"}
+OPTIONS = {"target": 1, "lof_max": "off"}
 
 
 def explainer():

@@ -38,7 +38,7 @@ def test_a_trained_module_accepts_its_answers(kind):
         optimiser.zero_grad()
         nn.functional.binary_cross_entropy_with_logits(4 * lead(kind, module(INPUTS)), LABELS.float()).backward()
         optimiser.step()
-    answers = elsewise.Explainer(module, DATA).explain(DATA.head(20)).to_frame()
+    answers = elsewise.Explainer(module, DATA).explain(DATA.head(20), target=1).to_frame()
     assert module.training
     assert set(answers.cf_status) == {"already", "found"}
     assert (lead(kind, module.eval()(torch.tensor(answers[DATA.columns].to_numpy(), dtype=torch.float32))) > 0).all()
@@ -71,7 +71,7 @@ def test_both_exporters_are_read(tmp_path, dynamo, batch):
     torch.manual_seed(0)
     module, path = Spelling().eval(), tmp_path / "model.onnx"
     torch.onnx.export(module, (INPUTS[:batch],), path, dynamo=dynamo, opset_version=20 if dynamo else 17)
-    answers = elsewise.Explainer(path, DATA).explain(DATA.head(10)).to_frame()
+    answers = elsewise.Explainer(path, DATA).explain(DATA.head(10), target=1).to_frame()
     assert answers.cf_before.tolist() == pytest.approx(module(INPUTS[:10]).tolist(), abs=1e-5)
 
 
@@ -142,7 +142,7 @@ def test_embedded_columns_are_categories_in_one_input_or_several(kind):
     explainer = pickle.loads(
         pickle.dumps(elsewise.Explainer(module, CODED, {"frozen": list("abc")}, features=features))
     )
-    answers = explainer.explain(rows, prove=True, lof_max="off").to_frame()
+    answers = explainer.explain(rows, target=1, prove=True, lof_max="off").to_frame()
     assert answers.cf_before.tolist() == pytest.approx(1 / (1 + np.exp(-logits(rows))), abs=1e-5)
     for (_, row), distance in zip(rows.iterrows(), answers.cf_distance, strict=True):
         others = pd.DataFrame([dict(row, job=job, town=town) for job in range(4) for town in range(3)])

@@ -60,7 +60,7 @@ ReasonCounts replay(NetworkShape shape, Norm norm) {
   ReasonCounts counts;
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     const Network<double> network = random_network(shape, seed);
-    const Prepared prepared(model_of(network), rows, {}, {});
+    const Prepared prepared(model_of(network), rows, stated(), {});
     const Run run(prepared, *prepared.model, rows, options);
     Workspace workspace(*prepared.model->bound);
     for (std::size_t row = 0; row < 4; ++row) {

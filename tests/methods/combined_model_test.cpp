@@ -213,7 +213,7 @@ void check_mix(Mix mix, std::uint64_t seed, MixCounts& counts) {
   while (data.size() < 40) data.push_back(whole[random.below(whole.size())]);
   std::ranges::copy_if(data, std::back_inserter(rows),
                        [&](const Cell4& row) { return rows.size() < 4 && model.output(row) < problem.threshold; });
-  const Explainer explainer(model.model(), table_of(data));
+  const Explainer explainer(model.model(), table_of(data), stated());
   const auto searched = explainer.explain(table_of(rows), options);
   // A proof that starts from a row of the data has to find the optimum itself.
   options.method = seed % 2 == 0 ? Method::observed : Method::search;

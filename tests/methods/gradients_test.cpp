@@ -56,7 +56,7 @@ Domain domain_at(const Prepared& prepared) {
 
 TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
   for (const Curve curve : {Curve::none, Curve::tanh, Curve::gelu, Curve::normalize}) {
-    const Prepared prepared(three_classes(curve), four_rows(), {}, {});
+    const Prepared prepared(three_classes(curve), four_rows(), stated(), {});
     const Decision decision{Target(Scores::logits, 3, 2, std::nullopt), prepared.space, *prepared.model->bound,
                             prepared.data, kNoRows};
     Workspace workspace(*prepared.model->bound);
@@ -80,7 +80,7 @@ TEST(Relaxed, SlopesAlongNumbersAndLevelsAgreeWithFiniteDifferences) {
 }
 
 TEST(Perturbation, TheStraightThroughSlopesAgreeWithFiniteDifferences) {
-  const Prepared prepared(three_classes(Curve::none), four_rows(), {}, {});
+  const Prepared prepared(three_classes(Curve::none), four_rows(), stated(), {});
   const Perturbation space(prepared.space, prepared.data);
   const Perturbation::Start start = space.start_of(domain_at(prepared));
   // The second number is clamped, and the levels are close enough for the softmax to have a slope.
@@ -109,7 +109,7 @@ TEST(Perturbation, TheStraightThroughSlopesAgreeWithFiniteDifferences) {
 
 TEST(Redundancy, IsTheSymmetricalUncertainty) {
   // a and b are independent, with a bit each. c has 1.5 bits, and tells a.
-  const Prepared prepared(three_classes(Curve::none), four_rows(), {}, {});
+  const Prepared prepared(three_classes(Curve::none), four_rows(), stated(), {});
   const Redundancy redundancy(prepared.space, prepared.data);
   EXPECT_NEAR(redundancy.between(0, 1), 0, 1e-12);
   EXPECT_NEAR(redundancy.between(0, 2), 2 * 1 / 2.5, 1e-12);

@@ -52,7 +52,7 @@ TEST(LofRows, AdmitAGridPointExactlyWhenTheDefinitionDoes) {
       Rules rules;
       rules.features["age"].min = rules.features["income"].min = -2;
       rules.features["age"].max = rules.features["income"].max = 6;
-      const Prepared prepared(load_model(loan_file("model.onnx")), data, rules, {});
+      const Prepared prepared(load_model(loan_file("model.onnx")), data, stated(rules), {});
       const Decision decision{
           Target(Scores::logits, 1, 0, std::nullopt), prepared.space, *prepared.model->bound, prepared.data, kNoRows,
           &prepared.density({true, {}, k, norm})};

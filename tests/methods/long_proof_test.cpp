@@ -23,7 +23,7 @@ Proof proved(const ProofLimits& limits, int threads) {
   options.norm = Norm::two;
   options.continuous = true;
   const Table rows = read_csv(loan_file("rejected.csv"));
-  const Prepared prepared(load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), {}, {});
+  const Prepared prepared(load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), stated(), {});
   const Run run(prepared, *prepared.model, rows, options);
   Workspace workspace(*prepared.model->bound);
   Explanation result;

@@ -37,7 +37,7 @@ TEST(Mip, FindsTheOptimumWithoutAStart) {
     Options options;
     options.norm = static_cast<Norm>(seed % 3);
     options.continuous = seed % 2 == 0;
-    const Prepared prepared(small_network(seed), data, {}, {});
+    const Prepared prepared(small_network(seed), data, stated(), {});
     const Decision decision{Target(Scores::logits, 1, 1, std::nullopt),
                             prepared.space,
                             *prepared.model->bound,

@@ -67,7 +67,7 @@ TEST(Relax, ItsRewardRisesAndItFindsTheOneChangeThatFlips) {
   }
   const auto model =
       std::make_shared<Model>(Outline{signature, numbered_classes(2)}, std::make_shared<NetworkPart>(maps, network));
-  const Prepared prepared(model, RandomData::make_table(300, kNumbers, 0), {}, {});
+  const Prepared prepared(model, RandomData::make_table(300, kNumbers, 0), stated(), {});
   const Decision decision{Target(Scores::logits, 1, 1, std::nullopt), prepared.space, *prepared.model->bound,
                           prepared.data, kNoRows};
   Point row{std::vector(kNumbers, 1003.0), {}};

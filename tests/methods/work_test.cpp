@@ -11,7 +11,7 @@ namespace {
 double mean_work(Options options, const Rules& rules = {}) {
   options.target = "approved";
   const Table rows = read_csv(loan_file("train.csv"));
-  const Prepared prepared(load_model(loan_file("model.onnx")), rows, rules, {});
+  const Prepared prepared(load_model(loan_file("model.onnx")), rows, stated(rules), {});
   const Run run(prepared, *prepared.model, rows, options);
   Workspace workspace(*prepared.model->bound);
   double work = 0;

@@ -23,10 +23,12 @@ Explainer explainer_of(const RowFunction& function, ModelOutput output = ModelOu
       outputs[r] = function(columns[0].numbers[r], columns[1].numbers[r], columns[2].texts[r]);
     }
   };
-  return {make_model(callback), table_of({{"0", "0", "rent"}, {"10", "10", "own"}, {"0", "10", "rent"}}), rules};
+  return {make_model(callback), table_of({{"0", "0", "rent"}, {"10", "10", "own"}, {"0", "10", "rent"}}),
+          stated(rules)};
 }
 
 Explanation explain_one(const Explainer& explainer, Options options = {}, const std::string& a = "2") {
+  if (options.target.empty()) options.target = "1";
   options.continuous = true;
   options.lof.enabled = false;
   return explainer.explain(table_of({{a, "1", "rent"}}), options).at(0);

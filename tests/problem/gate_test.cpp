@@ -16,8 +16,10 @@ class LoanProblem : public testing::Test {
     return {decision, std::get<Domain>(std::move(domain)), lof_max, 0, workspace};
   }
 
-  Prepared prepared{
-      load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")), read_rules(loan_file("rules.toml")), {}};
+  Prepared prepared{load_model(loan_file("model.onnx")),
+                    read_csv(loan_file("train.csv")),
+                    stated(read_rules(loan_file("rules.toml"))),
+                    {}};
   Table rows = read_csv(loan_file("rejected.csv"));
   RowCodec codec{prepared.space, rows};
   Decision decision{Target(Scores::logits, 1, 0, std::nullopt),

@@ -104,7 +104,7 @@ def test_predict_agrees_with_every_status_behind_a_transformer(name):
             return
         explainer = elsewise.Explainer(model, WHOLE)
         is_provable = "a callback" not in explainer.inspect()
-        answers = explainer.explain(ROWS, lof_max="off", prove=is_provable, progress=False).to_frame()
+        answers = explainer.explain(ROWS, target=1, lof_max="off", prove=is_provable, progress=False).to_frame()
         assert list(answers.cf_status == "already") == list(model.predict(ROWS) == 1)
         found = answers.dropna(subset="cf_distance")
         assert found.empty or model.predict(found[WHOLE.columns]).all()

@@ -16,7 +16,7 @@ ROWS = pd.DataFrame(
 
 
 def ratios(*by, **more):
-    return EXPLAINER.audit(ROWS, *by, lof_max="off", **more).query("section == 'ratio'")
+    return EXPLAINER.audit(ROWS, *by, target=1, lof_max="off", **more).query("section == 'ratio'")
 
 
 def test_a_reference_for_one_column_for_each_or_crossed():

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from harness import LOAN, read
+from harness import LOAN, STATED, read
 from models import M, linear
 from oracle import CASES, random_rules, random_task
 from pytest import approx
@@ -18,11 +18,11 @@ import elsewise
 
 SQUARE = pd.DataFrame({"a": [0, 10, 0, 10], "b": [0, 10, 10, 0]})
 TRAIN, REJECTED = read(LOAN / "train.csv"), read(LOAN / "rejected.csv")
-PLAIN = {"lof_max": "off", "prove": True}
+PLAIN = {"target": 1, "lof_max": "off", "prove": True}
 
 
 def settings(task):
-    return {"norm": task.norm, "lof_max": task.lof_max or "off", "lof_neighbors": task.k, "gap": 1e-6}
+    return {"target": 1, "norm": task.norm, "lof_max": task.lof_max or "off", "lof_neighbors": task.k, "gap": 1e-6}
 
 
 def joined_with(task, call):
@@ -51,7 +51,7 @@ def test_a_call_gets_the_closest_point_that_both_sets_allow():
             if "order" in rule and "order" in task.rule(column):
                 rule["order"] = task.rule(column)["order"]
         try:
-            explainer = elsewise.Explainer(task.model, task.data, task.rules)
+            explainer = elsewise.Explainer(task.model, task.data, task.rules | STATED)
             result = explainer.explain(task.rows, rules=call, prove=True, **settings(task))
         except elsewise.InputError as error:
             assert "no row can satisfy this link" in str(error)
@@ -188,7 +188,7 @@ def test_saved_answers_keep_both_sets_and_a_trained_method_takes_none(tmp_path):
     described = elsewise.Explainer(M, SQUARE, tmp_path / "both.toml").describe()["features"]
     assert [(one["name"], one["frozen"], one["max"]) for one in described] == [("a", True, None), ("b", False, 7)]
     with pytest.raises(elsewise.InputError, match="fimap"):
-        explainer.explain([2, 1], rules={"frozen": ["a"]}, method="fimap")
+        explainer.explain([2, 1], target=1, rules={"frozen": ["a"]}, method="fimap")
 
 
 def test_threads_with_different_rules_do_not_disturb_each_other():
@@ -219,6 +219,6 @@ def test_stop_ends_a_call(call):
     explainer = elsewise.Explainer(model, SQUARE)
     calls = []
     with pytest.raises(elsewise.Interrupted):
-        getattr(explainer, call)([[2, 1]] * 3000, stop=stop, lof_max="off")
+        getattr(explainer, call)([[2, 1]] * 3000, target=1, stop=stop, lof_max="off")
     # To the end, each row would take a call or more.
     assert 0 < len(calls) < 3000

@@ -48,8 +48,10 @@ def fitted(data, last):
     return make_pipeline(columns, last).fit(data, (signal(data) > 0).astype(int))
 
 
-def explain(model, data, rows, rules=None, **options):
-    return elsewise.Explainer(model, data, rules=rules).explain(rows, progress=False, **options).to_frame()
+def explain(model, data, rows, rules=None, target=1, **options):
+    return (
+        elsewise.Explainer(model, data, rules=rules).explain(rows, target=target, progress=False, **options).to_frame()
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,7 @@ def test_few_calls_come_near_the_proved_distance(data, last, is_verdict, most_ca
     distances = []
     for place in range(len(rows)):
         function.calls = 0
-        answer = explainer.explain(rows.iloc[[place]], lof_max="off", progress=False).to_frame()
+        answer = explainer.explain(rows.iloc[[place]], target=1, lof_max="off", progress=False).to_frame()
         assert function.calls <= most_calls
         assert model.predict(answer[list(data)]) == 1
         distances.append(answer.cf_distance.item())
@@ -82,7 +84,7 @@ def test_a_time_limit_that_is_up_at_once_leaves_answers(data):
     rows, function = data[signal(data) < 0].head(10), Counted(chance)
     explainer = elsewise.Explainer(function, data)
     function.calls = 0
-    answers = explainer.explain(rows, time_limit=1e-9, progress=False).to_frame()
+    answers = explainer.explain(rows, target=1, time_limit=1e-9, progress=False).to_frame()
     assert (answers.cf_status == "found").all()
     assert (signal(answers) > 0).all()
     # The rows as given and as read, and the data; then each row's own score, the first round and the gate.
@@ -110,7 +112,7 @@ def test_options_under_rules_agree_with_enumeration(norm):
     }
     row = pd.DataFrame({"a": [2], "b": [3], "c": [2], "d": [1]})
     explainer = elsewise.Explainer(score, grid, rules=rules, model_output="logit")
-    answers = explainer.explain(row, norm=norm, options=2, lof_max="off", progress=False).to_frame()
+    answers = explainer.explain(row, target=1, norm=norm, options=2, lof_max="off", progress=False).to_frame()
     assert len(answers) == 2
 
     moves = (grid - row.iloc[0]).abs() / 11

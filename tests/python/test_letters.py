@@ -123,7 +123,7 @@ def test_the_letter_of_the_docs(lender):
 def test_a_file_s_name_is_safe_whatever_the_id_holds(bench):
     ids = ["../../up", "/tmp/x", "..", "", "CON", "a\\b:c", "same", "same", "é" * 400, "李-1", "a\nb\u202e"]
     rows = pd.DataFrame({"who": ids, "a": 2, "b": 1})
-    run("explain", *bench.files(M, SQUARE, rows), "--letters", bench.folder / "out", "--id", "who")
+    run("explain", "--target=1", *bench.files(M, SQUARE, rows), "--letters", bench.folder / "out", "--id", "who")
     names = ["00_______up", "01__tmp_x", "02___", "03", "04_CON", "05_a_b_c", "06_same", "07_same", "08_" + "é" * 50]
     written = sorted(str(path.relative_to(bench.folder)) for path in bench.folder.rglob("*.txt"))
     assert written == [f"out/{name}.txt" for name in [*names, "09_李-1", "10_a_b_"]]
@@ -131,7 +131,13 @@ def test_a_file_s_name_is_safe_whatever_the_id_holds(bench):
 
 
 def test_a_row_of_the_wrong_width_gives_no_cell_to_its_letter(bench):
-    run("explain", *bench.files(M, SQUARE, "a,id,b\n2,P1,1\n2,P2,1\n2,500,P3,1\n"), "--letters", bench.folder / "out")
+    run(
+        "explain",
+        "--target=1",
+        *bench.files(M, SQUARE, "a,id,b\n2,P1,1\n2,P2,1\n2,500,P3,1\n"),
+        "--letters",
+        bench.folder / "out",
+    )
     assert "Reference" not in (bench.folder / "out" / "2.txt").read_text()
 
 
@@ -153,7 +159,7 @@ def test_odd_text_stays_text(odd, tmp_path):
     model = linear([0, 0, 9], -5, {"a": None, "kind": ["plain", odd]})
     data = pd.DataFrame({"a": [0, 1], "kind": ["plain", odd]})
     explainer = elsewise.Explainer(model, data, {"features": {"a": {"label": odd}}})
-    result = explainer.explain({"id": odd, "a": 0, "kind": "plain"}, lof_max="off")
+    result = explainer.explain({"id": odd, "a": 0, "kind": "plain"}, target=1, lof_max="off")
     shown = odd if odd.isprintable() else r"\x1B[2J\xC2\x9B\xE2\x80\xAE"
     page = Page(result.letters(html=True)[0])
     assert not page.tags & {"script", "img"}

@@ -29,11 +29,11 @@ def test_a_new_level_is_scored_as_the_pipeline_scores_it(levels, new, kind, tmp_
     rows = pd.DataFrame({"a": 5.0, "b": 1.0, "home": new})
     given = model.predict_proba if kind == "function" else model
     explainer = elsewise.Explainer(given, data, {"frozen": ["home"], "features": {"home": {"type": "category"}}})
-    result = explainer.explain(rows, threads=1, lof_max=9)
+    result = explainer.explain(rows, target=1, threads=1, lof_max=9)
     answers = result.to_frame()
     assert list(answers.cf_before) == approx(model.predict_proba(rows)[:, 1], abs=1e-4)
     assert list(answers.home) == new and model.predict(answers[list(data)]).all()
-    assert explainer.check(rows, answers, lof_max=9).passed.all()
+    assert explainer.check(rows, answers, target=1, lof_max=9).passed.all()
     result.write(tmp_path / "answers.html")
 
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from harness import LOAN, ROOT, read, run
+from harness import LOAN, ROOT, STATED, read, run
 from models import M, linear
 from oracle import CASES, random_task
 from pytest import approx
@@ -23,8 +23,8 @@ def test_levers_agree_with_enumeration():
     for seed in range(CASES):
         print("seed", seed)
         task = random_task(seed, rows=3)
-        settings = {"norm": task.norm, "lof_max": task.lof_max or "off", "lof_neighbors": task.k}
-        levers = elsewise.Explainer(task.model, task.data, task.rules).levers(task.rows, **settings)
+        settings = {"target": 1, "norm": task.norm, "lof_max": task.lof_max or "off", "lof_neighbors": task.k}
+        levers = elsewise.Explainer(task.model, task.data, task.rules | STATED).levers(task.rows, **settings)
         for label, row in task.rows.iterrows():
             own = levers.loc[[label]]
             assert sorted(own.feature) == sorted(task.columns)
@@ -47,7 +47,7 @@ def test_every_model_accepts_a_lever_by_its_own_predict_and_none_accepts_less():
     trees = GradientBoostingClassifier(n_estimators=15, random_state=0).fit(data, data.a + data.b * data.c / 6 > 11)
     line = LogisticRegression().fit(data, data.a + data.b - data.c / 2 > 6)
     rows = data[~trees.predict(data)].head(8)
-    levers = elsewise.Explainer(trees, data, also=[line]).levers(rows, lof_max="off")
+    levers = elsewise.Explainer(trees, data, also=[line]).levers(rows, target=1, lof_max="off")
     assert set(levers.status) == {"optimal", "impossible"}
     for label, lever in levers.iterrows():
         points = pd.DataFrame({**rows.loc[label], lever.feature: range(13)})
@@ -58,7 +58,7 @@ def test_every_model_accepts_a_lever_by_its_own_predict_and_none_accepts_less():
 def test_rules_for_one_call_and_rows_without_levers():
     explainer = elsewise.Explainer(M, SQUARE)
     rows = pd.DataFrame({"a": [2, 9, "x"], "b": [1, 9, 1]}, index=["low", "high", "odd"])
-    levers = explainer.levers(rows, rules={"frozen": ["a"]}, lof_max="off")
+    levers = explainer.levers(rows, target=1, rules={"frozen": ["a"]}, lof_max="off")
     assert list(levers) == ["feature", "status", "from", "to", "distance", "note"]
     assert list(zip(levers.index, levers.feature.fillna(""), levers.status, levers.to, strict=True)) == [
         ("low", "b", "optimal", 5),
@@ -67,21 +67,21 @@ def test_rules_for_one_call_and_rows_without_levers():
         ("odd", "", "bad_row", None),
     ]
     assert '"x"' in levers.note["odd"]
-    assert explainer.levers(rows.head(0)).empty
+    assert explainer.levers(rows.head(0), target=1).empty
     with pytest.raises(elsewise.InputError, match="'ranges' is not an option of levers"):
-        explainer.levers(rows, ranges=True)
+        explainer.levers(rows, target=1, ranges=True)
 
 
 def test_a_feature_that_must_change_leaves_the_others_no_lever():
     explainer = elsewise.Explainer(linear([1, 1], -5.5), SQUARE, {"features": {"a": {"min": 3}}})
-    levers = explainer.levers({"a": 2, "b": 1}, lof_max="off").set_index("feature")
+    levers = explainer.levers({"a": 2, "b": 1}, target=1, lof_max="off").set_index("feature")
     assert (levers.to["a"], levers.status["b"]) == (5, "impossible")
     assert "at least 3 (min)" in levers.note["b"]
 
 
 def test_nothing_is_proved_of_a_function():
     explainer = elsewise.Explainer(lambda rows: (rows.a + rows.b / 100) / 13, SQUARE)
-    levers = explainer.levers({"a": 2, "b": 1}, lof_max="off")
+    levers = explainer.levers({"a": 2, "b": 1}, target=1, lof_max="off")
     assert levers[["feature", "status", "to"]].to_numpy().tolist() == [["a", "found", 7], ["b", "not_found", None]]
 
 

@@ -373,5 +373,7 @@ def test_a_proof_says_so_if_catboost_knows_a_level_that_the_data_lacks():
     model = catboost.CatBoostClassifier(8, 0.5, cat_features=["home"], verbose=0, allow_writing_files=False)
     model.fit(data, (data.home == "kin").astype(int))
     for given, is_noted in [(data, False), (data[data.home != "kin"], True)]:
-        answer = elsewise.Explainer(model, given).explain({"a": 1, "home": "own"}, prove=True, **QUIET).to_frame()
+        answer = (
+            elsewise.Explainer(model, given).explain({"a": 1, "home": "own"}, target=1, prove=True, **QUIET).to_frame()
+        )
         assert ('levels of "home" that the data lacks' in str(answer.cf_note[0])) == is_noted

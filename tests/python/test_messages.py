@@ -93,7 +93,11 @@ def test_a_dict_of_rules_is_refused_by_key_and_without_a_line(rules, message):
         (lambda: elsewise.Explainer(MODEL, DATA, ["a"]), TypeError, "rules must be"),
         (lambda: elsewise.Explainer(function, DATA, features=["c"]), ValueError, 'no column "c"'),
         (lambda: elsewise.Explainer(function, DATA.set_axis(["a", "a"], axis=1)), ValueError, "more than one"),
-        (lambda: elsewise.Explainer(MODEL, DATA).explain(ROW).write("absent/a.csv"), RuntimeError, "be written"),
+        (
+            lambda: elsewise.Explainer(MODEL, DATA).explain(ROW, target=1).write("absent/a.csv"),
+            RuntimeError,
+            "be written",
+        ),
         (lambda: explain(MODEL, DATA, None), TypeError, "rows must be"),
         (lambda: explain(MODEL, DATA, [1, 2, 3]), ValueError, "3 values"),
         (lambda: explain(MODEL, DATA, [[1, 2], [3]]), ValueError, "one length"),
@@ -104,7 +108,7 @@ def test_a_dict_of_rules_is_refused_by_key_and_without_a_line(rules, message):
         (lambda: explain(MODEL, DATA, ROW, seed=-1), TypeError, "seed cannot be"),
         (lambda: explain(MODEL, DATA, ROW, colour=1), TypeError, "not an option"),
         (lambda: explain(MODEL, DATA, ROW, target=[1, 2, 3]), ValueError, "two ends"),
-        (lambda: elsewise.Explainer(MODEL, DATA).explain(ROW).write(None), TypeError, "must be a path"),
+        (lambda: elsewise.Explainer(MODEL, DATA).explain(ROW, target=1).write(None), TypeError, "must be a path"),
     ],
 )
 def test_bad_input_is_an_input_error_and_what_python_would_raise(call, also, words):

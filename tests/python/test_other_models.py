@@ -28,7 +28,7 @@ import elsewise
 from elsewise import Also, _workers
 
 pytestmark = pytest.mark.filterwarnings("ignore", "error::elsewise.CallbackWarning")
-PLAIN = {"threads": 1, "progress": False, "lof_max": "off"}
+PLAIN = {"target": 1, "threads": 1, "progress": False, "lof_max": "off"}
 CLASSIFIERS = {
     "logistic": LogisticRegression,
     "cut-off": lambda: FixedThresholdClassifier(LogisticRegression(), threshold=0.65),
@@ -98,7 +98,7 @@ def lender():
 
 
 def test_a_pickle_and_a_worker_give_the_same_answers(lender):
-    options = {"prove": True, "ranges": True, "options": 2, "lof_max": "off"}
+    options = {"target": 1, "prove": True, "ranges": True, "options": 2, "lof_max": "off"}
     answers = lender.explain(ROWS, **options).to_frame()
     assert list(answers.groupby("cf_row").cf_status.first()) == ["optimal", "optimal", "already"]
     assert (answers.a >= 5).all() and 'rejected by the model "fraud"' in answers.cf_note.iloc[0]
@@ -127,7 +127,7 @@ def test_a_function_among_the_models_is_searched_but_not_proved():
     assert list(answers.cf_status) == ["found", "found", "already"]
     assert (answers.a >= 5).all() and CREDIT.predict(answers[["a", "b"]]).all()
     with pytest.raises(elsewise.InputError, match=r'the model "also\[0\]": prove'):
-        explainer.explain(ROWS, prove=True)
+        explainer.explain(ROWS, target=1, prove=True)
 
 
 def test_a_model_whose_predict_departs_from_its_scores_has_the_last_word():
@@ -153,7 +153,7 @@ def test_a_model_whose_predict_departs_from_its_scores_has_the_last_word():
 )
 def test_a_model_that_does_not_fit_is_refused_by_name(other, message):
     with pytest.raises(elsewise.InputError, match=rf'the model "robust_to\[1\]": .*{message}'):
-        elsewise.Explainer(CREDIT, WHOLE, robust_to=[CREDIT, other]).explain(ROWS)
+        elsewise.Explainer(CREDIT, WHOLE, robust_to=[CREDIT, other]).explain(ROWS, target=1)
 
 
 def test_a_model_with_other_names_is_refused_unless_the_data_has_none():

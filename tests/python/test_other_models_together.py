@@ -129,7 +129,7 @@ def test_a_refusal_points_to_the_models_own_settings(tmp_path):
         (tmp_path / "matrix.json", r"name them with Also\(features=\.\.\.\)$"),
     ]:
         with pytest.raises(elsewise.InputError, match=message):
-            elsewise.Explainer(CREDIT, GRID, also=[other]).levers(ROWS)
+            elsewise.Explainer(CREDIT, GRID, also=[other]).levers(ROWS, target=1)
 
 
 def test_the_plot_says_which_model_rejects_a_row(lender):
@@ -150,7 +150,7 @@ def post(url, path, **more):
 
 
 def test_the_service_asks_every_model(lender):
-    with serving(lender, lof_max="off") as url:
+    with serving(lender, target=1, lof_max="off") as url:
         answers = post(url, "explain", rules={"frozen": ["a"]}, options={"prove": True})
         levers = post(url, "levers")
     assert [row["status"] for row in answers] == ["optimal", "impossible", "impossible", "already"]
@@ -165,7 +165,7 @@ def test_the_services_command_gives_each_model_its_own_settings(tmp_path, monkey
     GRID.to_csv("data.csv", index=False)
     for name, model in {"credit": CREDIT, "fraud": FRAUD, "later": LATER}.items():
         elsewise.Explainer(model, GRID).save_model(f"{name}.json")
-    files = "--model credit.json --data data.csv --lof-max off"
+    files = "--model credit.json --data data.csv --target 1 --lof-max off"
     flags = f"{files} --also-model fraud.json --its-target 0 --robust-to later.json --its-threshold 0.9"
     made = []
     monkeypatch.setattr(command, "app", lambda explainer, **_: made.append(explainer))

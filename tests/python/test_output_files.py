@@ -9,10 +9,10 @@ from values import DATA, MODEL, ROW
 import elsewise
 
 CALLS = {
-    "answers.csv": lambda explainer, path: explainer.explain(ROW).write(path),
-    "pickled.json": lambda explainer, path: pickle.loads(pickle.dumps(explainer.explain(ROW))).write(path),
-    "audit.html": lambda explainer, path: explainer.audit(DATA, out=path),
-    "program.lp": lambda explainer, path: explainer.write_mip(path, ROW, lof_max="off"),
+    "answers.csv": lambda explainer, path: explainer.explain(ROW, target=1).write(path),
+    "pickled.json": lambda explainer, path: pickle.loads(pickle.dumps(explainer.explain(ROW, target=1))).write(path),
+    "audit.html": lambda explainer, path: explainer.audit(DATA, target=1, out=path),
+    "program.lp": lambda explainer, path: explainer.write_mip(path, ROW, target=1, lof_max="off"),
     "model.json": lambda explainer, path: explainer.save_model(path),
 }
 

@@ -70,7 +70,7 @@ def test_every_command_has_its_python_form(tmp_path):
 def test_numeric_categories_come_back_in_their_type(dtype):
     model = network({"a": None, "plan": [1, 2, 3]}, [([[0.1], [0], [0], [5]], [-4])])
     data = pd.DataFrame({"a": [0, 10, 5], "plan": [1, 2, 3]}).astype({"plan": dtype})
-    answers = elsewise.Explainer(model, data).explain(data.head(1), lof_max="off").to_frame()
+    answers = elsewise.Explainer(model, data).explain(data.head(1), target=1, lof_max="off").to_frame()
     assert (answers.plan[0], answers.cf_distance[0], answers.plan.dtype) == (3, 2, data.plan.dtype)
 
 
@@ -79,29 +79,29 @@ def test_dtypes_and_the_index_are_kept():
     data = pd.DataFrame({"a": [0, 10], "flag": [False, True], "home": pd.Categorical(["rent", "own"], ["rent", "own"])})
     rows = data.iloc[[0, 0]].assign(when=pd.Timestamp("2026-01-01"), id=["<b>", "=1"]).set_axis(["x", "x"])
     explainer = elsewise.Explainer(model, data)
-    result = explainer.explain(rows, lof_max="off")
+    result = explainer.explain(rows, target=1, lof_max="off")
     pd.testing.assert_frame_equal(result.to_frame()[rows.columns], rows.assign(flag=True, home=data.home.array[[1, 1]]))
     assert list(result.changes().to) == ["1", "own"] * 2
     assert "<table" in result._repr_html_()
 
-    none = explainer.explain(rows, lof_max="off", max_changes=1, prove=True).to_frame()
+    none = explainer.explain(rows, target=1, lof_max="off", max_changes=1, prove=True).to_frame()
     assert list(none.cf_status) == ["impossible"] * 2
     assert none[data.columns].isna().all(axis=None)
     assert [str(none[c].dtype) for c in data] == ["Int64", "boolean", "category"]
-    assert list(explainer.explain(rows.head(0)).to_frame()) == list(none)
+    assert list(explainer.explain(rows.head(0), target=1).to_frame()) == list(none)
 
 
 def test_whole_columns_widen_only_where_a_fraction_is_needed():
-    answers = elsewise.Explainer(M, SQUARE).explain(ROW, lof_max="off", continuous=True).to_frame()
+    answers = elsewise.Explainer(M, SQUARE).explain(ROW, target=1, lof_max="off", continuous=True).to_frame()
     assert (answers.a.dtype, answers.b["Zoë"]) == (np.int64, approx(4, abs=1e-4))
 
 
 def test_arrays_and_polars_frames_are_taken():
     model = linear_model.LogisticRegression().fit(SQUARE.to_numpy(), [0, 1, 1, 0])
-    expected = elsewise.Explainer(model, SQUARE).explain(ROW).to_frame().b.iloc[0]
-    assert elsewise.Explainer(model, SQUARE.to_numpy()).explain(np.array([2, 1])).to_frame()[1][0] == expected
+    expected = elsewise.Explainer(model, SQUARE).explain(ROW, target=1).to_frame().b.iloc[0]
+    assert elsewise.Explainer(model, SQUARE.to_numpy()).explain(np.array([2, 1]), target=1).to_frame()[1][0] == expected
     assert (
-        elsewise.Explainer(model, polars.from_pandas(SQUARE)).explain(polars.from_pandas(ROW)).to_frame().b[0]
+        elsewise.Explainer(model, polars.from_pandas(SQUARE)).explain(polars.from_pandas(ROW), target=1).to_frame().b[0]
         == expected
     )
 
@@ -118,19 +118,19 @@ def test_arrays_and_polars_frames_are_taken():
 )
 def test_bad_keywords_are_named(keywords, error, words):
     with pytest.raises(error, match=words):
-        elsewise.Explainer(M, SQUARE).explain(ROW, **keywords)
+        elsewise.Explainer(M, SQUARE).explain(ROW, target=1, **keywords)
 
 
 def test_a_missing_rules_file_and_a_clashing_column_are_bad_input(tmp_path):
     with pytest.raises(elsewise.InputError, match=r"absent\.toml"):
         elsewise.Explainer(M, SQUARE, tmp_path / "absent.toml")
     with pytest.raises(elsewise.InputError, match='"cf_status" of their own'):
-        elsewise.Explainer(M, SQUARE).explain(ROW.assign(cf_status="old")).to_frame()
+        elsewise.Explainer(M, SQUARE).explain(ROW.assign(cf_status="old"), target=1).to_frame()
 
 
 def test_a_dict_of_rules_is_checked_like_a_file():
     rules = {"features": {"b": {"max": np.int64(2)}}, "link": [{"terms": {"a": 1}, "max": 9.5}]}
-    assert elsewise.Explainer(M, SQUARE, rules).explain(ROW, lof_max="off").to_frame().a.iloc[0] == 7
+    assert elsewise.Explainer(M, SQUARE, rules).explain(ROW, target=1, lof_max="off").to_frame().a.iloc[0] == 7
     with pytest.raises(elsewise.InputError, match='"c" is not'):
         elsewise.Explainer(M, SQUARE, {"frozen": ["c"]})
 
@@ -180,7 +180,7 @@ def test_fitted_models_are_converted_and_proved(kind):
 def test_bare_boosters_and_regressors():
     data, signal = table()
     booster = xgboost.train({"objective": "binary:logistic", "nthread": 1}, xgboost.DMatrix(data, signal > 0), 5)
-    answers = elsewise.Explainer(booster, data).explain(data.head(9)).to_frame()
+    answers = elsewise.Explainer(booster, data).explain(data.head(9), target=1).to_frame()
     assert (booster.inplace_predict(answers[data.columns]) > 0.5).all()
     for model in [
         lightgbm.train({"verbose": -1, "num_threads": 1}, lightgbm.Dataset(data, signal), 20),
@@ -196,9 +196,9 @@ def test_a_model_that_cannot_be_converted_is_a_callback():
     with pytest.warns(elsewise.CallbackWarning, match="loses proofs"):
         explainer = elsewise.Explainer(model, data)
     rows = data[~model.predict(data)].head(2)
-    assert model.predict(explainer.explain(rows, lof_max="off").to_frame()[data.columns]).all()
+    assert model.predict(explainer.explain(rows, target=1, lof_max="off").to_frame()[data.columns]).all()
     with pytest.raises(elsewise.InputError, match="a callback"):
-        explainer.explain(rows, prove=True)
+        explainer.explain(rows, target=1, prove=True)
 
 
 def test_a_function_gets_frames_and_its_exception_comes_back_intact():
@@ -250,7 +250,7 @@ def test_ctrl_c_returns_from_a_set_up_that_cannot_be_stopped(request):
         return frame.a / 10
 
     with pytest.raises(KeyboardInterrupt):
-        elsewise.Explainer(model, {"a": range(10)}).explain({"a": 1})
+        elsewise.Explainer(model, {"a": range(10)}).explain({"a": 1}, target=1)
     assert waits == ["held"]
     returned.set()
 
@@ -276,7 +276,8 @@ def test_a_pickle_serves_its_own_version_and_later_ones(monkeypatch):
     explainer = elsewise.Explainer(BOOSTERS["lightgbm"]().fit(data, signal > 0), data, {"frozen": ["income"]})
     pickled = pickle.dumps(explainer)
     pd.testing.assert_frame_equal(
-        pickle.loads(pickled).explain(data.head()).to_frame(), explainer.explain(data.head()).to_frame()
+        pickle.loads(pickled).explain(data.head(), target=1).to_frame(),
+        explainer.explain(data.head(), target=1).to_frame(),
     )
     monkeypatch.setattr(elsewise._core, "version", "99.0")
     assert pickle.loads(pickled).inspect() == explainer.inspect()
@@ -310,7 +311,7 @@ def test_a_build_that_lacks_a_library_names_its_package(tmp_path):
 def test_a_missing_cell_that_the_model_itself_refuses_is_a_bad_row(as_function):
     model = ensemble.GradientBoostingClassifier(n_estimators=5).fit(SQUARE, [0, 1, 1, 0])
     explainer = elsewise.Explainer(model.predict_proba if as_function else model, SQUARE)
-    answers = explainer.explain(pd.DataFrame({"a": [np.nan, 2], "b": 1}), lof_max="off").to_frame()
+    answers = explainer.explain(pd.DataFrame({"a": [np.nan, 2], "b": 1}), target=1, lof_max="off").to_frame()
     assert list(answers.cf_status) == ["bad_row", "found"]
 
 

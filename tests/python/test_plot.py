@@ -49,7 +49,7 @@ def assert_legible(ax):
 
 
 def test_the_dots_lie_at_the_row_and_at_the_answer():
-    result = elsewise.Explainer(M, SQUARE).explain({"a": 2, "b": 1}, lof_max="off", max_changes=1)
+    result = elsewise.Explainer(M, SQUARE).explain({"a": 2, "b": 1}, target=1, lof_max="off", max_changes=1)
     ax = result.plot()
     assert "b: 1 → 5" in texts(ax)
     # The bins of the whole numbers 0 to 10 reach from -0.5 to 10.5.
@@ -77,16 +77,16 @@ def test_a_plot_fits_the_axes_that_it_is_given(lender):
 
 def test_rows_without_an_answer_say_why():
     explainer = elsewise.Explainer(linear([1, 1], -30), SQUARE)
-    result = explainer.explain(pd.DataFrame({"a": [20, 1, "x"], "b": [20, 1, 1]}), lof_max="off", prove=True)
+    result = explainer.explain(pd.DataFrame({"a": [20, 1, "x"], "b": [20, 1, 1]}), target=1, lof_max="off", prove=True)
     assert list(result.to_frame().cf_status) == ["already", "impossible", "bad_row"]
     ax = result.plot()
     assert {*result.sentences(), result.to_frame().cf_note[2]} <= set(texts(ax))
     assert not ax.lines
-    assert texts(explainer.explain(SQUARE.head(0)).plot())[0] == "No rows."
+    assert texts(explainer.explain(SQUARE.head(0), target=1).plot())[0] == "No rows."
 
 
 def test_what_is_not_drawn_is_counted():
-    shown = texts(elsewise.Explainer(M, SQUARE).explain([{"a": 2, "b": 1}] * 1200, lof_max="off").plot())
+    shown = texts(elsewise.Explainer(M, SQUARE).explain([{"a": 2, "b": 1}] * 1200, target=1, lof_max="off").plot())
     drawn = sum(text.startswith("Row ") for text in shown)
     assert 0 < drawn < 20
     assert shown[-1].startswith(f"{1200 - drawn:,} more not drawn")
@@ -96,7 +96,7 @@ def test_odd_text_stays_text():
     levels = [ODD_LEVELS[0], *ODD_LEVELS[-3:]]
     rows = pd.DataFrame({"id": levels, "<b>": 1, "$kind$": levels}, index=["$a^$", "b", "c", "d"])
     with matplotlib.rc_context({"svg.fonttype": "none"}):
-        ax = odd().explain(rows, lof_max="off").plot()
+        ax = odd().explain(rows, target=1, lof_max="off").plot()
         ax.figure.savefig(picture := io.StringIO(), format="svg")
     assert_legible(ax)
     assert {r"Row b · id \x1b[2J\x9b\u202e", "$kind$: $x^$ → =1+1", "<b>: 1 → 2 <i>$_$"} <= set(texts(ax))

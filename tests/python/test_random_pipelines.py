@@ -104,7 +104,7 @@ def test_networks_under_a_head_are_served_by_the_methods_that_follow_a_gradient(
     data, signal = table(whole=False)
     model = chain(columns(StandardScaler()), SMOOTH_CLASSIFIERS[last]()).fit(data, labels(signal))
     explainer, rows = pickle.loads(pickle.dumps(elsewise.Explainer(model, data))), data[model.predict(data) == 0].head()
-    found = explainer.explain(rows, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
+    found = explainer.explain(rows, target=1, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
     assert len(found) and model.predict(found[list(data)].astype(data.dtypes)).all()
 
 
@@ -139,9 +139,9 @@ def test_a_network_behind_clips_is_served_by_every_method(last):
     model = chain(columns(numbers), SMOOTH_CLASSIFIERS[last]()).fit(data, labels(signal))
     assert_described(model, data, 1e-9)
     explainer, rows = elsewise.Explainer(model, data), data[model.predict(data) == 0].head(4)
-    nearest = explainer.explain(rows, prove=True, lof_max="off").to_frame().cf_distance
+    nearest = explainer.explain(rows, target=1, prove=True, lof_max="off").to_frame().cf_distance
     for method in ["live", "mip", "cadex", "pgd", "grace"]:
-        found = explainer.explain(rows, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
+        found = explainer.explain(rows, target=1, method=method, lof_max="off").to_frame().dropna(subset="cf_distance")
         assert len(found) and model.predict(found[list(data)]).all()
         assert method != "mip" or list(found.cf_distance) == pytest.approx(list(nearest), rel=0.02)
 

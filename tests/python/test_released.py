@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import warnings
@@ -32,17 +33,22 @@ def load(path, monkeypatch):
         return pickle.loads(path.read_bytes())
 
 
+def options_of(stored):
+    """The upgrade step for a call that relied on the default target."""
+    return {"target": 1} | stored["options"]
+
+
 @pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_pickled_explainer_loads_and_answers_as_it_did(path, monkeypatch):
     stored = load(path, monkeypatch)
-    rows, options, then = stored["rows"], stored["options"], stored["answers"]
+    rows, options, then = stored["rows"], options_of(stored), stored["answers"]
     for explainer in [stored["explainer"], pickle.loads(pickle.dumps(stored["explainer"]))]:
         now = explainer.explain(rows, **options).to_frame()
         assert set(then) <= set(now)
         assert list(now.cf_status) == list(then.cf_status)
         assert list(now.cf_before) == approx(list(then.cf_before), abs=1e-5)
         assert list(now.cf_distance) == approx(list(then.cf_distance), rel=0.02, nan_ok=True)
-        verdicts = explainer.check(rows, then, target=options.get("target"))
+        verdicts = explainer.check(rows, then, target=options["target"])
         assert list(verdicts.passed) == [True] * then.cf_distance.count()
 
 
@@ -69,7 +75,7 @@ def test_a_pickle_names_no_private_class(monkeypatch):
             return super().find_class(module, name)
 
     explainer = stored["explainer"]
-    Noting(io.BytesIO(pickle.dumps([explainer, explainer.explain(stored["rows"], **stored["options"])]))).load()
+    Noting(io.BytesIO(pickle.dumps([explainer, explainer.explain(stored["rows"], **options_of(stored))]))).load()
     assert named == {"start_unpickling", "Explainer", "Result"}
 
 
@@ -96,7 +102,7 @@ def fields_of(value, path=""):
     return {path}.union(*(fields_of(part, f"{path}/{key}") for key, part in parts))
 
 
-@pytest.mark.parametrize(("name", "flags"), [("answers.csv", "--target approved"), ("answers.json", "")])
+@pytest.mark.parametrize(("name", "flags"), [("answers.csv", "--target approved --no-infer"), ("answers.json", "")])
 def test_saved_answers_pass_the_check(name, flags, tmp_path):
     run_released("check", f"--answers {name} {flags}", "--out", tmp_path / "check.json")
     check = json.loads((tmp_path / "check.json").read_text())
@@ -105,7 +111,7 @@ def test_saved_answers_pass_the_check(name, flags, tmp_path):
 
 
 def test_the_rules_give_the_same_answers_in_the_same_columns(tmp_path):
-    run_released("explain", "--target approved --options 2 --prove --ranges --out", tmp_path / "answers.csv")
+    run_released("explain", "--target approved --no-infer --options 2 --prove --ranges --out", tmp_path / "answers.csv")
     now, then = read(tmp_path / "answers.csv"), read(RELEASED / "answers.csv")
     assert [name for name in now if name in then] == list(then)
     assert list(now.cf_status) == list(then.cf_status)
@@ -113,7 +119,7 @@ def test_the_rules_give_the_same_answers_in_the_same_columns(tmp_path):
 
 
 def test_the_json_of_answers_keeps_its_fields_and_the_schema_takes_the_old(tmp_path):
-    flags = "--target approved --options 2 --prove --ranges --threshold 0.6 --lof-max 2 --out"
+    flags = "--target approved --no-infer --options 2 --prove --ranges --threshold 0.6 --lof-max 2 --out"
     run_released("explain", flags, tmp_path / "answers.json")
     now, then = (json.loads((folder / "answers.json").read_text()) for folder in [tmp_path, RELEASED])
     assert fields_of(then) <= fields_of(now)
@@ -121,7 +127,7 @@ def test_the_json_of_answers_keeps_its_fields_and_the_schema_takes_the_old(tmp_p
 
 
 def test_an_audit_keeps_its_fields_and_figures(tmp_path):
-    run_released("audit", "--target approved --by housing --prove --out", tmp_path / "audit.json")
+    run_released("audit", "--target approved --no-infer --by housing --prove --out", tmp_path / "audit.json")
     now, then = (json.loads((folder / "audit.json").read_text()) for folder in [tmp_path, RELEASED])
     assert fields_of(then) <= fields_of(now)
     new, old = (
@@ -136,7 +142,9 @@ def run_second(command, *flags):
     return run(command, *files.split(), *flags, cwd=SECOND)
 
 
-@pytest.mark.parametrize("flags", ["--answers answers.csv", "--answers answers.json --also-model second.json"])
+@pytest.mark.parametrize(
+    "flags", ["--answers answers.csv --no-infer", "--answers answers.json --also-model second.json"]
+)
 def test_answers_under_the_newer_rules_pass_the_check(flags, tmp_path):
     run_second("check", *flags.split(), "--out", tmp_path / "check.json")
     check = json.loads((tmp_path / "check.json").read_text())
@@ -145,18 +153,21 @@ def test_answers_under_the_newer_rules_pass_the_check(flags, tmp_path):
 
 
 def test_a_model_file_and_the_newer_rules_give_the_same_answers(tmp_path):
-    run_second("explain", "--options", "2", "--prove", "--ranges", "--out", tmp_path / "answers.csv")
+    run_second("explain", "--no-infer", "--options", "2", "--prove", "--ranges", "--out", tmp_path / "answers.csv")
     now, then = read(tmp_path / "answers.csv"), read(SECOND / "answers.csv")
     assert list(now.cf_status) == list(then.cf_status)
     assert list(now.cf_distance) == approx(list(then.cf_distance), rel=0.02)
 
 
 def test_a_template_gives_the_same_letters(tmp_path):
-    run_second("explain", "--prove", "--template", "letter.txt", "--letters", tmp_path / "letters")
+    run_second("explain", "--no-infer", "--prove", "--template", "letter.txt", "--letters", tmp_path / "letters")
     now, then = ({p.name: p.read_text() for p in (top / "letters").iterdir()} for top in [tmp_path, SECOND])
     assert now == then
 
 
-def test_a_python_program_runs_unedited(tmp_path):
+def test_a_python_program_runs_after_the_upgrade_steps(tmp_path):
+    folder = shutil.copytree(RELEASED, tmp_path / "program")
+    for rules in folder.glob("*.toml"):
+        rules.write_text(f"infer = false\n{rules.read_text()}")
     environment = os.environ | {"PYTHONPATH": str(Path(elsewise.__file__).parents[1])}
-    subprocess.run([sys.executable, RELEASED / "program.py", tmp_path], env=environment, check=True)
+    subprocess.run([sys.executable, folder / "program.py", tmp_path], env=environment, check=True)

@@ -67,7 +67,7 @@ def test_a_rare_level_is_kept_for_an_encoder_that_would_refuse_it():
     model = make_pipeline(encoder, LogisticRegression()).fit(data, LABELS)
     copies = elsewise.retrained(model, data, LABELS, 8, threads=1)
     rows = data[model.predict(data) == 0].head(3)
-    answers = elsewise.Explainer(model, data, robust_to=copies).explain(rows).to_frame()
+    answers = elsewise.Explainer(model, data, robust_to=copies).explain(rows, target=1).to_frame()
     assert all(each.predict(answers[data.columns]).all() for each in [model, *copies])
 
 

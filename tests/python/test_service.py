@@ -68,7 +68,7 @@ def test_a_request_narrows_but_cannot_loosen(url):
 
 def test_a_requests_cap_on_changes_does_not_replace_the_services():
     explainer = elsewise.Explainer(linear([1, 1], -15), pd.DataFrame({"a": [0, 10], "b": [0, 10]}), {"max_changes": 1})
-    with serving(explainer, lof_max="off") as url:
+    with serving(explainer, target=1, lof_max="off") as url:
         reply = ask(url, rows=[{"a": 0, "b": 0}], options={"max_changes": 2, "prove": True})
     assert reply["rows"][0]["status"] == "impossible"
 

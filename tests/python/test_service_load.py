@@ -41,7 +41,7 @@ def model():
 
 def served(model, **limits):
     explainer = elsewise.Explainer(model, pd.DataFrame({"a": [0, 10], "kind": [0, 9]}), {"frozen": ["kind"]})
-    return serving(explainer, limits=Limits(workers=1, **limits), lof_max="off")
+    return serving(explainer, limits=Limits(workers=1, **limits), target=1, lof_max="off")
 
 
 def ask(url, kind, a=1):

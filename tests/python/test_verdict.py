@@ -78,8 +78,12 @@ def test_the_models_own_cut_off_is_proved_for_either_class(kind, wanted):
 def test_the_users_threshold_replaces_the_cut_off_and_a_pickle_keeps_it():
     model = CUT_OFFS["tuned"]().fit(DATA, LABELS)
     explainer, row = pickle.loads(pickle.dumps(elsewise.Explainer(model, DATA))), {"a": 1, "b": 1}
-    assert explainer.explain(row, lof_max="off").to_frame().cf_after[0] == approx(model.best_threshold_, abs=1e-3)
-    assert explainer.explain(row, lof_max="off", threshold=0.3).to_frame().cf_after[0] == approx(0.3, abs=1e-3)
+    assert explainer.explain(row, target=1, lof_max="off").to_frame().cf_after[0] == approx(
+        model.best_threshold_, abs=1e-3
+    )
+    assert explainer.explain(row, target=1, lof_max="off", threshold=0.3).to_frame().cf_after[0] == approx(
+        0.3, abs=1e-3
+    )
     assert f"class 1 is predicted from a probability of {model.best_threshold_}" in explainer.inspect()
     opposite = explainer.explain(DATA.head(20), target="opposite").to_frame()
     assert (model.predict(opposite[["a", "b"]]) != model.predict(DATA.head(20))).all()
@@ -129,9 +133,9 @@ def test_a_conversion_with_another_verdict_is_still_proved_at_the_users_threshol
     model = lightgbm.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1).fit(DATA, LABELS)
     disguised(model, predict=lambda frame: (model.predict_proba(frame)[:, 1] > 0.75).astype(int))
     explainer = elsewise.Explainer(model, DATA)
-    assert set(explainer.explain(DATA.head(), threshold=0.6, prove=True).to_frame().cf_status) <= PROVED
+    assert set(explainer.explain(DATA.head(), target=1, threshold=0.6, prove=True).to_frame().cf_status) <= PROVED
     with pytest.warns(elsewise.CallbackWarning, match='predicts "0", though'):
-        assert "optimal" not in set(explainer.explain(DATA.head(), prove=True).to_frame().cf_status)
+        assert "optimal" not in set(explainer.explain(DATA.head(), target=1, prove=True).to_frame().cf_status)
 
 
 @pytest.mark.parametrize("labels", [[-1, 1], [1, -1], ["a..b", "opposite"], ["a", "A"], [-1.0, 2.0], [True, False]])
@@ -287,7 +291,7 @@ def test_a_column_that_a_selector_drops_is_no_feature():
     model = make_pipeline(StandardScaler(), SelectKBest(k=2), LogisticRegression()).fit(wide, LABELS)
     explainer = elsewise.Explainer(model, wide)
     assert "noise" not in explainer.inspect()
-    assert set(explainer.explain(wide.head(9), prove=True).to_frame().cf_status) <= PROVED
+    assert set(explainer.explain(wide.head(9), target=1, prove=True).to_frame().cf_status) <= PROVED
 
 
 def test_rules_may_name_a_dropped_column():
@@ -343,7 +347,9 @@ def test_model_output_holds_for_an_object_with_only_predict(output, squash):
             return squash(np.asarray(frame, float) @ [1, 2] - 10)
 
     answer = (
-        elsewise.Explainer(Network(), DATA, model_output=output).explain({"a": 2, "b": 1}, lof_max="off").to_frame()
+        elsewise.Explainer(Network(), DATA, model_output=output)
+        .explain({"a": 2, "b": 1}, target=1, lof_max="off")
+        .to_frame()
     )
     assert (answer.cf_before[0], answer.b[0]) == approx((1 / (1 + np.exp(6)), 4), abs=0.01, rel=1e-3)
 
@@ -376,7 +382,7 @@ def test_a_pipeline_is_run_once_for_the_row_as_given_and_once_for_it_and_its_ans
     count(StandardScaler, "transform")
     count(MinMaxScaler, "transform")
     count(LogisticRegression, "predict")
-    assert list(explainer.explain(row).to_frame().cf_status) in (["found"], ["optimal"])
+    assert list(explainer.explain(row, target=1).to_frame().cf_status) in (["found"], ["optimal"])
     assert calls == [("transform", 2)] * 4 + [("predict", 2)]
 
 
@@ -390,7 +396,7 @@ def test_a_forest_is_walked_once_for_the_row_as_given_and_once_for_it_and_its_an
         return walk(tree, *arguments, **keywords)
 
     monkeypatch.setattr(DecisionTreeClassifier, "predict_proba", counted)
-    assert explainer.explain(row).to_frame().cf_distance.notna().all()
+    assert explainer.explain(row, target=1).to_frame().cf_distance.notna().all()
     assert trees == 2 * model.estimators_ and set(vars(model)) == before
 
 

@@ -8,7 +8,7 @@ import elsewise
 
 DATA = pd.DataFrame(np.random.default_rng(3).uniform(0, 10, (80, 2)).round(2), columns=["a", "b"])
 ROW = {"a": 2.0, "b": 1.0}
-QUIET = {"threads": 1, "progress": False, "lof_max": "off"}
+QUIET = {"target": 1, "threads": 1, "progress": False, "lof_max": "off"}
 
 
 def linear(weights, intercept, data):

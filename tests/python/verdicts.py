@@ -15,7 +15,7 @@ LABELS = (SIGNAL > 15).astype(int)
 
 
 def explain(model, data, rows, rules=None, **options):
-    settings = {"threads": 1, "progress": False, "lof_max": "off"} | options
+    settings = {"target": 1, "threads": 1, "progress": False, "lof_max": "off"} | options
     return elsewise.Explainer(model, data, rules).explain(rows, **settings).to_frame()
 
 

@@ -31,7 +31,7 @@ std::shared_ptr<const Model> imported(const std::string& nodes) {
 }
 
 std::vector<double> imported_scores(const std::shared_ptr<const Model>& model, std::vector<double> numbers) {
-  const Prepared prepared(model, RandomData::make_table(10, 2, 0), {}, {});
+  const Prepared prepared(model, RandomData::make_table(10, 2, 0), stated(), {});
   std::vector<double> scores(prepared.model->bound->outputs());
   prepared.model->bound->make_scorer()->score_exactly({std::move(numbers), {}}, scores);
   return scores;
@@ -58,7 +58,7 @@ TEST(OnnxImport, FoldsAffineStepsIntoOneLayerAndKeepsTheLogit) {
   EXPECT_EQ(model->outline().scores, Scores::logits);
   // (3, 0) becomes (2, 1), and then (4, 2) / 2.
   EXPECT_EQ(imported_scores(model, {3, 0}), std::vector{3.0});
-  const Prepared prepared(model, RandomData::make_table(10, 2, 0), {}, {});
+  const Prepared prepared(model, RandomData::make_table(10, 2, 0), stated(), {});
   EXPECT_EQ(prepared.model->bound->lone<BoundNetwork>()->exact().layers.size(), 1);
 }
 

@@ -16,7 +16,7 @@ std::shared_ptr<const Model> deep_network() { return model_of(random_network({4,
 /// From boxes as wide as the data down to ones where only the slack for rounding separates bound from truth.
 template <class T>
 void check_enclosure(double tightest, const std::function<void(Enclosure<T>&, const Region&)>& enclose) {
-  const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
+  const Prepared prepared(deep_network(), RandomData::make_table(100, 4, 0), stated(), {});
   const auto scorer = prepared.model->bound->make_scorer();
   Enclosure<T> enclosure(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
   Random random(0);
@@ -75,7 +75,7 @@ TEST(Enclosure, StillHoldsWhenTimeEndsAmidATightBound) {
 }
 
 TEST(Enclosure, HoldsWithoutTheDeadUnits) {
-  const Prepared same(deep_network(), RandomData::make_table(100, 4, 0), {}, {});
+  const Prepared same(deep_network(), RandomData::make_table(100, 4, 0), stated(), {});
   Network<float> part;
   check_enclosure<float>(2e-4, [&](Enclosure<float>& enclosure, const Region& region) {
     enclosure.enclose(region);
@@ -99,7 +99,7 @@ std::shared_ptr<const Model> convex_network() {
 }
 
 TEST(Enclosure, TightBoundOnABallLiesBetweenAnAscentAndThePlainBound) {
-  const Prepared prepared(convex_network(), RandomData::make_table(100, 12, 0), {}, {});
+  const Prepared prepared(convex_network(), RandomData::make_table(100, 12, 0), stated(), {});
   const auto scorer = prepared.model->bound->make_scorer();
   Enclosure<float> enclosure(*prepared.model->bound->lone<BoundNetwork>(), prepared.space);
   const std::vector<Axis> axes(12, {1008, 1000, 1016, 1008, 0, 1, 1, {}});

@@ -1,4 +1,4 @@
-"""A program written against release 0.1.0. It must pass unedited.
+"""A program written against release 0.1.0. It must pass with no edit but the changelog's upgrade steps.
 
 It uses the whole public API but for Spark and Dask, which have their own tests. Its argument is a folder to write in.
 """
@@ -72,16 +72,18 @@ assert pickle.loads(pickle.dumps(explainer)).inspect() == explainer.inspect()
 # An estimator on an array, with rules as a dict; a single row; every method.
 array = np.random.default_rng(0).uniform(0, 10, (80, 2))
 model = LogisticRegression().fit(array, array.sum(axis=1) > 10)
-linear = Explainer(model, array, {"max_changes": 2})
+linear = Explainer(model, array, {"infer": False, "max_changes": 2})
 for method in ["search", "observed", "live", "mip", "cadex", "pgd", "grace"]:
-    answer = linear.explain(np.array([4.0, 4.0]), method=method, lof_max="off").to_frame()
+    answer = linear.explain(np.array([4.0, 4.0]), target=1, method=method, lof_max="off").to_frame()
     assert model.predict(answer[[0, 1]].to_numpy()).all()
 assert linear.explain(array[:3], target="opposite", norm="inf").to_frame().cf_distance.gt(0).all()
 
 # Functions: of a probability, and of a value.
 regions = pd.DataFrame(array, columns=["a", "b"]).assign(north=np.arange(80) % 3 == 0, south=np.arange(80) % 3 == 1)
 regions = regions.astype({"north": int, "south": int})
-found = Explainer(released_function.probability, regions, str(HERE / "actionable.toml")).explain(regions.head(9))
+found = Explainer(released_function.probability, regions, str(HERE / "actionable.toml")).explain(
+    regions.head(9), target=1
+)
 assert (released_function.probability(found.to_frame().dropna(subset="cf_distance")) > 0.5).all()
 value = Explainer(lambda frame: frame.a + frame.b, regions, features=["a", "b"], model_output="value")
 for target in [(12, 13), (12, None), "12..13"]:
