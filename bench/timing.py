@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +23,7 @@ class Case:
     folder: Path
     table: str
     network: str
+    _: KW_ONLY
     infers: bool = False
 
     def __str__(self) -> str:
