@@ -29,6 +29,10 @@ bool differs(std::optional<double> stated, double figure) {
 
 bool is_same_derived(double stated, double value) { return std::abs(stated - value) <= kSameDerived * std::abs(value); }
 
+bool has_same_start(const Change& a, const Change& b) {
+  return a.is_filled == b.is_filled && (a.is_filled || a.from == b.from);
+}
+
 /// Passes one saved answer through the gate. Each step returns why it fails, or nothing.
 class Recheck {
  public:
@@ -53,9 +57,14 @@ class Recheck {
     auto reading = RowCodec(space_, saved_).read(line_);
     if (!reading.fault.empty()) return reading.fault;
     keep_missing(subject.reading().missing, reading);
-    if (reading.missing != subject.reading().missing) return "a cell is missing in only one of the row and its answer";
+    std::vector<std::size_t> filled = subject.fillable();
+    std::erase_if(filled, [&](std::size_t feature) { return std::ranges::count(reading.missing, feature) > 0; });
+    std::optional<Subject> with_fills;
+    const Subject& answered = filled.empty() ? subject : with_fills.emplace(subject, filled);
+    if (reading.missing != answered.reading().missing)
+      return "a cell is missing in only one of the row and its answer, and no rule lets it be filled";
     run_.prepared().data.fill(reading.point, reading.missing);
-    if (reading.point == subject.reading().point) {
+    if (filled.empty() && reading.point == subject.reading().point) {
       if (!result.broken_policies.empty())
         return fmt::format("it breaks {}", fmt::join(result.broken_policies, " and "));
       if (!result.rejected_by.empty()) return rejection_by(result.rejected_by);
@@ -63,7 +72,7 @@ class Recheck {
       return misstatement(result.answers.front());
     }
     result.answers.clear();
-    auto problem = subject.pose_for_check(subject.rulebook(), result);
+    auto problem = answered.pose_for_check(subject.rulebook(), result);
     if (!problem) return result.note;
     if (std::string stale = stale_derived(problem->domain(), reading.point); !stale.empty()) return stale;
     for (Problem* model : problem->members()) {
@@ -139,6 +148,8 @@ class Recheck {
     if (!problem.plausible(point))
       reasons.push_back(
           fmt::format("its LOF is {:.4g}, above the limit of {:.4g}", problem.lof(point), problem.lof_max()));
+    if (reasons.empty() && !problem.survives_overshoot(point))
+      return "going a little further on its changes cannot be shown to be accepted too (overshoot)";
     if (reasons.empty()) return "it does not pass once rounded to its grid";
     return fmt::format("{}", fmt::join(reasons, "; "));
   }
@@ -160,15 +171,20 @@ class Recheck {
 
   [[nodiscard]] std::string misstatement(const Answer& answer) const {
     const auto same = [](const Change& a, const Change& b) {
-      return folded(a.feature) == folded(b.feature) && a.from == b.from && a.to == b.to;
+      return folded(a.feature) == folded(b.feature) && has_same_start(a, b) && a.to == b.to &&
+             (!a.further || (b.further && !differs(a.further, *b.further)));
     };
-    if (claim_.lists_changes && !std::ranges::is_permutation(claim_.changes, answer.changes, same))
+    const auto is_claimed = [&](const Change& own) {
+      return std::ranges::any_of(claim_.changes, [&](const Change& listed) { return same(listed, own); });
+    };
+    if (claim_.lists_changes &&
+        (claim_.changes.size() != answer.changes.size() || !std::ranges::all_of(answer.changes, is_claimed)))
       return "the changes that it lists are not those between the row and its cells";
     const auto is_listed = [&](const Change& own) {
       const double value = std::get<double>(own.to);
       return std::ranges::any_of(*claim_.consequences, [&](const Change& listed) {
         const auto* to = std::get_if<double>(&listed.to);
-        return folded(listed.feature) == folded(own.feature) && listed.from == own.from && to != nullptr &&
+        return folded(listed.feature) == folded(own.feature) && has_same_start(listed, own) && to != nullptr &&
                is_same_derived(*to, value);
       });
     };

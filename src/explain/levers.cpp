@@ -39,14 +39,15 @@ Lever lever_of(const Run& run, Subject& subject, std::size_t feature, Work& work
   lever.feature = prepared.space.name(feature);
   if (std::ranges::count(subject.reading().missing, feature) == 0)
     lever.from = own_value(prepared.space, subject.reading().point, feature);
-  if (!lever.from || !has_lever_to_try(prepared, feature)) {
+  subject.hold_all_but(feature);
+  const bool is_frozen = subject.rulebook().features[feature].frozen;
+  if (is_frozen || (!lever.from && subject.fillable().empty())) {
     lever.status = Status::impossible;
     lever.lower_bound = kInfinity;
     lever.note = lever.from ? "it is frozen" : "a missing value stays missing";
     return lever;
   }
   Explanation result;
-  subject.hold_all_but(feature);
   run.solve(subject, result);
   lever.status = result.status;
   lever.lower_bound = result.lower_bound;

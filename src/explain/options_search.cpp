@@ -21,60 +21,44 @@ double checked_bound(double bound, double distance) {
       bound, distance));
 }
 
-/// It rises when the gate asks more of a model.
-double needed_margins(const Problem& problem) {
-  double sum = 0;
-  for (const Problem* member : problem.members()) sum += member->needed_margin();
-  return sum;
-}
-
-/// Takes the closest answers that differ from those taken before, and gives the problem a cap for each.
-void choose(Problem& problem, std::vector<Cap> caps, const std::vector<Passed>& pool, const ProvedBounds& proofs,
-            std::size_t wanted, FoundOptions& found) {
-  const Domain& domain = problem.domain();
+/// Takes the closest answers that differ from those taken before, and returns a cap for each.
+std::vector<Cap> choose(const std::vector<Passed>& pool, const ProvedBounds& proofs, std::size_t wanted,
+                        FoundOptions& found) {
+  std::vector<Cap> caps;
   found.answers.clear();
-  problem.set_caps(caps);
   for (const Passed& passed : pool) {
-    if (found.answers.size() == wanted || !domain.caps_hold(passed.point)) continue;
+    const auto is_broken = [&](const Cap& cap) { return std::ranges::includes(passed.changed, cap.features); };
+    if (found.answers.size() == wanted || std::ranges::any_of(caps, is_broken)) continue;
     found.answers.emplace_back(passed).answer.lower_bound = checked_bound(proofs.under(caps), passed.distance.value);
-    auto changed = domain.changed_features(passed.point);
-    if (changed.empty()) break;
-    const std::size_t most = changed.size() - 1;
-    caps.push_back({std::move(changed), most});
-    problem.set_caps(caps);
+    if (passed.changed.empty()) break;
+    caps.push_back({passed.changed, passed.changed.size() - 1});
   }
   found.next_bound = proofs.under(caps);
+  return caps;
 }
 
 }  // namespace
 
-FoundOptions find_options(Problem& problem, const Gate& gate, const Propose& propose, std::size_t wanted, double gap) {
+FoundOptions find_options(const std::function<Attempt(std::span<const Cap>)>& attempt, std::size_t wanted, double gap,
+                          const StopToken& stop) {
   // A later run may beat an earlier answer and displace it, so the choice is made anew from all, with a few runs spare.
-  const std::vector<Cap> own_caps = problem.domain().caps;
+  std::vector<Cap> caps;
   std::vector<Passed> pool;
   ProvedBounds proofs;
   FoundOptions found;
-  for (std::size_t run = 0; run < 2 * wanted + 2 && found.answers.size() < wanted; ++run) {
-    const double margin = needed_margins(problem);
-    Proposal proposal = propose(problem);
-    proofs.add(problem.domain().caps, proposal.lower_bound);
-    if (proposal.ending.reason != StopReason::finished) found.ending = proposal.ending;
-    const std::size_t known = pool.size();
-    for (Point& candidate : proposal.candidates) {
-      auto passed = gate.pass(problem, std::move(candidate));
-      if (!passed) continue;
-      pool.insert(std::ranges::upper_bound(pool, passed->distance, std::less{}, &Passed::distance), std::move(*passed));
-      break;
-    }
-    choose(problem, own_caps, pool, proofs, wanted, found);
-    if (pool.size() == known && needed_margins(problem) == margin) break;
-    if (found.answers.size() < wanted && problem.out_of_time()) break;
+  for (std::size_t run = 0; run < 2 * wanted + 2 && found.answers.size() < wanted && !found.was_cut_short; ++run) {
+    auto [passed, lower_bound, ending, may_retry] = attempt(caps);
+    proofs.add(caps, lower_bound);
+    if (ending.reason != StopReason::finished) found.ending = ending;
+    if (passed) pool.insert(std::ranges::upper_bound(pool, passed->distance, std::less{}, &Passed::distance), *passed);
+    caps = choose(pool, proofs, wanted, found);
+    if (!passed && !may_retry) break;
+    found.was_cut_short = found.answers.size() < wanted && stop.must_stop();
   }
   for (Passed& passed : found.answers) {
     Answer& answer = passed.answer;
     if (answer.lower_bound > 0 && answer.lower_bound >= answer.distance * (1 - gap)) answer.status = Status::optimal;
   }
-  problem.set_caps(own_caps);
   return found;
 }
 

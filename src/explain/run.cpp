@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <mutex>
 #include <utility>
 
 #include "explain/blockers.h"
 #include "explain/other_models.h"
+#include "explain/row_problems.h"
 #include "explain/run_end.h"
 #include "explain/subject.h"
-#include "methods/prove/prove.h"
 #include "methods/prove/ranges.h"
 #include "model/trees/votes.h"
 #include "table/cell.h"
@@ -23,8 +24,6 @@ namespace {
 constexpr double kProofSeconds = 10;
 /// The share of a time limit that is kept for ranges, since a proof that stays open takes all that it is given.
 constexpr double kRangesShare = 0.2;
-/// The most of it that the search takes before a proof on trees, which climbs to answers as well.
-constexpr double kSearchShare = 0.25;
 
 /// For the note of a proof, which covers only the levels that have names.
 std::string untried_levels(std::span<const PreparedModel* const> models) {
@@ -40,11 +39,14 @@ std::string untried_levels(std::span<const PreparedModel* const> models) {
 }
 
 /// For a note: which of several models are enough to leave no answer.
-std::string models_of_proof(Problem& problem) {
-  const Panel* panel = problem.decision().panel;
-  if (panel == nullptr || problem.findings().proof_models.empty()) return {};
+std::string models_of_proof(std::span<Problem* const> problems) {
+  std::set<std::size_t> members;
+  for (Problem* problem : problems) members.merge(problem->findings().proof_models);
+  const Panel* panel = members.empty() ? nullptr : problems.front()->decision().panel;
+  if (panel == nullptr) return {};
   std::vector<std::string> names;
-  for (const std::size_t m : problem.findings().proof_models)
+  names.reserve(members.size());
+  for (const std::size_t m : members)
     names.push_back(m == 0 ? "the first model" : fmt::format("the model \"{}\"", panel->members[m].name));
   return fmt::format(" by {}{}", fmt::join(names, " and "), names.size() > 1 ? " together" : "");
 }
@@ -182,26 +184,31 @@ bool Run::refuse_undefined(const Subject& subject, Explanation& result) const {
 
 void Run::solve(const Subject& subject, Explanation& result) const {
   const StopToken stop = start_clock();
-  Arbiters arbiters;
-  auto problem = subject.pose(subject.rulebook(), result, stop);
-  if (!problem) return;
-  appoint_arbiters(*problem, subject, arbiters);
-
-  // 1. The options, each with its proof.
   const double limit = time_limit().value_or(kInfinity);
   const double for_ranges = options_.ranges && limit < kInfinity ? kRangesShare * limit : 0;
-  problem->set_stop(stop.earlier_by(for_ranges));
-  FoundOptions found = find_answers(*problem, subject.row());
+  const StopToken stop_of_answers = stop.earlier_by(for_ranges);
+  RowProblems problems(*this, subject, stop_of_answers, result);
+  if (problems.is_empty()) return;
+
+  // 1. The options, each with its proof.
+  const auto wanted = static_cast<std::size_t>(options_.options);
+  FoundOptions found = find_options([&](std::span<const Cap> caps) { return problems.attempt(caps); }, wanted,
+                                    options_.gap, stop_of_answers);
+  const bool has_untried_fills =
+      problems.has_untried_set(found.answers.size() < wanted ? kInfinity : found.answers.back().distance.value);
   RunEnd end{.ending = found.ending,
-             .wanted = static_cast<std::size_t>(options_.options),
+             .wanted = wanted,
              .found = found.answers.size(),
              .has_no_more = found.next_bound == kInfinity,
-             .has_lof_limit = problem->has_lof_limit(),
-             .was_search_cut_short = problem->was_cut_short(),
-             .by_models = models_of_proof(*problem)};
+             .has_lof_limit = options_.lof.enabled,
+             .was_search_cut_short = found.was_cut_short ||
+                                     std::ranges::any_of(problems.all(), &Problem::was_cut_short) ||
+                                     (has_untried_fills && stop_of_answers.must_stop()),
+             .has_untried_fills = has_untried_fills,
+             .by_models = models_of_proof(problems.all())};
 
   // 2. Their ranges.
-  if (options_.ranges) end.were_ranges_cut_short = !add_ranges(*problem, stop, for_ranges, found.answers);
+  if (options_.ranges) end.were_ranges_cut_short = !add_ranges(problems, stop, for_ranges, found.answers);
 
   // 3. What is said of the row.
   for (Passed& passed : found.answers) {
@@ -216,49 +223,34 @@ void Run::solve(const Subject& subject, Explanation& result) const {
     result.lower_bound = result.answers.front().lower_bound;
   }
   result.stop_reason = end.reason();
-  result.work = problem->counts();
+  for (const Problem* problem : problems.all()) {
+    const auto [passes, nodes, lof_queries] = problem->counts();
+    result.work = {result.work.passes + passes, result.work.nodes + nodes, result.work.lof_queries + lof_queries};
+  }
   add_note(result, end.note(prepared_.space, options_.spelling));
-}
-
-FoundOptions Run::find_answers(Problem& problem, std::size_t row) const {
-  const auto wanted = static_cast<std::size_t>(options_.options);
-  const std::size_t own_caps = problem.domain().caps.size();
-  const Proposer& propose = methods_[place_of(problem.decision().target)];
-  const auto propose_and_prove = [&](Problem& same) {
-    const std::size_t earlier = same.domain().caps.size() - own_caps;
-    const StopToken stop = same.stop();
-    const bool shares_time =
-        options_.prove && options_.method == Method::search && !same.decision().traits().has_slopes;
-    if (shares_time) same.set_stop(stop.share_of_time(kSearchShare));
-    Proposal proposal = propose(same, earlier);
-    if (shares_time && !stop.must_stop()) same.set_stop(stop);
-    if (options_.prove) {
-      // Each option that is still to come keeps an equal share of the time.
-      const auto left = static_cast<double>(wanted - earlier);
-      const double seconds = same.seconds_left();
-      proposal = prove(same, std::move(proposal), options_.gap,
-                       seconds > 0 && seconds < kInfinity ? seconds * (1 - 1 / left) : 0);
-    }
-    stop_at_disputes(same.domain(), proposal);
-    return proposal;
-  };
-  return find_options(problem, gate(row), propose_and_prove, wanted, options_.gap);
 }
 
 void Run::stop_at_disputes(const Domain& domain, Proposal& proposal) const {
   for (const auto& [number, value] : disputes_) {
     const Axis& axis = domain.axes[number];
-    if (!axis.allows(value) || axis.length(value) >= proposal.lower_bound) continue;
-    proposal.lower_bound = axis.length(value);
+    // An overshoot reaches the value from an answer that is nearer.
+    const double share = axis.is_fixed() ? 0 : axis.overshoot.share;
+    const double move = std::max(0.0, std::abs(value - axis.own) - 1) / (1 + share);
+    const double nearest = share > 0 ? axis.own + std::copysign(move, value - axis.own) : value;
+    const bool is_reached =
+        share > 0 ? axis.further(axis.low) <= value && value <= axis.further(axis.high) : axis.allows(value);
+    if (!is_reached || axis.length(nearest) >= proposal.lower_bound) continue;
+    proposal.lower_bound = axis.length(nearest);
     proposal.ending = {.reason = StopReason::conversion, .number = number, .value = value};
   }
 }
 
-bool Run::add_ranges(Problem& problem, const StopToken& stop, double seconds, std::span<Passed> answers) const {
+bool Run::add_ranges(RowProblems& problems, const StopToken& stop, double seconds, std::span<Passed> answers) const {
   const double share =
       std::max(seconds, stop.seconds_left()) / static_cast<double>(std::max<std::size_t>(1, answers.size()));
   bool are_whole = true;
   for (Passed& passed : answers) {
+    Problem& problem = problems.problem_of(passed);
     problem.set_stop(stop.has_deadline() ? StopToken(options_.interrupt, options_.clock, share) : stop);
     problem.stop().throw_if_interrupted();
     const std::vector<Axis> box = accepted_box(problem, passed.point);

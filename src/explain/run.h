@@ -16,6 +16,7 @@
 
 namespace elsewise {
 
+class RowProblems;
 class Subject;
 
 /// One call of an Explainer on some rows. They may be explained from several threads, each with its own Workspace.
@@ -49,6 +50,16 @@ class Run {
   [[nodiscard]] Gate gate(std::size_t row) const { return {prepared_.space, codec_, row}; }
   /// A token with the whole of a row's time limit, from now.
   [[nodiscard]] StopToken start_clock() const;
+  [[nodiscard]] const Proposer& method(const Target& target) const { return methods_[place_of(target)]; }
+
+  /// What one row's Problem refers to.
+  struct Arbiters {
+    std::vector<std::unique_ptr<BoundModel>> own_models;  ///< For a row with missing cells.
+    std::deque<Arbiter> all;
+  };
+  void appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& arbiters) const;
+  /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
+  void stop_at_disputes(const Domain& domain, Proposal& proposal) const;
 
  private:
   /// The model that one of models_ was converted from.
@@ -57,25 +68,16 @@ class Run {
     const PreparedModel* original;
     std::vector<Target> targets;  ///< As in decisions_.
   };
-  /// What one row's Problem refers to.
-  struct Arbiters {
-    std::vector<std::unique_ptr<BoundModel>> own_models;  ///< For a row with missing cells.
-    std::deque<Arbiter> all;
-  };
 
   [[nodiscard]] const ModelPair& pair_of(std::size_t member) const;
   void add_sources();
-  void appoint_arbiters(Problem& problem, const Subject& subject, Arbiters& arbiters) const;
   /// Also leaves in the last of accepted_ only the rows that all its models accept.
   const Panel& add_panel(const Target& target);
   [[nodiscard]] std::optional<double> time_limit() const;
   /// Among decisions_.
   [[nodiscard]] std::size_t place_of(const Target& target) const;
-  /// Lowers a bound to the nearest value on which the model's conversion is in dispute.
-  void stop_at_disputes(const Domain& domain, Proposal& proposal) const;
-  [[nodiscard]] FoundOptions find_answers(Problem& problem, std::size_t row) const;
   /// Gives the answers equal shares of the time that is left, but at least of `seconds`. False if that was too little.
-  bool add_ranges(Problem& problem, const StopToken& stop, double seconds, std::span<Passed> answers) const;
+  bool add_ranges(RowProblems& problems, const StopToken& stop, double seconds, std::span<Passed> answers) const;
 
   const Prepared& prepared_;
   const PreparedModel& model_;

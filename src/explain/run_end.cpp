@@ -55,6 +55,7 @@ std::string RunEnd::note(const Space& space, Spelling spelling) const {
   parts.push_back(words_for(ending, space, spelling));
   if (was_search_cut_short && ending.reason != StopReason::time_limit)
     parts.emplace_back("the time limit cut the search short");
+  if (has_untried_fills) parts.emplace_back("not every set of empty cells was tried");
   if (were_ranges_cut_short) parts.emplace_back("the time limit cut the ranges short");
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, "; "));

@@ -17,6 +17,7 @@ struct RunEnd {
   bool has_no_more = false;  ///< Proved: no further option exists.
   bool has_lof_limit = false;
   bool was_search_cut_short = false;
+  bool has_untried_fills = false;
   bool were_ranges_cut_short = false;
   std::string by_models{};  ///< With several models, such as: by the model "fraud". It starts with a space.
 

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/bounds/overshoot_judge.h"
 #include "space/domain/rule_extent.h"
 #include "space/rules/compile.h"
 #include "space/rules/rule_errors.h"
@@ -127,7 +128,7 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
       row_(row),
       reading_(run.codec().read(row)),
       rulebook_(&run.prepared().rulebook),
-      workspace_(&workspace) {
+      shared_workspace_(workspace) {
   const Prepared& prepared = run.prepared();
   result.other_cells = run.codec().other_cells(row);
   if (reading_.fault.empty()) reading_.fault = run.codec().ambiguity(row);
@@ -135,13 +136,10 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     end_with(result, Status::bad_row, reading_.fault);
     return;
   }
-  if (!reading_.missing.empty()) {
-    prepared.data.fill(reading_.point, reading_.missing);
-    for (const PreparedModel* model : run.models()) {
-      own_models_.push_back(model->without(reading_.missing));
-      if (result.note.empty()) result.note = model->outline.missing_caveat;
-    }
-    workspace_ = &own_workspace_.emplace(*own_models_.front());
+  prepared.data.fill(reading_.point, reading_.missing);
+  bind_for_missing();
+  for (const PreparedModel* model : run.models()) {
+    if (result.note.empty() && !reading_.missing.empty()) result.note = model->outline.missing_caveat;
   }
   std::vector<double> scores(run.model().bound->outputs());
   workspace_->scorer->score_exactly(reading_.point, scores);
@@ -150,15 +148,9 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
     return;
   }
 
-  const Decision& shared = run.decision(scores, target_name);
-  const Target& target = shared.target;
-  const Decision decision{target,
-                          shared.space,
-                          own_models_.empty() ? shared.model : *own_models_.front(),
-                          shared.data,
-                          shared.accepted,
-                          shared.density,
-                          own_panel(shared.panel)};
+  shared_decision_ = &run.decision(scores, target_name);
+  const Decision decision = own_decision(*shared_decision_);
+  const Target& target = decision.target;
   result.target = target.name();
   result.is_interval = target.is_interval();
   result.before = target.outcome(scores);
@@ -195,6 +187,46 @@ Subject::Subject(const Run& run, std::size_t row, Workspace& workspace, Explanat
   if (!meets_policies) add_note(result, policy_note(result));
   if (!result.rejected_by.empty()) add_note(result, rejection_note(result));
   decision_.emplace(decision);
+}
+
+Subject::Subject(const Subject& row, std::vector<std::size_t> filled)
+    : run_(row.run_),
+      row_(row.row_),
+      reading_(row.reading_),
+      rulebook_(row.rulebook_),
+      filled_(std::move(filled)),
+      shared_workspace_(row.shared_workspace_),
+      shared_decision_(row.shared_decision_),
+      alone_(row.alone_),
+      is_rejected_(true) {
+  std::vector<std::size_t>& missing = reading_.missing;
+  std::erase_if(missing, [&](std::size_t feature) { return std::ranges::count(filled_, feature) > 0; });
+  for (const Rulebook::Derived& derived : rulebook_->derived) {
+    if (!missing_input(derived.formula, reading_)) std::erase(missing, derived.number);
+  }
+  bind_for_missing();
+  decision_.emplace(own_decision(*shared_decision_));
+}
+
+std::vector<std::size_t> Subject::fillable() const {
+  std::vector<std::size_t> features;
+  for (const std::size_t feature : reading_.missing) {
+    if (decision_ && !is_settled_ && alone_.value_or(feature) == feature &&
+        may_fill(*rulebook_, decision_->space, feature))
+      features.push_back(feature);
+  }
+  return features;
+}
+
+void Subject::bind_for_missing() {
+  if (reading_.missing.empty()) return;
+  for (const PreparedModel* model : run_.models()) own_models_.push_back(model->without(reading_.missing));
+  workspace_ = &own_workspace_.emplace(*own_models_.front());
+}
+
+Decision Subject::own_decision(const Decision& shared) {
+  const BoundModel& model = own_models_.empty() ? shared.model : *own_models_.front();
+  return {shared.target, shared.space, model, shared.data, shared.accepted, shared.density, own_panel(shared.panel)};
 }
 
 const Panel* Subject::own_panel(const Panel* shared) {
@@ -239,7 +271,8 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
                                              bool is_narrowed) const {
   if (!decision_) return std::nullopt;
   const Options& options = run_.options();
-  auto domain = compile(book, decision_->space, reading_.point, reading_.missing, options, alone_);
+  auto domain = compile(book, decision_->space, reading_.point,
+                        {.missing = reading_.missing, .filled = filled_, .alone = alone_}, options);
   if (const auto* none = std::get_if<NoRoom>(&domain)) {
     end_with(result, Status::impossible, "the rules leave no room: " + none->reason);
     return std::nullopt;
@@ -280,6 +313,7 @@ std::optional<Problem> Subject::make_problem(const Rulebook& book, Explanation& 
   Problem problem(*decision_, std::get<Domain>(std::move(domain)), lof_max,
                   seed_of(decision_->space, reading_.point, options.seed), *workspace_);
   problem.set_stop(stop);
+  problem.set_judge(make_overshoot_judge);
   return problem;
 }
 

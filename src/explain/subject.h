@@ -19,6 +19,8 @@ class Subject {
   /// has it, is wanted whatever the row's own class.
   Subject(const Run& run, std::size_t row, Workspace& workspace, Explanation& result,
           std::string_view target_name = {});
+  /// The same row with some of its missing cells to be filled. It refers to `row`.
+  Subject(const Subject& row, std::vector<std::size_t> filled);
   Subject(const Subject&) = delete;
   Subject& operator=(const Subject&) = delete;
 
@@ -35,8 +37,13 @@ class Subject {
   std::optional<Problem> pose_for_check(const Rulebook& book, Explanation& result) const;
   /// In the problems that it poses from now on, no other feature may change.
   void hold_all_but(std::size_t feature) { alone_ = feature; }
+  /// The missing features that may be given a value. None if the row is settled, or bad.
+  [[nodiscard]] std::vector<std::size_t> fillable() const;
 
  private:
+  void bind_for_missing();
+  /// The same with the row's own models, if it has any.
+  Decision own_decision(const Decision& shared);
   /// The same with each model bound for the row's missing cells.
   const Panel* own_panel(const Panel* shared);
   void note_verdict(const Decision& decision, std::span<const double> scores);
@@ -49,11 +56,14 @@ class Subject {
   std::size_t row_;
   RowCodec::Reading reading_;
   const Rulebook* rulebook_;
+  std::vector<std::size_t> filled_;
   // A row with missing cells has models of its own, in which they are decided.
   std::vector<std::unique_ptr<BoundModel>> own_models_;
   Panel own_panel_;
   std::optional<Workspace> own_workspace_;
-  Workspace* workspace_;
+  Workspace& shared_workspace_;
+  Workspace* workspace_ = &shared_workspace_;
+  const Decision* shared_decision_ = nullptr;
   std::optional<Decision> decision_;  ///< Nothing for a bad row.
   std::optional<std::size_t> alone_;
   bool is_settled_ = false;

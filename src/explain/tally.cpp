@@ -132,7 +132,7 @@ void Tally::add(const Explanation& result, const std::vector<std::string>& block
   for (const Change& change : result.answers.front().changes) {
     const auto* level = std::get_if<std::string>(&change.to);
     const std::string direction = change.to > change.from ? "up" : "down";
-    ++changes[{change.feature, level != nullptr ? "to " + *level : direction}];
+    ++changes[{change.feature, change.is_filled ? "filled" : (level != nullptr ? "to " + *level : direction)}];
   }
 }
 

@@ -93,13 +93,13 @@ Expression::Inputs Expression::inputs(std::size_t node) const {
 }
 
 Expression Expression::for_row(std::span<const double> numbers, std::span<const int> levels,
-                               std::span<const std::size_t> missing) const {
+                               std::span<const std::size_t> missing, std::span<const std::size_t> filled) const {
   Expression own = *this;
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
     const Node& node = nodes_[at];
     if (!node.is_leaf() || node.operation == Operation::constant) continue;
     const std::size_t feature = node.first + (node.operation == Operation::level ? numbers.size() : 0);
-    if (std::ranges::count(missing, feature) > 0) {
+    if (std::ranges::count(missing, feature) > 0 || (node.is_old && std::ranges::count(filled, feature) > 0)) {
       own.nodes_[at] = {.constant = kUndefined};
     } else if (node.is_old) {
       own.nodes_[at] = {.constant = value(at, numbers, levels)};

@@ -78,7 +78,8 @@ class Expression {
 
   /// The same with the row's own values as constants. The features in `missing`, counted numbers first, are undefined.
   [[nodiscard]] Expression for_row(std::span<const double> numbers, std::span<const int> levels,
-                                   std::span<const std::size_t> missing) const;
+                                   std::span<const std::size_t> missing,
+                                   std::span<const std::size_t> filled = {}) const;
   /// Here an old value is the same as the present one.
   [[nodiscard]] double value(std::size_t node, std::span<const double> numbers, std::span<const int> levels) const;
 

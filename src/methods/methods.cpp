@@ -110,7 +110,8 @@ Proposer make_relax(const MethodSetup& setup) {
 enum class RulesServed {
   linear,      ///< It writes every rule and cost as linear rows.
   conditions,  ///< Also percentiles and conditions, to which its points are fitted.
-  all,         ///< Also derived columns that the model reads, since it asks the Problem for its scores.
+  formulas,    ///< Also derived columns that the model reads, since it asks the Problem for its scores.
+  all,         ///< Also `digits`, `overshoot` and `fill`.
 };
 
 struct MethodEntry {
@@ -121,14 +122,22 @@ struct MethodEntry {
   bool needs_class = false;
   bool serves_sets = true;  ///< Of classes. One that takes the margin to be concave does not.
   bool needs_euclidean_lof = false;
-  RulesServed rules = RulesServed::all;
+  RulesServed rules = RulesServed::formulas;
   bool serves_several = false;  ///< Models.
 };
 
 /// In the order of Method.
 constexpr std::array<MethodEntry, 10> kMethodTable{{
-    {.name = "search", .need = kNeedsScores, .make = make_plain<default_search>, .serves_several = true},
-    {.name = "observed", .need = kNeedsScores, .make = make_plain<observed>, .serves_several = true},
+    {.name = "search",
+     .need = kNeedsScores,
+     .make = make_plain<default_search>,
+     .rules = RulesServed::all,
+     .serves_several = true},
+    {.name = "observed",
+     .need = kNeedsScores,
+     .make = make_plain<observed>,
+     .rules = RulesServed::all,
+     .serves_several = true},
     {.name = "live",
      .need = kNeedsPieces,
      .make = make_live,
@@ -172,8 +181,14 @@ void require_need(const Message& option, const ModelNeed& need, const Model& mod
 
 /// A rule that asks most of a method, and what it asks.
 std::pair<std::string, RulesServed> hardest_rule(const Rulebook& book, const Space& space) {
+  if (book.overshoot > 0) return {"overshoot", RulesServed::all};
+  for (std::size_t f = 0; f < space.size(); ++f) {
+    if (book.features[f].rules.digits || may_fill(book, space, f))
+      return {fmt::format("features.{}.{}", space.name(f), book.features[f].rules.digits ? "digits" : "fill"),
+              RulesServed::all};
+  }
   for (const auto& derived : book.derived) {
-    if (space.is_read(derived.number)) return {"derived." + space.name(derived.number), RulesServed::all};
+    if (space.is_read(derived.number)) return {"derived." + space.name(derived.number), RulesServed::formulas};
   }
   if (!book.derived.empty()) return {"derived." + space.name(book.derived.front().number), RulesServed::conditions};
   if (!book.conditions.empty()) return {book.conditions.front().name, RulesServed::conditions};

@@ -1,7 +1,10 @@
 #include "problem/gate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
+
+#include "numeric/vectors.h"
 
 namespace elsewise {
 
@@ -28,16 +31,34 @@ std::optional<Passed> Gate::pass(Problem& problem, Point candidate) const {
     answer.lof = problem.lof(candidate);
     if (!problem.within_limit(*answer.lof)) return std::nullopt;
   }
+  if (!problem.survives_overshoot(candidate)) return std::nullopt;
 
-  const Distance distance = domain.distance(candidate);
+  const Distance distance = domain.distance_with_fills(candidate);
   answer.distance = distance.value;
-  answer.cells = codec_.write(row_, domain.row, candidate);
+  list_changes(domain, candidate, answer);
+  std::vector<std::size_t> changed = domain.changed_features(candidate);
+  for (const Fill& fill : domain.fills) changed.push_back(fill.feature);
+  sort_distinct(changed);
+  return Passed{std::move(candidate), distance, std::move(answer), std::move(changed)};
+}
+
+void Gate::list_changes(const Domain& domain, const Point& point, Answer& answer) const {
+  // The Domain's row has usual values in the cells that are filled, and in those that follow from them.
+  Point row = domain.fills.empty() ? domain.row : codec_.read(row_).point;
+  for (const std::size_t feature : domain.missing) row.take(domain.row, feature);
+  answer.cells = codec_.write(row_, row, point);
   for (const std::size_t feature : space_.display_order()) {
-    Change change{space_.name(feature), value(domain.row, feature), value(candidate, feature), {}};
-    if (change.from != change.to)
-      (space_.is_derived(feature) ? answer.consequences : answer.changes).push_back(std::move(change));
+    Change change{space_.name(feature), value(row, feature), value(point, feature), {}};
+    if (change.from == change.to) continue;
+    if (feature < domain.axes.size()) {
+      const double further = domain.axes[feature].further(point.numbers[feature]);
+      if (further != point.numbers[feature]) change.further = further;
+      change.is_filled = std::isnan(row.numbers[feature]);
+    } else {
+      change.is_filled = domain.is_filled(feature);
+    }
+    (space_.is_derived(feature) ? answer.consequences : answer.changes).push_back(std::move(change));
   }
-  return Passed{std::move(candidate), distance, std::move(answer)};
 }
 
 std::optional<Answer> Gate::pass_unchanged(const Decision& decision, Scorer& scorer, const Point& row,
@@ -53,7 +74,7 @@ std::optional<Answer> Gate::pass_unchanged(const Decision& decision, Scorer& sco
 Value Gate::value(const Point& point, std::size_t feature) const {
   if (feature < point.numbers.size()) return point.numbers[feature];
   const std::size_t category = feature - point.numbers.size();
-  return space_.categories[category].names[point.levels[category]];
+  return point.levels[category] < 0 ? std::string() : space_.categories[category].names[point.levels[category]];
 }
 
 }  // namespace elsewise

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include "problem/derived_scorer.h"
@@ -25,7 +26,12 @@ void close_undefined_levels(Domain& domain, const BoundModel& model) {
 }  // namespace
 
 Problem::Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace)
-    : decision_(decision), domain_(std::move(domain)), lof_max_(lof_max), seed_(seed), workspace_(workspace) {
+    : decision_(decision),
+      domain_(std::move(domain)),
+      lof_max_(lof_max),
+      seed_(seed),
+      workspace_(workspace),
+      has_overshoot_(domain_.has_overshoot()) {
   allow_for(decision.target.safe_margin(decision.model.usual_rounding_error()));
   close_undefined_levels(domain_, decision.model);
   for (std::size_t m = 0; decision.panel != nullptr && m < decision.panel->members.size(); ++m)
@@ -56,25 +62,55 @@ Work Problem::counts() const {
   Work sum = counts_;
   for (std::size_t m = 0; working_set_ && m < working_set_->members().size(); ++m)
     sum.passes += working_set_->members()[m].problem->counts_.passes;
+  if (beyond_) sum.passes += beyond_->counts().passes;
   return sum;
 }
 
-Problem Problem::fork(Workspace& workspace, std::size_t number) const {
-  Problem other(decision_, domain_, lof_max_, seed_ + number, workspace);
+Problem Problem::on(Domain domain, Workspace& workspace, std::uint64_t seed) const {
+  Problem other(decision_, std::move(domain), lof_max_, seed, workspace);
+  for (std::size_t m = 0; working_set_ && m < decision_.panel->members.size(); ++m) {
+    if (std::ranges::count(working_set_->members(), m, &WorkingSet::Standing::member) == 0)
+      other.working_set_->leave_out(m);
+  }
   const auto own = members();
   const auto theirs = other.members();
-  for (std::size_t m = 0; m < own.size(); ++m) {
-    theirs[m]->needed_margin_ = own[m]->needed_margin_;
-    theirs[m]->arbiter_ = own[m]->arbiter_;
-  }
+  for (std::size_t m = 0; m < own.size(); ++m) theirs[m]->arbiter_ = own[m]->arbiter_;
+  return other;
+}
+
+Problem Problem::fork(Workspace& workspace, std::size_t number) const {
+  Problem other = on(domain_, workspace, seed_ + number);
+  const auto own = members();
+  const auto theirs = other.members();
+  for (std::size_t m = 0; m < own.size(); ++m) theirs[m]->needed_margin_ = own[m]->needed_margin_;
+  other.make_judge_ = make_judge_;
+  other.cutoff_ = cutoff_;
   other.set_stop(stop_);
   return other;
 }
 
+Problem& Problem::beyond() {
+  if (!beyond_) beyond_ = std::make_unique<Problem>(on(domain_.with_overshoots(), workspace_, seed_));
+  beyond_->stop_ = stop_;
+  beyond_->cut_short_ = false;
+  return *beyond_;
+}
+
+OvershootJudge& Problem::overshoot_judge() {
+  if (make_judge_ == nullptr) throw std::logic_error("internal error: an overshoot has no judge");
+  if (!judge_) judge_ = make_judge_(beyond());
+  return *judge_;
+}
+
+void Problem::forget_work() {
+  counts_ = {};
+  for (Problem* member : members()) member->counts_ = {};
+  if (beyond_) beyond_->forget_work();
+}
+
 void Problem::join(Problem& fork) {
   const Work more = fork.counts();
-  fork.counts_ = {};
-  for (Problem* member : fork.members()) member->counts_ = {};
+  fork.forget_work();
   findings_.proof_models.merge(fork.findings_.proof_models);
   counts_ = {counts_.passes + more.passes, counts_.nodes + more.nodes, counts_.lof_queries + more.lof_queries};
   cut_short_ = cut_short_ || fork.cut_short_;

@@ -10,6 +10,7 @@
 #include "numeric/stop_token.h"
 #include "problem/decision.h"
 #include "problem/findings.h"
+#include "problem/overshoot_judge.h"
 #include "space/domain/domain.h"
 
 namespace elsewise {
@@ -36,8 +37,8 @@ struct Workspace {
 struct Arbiter;
 class WorkingSet;
 
-/// One row's problem: the nearest point of the Domain that is accepted and plausible. With a Panel, its clearances
-/// speak of all the models, and its scores of the first.
+/// One row's problem: the nearest point of the Domain that is accepted, with the box beyond it, and plausible. With a
+/// Panel, its clearances speak of all the models, and its scores of the first.
 class Problem {
  public:
   Problem(const Decision& decision, Domain domain, double lof_max, std::uint64_t seed, Workspace& workspace);
@@ -96,8 +97,25 @@ class Problem {
   [[nodiscard]] bool within_limit(double lof) const { return lof <= lof_ceiling(); }
   bool plausible(const Point& point) { return !has_lof_limit() || within_limit(lof(point)); }
 
+  /// A Domain with an overshoot needs one, which is given beyond().
+  using MakeJudge = std::unique_ptr<OvershootJudge> (*)(Problem&);
+  void set_judge(MakeJudge make) { make_judge_ = make; }
+  /// The same models on Domain::with_overshoots(). Its work counts as this one's.
+  Problem& beyond();
+  OvershootJudge& overshoot_judge();
+  [[nodiscard]] bool has_overshoot() const { return has_overshoot_; }
+  bool survives_overshoot(const Point& point) {
+    return !has_overshoot_ || overshoot_judge().judge({&point, 1}).front().is_accepted;
+  }
+
   /// Whether the gate will pass a point, as far as the fast scores tell.
-  bool is_valid(const Point& point) { return domain_.contains(point) && clearance(point) >= 0 && plausible(point); }
+  bool is_valid(const Point& point) {
+    return domain_.contains(point) && clearance(point) >= 0 && plausible(point) && survives_overshoot(point);
+  }
+
+  /// Answers this far or farther are of no use, since another of the row's problems has a nearer one.
+  [[nodiscard]] double cutoff() const { return cutoff_; }
+  void set_cutoff(double distance) { cutoff_ = distance; }
 
   /// Starts a stage, which has not been cut short.
   void set_stop(StopToken stop) {
@@ -129,6 +147,8 @@ class Problem {
 
  private:
   double clearance_of(const Point& point, double margin);
+  [[nodiscard]] Problem on(Domain domain, Workspace& workspace, std::uint64_t seed) const;
+  void forget_work();
 
   const Decision& decision_;
   Domain domain_;
@@ -139,6 +159,11 @@ class Problem {
   std::unique_ptr<Scorer> derived_scorer_;  ///< Null unless the model reads a derived number.
   std::unique_ptr<WorkingSet> working_set_;
   const Arbiter* arbiter_ = nullptr;
+  bool has_overshoot_;
+  MakeJudge make_judge_ = nullptr;
+  std::unique_ptr<Problem> beyond_;
+  std::unique_ptr<OvershootJudge> judge_;
+  double cutoff_ = kInfinity;
   StopToken stop_;
   double needed_margin_ = 0;
   mutable bool cut_short_ = false;

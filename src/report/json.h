@@ -38,7 +38,9 @@ inline Json value_json(const Value& value) {
 }
 
 inline Json change_json(const Change& change) {
-  return {{"feature", change.feature}, {"from", value_json(change.from)}, {"to", value_json(change.to)}};
+  return {{"feature", change.feature},
+          {"from", change.is_filled ? Json() : value_json(change.from)},
+          {"to", value_json(change.to)}};
 }
 
 /// The features and what may change, for a program that builds a form.

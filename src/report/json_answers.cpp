@@ -20,8 +20,13 @@ Value value_in(const Json& value) { return value.is_string() ? Value(value.get<s
 std::vector<Change> changes_in(const Json& list) {
   std::vector<Change> changes;
   for (const Json& change : list) {
-    changes.push_back(
-        {change.at("feature").get<std::string>(), value_in(change.at("from")), value_in(change.at("to")), {}});
+    const bool is_filled = change.at("from").is_null();
+    changes.push_back({.feature = change.at("feature").get<std::string>(),
+                       .from = is_filled ? Value() : value_in(change.at("from")),
+                       .to = value_in(change.at("to")),
+                       .range = {},
+                       .is_filled = is_filled});
+    if (change.contains("further")) changes.back().further = change.at("further").get<double>();
     if (change.contains("range")) {
       const Json& range = change.at("range");
       changes.back().range = Range{range.at("min").get<double>(), range.at("max").get<double>()};

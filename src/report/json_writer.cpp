@@ -20,6 +20,7 @@ Json to_json(const Answer& answer, std::span<const Change> all, const Descriptio
   Json changes = Json::array();
   for (const Change& change : all) {
     changes.push_back(change_json(change));
+    if (change.further) changes.back()["further"] = value_json(*change.further);
     if (change.range)
       changes.back()["range"] = {{"min", value_json(change.range->low)}, {"max", value_json(change.range->high)}};
     if (description == nullptr) continue;

@@ -20,12 +20,11 @@ Status status_with_bound(double factor) {
   Explanation result;
   const Subject subject(run, 0, workspace, result);
   Problem problem = subject.pose(subject.rulebook(), result).value();
-  const auto claim = [&](Problem& same) {
-    Proposal proposal = search(same);
-    proposal.lower_bound = factor * same.domain().distance(proposal.candidates.at(0)).value;
-    return proposal;
+  const auto claim = [&](std::span<const Cap> /*caps*/) {
+    const auto passed = run.gate(0).pass(problem, search(problem).candidates.at(0));
+    return Attempt{passed, factor * passed.value().distance.value};
   };
-  return find_options(problem, run.gate(0), claim, 1, options.gap).answers.at(0).answer.status;
+  return find_options(claim, 1, options.gap, {}).answers.at(0).answer.status;
 }
 
 TEST(OptionsSearch, ABoundAboveAnAnswerIsAnInternalError) {

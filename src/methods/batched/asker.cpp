@@ -22,6 +22,8 @@ struct AskerTuning {
   double lof_stakes = 2e-3;
   /// Nodes to repair a link. Few, since there are many points and any may be dropped.
   std::size_t fit_nodes = 4;
+  /// Accepted points of a round whose overshoots are sampled.
+  std::size_t judged = 16;
 };
 constexpr AskerTuning kAsker;
 
@@ -69,12 +71,12 @@ double written_value(const Axis& axis, double value) {
   return axis.allows(written) ? written : value;
 }
 
-Asker::Asker(Problem& problem)
+Asker::Asker(Problem& problem, bool with_overshoot)
     : problem_(problem),
       projector_(problem.domain()),
       fitter_(problem.domain(), problem.decision().space),
       random_(problem.seed()),
-      best_(problem, true),
+      best_(problem, true, with_overshoot),
       base_(problem.domain().row) {
   domain().snap(base_);
   for (std::size_t c = 0; c < base_.levels.size(); ++c) {
@@ -139,6 +141,7 @@ std::vector<Asker::Sample> Asker::ask() {
 
 void Asker::offer(std::vector<const Sample*> accepted) {
   std::ranges::stable_sort(accepted, std::less{}, &Sample::distance);
+  if (best_.with_overshoot()) judge_some(accepted);
   for (const Sample* sample : accepted) {
     if (!sample->distance.beats(best_.distance())) continue;
     if (!problem_.has_lof_limit() || excess(sample->ticket, sample->point) <= 0) {
@@ -147,6 +150,18 @@ void Asker::offer(std::vector<const Sample*> accepted) {
       nearest_outlier_ = std::min(nearest_outlier_, sample->distance);
     }
   }
+}
+
+void Asker::judge_some(std::vector<const Sample*>& accepted) {
+  std::vector<const Sample*> chosen;
+  std::vector<Point> points;
+  for (std::size_t k = 0; k < std::min(kAsker.judged, accepted.size()); ++k) {
+    // The later ones are spread over the list, since points that are next to each other fail together.
+    chosen.push_back(accepted[std::max(k, accepted.size() * k * k / (kAsker.judged * kAsker.judged))]);
+    points.push_back(chosen.back()->point);
+  }
+  problem_.overshoot_judge().judge(points);
+  accepted = std::move(chosen);
 }
 
 double Asker::excess(Ticket ticket, const Point& point) {

@@ -22,7 +22,7 @@ class Asker {
     Ticket ticket = 0;
   };
 
-  explicit Asker(Problem& problem);
+  Asker(Problem& problem, bool with_overshoot);
 
   /// Adds a point as it is. If it breaks a rule, it tells of the model but is no answer.
   Ticket add(const Point& point);
@@ -60,6 +60,8 @@ class Asker {
   };
 
   void offer(std::vector<const Sample*> accepted);
+  /// Keeps a few of the samples, whose overshoots are then judged in one call.
+  void judge_some(std::vector<const Sample*>& accepted);
 
   Problem& problem_;
   Projector projector_;

@@ -8,6 +8,7 @@
 #include "methods/batched/plans.h"
 #include "methods/batched/prospects.h"
 #include "methods/batched/variations.h"
+#include "methods/shared/stretches.h"
 
 namespace elsewise {
 namespace {
@@ -36,9 +37,11 @@ constexpr RoundTuning kRounds;
 
 class Rounds {
  public:
-  explicit Rounds(Problem& problem) : problem_(problem), asker_(problem), variations_(asker_), prospects_(asker_) {}
+  Rounds(Problem& problem, bool with_overshoot)
+      : problem_(problem), asker_(problem, with_overshoot), variations_(asker_), prospects_(asker_) {}
 
-  Proposal run() {
+  Proposal run(std::vector<Point> starts = {}) {
+    for (Point& start : starts) asker_.propose(std::move(start));
     open();
     for (std::size_t round = 1, idle = 0; goes_on(round, idle) && !problem_.out_of_time(); ++round) {
       const Distance before = asker_.best().distance();
@@ -142,6 +145,11 @@ class Rounds {
 
 }  // namespace
 
-Proposal batched_search(Problem& problem) { return Rounds(problem).run(); }
+Proposal batched_search(Problem& problem) {
+  // An overshoot costs another call in each round, so it joins only once an answer has failed it.
+  Proposal plain = Rounds(problem, false).run();
+  if (plain.candidates.empty() || problem.survives_overshoot(plain.candidates.front())) return plain;
+  return Rounds(problem, true).run(stretches_of(problem.domain(), plain.candidates.front()));
+}
 
 }  // namespace elsewise

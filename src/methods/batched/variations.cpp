@@ -122,7 +122,7 @@ void Variations::move(Point& point, std::size_t feature, double length) {
   const double room = rises ? axis.high - value : value - axis.low;
   const double longest = std::min(room, length / (rises ? axis.up : axis.down));
   const double step = random_.chance(0.2) ? longest : longest * random_.uniform();
-  value += (rises ? 1 : -1) * std::min(room, std::max(step, axis.step));
+  value += (rises ? 1 : -1) * std::min(room, std::max(step, axis.step_at(value)));
 }
 
 void Variations::propose_resized(Point point) {

@@ -12,6 +12,8 @@
 
 namespace elsewise {
 
+struct Overshot;
+
 /// A node of the proof: an interval for each number, and some levels for each category.
 struct Box {
   struct Side {
@@ -47,6 +49,8 @@ struct Box {
   double excess = 0;
   /// The moves of the last ConcavityCut, as guesses for the next. Null if there was none.
   std::shared_ptr<const std::vector<double>> clear_moves;
+  /// Where some ways of going further take them. The models must accept those points too.
+  std::vector<std::shared_ptr<const Overshot>> overshots;
 
   [[nodiscard]] Point centre() const {
     Point point{{}, levels};
@@ -78,7 +82,7 @@ struct Box {
     std::size_t sum = 2 * sizeof(Box) + sides.size() * (sizeof(Side) + sizeof(double)) + levels.size() * sizeof(int) +
                       open_levels.size() / 8 + scores.size() * sizeof(Range);
     for (std::size_t part = 0; memos_ && part < memos_->size(); ++part) sum += (*memos_)[part].bytes;
-    return sum;
+    return sum * (1 + overshots.size());
   }
 
  private:

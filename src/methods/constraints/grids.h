@@ -19,7 +19,8 @@ class Grids final : public Constraint {
   std::optional<Box> split(Box& box, const Point& witness) override {
     const auto coarsest = limits_.best_side(box, [&](std::size_t i) {
       const Axis& axis = axes_[i];
-      return axis.allows(witness.numbers[i]) ? 0 : axis.step * axis.least_rate() + kNarrowest * limits_.width(box, i);
+      const double value = witness.numbers[i];
+      return axis.allows(value) ? 0 : axis.step_at(value) * axis.least_rate() + kNarrowest * limits_.width(box, i);
     });
     if (!coarsest) return std::nullopt;
     return limits_.split_side(box, *coarsest, witness.numbers[*coarsest]);

@@ -198,7 +198,8 @@ bool Descent::settle(Trial& trial, const Distance& rival) {
   double radius = 0.3 * longest_move(domain.row, trial.point);
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
     const Axis& axis = domain.axes[i];
-    if (!axis.allows(trial.point.numbers[i])) radius = std::max(radius, axis.step * axis.least_rate());
+    const double value = trial.point.numbers[i];
+    if (!axis.allows(value)) radius = std::max(radius, axis.step_at(value) * axis.least_rate());
   }
   // The grid points on an equality can be far apart.
   const bool is_sparse =

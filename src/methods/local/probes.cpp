@@ -233,7 +233,7 @@ void Probes::add_around(const Point& centre, double spread, std::size_t count) {
       const Axis& axis = domain_.axes[i];
       if (point.numbers[i] == axis.own && !random_.chance(share / 2)) continue;
       if (point.numbers[i] != axis.own && !random_.chance(std::max(share, 0.5))) continue;
-      const double move = random_.bell() * std::max(size / axis.up, 0.7 * axis.step);
+      const double move = random_.bell() * std::max(size / axis.up, 0.7 * axis.step_at(axis.own));
       point.numbers[i] = std::clamp(point.numbers[i] + move, axis.low, axis.high);
     }
     if (length(point) > radius_) scale_to(point, radius_);

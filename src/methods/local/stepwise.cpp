@@ -99,7 +99,7 @@ void Stepwise::for_each_move(const Point& point, double limit, const Visit& visi
       const auto beats = [&](std::size_t other) {
         return other < stops.size() && stops[other].length < stop.length && stops[other].clearance >= stop.clearance;
       };
-      if (!best_.with_lof() && !is_tied && (beats(s - 1) || beats(s + 1))) continue;
+      if (!best_.with_lof() && !best_.with_overshoot() && !is_tied && (beats(s - 1) || beats(s + 1))) continue;
       const Distance distance{root(norm, accumulate(norm, power(norm, rest.value), stop.length)),
                               rest.tie + tie_factor * stop.length};
       if (cost(distance) >= limit || (!may_change && stop.length > 0)) continue;
@@ -256,7 +256,8 @@ std::optional<Point> Stepwise::rise(Point point, std::optional<std::size_t> held
 
 bool Stepwise::passes(const Point& point) {
   if (problem_.working_set() == nullptr) return best_.offer(point);
-  return domain_.contains(point) && (!best_.with_lof() || problem_.plausible(point));
+  return domain_.contains(point) && (!best_.with_lof() || problem_.plausible(point)) &&
+         (!best_.with_overshoot() || problem_.survives_overshoot(point));
 }
 
 bool Stepwise::pull_back(Point& point) {

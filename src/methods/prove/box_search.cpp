@@ -42,6 +42,7 @@ BoxSearch::BoxSearch(Problem& problem, Incumbent& best, const ProofLimits& limit
       finder_(problem, best),
       open_(limits.open_bytes) {
   if (domain_.has_expressions()) expressions_.emplace(limits_);
+  if (best.with_overshoot()) overshoot_.emplace(problem, limits_, limits.work);
 }
 
 void BoxSearch::begin(const Stage& stage) {
@@ -87,6 +88,12 @@ NodeResult BoxSearch::push_parts(Box& box, Box other) {
   return NodeResult::split;
 }
 
+NodeResult BoxSearch::push_parts(std::vector<Box> parts) {
+  ++splits_;
+  for (Box& part : parts) push(std::move(part));
+  return NodeResult::split;
+}
+
 NodeResult BoxSearch::visit(Box& box) {
   // 1. Apply the rules and the radius, which may have shrunk. Lines need a slice, so the other levels wait their turn.
   if (!narrow(box)) return NodeResult::excluded;
@@ -104,6 +111,7 @@ NodeResult BoxSearch::visit(Box& box) {
   if (stage_.effort == Effort::plain && !is_unsettled(box) && margins_.is_too_wide(box)) {
     take_nearest(box);
     broken_.clear();
+    refutation_.reset();
     box.excess *= kBoxes.trust_in_excess;
     return split(box, false);
   }
@@ -129,7 +137,7 @@ std::optional<NodeResult> BoxSearch::peel(Box& box) {
   witness_ = cut->witness(box);
   if (problem_.clearance(witness_) > -kBoxes.tight_margins * problem_.needed_margin()) {
     // A cut knows nothing of links, conditions or outliers, so it cannot lead away from them.
-    if (!try_witness(true) || !domain_.joint_rules_hold(witness_)) return std::nullopt;
+    if (!try_witness(box, true) || !domain_.joint_rules_hold(witness_)) return std::nullopt;
     if (box.bound >= radius()) return close();
   }
   ++splits_;
@@ -151,20 +159,25 @@ std::optional<NodeResult> BoxSearch::screen(Box& box) {
     if (!constraint->may_exclude_parts() || box.is_point()) continue;
     take_nearest(box);
     const bool is_accepted = problem_.clearance(witness_) > 0;
-    if (is_accepted && try_witness(true)) break;
+    if (is_accepted && try_witness(box, true)) break;
     if (!is_accepted && problem_.clearance(box.centre()) <= 0 && !margins_.is_too_wide(box)) continue;
     if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));
   }
   return std::nullopt;
 }
 
-bool BoxSearch::try_witness(bool is_tight) {
+bool BoxSearch::try_witness(const Box& box, bool is_tight) {
   broken_.clear();
+  refutation_.reset();
   for (const auto& constraint : constraints_) {
     if (is_tight && !constraint->holds(witness_)) broken_.push_back(constraint.get());
   }
   if (!is_tight || !std::ranges::all_of(broken_, &Constraint::has_repair)) return false;
+  if (overshoot_) refutation_ = overshoot_->refute(box, witness_);
+  if (refutation_) return false;
   finder_.try_witness(witness_, nodes_);
+  // A witness may lie on the boundary for a shift too, which a step across its own does not clear.
+  if (!box.overshots.empty() && margins_.has_lines()) finder_.try_beyond(witness_, kBoxes.beyond * gap_);
   return true;
 }
 
@@ -186,6 +199,8 @@ std::optional<NodeResult> BoxSearch::bound(Box& box) {
     if (claim_) std::ranges::copy(margins_.cuts(), std::back_inserter(claim_->lines));
     if (verdict == PanelBounder::Verdict::too_costly) return NodeResult::undecided;
     if (verdict == PanelBounder::Verdict::excluded) return NodeResult::excluded;
+    overshoot_cuts_.clear();
+    if (overshoot_ && !overshoot_->bound(box, radius(), stage_.effort, overshoot_cuts_)) return NodeResult::excluded;
     if (margins_.has_lines() && !project(box)) return NodeResult::excluded;
     if (!narrow(box)) return NodeResult::excluded;
     has_shrunk = margins_.has_lines() && size_of(box) <= kBoxes.notable_shrink * before;
@@ -213,8 +228,9 @@ void BoxSearch::take_nearest(const Box& box) {
 }
 
 bool BoxSearch::project(Box& box) {
-  if (!expressions_) return geometry_.project(box, margins_.cuts(), radius(), witness_);
+  if (!expressions_ && overshoot_cuts_.empty()) return geometry_.project(box, margins_.cuts(), radius(), witness_);
   cuts_.assign(margins_.cuts().begin(), margins_.cuts().end());
+  cuts_.insert(cuts_.end(), overshoot_cuts_.begin(), overshoot_cuts_.end());
   for (const auto& constraint : constraints_) constraint->add_cuts(box, cuts_);
   return geometry_.project(box, cuts_, radius(), witness_);
 }
@@ -226,6 +242,7 @@ NodeResult BoxSearch::decide_point(const Box& box) {
   if (expressions_) domain_.complete(witness_);
   const auto holds = [&](const auto& constraint) { return constraint->holds(witness_); };
   if (!margins_.may_accept(witness_) || !std::ranges::all_of(constraints_, holds)) return NodeResult::excluded;
+  if (overshoot_ && overshoot_->refute(box, witness_)) return NodeResult::excluded;
   finder_.try_witness(witness_, nodes_);
   // A point that the model may accept, but by too little for the gate, is neither an answer nor excluded.
   return domain_.distance(witness_).value >= radius() ? NodeResult::excluded : NodeResult::undecided;
@@ -239,7 +256,7 @@ NodeResult BoxSearch::examine(Box& box) {
   const bool has_lines = margins_.has_lines();
   const double clearance = has_lines ? margins_.clearance(witness_) : 0;
   const bool is_tight = has_lines ? clearance > -kBoxes.tight_margins : margins_.may_accept(witness_);
-  if (!try_witness(is_tight)) {
+  if (!try_witness(box, is_tight)) {
     if (!has_lines && breaks_throughout(box)) return NodeResult::excluded;
     if (has_lines && problem_.decision().traits().has_steps) finder_.try_beyond(witness_, kBoxes.beyond * gap_);
   }
@@ -248,7 +265,7 @@ NodeResult BoxSearch::examine(Box& box) {
   if (auto other = split_on_cost(box, is_tight)) return push_parts(box, std::move(*other));
 
   // If only rounding keeps the witness, no split would raise the bound: the gap is finer than the safe margin.
-  const bool is_on_boundary = has_lines && broken_.empty() && clearance > -kBoxes.boundary_margins;
+  const bool is_on_boundary = has_lines && broken_.empty() && !refutation_ && clearance > -kBoxes.boundary_margins;
   if (is_on_boundary && box.bound > kBoxes.near_incumbent * final_radius(best_, gap_) && !may_end_at_step(box))
     return NodeResult::undecided;
   return split(box, is_tight);
@@ -263,7 +280,8 @@ std::optional<Box> BoxSearch::split_on_cost(Box& box, bool is_tight) {
   if (domain_.is_linear()) return std::nullopt;
   const auto [number, excess] = geometry_.loosest_cost(box, witness_);
   const double missed = domain_.distance(witness_).value - box.bound;
-  const double allowed = is_tight && broken_.empty() ? 0 : kBoxes.missed_by_line * (radius() - box.bound);
+  const double allowed =
+      is_tight && broken_.empty() && !refutation_ ? 0 : kBoxes.missed_by_line * (radius() - box.bound);
   if (excess <= kProjectionSlack || missed <= allowed) return std::nullopt;
   return limits_.split_side(box, number);
 }
@@ -282,9 +300,14 @@ NodeResult BoxSearch::split(Box& box, bool is_tight) {
   for (const auto& constraint : constraints_) {
     if (auto other = constraint->split_first(box, hints)) return push_parts(box, std::move(*other));
   }
+  if (auto parts = overshoot_ && refutation_ ? overshoot_->take_on(box, witness_, *refutation_) : std::nullopt)
+    return push_parts(std::move(*parts));
   for (Constraint* constraint : broken_) {
     if (auto other = constraint->split(box, witness_)) return push_parts(box, std::move(*other));
   }
+  if (auto parts = overshoot_ && refutation_ ? overshoot_->split(box, witness_, *refutation_, radius(), stage_.effort)
+                                             : std::nullopt)
+    return push_parts(std::move(*parts));
   if (auto other = margins_.split(box, witness_, is_tight)) return push_parts(box, std::move(*other));
   return margins_.is_rejected_throughout(is_tight) ? NodeResult::excluded : NodeResult::undecided;
 }

@@ -12,6 +12,7 @@
 #include "methods/prove/branch_and_bound.h"
 #include "methods/prove/finder.h"
 #include "methods/prove/open_boxes.h"
+#include "methods/prove/overshoot_bounder.h"
 
 namespace elsewise {
 
@@ -55,6 +56,7 @@ class BoxSearch {
   bool narrow(Box& box);
   void push(Box box);
   NodeResult push_parts(Box& box, Box other);
+  NodeResult push_parts(std::vector<Box> parts);
 
   /// Says why the box at hand is closed, if not by its margin.
   void note(ClosedBox::Reason reason) {
@@ -68,8 +70,9 @@ class BoxSearch {
   bool breaks_throughout(const Box& box);
   /// By the Constraints alone. Nothing unless one excludes the box, or may exclude its parts while no line could.
   std::optional<NodeResult> screen(Box& box);
-  /// Fills broken_ for witness_, and tries to make an answer of it if all of those have a repair. True if it tried.
-  bool try_witness(bool is_tight);
+  /// Fills broken_ and refutation_ for witness_, and tries to make an answer of it if all that has a repair. True if it
+  /// tried.
+  bool try_witness(const Box& box, bool is_tight);
   /// Nothing if the box stays open. Then witness_ is its nearest point that the bounds allow.
   std::optional<NodeResult> bound(Box& box);
   /// Sets witness_ to the nearest point of the box that the margins' cuts and the rules' allow. False if there is none.
@@ -97,6 +100,7 @@ class BoxSearch {
   std::optional<BoxExpressions> expressions_;  ///< If the Domain has any.
   PanelBounder margins_;
   Constraints constraints_;
+  std::optional<OvershootBounder> overshoot_;
   Finder finder_;
 
   Stage stage_;
@@ -107,8 +111,10 @@ class BoxSearch {
   std::size_t splits_ = 0;
   std::optional<ClosedBox> claim_;  ///< For the observer, if the box at hand is closed.
   std::vector<LinearBound> cuts_;
+  std::vector<LinearBound> overshoot_cuts_;
   Point witness_;
   std::vector<Constraint*> broken_;  ///< By it.
+  std::optional<Shift> refutation_;  ///< Of its overshoot.
 };
 
 }  // namespace elsewise

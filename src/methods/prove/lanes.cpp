@@ -24,10 +24,10 @@ constexpr LaneTuning kLanes;
 }  // namespace
 
 struct Lanes::Lane {
-  Lane(const Problem& whole, bool with_lof, const ProofLimits& limits, std::size_t number)
+  Lane(const Problem& whole, const Incumbent& shared, const ProofLimits& limits, std::size_t number)
       : workspace(whole.decision().model),
         problem(whole.fork(workspace, number)),
-        best(problem, with_lof),
+        best(problem, shared.with_lof(), shared.with_overshoot()),
         boxes(problem, best, limits) {}
 
   Workspace workspace;
@@ -61,7 +61,7 @@ bool Lanes::run(const BoxSearch::Stage& stage, const std::function<bool()>& may_
 
 void Lanes::run_round() {
   while (lanes_.size() < kLaneCount) {
-    lanes_.push_back(std::make_unique<Lane>(problem_, best_.with_lof(), limits_, lanes_.size() + 1));
+    lanes_.push_back(std::make_unique<Lane>(problem_, best_, limits_, lanes_.size() + 1));
     lanes_.back()->boxes.begin(stage_);
   }
   OpenBoxes& open = first_.open();

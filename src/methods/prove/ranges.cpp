@@ -44,7 +44,7 @@ class BoxGrower {
     for (std::size_t i = 0; i < box_.size(); ++i) {
       Axis& axis = box_[i];
       if (axis.is_derived) continue;
-      const double step = std::max(axis.step, kRanges.first_step * (axis.high - axis.low));
+      const double step = std::max(axis.step_at(answer_.numbers[i]), kRanges.first_step * (axis.high - axis.low));
       axis.low = axis.high = answer_.numbers[i];
       if (axis.low == axis.own) continue;
       outwards.push_back({i, axis.low > axis.own ? 1.0 : -1.0, step});
@@ -91,7 +91,7 @@ class BoxGrower {
   double widen(std::size_t i, double sign, double step) {
     const Axis& whole = problem_.domain().axes[i];
     const double end = sign > 0 ? box_[i].high : box_[i].low;
-    const double least = std::max(whole.step, kRanges.least_step * (whole.high - whole.low));
+    const double least = std::max(whole.step_at(end), kRanges.least_step * (whole.high - whole.low));
     double next = end + sign * step;
     if (whole.step == 0 && least > 0)
       next = round_to_places(next, std::max(0, 1 - static_cast<int>(std::floor(std::log10(least)))));

@@ -7,6 +7,7 @@
 #include "methods/local/stepwise.h"
 #include "methods/prove/branch_and_bound.h"
 #include "methods/shared/polish.h"
+#include "methods/shared/stretches.h"
 
 namespace elsewise {
 namespace {
@@ -26,8 +27,8 @@ struct SearchTuning {
   std::size_t patience_for_many = 5;
   /// Finer than a proof's usual gap, since the aim here is the point.
   double branching_gap = 1e-3;
-  /// Of a time limit. The rest is kept in case the answer is an outlier.
-  double share_without_lof = 0.5;
+  /// Of a time limit. The rest is kept in case the answer is an outlier, or fails its overshoot.
+  double share_of_plain = 0.5;
 };
 constexpr SearchTuning kSearch;
 
@@ -42,7 +43,7 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   if (!traits.has_slopes) stepwise.climb(hint.value_or(base));
   // Even without slopes, sampling moves several numbers at once and between the cuts, as links and the LOF may need.
   if (traits.has_slopes || hint || !domain.links.empty()) {
-    Incumbent near_cuts(problem, best.with_lof());
+    Incumbent near_cuts(problem, best.with_lof(), false);
     search_slices(problem, near_cuts, hint);
     if (auto point = near_cuts.point()) {
       Cells(problem.decision().cuts(), problem.decision().space, domain).settle(*point);
@@ -69,23 +70,45 @@ void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& 
   const bool is_stuck = problem.domain().has_expressions() && !best.point();
   if (!traits.has_bounds || !(traits.has_steps || is_stuck)) return;
   if (best.point() && problem.members().size() > kSearch.few_models) return;
+  const bool has_radius = best.distance().value < kInfinity;
   branch_and_bound(
       problem, best,
-      {.gap = kSearch.branching_gap, .work = best.point() ? kSearch.branching_work : kSearch.last_resort_work});
+      {.gap = kSearch.branching_gap, .work = has_radius ? kSearch.branching_work : kSearch.last_resort_work});
+}
+
+/// Starts from a point that is accepted, though not all of the box beyond it is.
+void mend_overshoot(Problem& problem, Incumbent& best, const Point& point) {
+  const Cells cells(problem.decision().cuts(), problem.decision().space, problem.domain());
+  for (Point& longer : stretches_of(problem.domain(), point)) {
+    cells.settle(longer);
+    if (problem.out_of_time() || best.offer(longer)) break;
+  }
+  best.offer_findings();
+  if (!best.point() || !problem.decision().traits().has_slopes) return;
+  Stepwise stepwise(problem, best);
+  stepwise.refine();
+  stepwise.climb(best.point().value_or(point));
 }
 
 }  // namespace
 
 Proposal search(Problem& problem) {
-  // The LOF costs more than the model, and often does not bind, so the run with it comes second, if at all.
-  Incumbent without_lof(problem, false);
+  // The LOF and the overshoot cost more than the model, and often do not bind, so each joins only once it has.
+  Incumbent plain(problem, false, false);
   const StopToken stop = problem.stop();
-  if (problem.has_lof_limit()) problem.set_stop(stop.share_of_time(kSearch.share_without_lof));
-  search_once(problem, without_lof, std::nullopt);
+  if (problem.has_lof_limit() || problem.has_overshoot()) problem.set_stop(stop.share_of_time(kSearch.share_of_plain));
+  search_once(problem, plain, std::nullopt);
   const bool was_hurried = problem.was_cut_short();
   problem.set_stop(stop);
-  without_lof.offer_findings();
-  std::optional<Point> point = without_lof.point();
+  plain.offer_findings();
+  std::optional<Point> point = plain.point();
+  if (point && !problem.survives_overshoot(*point)) {
+    Incumbent with_overshoot(problem, false);
+    mend_overshoot(problem, with_overshoot, *point);
+    if (problem.decision().traits().has_steps || !with_overshoot.point())
+      search_once(problem, with_overshoot, std::nullopt);
+    point = with_overshoot.point();
+  }
   if (was_hurried || (point && !problem.plausible(*point))) {
     Incumbent with_lof(problem, true);
     if (was_hurried) with_lof.offer_findings();

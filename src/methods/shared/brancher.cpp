@@ -148,7 +148,7 @@ bool Brancher::branch_on_grid(std::size_t depth) {
   double widest = 0;
   for (const Mover& mover : relaxation_.movers()) {
     const Axis& axis = domain_.axes[mover.number];
-    const double width = axis.step * axis.least_rate();
+    const double width = axis.step_at(current_.numbers[mover.number]) * axis.least_rate();
     if (width > widest && !axis.allows(current_.numbers[mover.number]))
       std::tie(widest, coarsest) = std::pair(width, &mover);
   }

@@ -17,6 +17,7 @@ bool Incumbent::offer(const Point& point) {
   const Domain& domain = problem_.domain();
   if (!domain.contains(point) || !(problem_.clearance(point) >= 0) || (with_lof_ && !problem_.plausible(point)))
     return false;
+  if (!survives(point)) return false;
   if (const Distance distance = domain.distance(point); distance.beats(distance_)) take(point, distance);
   return true;
 }
@@ -27,7 +28,7 @@ void Incumbent::offer_accepted(const Point& point) {
 }
 
 void Incumbent::offer_plausible(const Point& point, const Distance& distance) {
-  if (distance.beats(distance_) && problem_.domain().contains(point)) take(point, distance);
+  if (distance.beats(distance_) && problem_.domain().contains(point) && survives(point)) take(point, distance);
 }
 
 void Incumbent::offer_findings() {

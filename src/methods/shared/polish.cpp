@@ -101,6 +101,7 @@ bool undo_needless(Problem& problem, Point& point) {
     if (!domain.contains(fewer)) continue;
     const double clearance = has_undone ? problem.clearance(fewer) : undoing.clearance;
     if (!is_near(clearance) || !problem.plausible(fewer) || (clearance < 0 && !stretch(problem, fewer))) continue;
+    if (!problem.survives_overshoot(fewer)) continue;
     point = std::move(fewer);
     has_undone = true;
     // A callback costs by the call, so it gets the next batch at once.

@@ -34,7 +34,8 @@ constexpr ProjectorTuning kProjector;
 double rounding_noise(const Cut& cut, const Domain& domain, const Point& point) {
   double sum = 0;
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
-    if (!domain.axes[i].allows(point.numbers[i])) sum = accumulate(Norm::two, sum, cut.slopes[i] * domain.axes[i].step);
+    if (!domain.axes[i].allows(point.numbers[i]))
+      sum = accumulate(Norm::two, sum, cut.slopes[i] * domain.axes[i].step_at(point.numbers[i]));
   }
   // An error that is uniform over one step has a twelfth of the step's square as its variance.
   return std::sqrt(sum / 12);
@@ -66,7 +67,7 @@ bool Projector::branch_further(std::size_t depth) {
   for (const auto& mover : relaxation_.movers()) {
     const Axis& axis = domain_.axes[mover.number];
     const double value = current_.numbers[mover.number];
-    if (axis.step > 0 && !axis.allows(value)) batch.push_back({&mover, value, axis.step * axis.least_rate()});
+    if (axis.step > 0 && !axis.allows(value)) batch.push_back({&mover, value, axis.step_at(value) * axis.least_rate()});
   }
   const bool is_stuck = !batch.empty() && depth >= kProjector.deepest_dive && cutoff_ == kInfinity;
   if (is_stuck && std::exchange(may_round_all_, false) && round_all(depth)) return true;

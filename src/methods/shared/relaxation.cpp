@@ -50,7 +50,7 @@ void Relaxation::add_movers(const Shape& shape) {
     const Axis& axis = domain_.axes[i];
     const double near = centre_.numbers[i] = std::clamp(shape.near.numbers[i], axis.low, axis.high);
     if (axis.is_fixed() && near == axis.own) continue;
-    const double reach = shape.radius / axis.least_rate() + (on_grid_ ? axis.step : 0);
+    const double reach = shape.radius / axis.least_rate() + (on_grid_ ? axis.step_at(near) : 0);
     const double centre = centre_.numbers[i] = shape.from_row ? axis.own : near;
     double lowest = std::max(axis.low, near - reach);
     double highest = std::min(axis.high, near + reach);

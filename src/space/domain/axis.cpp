@@ -18,7 +18,7 @@ constexpr double kNoiseInMove = 1e-10;
 
 /// How far `value` may lie from a grid point or a code, and still be it.
 double noise(const Axis& axis, double value) {
-  if (!axis.values.empty() || axis.has_exact_grid()) return 0;
+  if (!axis.values.empty() || axis.digits || axis.has_exact_grid()) return 0;
   const double move = std::abs(value - axis.origin);
   const double usual = kNoise * (std::abs(value) + std::abs(axis.origin));
   if (axis.step == 0) return std::min(usual, kNoiseInMove * move);
@@ -53,13 +53,20 @@ double first_on_step(const Axis& axis, double value, double sign) {
   return axis.origin + steps * axis.step + 0.0;
 }
 
+double first_with_digits(const Axis& axis, double value, double sign) {
+  value = axis.digits.first_from(value, sign);
+  while (is_code(axis, value)) value = axis.digits.first_from(just_past(axis, value, sign), sign);
+  return value;
+}
+
 /// The first allowed value from `value` on, in the direction of `sign`.
 double first_allowed(const Axis& axis, double value, double sign) {
   if (axis.step == 0) {
     while (std::isfinite(value) && is_code(axis, value)) value = just_past(axis, value, sign);
     return value;
   }
-  const double on_grid = (axis.values.empty() ? first_on_step : first_listed)(axis, value, sign);
+  const auto first_on_grid = axis.digits ? first_with_digits : (axis.values.empty() ? first_on_step : first_listed);
+  const double on_grid = first_on_grid(axis, value, sign);
   return sign * (axis.own - value) >= 0 && sign * (on_grid - axis.own) > 0 ? axis.own : on_grid;
 }
 
@@ -83,13 +90,14 @@ bool Axis::allows(double value) const {
   if (!values.empty()) return std::ranges::binary_search(values, value);
   if (is_code(*this, value)) return false;
   if (step == 0) return true;
+  if (digits) return digits.first_from(value, 1) == value;
   // The value stands for its grid point, which may be a code even if the value is just too far from that code.
   const double on_grid = origin + std::round((value - origin) / step) * step;
   return std::abs(value - on_grid) <= noise(*this, value) && !is_code(*this, on_grid);
 }
 
 double Axis::tidy(double value) const {
-  if (value == own || value == std::floor(value) || !values.empty()) return value;
+  if (value == own || value == std::floor(value) || !values.empty() || digits) return value;
   const double magnitude = std::max(std::abs(value), std::abs(origin));
   const int places = step > 0 ? std::max(decimal_places(origin), decimal_places(step))
                               : kReliableDigits - 1 - static_cast<int>(std::floor(std::log10(magnitude)));
@@ -100,6 +108,14 @@ double Axis::tidy(double value) const {
     rounded = static_cast<double>(as_written(origin) + std::round((value - origin) / step) * as_written(step));
   }
   return std::abs(rounded - value) <= noise(*this, value) ? rounded : value;
+}
+
+double Axis::further(double value) const {
+  double extra = overshoot.share * std::abs(value - own);
+  // A tenth of 30 is 3, though in doubles it is a little more.
+  if (overshoot.is_whole) extra = std::ceil(extra * (1 - kNoise));
+  return value > own ? std::max(value, std::min(value + extra, overshoot.ends.high))
+                     : std::min(value, std::max(value - extra, overshoot.ends.low));
 }
 
 Axis::Flip Axis::flip(Flip outer, const std::function<bool(double)>& test) const {

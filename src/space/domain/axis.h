@@ -8,6 +8,7 @@
 #include "elsewise/rules.h"
 #include "numeric/decimal.h"
 #include "numeric/norm.h"
+#include "space/domain/digits.h"
 #include "space/features/percentiles.h"
 
 namespace elsewise {
@@ -18,7 +19,7 @@ struct Axis {
   double low = 0;  ///< Both ends are allowed values.
   double high = 0;
   double origin = 0;  ///< The grid is origin + k * step, and also `own`. Without a grid this is `own`.
-  double step = 0;    ///< 0 if the number is continuous. With `values`, the widest gap between them.
+  double step = 0;    ///< 0 if the number is continuous. With `values`, their widest gap; with `digits`, the narrowest.
   double up = 1;      ///< Distance for each unit of rise. With `ranking`, only a typical one.
   double down = 1;
   std::span<const double> codes;     ///< Never a destination.
@@ -33,7 +34,20 @@ struct Axis {
   Ranking ranking{};
   /// A formula gives its value, whatever a Point holds for it. Both ends are `own`, so that no method moves it.
   bool is_derived = false;
+  Digits digits{};  ///< If there are any, the grid is these, and `own`.
 
+  /// The values beyond a changed one that must be accepted too.
+  struct Overshoot {
+    double share = 0;  ///< Of the move.
+    Range ends{};      ///< Of the data's ordinary values, where it stops.
+    bool is_whole = false;
+  };
+  Overshoot overshoot{};
+
+  /// The far end of those values. It is `value` itself if there are none, and never falls as `value` rises.
+  [[nodiscard]] double further(double value) const;
+  /// About how far apart the grid's values are there.
+  [[nodiscard]] double step_at(double value) const { return digits ? digits.step_at(value) : step; }
   [[nodiscard]] bool is_fixed() const { return low >= high; }
   /// The values that the model may be given.
   [[nodiscard]] Range ends() const { return is_derived ? Range{-kInfinity, kInfinity} : Range{low, high}; }

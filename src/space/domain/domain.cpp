@@ -166,6 +166,42 @@ Distance Domain::distance(std::span<const double> numbers, std::span<const int> 
   return {root(norm, sum), norm == Norm::infinity ? tie : 0};
 }
 
+Distance Domain::distance_with_fills(const Point& point) const {
+  if (fills.empty()) return distance(point);
+  Point others = point;
+  for (const Fill& fill : fills) undo(others, fill.feature);
+  Distance total = distance(others);
+  for (const Fill& fill : fills) {
+    total = {root(norm, accumulate(norm, power(norm, total.value), fill.length)),
+             norm == Norm::infinity ? total.tie + fill.length : 0};
+  }
+  return total;
+}
+
+bool Domain::is_filled(std::size_t feature) const { return std::ranges::count(fills, feature, &Fill::feature) > 0; }
+
+bool Domain::has_overshoot() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) {
+    return axis.overshoot.share > 0 && (axis.low != axis.own || axis.high != axis.own);
+  });
+}
+
+Domain Domain::with_overshoots() const {
+  Domain open = *this;
+  open.links.clear();
+  open.conditions.clear();
+  for (Axis& axis : open.axes) {
+    if (axis.overshoot.share == 0) continue;
+    axis.low = std::min(axis.low, axis.further(axis.low));
+    axis.high = std::max(axis.high, axis.further(axis.high));
+    axis.step = axis.overshoot.is_whole ? 1 : 0;
+    axis.origin = axis.overshoot.is_whole ? 0 : axis.own;
+    axis.codes = axis.values = {};
+    axis.digits = {};
+  }
+  return open;
+}
+
 Domain Domain::within(double radius) const {
   Domain near = *this;
   if (radius == kInfinity) return near;

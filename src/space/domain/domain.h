@@ -80,6 +80,13 @@ struct Derived {
   bool is_whole;  ///< The same for fractions, where the model takes none.
 };
 
+/// An empty cell that is given a value. The Domain's row has a usual value for it, and moving that costs next to
+/// nothing.
+struct Fill {
+  std::size_t feature;
+  double length;  ///< Of that change, whatever the value.
+};
+
 struct Domain {
   Norm norm = Norm::one;
   Point row;
@@ -91,6 +98,7 @@ struct Domain {
   std::vector<Derived> derived{};    ///< Each after its parents.
   std::vector<std::shared_ptr<const RowExpression>> conditions{};  ///< Each must be true.
   Expression::Inputs named{};  ///< The derived numbers, and all that formulas and conditions read.
+  std::vector<Fill> fills{};   ///< Caps and distances leave them out.
   mutable Point scratch{};
 
   void add_derived(Derived more);
@@ -127,6 +135,15 @@ struct Domain {
 
   [[nodiscard]] Distance distance(std::span<const double> numbers, std::span<const int> levels) const;
   [[nodiscard]] Distance distance(const Point& point) const { return distance(point.numbers, point.levels); }
+
+  /// That of an answer, with the fills at their own lengths.
+  [[nodiscard]] Distance distance_with_fills(const Point& point) const;
+  [[nodiscard]] bool is_filled(std::size_t feature) const;
+
+  /// Whether some number that may change has an overshoot.
+  [[nodiscard]] bool has_overshoot() const;
+  /// One that holds the box beyond each of this one's points, and has only its caps and formulas.
+  [[nodiscard]] Domain with_overshoots() const;
 
   /// Without the values and levels that alone are farther than `radius`.
   [[nodiscard]] Domain within(double radius) const;

@@ -169,7 +169,9 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
   auto all = cells(row);
   const auto put = [&](std::size_t input, double old_value, double new_value) {
     std::string& cell = all[places_[input]];
-    if (numbers_.is_named_missing(cell)) {
+    if (std::isnan(old_value)) {
+      cell = spell(new_value);
+    } else if (numbers_.is_named_missing(cell)) {
       cell.clear();
     } else if (new_value != old_value || numbers_.read(cell) != parse_number(cell)) {
       cell = spell_like(cell, new_value);
@@ -180,14 +182,15 @@ std::vector<std::string> RowCodec::write(std::size_t row, const Point& from, con
     const Category& category = space_.categories[c];
     // Even an unchanged level is spelt as the model knows it, or the model would not accept the row as written.
     std::string& cell = all[places_[category.inputs.front()]];
-    if (category.is_text() && level_in(row, category)) {
+    const bool is_filled = from.levels[c] < 0;
+    if (category.is_text() && (is_filled || level_in(row, category))) {
       cell = category.names[to.levels[c]];
     } else if (numbers_.is_named_missing(cell)) {
       cell.clear();
     }
     const auto& values = category.levels[to.levels[c]].values;
     for (std::size_t k = 0; k < values.size(); ++k) {
-      put(category.inputs[k], category.levels[from.levels[c]].values[k], values[k]);
+      put(category.inputs[k], is_filled ? std::nan("") : category.levels[from.levels[c]].values[k], values[k]);
     }
   }
   for (const auto& [copy, column] : copies_) all[copy] = all[column];

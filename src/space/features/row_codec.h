@@ -29,7 +29,8 @@ class RowCodec {
   /// Why a row of text has two readings, of which `read` gives one; empty if it has not.
   [[nodiscard]] std::string ambiguity(std::size_t row) const;
   /// The row's cells with the values of `to`, where it was read as `from`. Unchanged numbers are copied, unless
-  /// a program would not read them as they are spelt. A missing cell in a spelling of the user's own becomes empty.
+  /// a program would not read them as they are spelt. A missing cell in a spelling of the user's own becomes empty,
+  /// unless it is filled: `from` then has it as read() gives it.
   [[nodiscard]] std::vector<std::string> write(std::size_t row, const Point& from, const Point& to) const;
   /// The row's cells, with those that the model reads left empty.
   [[nodiscard]] std::vector<std::string> other_cells(std::size_t row) const;

@@ -33,6 +33,51 @@ double widest_gap(std::span<const double> values, double own) {
   return widest > 0 ? widest : 1;
 }
 
+void set_grid(Axis& axis, const Number& number, const FeatureRules& rules, bool continuous) {
+  if (rules.step) {
+    axis.step = *rules.step;
+  } else if (rules.multiple_of) {
+    axis.step = *rules.multiple_of;
+    axis.origin = 0;
+  } else if (!rules.values.empty()) {
+    axis.values = rules.values;
+    axis.step = widest_gap(rules.values, axis.origin);
+  } else if (rules.digits) {
+    axis.digits = Digits(*rules.digits, number);
+    axis.step = axis.digits.step_at(0);
+    axis.origin = 0;
+  } else if (number.whole && (!continuous || number.storage == Storage::integer)) {
+    axis.step = 1;
+    axis.origin = 0;
+  }
+}
+
+/// Whether every value of the grid, but the row's own, is a whole number.
+bool has_whole_grid(const Axis& axis) {
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  if (!axis.values.empty()) return std::ranges::all_of(axis.values, is_whole);
+  return axis.step > 0 && is_whole(axis.step) && is_whole(axis.origin);
+}
+
+/// Puts the ends on the grid.
+std::optional<NoRoom> set_ends(Axis& axis, const Number& number, const FeatureRules& rules, End low, End high) {
+  axis.low = axis.above(low.value);
+  axis.high = axis.below(high.value);
+  if (axis.step > 0) {
+    axis.low = std::max(low.value, axis.tidy(axis.low));
+    axis.high = std::min(high.value, axis.tidy(axis.high));
+  }
+  // Small whole numbers have few digits anyway, and their own grid is faster.
+  if (axis.step == 1 && axis.step_at(axis.low) == 1 && axis.step_at(axis.high) == 1) axis.digits = {};
+  if (axis.low <= axis.high) return std::nullopt;
+  std::string_view grid = axis.step > 0 ? "that is whole " : "";
+  if (rules.step || rules.multiple_of) grid = rules.step ? "on its step " : "among its multiples ";
+  if (!rules.values.empty() || rules.digits) grid = rules.digits ? "with its `digits` " : "among its `values` ";
+  return NoRoom{fmt::format("{} is {}, and no value {}is at least {} ({}) and at most {} ({})", number.name,
+                            std::isnan(axis.own) ? "empty" : fmt::format("{}", axis.own),
+                            low.value > high.value ? "" : grid, low.value, low.rule, high.value, high.rule)};
+}
+
 /// A number that `is_held` may only keep its value.
 std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
                                      double own, bool continuous, bool is_held) {
@@ -56,30 +101,44 @@ std::variant<Axis, NoRoom> make_axis(const Number& number, const Rulebook& book,
     if (low.value < own) low = stay;
     if (high.value > own) high = stay;
   }
-  if (rules.step) {
-    axis.step = *rules.step;
-  } else if (rules.multiple_of) {
-    axis.step = *rules.multiple_of;
-    axis.origin = 0;
-  } else if (!rules.values.empty()) {
-    axis.values = rules.values;
-    axis.step = widest_gap(rules.values, own);
-  } else if (number.whole && (!continuous || number.storage == Storage::integer)) {
-    axis.step = 1;
-    axis.origin = 0;
+  set_grid(axis, number, rules, continuous);
+  if (auto none = set_ends(axis, number, rules, low, high)) return std::move(*none);
+  const bool is_whole = number.whole && (!continuous || number.storage == Storage::integer) && has_whole_grid(axis);
+  axis.overshoot = {book.overshoot, {number.ordinary_low, number.ordinary_high}, is_whole};
+  return axis;
+}
+
+/// Its own value is the allowed one that is nearest to the median.
+std::variant<Axis, NoRoom> make_filled_axis(const Number& number, const Rulebook& book,
+                                            const Rulebook::Feature& feature, bool continuous) {
+  const FeatureRules& rules = feature.rules;
+  Axis axis;
+  axis.own = std::nan("");
+  axis.origin = number.whole ? std::floor(number.median) : number.median;
+  axis.codes = rules.special;
+  set_grid(axis, number, rules, continuous);
+  const End low = end_of(axis, number, book, feature, -1);
+  const End high = end_of(axis, number, book, feature, 1);
+  if (auto none = set_ends(axis, number, rules, low, high)) return std::move(*none);
+  axis.own = std::clamp(axis.tidy(axis.snap(number.median)), axis.low, axis.high);
+  if (axis.step == 0) axis.origin = axis.own;
+  axis.up = axis.down = kFilledValueLength / (axis.is_fixed() ? 1 : axis.high - axis.low);
+  return axis;
+}
+
+/// Its own level is the `usual` one, if that is allowed.
+std::variant<Choice, NoRoom> make_filled_choice(const Category& category, const Rulebook::Feature& feature, int usual) {
+  Choice choice{usual, std::vector<double>(category.levels.size(), kInfinity)};
+  for (std::size_t to = 0; to < category.levels.size(); ++to) {
+    // A file would spell the level "" as the empty cell that it is to replace.
+    if (category.levels[to].reachable && !category.names[to].empty() && (!feature.rules.allowed || feature.allowed[to]))
+      choice.length[to] = kFilledValueLength;
   }
-  axis.low = axis.above(low.value);
-  axis.high = axis.below(high.value);
-  if (axis.step > 0) {
-    axis.low = std::max(low.value, axis.tidy(axis.low));
-    axis.high = std::min(high.value, axis.tidy(axis.high));
-  }
-  if (axis.low <= axis.high) return axis;
-  std::string_view grid = axis.step > 0 ? "that is whole " : "";
-  if (rules.step || rules.multiple_of) grid = rules.step ? "on its step " : "among its multiples ";
-  if (!rules.values.empty()) grid = "among its `values` ";
-  return NoRoom{fmt::format("{} is {}, and no value {}is at least {} ({}) and at most {} ({})", number.name, own,
-                            low.value > high.value ? "" : grid, low.value, low.rule, high.value, high.rule)};
+  if (!choice.allows(usual))
+    choice.own = static_cast<int>(std::ranges::min_element(choice.length) - choice.length.begin());
+  if (!choice.allows(choice.own)) return NoRoom{fmt::format("{} is empty, and no level is allowed", category.name)};
+  choice.length[choice.own] = 0;
+  return choice;
 }
 
 Choice make_choice(const Category& category, const Rulebook::Feature& feature, int own, Norm norm, bool is_held) {
@@ -111,10 +170,11 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
 }
 
 /// A derived number's own rules become conditions.
-void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Rulebook::Derived& derived) {
+void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Rulebook::Derived& derived,
+                 std::span<const std::size_t> filled) {
   const std::size_t i = derived.number;
   const Number& number = space.numbers[i];
-  Expression formula = derived.formula.for_row(domain.row.numbers, domain.row.levels, domain.missing);
+  Expression formula = derived.formula.for_row(domain.row.numbers, domain.row.levels, domain.missing, filled);
   const double own = domain.row.numbers[i];
   domain.add_derived({i,
                       std::make_shared<const RowExpression>(std::move(formula), "derived." + number.name),
@@ -126,6 +186,29 @@ void add_derived(Domain& domain, const Rulebook& book, const Space& space, const
     domain.add_limits(i, sign > 0 ? Range{-kInfinity, end.value} : Range{end.value, kInfinity},
                       fmt::format("features.{}.{}", number.name, end.rule));
   }
+}
+
+/// Gives the Domain's row the values that follow from its filled cells, and returns all that have changed so.
+std::vector<std::size_t> follow_fills(Domain& domain, const Rulebook& book, const Space& space,
+                                      std::span<const std::size_t> filled) {
+  std::vector<std::size_t> changed(filled.begin(), filled.end());
+  const auto is_changed = [&](std::size_t feature) { return std::ranges::count(changed, feature) > 0; };
+  for (const auto& [number, rule] : book.derived) {
+    const auto [numbers, categories] = rule.inputs(rule.root());
+    if (std::ranges::none_of(numbers, is_changed) &&
+        std::ranges::none_of(categories, [&](std::size_t c) { return is_changed(domain.axes.size() + c); }))
+      continue;
+    changed.push_back(number);
+    Expression formula = rule.for_row(domain.row.numbers, domain.row.levels, domain.missing, changed);
+    const double value = formula.value(formula.root(), domain.row.numbers, domain.row.levels);
+    Axis& axis = domain.axes[number];
+    if (!std::isnan(value)) domain.row.numbers[number] = axis.own = axis.low = axis.high = value;
+    // While no parent moves, a derived number keeps the row's value. So where that is undefined, a parent must move.
+    const std::size_t result = formula.root();
+    formula.add(Operation::at_most_zero, formula.add(Operation::subtract, result, result));
+    if (std::isnan(value)) domain.add_condition(std::move(formula), "derived." + space.name(number));
+  }
+  return changed;
 }
 
 /// Lets the members of a `together` keep their values.
@@ -159,6 +242,8 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
     if (sign * value < sign * end.value) end = {value, rule};
   };
   if (upper ? feature.kept.high : feature.kept.low) restrict(of_data.value, of_data.rule);
+  // An empty cell has no value to rise or fall from.
+  if (std::isnan(axis.own)) return end;
   if (feature.frozen) restrict(axis.own, book.by_actionable ? "actionable" : "frozen");
   if (rules.direction == (upper ? Direction::down : Direction::up)) restrict(axis.own, "direction");
   if (const auto& amount = upper ? rules.max_increase : rules.max_decrease) {
@@ -167,36 +252,55 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
   return end;
 }
 
-std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     std::span<const std::size_t> missing, const Options& options,
-                                     std::optional<std::size_t> alone) {
-  Domain domain{options.norm, row, {}, {}, {}, {}, {missing.begin(), missing.end()}};
+bool may_fill(const Rulebook& book, const Space& space, std::size_t feature) {
+  return book.features[feature].rules.fill == true && !book.features[feature].frozen && !space.is_derived(feature);
+}
+
+std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row, const RowState& state,
+                                     const Options& options) {
+  Domain domain{options.norm, row, {}, {}, {}, {}, {state.missing.begin(), state.missing.end()}};
+  for (const std::size_t feature : state.filled) domain.fills.push_back({feature, fill_length(book, feature)});
   Rulebook::Feature stays;
   stays.frozen = true;
   const auto rules_of = [&](std::size_t feature) -> const Rulebook::Feature& {
-    return std::ranges::count(missing, feature) > 0 ? stays : book.features[feature];
+    return std::ranges::count(state.missing, feature) > 0 ? stays : book.features[feature];
   };
-  const auto is_held = [&](std::size_t feature) { return alone && feature != *alone; };
+  const auto is_held = [&](std::size_t feature) { return state.alone && feature != *state.alone; };
   std::vector<std::string> forced;
   for (std::size_t i = 0; i < space.numbers.size(); ++i) {
-    auto axis = make_axis(space.numbers[i], book, rules_of(i), row.numbers[i], options.continuous, is_held(i));
+    const Number& number = space.numbers[i];
+    auto axis = domain.is_filled(i)
+                    ? make_filled_axis(number, book, rules_of(i), options.continuous)
+                    : make_axis(number, book, rules_of(i), row.numbers[i], options.continuous, is_held(i));
     if (auto* none = std::get_if<NoRoom>(&axis)) return std::move(*none);
-    if (!domain.axes.emplace_back(std::get<Axis>(axis)).allows(row.numbers[i])) forced.push_back(space.name(i));
+    domain.row.numbers[i] = domain.axes.emplace_back(std::get<Axis>(axis)).own;
+    if (domain.is_filled(i) || !domain.axes[i].allows(row.numbers[i])) forced.push_back(space.name(i));
   }
   for (std::size_t c = 0; c < space.categories.size(); ++c) {
     const std::size_t f = space.numbers.size() + c;
-    domain.choices.push_back(make_choice(space.categories[c], rules_of(f), row.levels[c], options.norm, is_held(f)));
+    const Category& category = space.categories[c];
+    auto choice = domain.is_filled(f) ? make_filled_choice(category, rules_of(f), row.levels[c])
+                                      : make_choice(category, rules_of(f), row.levels[c], options.norm, is_held(f));
+    if (auto* none = std::get_if<NoRoom>(&choice)) return std::move(*none);
+    domain.row.levels[c] = domain.choices.emplace_back(std::get<Choice>(std::move(choice))).own;
+    if (domain.is_filled(f)) forced.push_back(space.name(f));
   }
+  const std::vector<std::size_t> filled = follow_fills(domain, book, space, state.filled);
 
-  for (const auto& link : book.links)
+  for (Rulebook::Link link : book.links) {
+    // A filled cell has not risen or fallen.
+    for (std::size_t i = 0; i < domain.axes.size() && link.on_changes; ++i)
+      link.limit.factors[i] *= domain.is_filled(i) ? 0 : 1;
     domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
-  for (const auto& derived : book.derived) add_derived(domain, book, space, derived);
+  }
+  for (const auto& derived : book.derived) add_derived(domain, book, space, derived, filled);
   for (const auto& condition : book.conditions) {
-    Expression test = condition.test.for_row(row.numbers, row.levels, missing);
-    if (!condition.members.empty()) allow_own_values(test, domain, condition.members);
+    Expression test = condition.test.for_row(row.numbers, row.levels, state.missing, filled);
+    const bool has_fill = std::ranges::any_of(condition.members, [&](std::size_t f) { return domain.is_filled(f); });
+    if (!condition.members.empty() && !has_fill) allow_own_values(test, domain, condition.members);
     domain.add_condition(std::move(test), condition.name);
   }
-  if (!domain.contains(row)) {
+  if (!domain.contains(domain.row)) {
     if (const auto link = first_impossible_link(domain.links, domain.axes)) {
       return NoRoom{fmt::format("link[{}] cannot hold within the ranges and the other rules", *link + 1)};
     }
@@ -204,11 +308,13 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
 
   const auto most = book.max_changes;
   if (most && std::cmp_less(*most, forced.size())) {
-    return NoRoom{fmt::format("max_changes is {}, but min and max force {} to change", *most, quoted_list(forced))};
+    return NoRoom{fmt::format("max_changes is {}, but {} {} to change", *most,
+                              state.filled.empty() ? "min and max force" : "it takes", quoted_list(forced))};
   }
   if (most && std::cmp_less(*most, space.size())) {
     Cap& cap = domain.caps.emplace_back(Cap{std::vector<std::size_t>(space.size()), static_cast<std::size_t>(*most)});
     std::iota(cap.features.begin(), cap.features.end(), 0);
+    cap.most -= std::erase_if(cap.features, [&](std::size_t feature) { return domain.is_filled(feature); });
   }
   return domain;
 }

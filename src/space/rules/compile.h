@@ -25,10 +25,23 @@ struct End {
 /// The upper end if `sign` is 1, and the lower if it is -1.
 End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature, double sign);
 
+/// What becomes of the features of one row, beyond what the rules say.
+struct RowState {
+  std::span<const std::size_t> missing{};  ///< They stay so.
+  std::span<const std::size_t> filled{};   ///< They were missing, and are given a value.
+  std::optional<std::size_t> alone{};      ///< All others are held.
+};
+
 /// The rules as they bear on one row. The Domain refers to the Rulebook, which must outlive it.
-/// Of the options, only the norm and `continuous` count. If a feature is to change `alone`, all others are held.
-std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row,
-                                     std::span<const std::size_t> missing, const Options& options,
-                                     std::optional<std::size_t> alone = std::nullopt);
+/// Of the options, only the norm and `continuous` count.
+std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row, const RowState& state,
+                                     const Options& options);
+
+/// Whether the rules let an empty cell of this feature be given a value.
+bool may_fill(const Rulebook& book, const Space& space, std::size_t feature);
+/// What that adds to the distance.
+inline double fill_length(const Rulebook& book, std::size_t feature) { return book.features[feature].rules.cost.up; }
+/// The most that the value adds, until the gate measures the answer. It makes a usual value win among equal answers.
+inline constexpr double kFilledValueLength = 1e-5;
 
 }  // namespace elsewise

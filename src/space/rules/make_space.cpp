@@ -1,4 +1,5 @@
 #include "space/rules/make_space.h"
+#include "numeric/decimal.h"
 
 #include <fmt/format.h>
 
@@ -34,6 +35,19 @@ std::vector<std::size_t> numeric_places(const Signature& signature, std::span<co
     if (signature.inputs[input].storage != Storage::text) numeric.push_back(places[input]);
   }
   return numeric;
+}
+
+void note_fineness(Number& number, std::span<const double> ordinary) {
+  constexpr int kAnyPlaces = 300;
+  double scale = 1;
+  for (const double value : ordinary) {
+    if (value != 0 && (number.smallest == 0 || std::abs(value) < number.smallest)) number.smallest = std::abs(value);
+    if (std::abs(value) * scale > 0x1p53 || std::round(value * scale) / scale == value) continue;
+    number.places = std::min(kAnyPlaces, std::max(number.places, decimal_places(value)));
+    scale = std::pow(10.0, number.places);
+  }
+  // A stated type lets a column of whole numbers take fractions.
+  if (number.places == 0 && !number.whole) number.places = kAnyPlaces;
 }
 
 class SpaceBuilder {
@@ -181,6 +195,7 @@ class SpaceBuilder {
                    (rules.type ? rules.type == FeatureType::whole : std::ranges::all_of(values, is_whole));
     number.ordinary_low = std::ranges::min(values);
     number.ordinary_high = std::ranges::max(values);
+    note_fineness(number, values);
     number.is_derived = rules_.derived.contains(number.name);
     if (number.is_derived) number.whole = number.storage == Storage::integer;
     if (rules_.scale == Scale::percentile && !number.is_derived)

@@ -22,6 +22,7 @@ std::string number_objection(const Rulebook& book, const Rulebook::Feature& feat
       return fmt::format("but must be at {} {} ({})", sign > 0 ? "most" : "least", end.value, end.rule);
   }
   if (!feature.rules.values.empty()) return "which is not one of its `values`";
+  if (axis.digits) return fmt::format("which is not a multiple of {} (digits)", axis.step_at(value));
   if (feature.rules.multiple_of) return fmt::format("which is not a multiple of {}", axis.step);
   return feature.rules.step ? fmt::format("which is not a whole number of steps of {} from {}", axis.step, axis.own)
                             : "which is not a whole number";
@@ -69,8 +70,9 @@ std::vector<std::string> objections(const Rulebook& book, const Space& space, co
     if (condition->at(completed) != 1) all.push_back(condition->name + " does not hold");
   }
   for (const Cap& cap : domain.caps) {
-    const std::size_t changes = domain.changes_under(cap, point);
-    if (changes > cap.most) all.push_back(fmt::format("{} features change, but max_changes is {}", changes, cap.most));
+    if (domain.changes_under(cap, point) <= cap.most) continue;
+    all.push_back(fmt::format("{} features change, but max_changes is {}",
+                              domain.changes_under(cap, point) + domain.fills.size(), cap.most + domain.fills.size()));
   }
   return all;
 }
