@@ -48,6 +48,20 @@ def write_lender_tables() -> None:
         table.assign(instalment=(table.amount / table.months).round(2)).to_csv(HERE / "lender" / name, index=False)
 
 
+def write_history() -> None:
+    """Past loans, and which of them defaulted. As in a real table, a few cells are empty, and some are no advice."""
+    random = np.random.default_rng(1)
+    table = applications(2000, random).drop(columns=["savings", "decision"])
+    table.insert(1, "sex", random.choice(["female", "male"], len(table)))
+    table["debt_ratio"] = random.beta(2, 4, len(table)).round(4)
+    risk = 5 * table.debt_ratio + 2.5 * table.amount / table.income + 0.4 * table.open_debts - table.age / 40
+    risk += -0.4 * np.sqrt(table.years_employed) - 0.3 * (table.housing == "own") + 0.2 * (table.sex == "male")
+    is_empty = random.random(len(table)) < 0.05
+    table.loc[is_empty, "debt_ratio"] = np.nan
+    table["defaulted"] = (risk + 2 * is_empty + random.logistic(0, 0.6, len(table)) > 3.3).astype(int)
+    table.to_csv(HERE / "history.csv", index=False)
+
+
 def main() -> None:
     random = np.random.default_rng(0)
     train, new = applications(1500, random), applications(40, random)
@@ -65,6 +79,7 @@ def main() -> None:
     declined = new[model.predict(new[features]) == "declined"]
     declined.drop(columns="decision").head(4).to_csv(HERE / "rejected.csv", index=False)
     write_lender_tables()
+    write_history()
 
 
 if __name__ == "__main__":

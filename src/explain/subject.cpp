@@ -201,8 +201,10 @@ Subject::Subject(const Subject& row, std::vector<std::size_t> filled)
       is_rejected_(true) {
   std::vector<std::size_t>& missing = reading_.missing;
   std::erase_if(missing, [&](std::size_t feature) { return std::ranges::count(filled_, feature) > 0; });
-  for (const Rulebook::Derived& derived : rulebook_->derived) {
-    if (!missing_input(derived.formula, reading_)) std::erase(missing, derived.number);
+  // A derived cell that was missing for lack of these follows them, unless it lacks another too.
+  for (const auto& [number, formula] : rulebook_->derived) {
+    if (missing_input(formula, row.reading_) && !missing_input(formula, reading_) && std::erase(missing, number) > 0)
+      filled_.push_back(number);
   }
   bind_for_missing();
   decision_.emplace(own_decision(*shared_decision_));

@@ -169,60 +169,59 @@ Choice make_choice(const Category& category, const Rulebook::Feature& feature, i
   return choice;
 }
 
-/// A derived number's own rules become conditions.
-void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Rulebook::Derived& derived,
-                 std::span<const std::size_t> filled) {
-  const std::size_t i = derived.number;
-  const Number& number = space.numbers[i];
-  Expression formula = derived.formula.for_row(domain.row.numbers, domain.row.levels, domain.missing, filled);
-  const double own = domain.row.numbers[i];
-  domain.add_derived({i,
-                      std::make_shared<const RowExpression>(std::move(formula), "derived." + number.name),
-                      {std::min(number.scored().low, own), std::max(number.scored().high, own)},
-                      number.storage == Storage::integer});
-  for (const double sign : {-1.0, 1.0}) {
-    const End end = end_of(domain.axes[i], number, book, book.features[i], sign);
-    if (std::ranges::count(domain.missing, i) > 0) continue;
-    domain.add_limits(i, sign > 0 ? Range{-kInfinity, end.value} : Range{end.value, kInfinity},
-                      fmt::format("features.{}.{}", number.name, end.rule));
-  }
-}
-
-/// Gives the Domain's row the values that follow from its filled cells, and returns all that have changed so.
-std::vector<std::size_t> follow_fills(Domain& domain, const Rulebook& book, const Space& space,
-                                      std::span<const std::size_t> filled) {
-  std::vector<std::size_t> changed(filled.begin(), filled.end());
-  const auto is_changed = [&](std::size_t feature) { return std::ranges::count(changed, feature) > 0; };
-  for (const auto& [number, rule] : book.derived) {
-    const auto [numbers, categories] = rule.inputs(rule.root());
-    if (std::ranges::none_of(numbers, is_changed) &&
-        std::ranges::none_of(categories, [&](std::size_t c) { return is_changed(domain.axes.size() + c); }))
-      continue;
-    changed.push_back(number);
-    Expression formula = rule.for_row(domain.row.numbers, domain.row.levels, domain.missing, changed);
-    const double value = formula.value(formula.root(), domain.row.numbers, domain.row.levels);
-    Axis& axis = domain.axes[number];
-    if (!std::isnan(value)) domain.row.numbers[number] = axis.own = axis.low = axis.high = value;
-    // While no parent moves, a derived number keeps the row's value. So where that is undefined, a parent must move.
-    const std::size_t result = formula.root();
-    formula.add(Operation::at_most_zero, formula.add(Operation::subtract, result, result));
-    if (std::isnan(value)) domain.add_condition(std::move(formula), "derived." + space.name(number));
-  }
-  return changed;
-}
-
-/// Lets the members of a `together` keep their values.
-void allow_own_values(Expression& test, const Domain& domain, std::span<const std::size_t> members) {
-  const std::size_t in_data = test.root();
+/// Adds a node that is true where these features have the values of the Domain's row.
+std::size_t add_all_stay(Expression& test, const Domain& domain, std::span<const std::size_t> features) {
   const std::size_t numbers = domain.axes.size();
   std::size_t all_stay = test.add({.constant = 1});
-  for (const std::size_t f : members) {
+  for (const std::size_t f : features) {
     const std::size_t value = f < numbers ? test.add(Operation::number, f) : test.add(Operation::level, f - numbers);
     const double own = f < numbers ? domain.row.numbers[f] : domain.row.levels[f - numbers];
     all_stay =
         test.add(Operation::both, all_stay, test.add({.operation = Operation::among, .first = value, .table = {own}}));
   }
-  test.add(Operation::either, all_stay, in_data);
+  return all_stay;
+}
+
+/// Gives the Domain's row the value of a formula that reads a filled cell, since a derived number keeps the row's value
+/// while no parent moves. Where there is no such value, a parent must move.
+void follow_fills(Domain& domain, const Number& number, std::size_t i, const RowExpression& formula,
+                  std::vector<std::size_t>& following) {
+  std::vector<std::size_t> parents = formula.inputs.numbers;
+  for (const std::size_t c : formula.inputs.categories) parents.push_back(domain.axes.size() + c);
+  if (std::ranges::find_first_of(parents, following) == parents.end()) return;
+  following.push_back(i);
+  const double value = formula.at(domain.row);
+  if (number.storage == Storage::integer ? value == std::floor(value) : !std::isnan(value)) {
+    domain.row.numbers[i] = domain.axes[i].own = domain.axes[i].low = domain.axes[i].high = value;
+    return;
+  }
+  Expression moves;
+  moves.add(Operation::negation, add_all_stay(moves, domain, parents));
+  domain.add_condition(std::move(moves), formula.name);
+}
+
+/// A derived number's own rules become conditions.
+void add_derived(Domain& domain, const Rulebook& book, const Space& space, const Point& row, const RowState& state) {
+  std::vector<std::size_t> following(state.filled.begin(), state.filled.end());
+  for (const auto& [i, rule] : book.derived) {
+    const Number& number = space.numbers[i];
+    const auto formula = std::make_shared<const RowExpression>(
+        rule.for_row(row.numbers, row.levels, state.missing, state.filled), "derived." + number.name);
+    Axis as_given = domain.axes[i];
+    if (std::ranges::count(state.filled, i) > 0) as_given.own = std::nan("");
+    follow_fills(domain, number, i, *formula, following);
+    const double own = domain.row.numbers[i];
+    domain.add_derived({i,
+                        formula,
+                        {std::min(number.scored().low, own), std::max(number.scored().high, own)},
+                        number.storage == Storage::integer});
+    if (std::ranges::count(state.missing, i) > 0) continue;
+    for (const double sign : {-1.0, 1.0}) {
+      const End end = end_of(as_given, number, book, book.features[i], sign);
+      domain.add_limits(i, sign > 0 ? Range{-kInfinity, end.value} : Range{end.value, kInfinity},
+                        fmt::format("features.{}.{}", number.name, end.rule));
+    }
+  }
 }
 
 }  // namespace
@@ -259,7 +258,9 @@ bool may_fill(const Rulebook& book, const Space& space, std::size_t feature) {
 std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, const Point& row, const RowState& state,
                                      const Options& options) {
   Domain domain{options.norm, row, {}, {}, {}, {}, {state.missing.begin(), state.missing.end()}};
-  for (const std::size_t feature : state.filled) domain.fills.push_back({feature, fill_length(book, feature)});
+  for (const std::size_t feature : state.filled) {
+    if (!space.is_derived(feature)) domain.fills.push_back({feature, fill_length(book, feature)});
+  }
   Rulebook::Feature stays;
   stays.frozen = true;
   const auto rules_of = [&](std::size_t feature) -> const Rulebook::Feature& {
@@ -285,7 +286,6 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
     domain.row.levels[c] = domain.choices.emplace_back(std::get<Choice>(std::move(choice))).own;
     if (domain.is_filled(f)) forced.push_back(space.name(f));
   }
-  const std::vector<std::size_t> filled = follow_fills(domain, book, space, state.filled);
 
   for (Rulebook::Link link : book.links) {
     // A filled cell has not risen or fallen.
@@ -293,11 +293,13 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
       link.limit.factors[i] *= domain.is_filled(i) ? 0 : 1;
     domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
   }
-  for (const auto& derived : book.derived) add_derived(domain, book, space, derived, filled);
+  add_derived(domain, book, space, row, state);
   for (const auto& condition : book.conditions) {
-    Expression test = condition.test.for_row(row.numbers, row.levels, state.missing, filled);
+    Expression test = condition.test.for_row(row.numbers, row.levels, state.missing, state.filled);
     const bool has_fill = std::ranges::any_of(condition.members, [&](std::size_t f) { return domain.is_filled(f); });
-    if (!condition.members.empty() && !has_fill) allow_own_values(test, domain, condition.members);
+    // The members of a `together` may keep their values.
+    if (const std::size_t in_data = test.root(); !condition.members.empty() && !has_fill)
+      test.add(Operation::either, add_all_stay(test, domain, condition.members), in_data);
     domain.add_condition(std::move(test), condition.name);
   }
   if (!domain.contains(domain.row)) {

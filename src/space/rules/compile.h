@@ -28,7 +28,7 @@ End end_of(const Axis& axis, const Number& number, const Rulebook& book, const R
 /// What becomes of the features of one row, beyond what the rules say.
 struct RowState {
   std::span<const std::size_t> missing{};  ///< They stay so.
-  std::span<const std::size_t> filled{};   ///< They were missing, and are given a value.
+  std::span<const std::size_t> filled{};   ///< They were missing, and are given a value or follow those that are.
   std::optional<std::size_t> alone{};      ///< All others are held.
 };
 
