@@ -170,10 +170,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   add_file("--data", arguments.data, "CSV of typical rows, such as the training data")->required();
   add_file("--rows", arguments.rows, explains ? "CSV of the rows to explain" : "CSV whose columns feed a matrix input")
       ->required(explains);
-  if (command != Command::rules && command != Command::evaluate)
-    add_file("--rules", arguments.rules, "TOML of what a person can do");
-  if (command != Command::rules)
-    sub.add_flag("--no-infer", arguments.no_infer, "Use only the stated rules, as with infer = false");
+  if (command != Command::evaluate) add_file("--rules", arguments.rules, "TOML of what a person can do");
+  sub.add_flag("--no-infer", arguments.no_infer, "Use only the stated rules, as with infer = false");
   if (command != Command::inspect) {
     const bool has_page = command == Command::explain || command == Command::audit;
     const std::string kinds = has_page ? ".csv, .json or .html" : ".csv or .json";
@@ -183,7 +181,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     add_file("--write-mip", arguments.mip, "Also write the first row's linear model, as .lp or .mps");
   if (command == Command::check) add_file("--answers", arguments.answers, "The answers, as .csv or .json")->required();
   sub.add_option("--features", arguments.features, "The columns of a matrix input, in order: a,b,c")->delimiter(',');
-  if (command != Command::rules) add_other_models(sub, arguments);
+  add_other_models(sub, arguments);
   add_formats(sub, arguments);
   return sub;
 }
@@ -333,9 +331,11 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
       ->type_name("FILE");
   add_options(evaluate, arguments.options);
 
-  add_command(app, "inspect", "Show what was understood of the model, data and rules", Command::inspect, arguments);
   add_target_options(
-      add_command(app, "rules", "Suggest rules from the data, as a file to edit", Command::rules, arguments),
+      add_command(app, "inspect", "Show what was understood of the model, data and rules", Command::inspect, arguments),
+      arguments.options);
+  add_target_options(
+      add_command(app, "rules", "Write the inferred rules as a file to review", Command::rules, arguments),
       arguments.options);
   try {
     app.parse(count, words);

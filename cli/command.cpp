@@ -89,6 +89,8 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
   const Table rows = inputs.rows();
   Rules rules = arguments.rules.empty() ? saved.rules : inputs.rules(arguments.rules);
   rules.category_columns = saved.rules.category_columns;
+  // This only spares the work of inferring what the check would not use.
+  if (!rules.infer) rules.infer = saved.rules.infer;
   const bool as_saved = arguments.features.empty() && inputs.takes_matrix();
   const Explainer explainer = inputs.explainer(rules, {as_saved ? saved.features : arguments.features, rows.columns()});
   warn_of_rules({&explainer, 1});
@@ -103,7 +105,7 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
   if (!arguments.letters.empty()) {
     const Description description = explainer.describe();
     letters.emplace(arguments, description, rows);
-    for (const std::string& caution : cautions(description))
+    for (const std::string& caution : cautions(description, arguments.options))
       std::cerr << "elsewise: warning: " << printable(caution) << '\n';
   }
   ProgressLine progress(rows.rows);
@@ -133,15 +135,7 @@ void find_levers(const Arguments& arguments, Format format) {
   });
 }
 
-void suggest_rules(const Arguments& arguments) {
-  const Inputs inputs(arguments);
-  const Explainer explainer = inputs.explainer({}, {arguments.features, inputs.stream_rows().columns});
-  const Suggestions suggestions = explainer.suggest_rules(inputs.data(), arguments.options);
-  write_result(arguments, [&](std::ostream& out) { write_starter_rules(out, suggestions); });
-}
-
 void run(const Arguments& arguments, Format format) {
-  if (arguments.command == Command::rules) return suggest_rules(arguments);
   if (arguments.command == Command::levers) return find_levers(arguments, format);
   CsvStream rows;
   // The data's text is dropped once the Explainer has read it.
@@ -159,7 +153,8 @@ void run(const Arguments& arguments, Format format) {
     write_result(arguments,
                  [&](std::ostream& out) { write_audit(out, format, description, arguments.options, audit); });
   } else {
-    write_result(arguments, [&](std::ostream& out) { write_description(out, description); });
+    const auto write = arguments.command == Command::rules ? write_starter_rules : write_description;
+    write_result(arguments, [&](std::ostream& out) { write(out, description, arguments.options); });
   }
 }
 

@@ -19,7 +19,6 @@
 #include "elsewise/model.h"
 #include "elsewise/options.h"
 #include "elsewise/rules.h"
-#include "elsewise/suggestions.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -74,17 +73,13 @@ class Explainer {
 
   [[nodiscard]] Description describe() const;
 
-  /// The rules that `data` and the model suggest. Of its own rules only the types count, and of the options only those
-  /// that name the target.
-  [[nodiscard]] Suggestions suggest_rules(const Table& data, const Options& options = {}) const;
-
   /// As the function save_model, with the columns' names, and with the cut-off and ties of the `original`. It also
   /// throws InputError if that model is used in place of its conversion, or has a verdict of its own.
   void save_model(const std::filesystem::path& path) const;
 
-  /// An Explainer for which these rules hold beside this one's, without new preparation. They only narrow what is
-  /// allowed, and their wording and costs, other than the default ones, replace this one's. Throws InputError for a key
-  /// that cannot work so.
+  /// An Explainer for which these rules hold beside this one's, without new preparation. They win over inferred rules,
+  /// as any stated rule does. They only narrow what stated rules allow, and their wording and costs, other than the
+  /// default ones, replace this one's. Throws InputError for a key that cannot work so.
   [[nodiscard]] Explainer with_rules(const Rules& rules) const;
 
   /// An Explainer that also reads rows with these levels, by column, which the data lacks. The caller knows that the

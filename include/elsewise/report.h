@@ -16,7 +16,6 @@
 #include "elsewise/evaluation.h"
 #include "elsewise/levers.h"
 #include "elsewise/options.h"
-#include "elsewise/suggestions.h"
 #include "elsewise/table.h"
 
 namespace elsewise {
@@ -66,13 +65,11 @@ void write_check(std::ostream& out, Format format, const Check& check);
 /// One table with a line for each, as text, CSV or JSON.
 void write_evaluations(std::ostream& out, Format format, std::span<const Evaluation> evaluations);
 
-/// Writes the features, classes, layers and rules for a person to read.
-void write_description(std::ostream& out, const Description& description);
+/// Writes the features, classes, layers and rules for a person to read. Some inferred rules need the options' target.
+void write_description(std::ostream& out, const Description& description, const Options& options = {});
 
-/// Writes a rules file in which every rule is a comment: each suggestion with its evidence, and blank templates.
-void write_starter_rules(std::ostream& out, const Suggestions& suggestions);
-/// The same with only the templates.
-void write_starter_rules(std::ostream& out, const Description& description);
+/// Writes the rules in force for the options' target as a file that infers nothing, with the evidence for each.
+void write_starter_rules(std::ostream& out, const Description& description, const Options& options = {});
 
 /// The name that the files use.
 std::string_view name(Status status);

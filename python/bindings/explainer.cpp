@@ -16,10 +16,21 @@
 namespace elsewise::python {
 namespace {
 
+/// The rules in force may have to score rows, for which other threads need the interpreter.
+Description described(const Explainer& explainer) {
+  Description description = explainer.describe();
+  description.rules_in_force = [own = std::move(description.rules_in_force)](const Options& options) {
+    std::optional<py::gil_scoped_release> released;
+    if (PyGILState_Check() != 0) released.emplace();
+    return own(options);
+  };
+  return description;
+}
+
 template <class Result, std::vector<Result> (Explainer::*Find)(const Table&, const Options&) const>
 Found<Result> found_by(const Explainer& explainer, const SharedTable& rows, const Options& options,
                        const py::object& report) {
-  return {explainer, explainer.describe(), options, *rows,
+  return {explainer, described(explainer), options, *rows,
           run_interruptibly(options, report, [=](const Options& all) { return (explainer.*Find)(*rows, all); })};
 }
 
@@ -68,7 +79,7 @@ void bind_explainer(py::module_& module) {
                return explainer.audit_by(all_at_once(*rows), {by, is_crossed, reference}, all);
              });
              const auto write = [&](std::ostream& out, Format format) {
-               write_audit(out, format, explainer.describe(), options, audit);
+               write_audit(out, format, described(explainer), options, audit);
              };
              if (path) save(*path, write);
              return written([&](std::ostream& out) { write(out, Format::json); });
@@ -94,16 +105,14 @@ void bind_explainer(py::module_& module) {
           py::call_guard<py::gil_scoped_release>())
       .def("save_model", &Explainer::save_model, py::call_guard<py::gil_scoped_release>())
       .def("inspect",
-           [](const Explainer& explainer, const std::string& cause) {
-             Description description = explainer.describe();
+           [](const Explainer& explainer, const std::string& cause, const Options& options) {
+             Description description = described(explainer);
              if (!cause.empty()) description.obstacle += ", as it could not be converted (" + cause + ")";
-             return written([&](std::ostream& out) { write_description(out, description); });
+             return written([&](std::ostream& out) { write_description(out, description, options); });
            })
       .def("starter_rules",
-           [](const Explainer& explainer, const SharedTable& data, const Options& options) {
-             const Suggestions suggestions = run_interruptibly(
-                 options, py::none(), [=](const Options& all) { return explainer.suggest_rules(*data, all); });
-             return written([&](std::ostream& out) { write_starter_rules(out, suggestions); });
+           [](const Explainer& explainer, const Options& options) {
+             return written([&](std::ostream& out) { write_starter_rules(out, described(explainer), options); });
            })
       .def("describe", [](const Explainer& explainer) { return dump(description_json(explainer.describe())); })
       .def("refuse_altered_rows",
@@ -113,7 +122,7 @@ void bind_explainer(py::module_& module) {
                return Frame::attached_to(*rows).faults;
              });
            })
-      .def("with_rules", &Explainer::with_rules)
+      .def("with_rules", &Explainer::with_rules, py::call_guard<py::gil_scoped_release>())
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",
            [](const Explainer& explainer) {

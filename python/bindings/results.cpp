@@ -78,7 +78,7 @@ void bind_results(py::module_& module) {
       .def("text",
            [](const Answers& all) { return written([&](std::ostream& out) { write_all(all, out, Format::text); }); })
       .def("letters", &letters_of)
-      .def("cautions", [](const Answers& all) { return cautions(all.description); })
+      .def("cautions", [](const Answers& all) { return cautions(all.description, all.options); })
       .def("content",
            [](const Answers& all, Format format) {
              return py::bytes(written([&](std::ostream& out) { write_all(all, out, format); }));

@@ -47,17 +47,16 @@ void bind_rules(py::module_& module) {
       .def_readonly("text", &Rules::text)
       .def_readwrite("category_columns", &Rules::category_columns)
       .def_readwrite("dropped_columns", &Rules::dropped_columns)
+      .def("mean_as_before",
+           [](Rules& rules) {
+             rules.infer = false;
+             rules.wording_frees = true;
+           })
       .def("supply_order", &supply_order)
       .def("has_derived", [](const Rules& rules) { return !rules.derived.empty(); })
-      .def("is_derived",
-           [](const Rules& rules, const std::string& column) {
-             return std::ranges::any_of(rules.derived,
-                                        [&](const auto& named) { return folded(named.first) == folded(column); });
-           })
-      .def("is_category", [](const Rules& rules, const std::string& column) {
-        return std::ranges::any_of(rules.features, [&](const auto& named) {
-          return named.second.type == FeatureType::category && folded(named.first) == folded(column);
-        });
+      .def("is_derived", [](const Rules& rules, const std::string& column) {
+        return std::ranges::any_of(rules.derived,
+                                   [&](const auto& named) { return folded(named.first) == folded(column); });
       });
 }
 

@@ -86,7 +86,8 @@ def explainer_inputs(pickle_format: int | str, fields: dict[str, Any]) -> Inputs
     is_array = getattr(fields["_source"].predictor, "is_array", False)
     model = model_of(fields["_source"], "", fields["_output"])
     container: Container = "array" if is_array else "pandas"
-    return Inputs(model=model, others=others, data=fields["_data"], container=container, rules=fields["_rules"])
+    data, rules = fields["_data"], fields["_rules"]
+    return Inputs(model=model, others=others, data=data, container=container, rules=rules, is_of_old_release=True)
 
 
 def as_dicts(value: Any) -> Any:

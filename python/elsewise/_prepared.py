@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from . import _core
 from ._data import frames
 from ._data.answers import ReadColumn
 from ._data.data import Data, Rows
-from ._data.dates import date_warning
 from ._data.forms import Container, container_of
 from ._data.inputs import to_frame
 from ._model.first_call import calling
@@ -40,6 +39,8 @@ class Inputs(TypedDict):
     data: pd.DataFrame
     container: Container
     rules: KeptRules
+    is_of_old_release: NotRequired[bool]
+    """Up to 0.2.0 nothing was inferred, and a table of wording alone freed a column that the model does not read."""
 
 
 @dataclass
@@ -82,6 +83,8 @@ class Prepared:
                 pairs.append(self._sources[-1].to_models())
         source, (model, original) = self._sources[0], pairs[0]
         self.rules = to_rules(inputs["rules"], self.data, model)
+        if inputs.get("is_of_old_release"):
+            self.rules.mean_as_before()
         self.rules.category_columns += [name for each in self._sources for name in each.categories]
         self.rules.dropped_columns = frames.names_of(source.predictor.dropped if source.predictor else [])
         self._first_inputs = len(model.encoded_levels())
@@ -139,14 +142,6 @@ class Prepared:
             return None if scores is None else list(np.ravel(scores))
 
         return call.core.refuse_altered_rows(call.table, ask, report)
-
-    def warnings(self) -> list[str]:
-        dates = [
-            date_warning(self.data.column(self._label_of[name]), levels)
-            for name, levels in self._levels.items()
-            if name in self._label_of and not self.rules.is_category(name)
-        ]
-        return [*filter(None, dates), *self.core.warnings()]
 
     @functools.cached_property
     def _data_places(self) -> dict[str, int]:

@@ -51,7 +51,7 @@ class Explainer:
 
     Warns:
         CallbackWarning: The model cannot be converted, or differs from its conversion.
-        UserWarning: A column of dates is read as a category, or a derived column differs from its formula.
+        UserWarning: A derived column differs from its formula.
     """
 
     def __init__(
@@ -73,7 +73,7 @@ class Explainer:
             with naming(name):
                 others.append(stored_other(given, name, is_todays, first))
         self._prepare(Inputs(model=first, others=others, data=frame, container=container, rules=kept), file)
-        for warning in self._prepared.warnings():
+        for warning in self._prepared.core.warnings():
             warnings.warn(warning, stacklevel=2)
 
     def _prepare(self, inputs: Inputs, file: _core.Table | None = None) -> None:
@@ -114,7 +114,8 @@ class Explainer:
         Args:
             rows: In any form that `data` takes, or a single row, such as a dict. Columns that the model does not read
                 pass through.
-            rules: Rules for this call, which hold beside the Explainer's. They can only narrow what those allow.
+            rules: Rules for this call, which hold beside the Explainer's. They can only narrow its stated
+                rules, and win over inferred ones.
             stop: Once this is set, from any thread, the call soon raises `Interrupted`.
             progress: Whether a long run shows a bar.
             **options: See `Options`.
@@ -274,18 +275,21 @@ class Explainer:
         # The library numbers the classes of a file that does not say what its output is.
         return description | {"classes": []} if self._prepared.output == "value" else description
 
-    def inspect(self) -> str:
-        """What was understood of the model, data and rules."""
-        return self._prepared.core.inspect(self._inputs["model"]["cause"])
-
-    def starter_rules(self, *, target: Any = None) -> str:
-        """A rules file with what the data suggests, in which every rule is a comment.
+    def inspect(self, *, target: Any = None) -> str:
+        """What was understood of the model and the data, and the rules in force, with the inferred ones marked.
 
         Args:
-            target: As for `explain`. The suggested directions are those that help it.
+            target: As for `explain`. Directions and overshoot are inferred only for a target.
         """
         settings = to_options({"target": target}, self._prepared.output)
-        return self._prepared.core.starter_rules(self._prepared.data.table, settings)
+        with self._working(None, progress=False):
+            return self._prepared.core.inspect(self._inputs["model"]["cause"], settings)
+
+    def starter_rules(self, *, target: Any = None) -> str:
+        """The rules in force as a TOML file that infers nothing, with the evidence for each. See `inspect`."""
+        settings = to_options({"target": target}, self._prepared.output)
+        with self._working(None, progress=False):
+            return self._prepared.core.starter_rules(settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._file:

@@ -16,6 +16,17 @@ namespace {
 /// More models that may decide later than these are taken for copies, of which no single one blocks.
 constexpr std::size_t kMostNamedModels = 4;
 
+/// A note names no more of the rules that the user did not state.
+constexpr std::size_t kMostNamedRules = 3;
+constexpr std::string_view kAllInferred = "all the inferred rules together";
+
+/// "a, b or c"
+std::string any_of(std::vector<std::string> rules) {
+  rules.resize(std::min(rules.size(), kMostNamedRules));
+  if (rules.size() == 1) return rules.front();
+  return fmt::format("{} or {}", fmt::join(rules.begin(), rules.end() - 1, ", "), rules.back());
+}
+
 /// Some of the other models, in words and by their places in the Panel.
 using ModelRemoval = std::pair<std::string, std::vector<std::size_t>>;
 
@@ -47,8 +58,8 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     found.is_cut_short = found.is_cut_short || problem.was_cut_short();
     return best;
   };
-  const auto try_without = [&](const std::string& rule, Problem& problem) {
-    if (const Distance best = searched(problem); best < kNoDistance) found.rules.push_back({rule, best});
+  const auto try_without = [&](const std::string& rule, Problem& problem, bool is_unstated = false) {
+    if (const Distance best = searched(problem); best < kNoDistance) found.rules.push_back({rule, best, is_unstated});
   };
   Explanation unused;
   if (auto problem = subject.pose(subject.rulebook(), unused, stop)) {
@@ -56,7 +67,7 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     if (searched(*problem) < kNoDistance || found.is_cut_short) return found;
     if (problem->has_lof_limit()) {
       problem->lift_lof_limit();
-      try_without("the LOF limit", *problem);
+      try_without("the LOF limit", *problem, true);
     }
   }
   for (const auto& [words, members] : model_removals(run.prepared())) {
@@ -69,7 +80,11 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     found.is_cut_short = found.is_cut_short || stop.must_stop();
     if (found.is_cut_short) break;
     const Rulebook rest = removal.applied_to(subject.rulebook());
-    if (auto problem = subject.pose(rest, unused, stop)) try_without(removal.rule, *problem);
+    if (auto problem = subject.pose(rest, unused, stop)) try_without(removal.rule, *problem, removal.is_inferred);
+  }
+  if (found.rules.empty() && !found.is_cut_short && !subject.rulebook().inferred.empty()) {
+    const Rulebook rest = without_inferred_limits(subject.rulebook(), run.prepared().space);
+    if (auto problem = subject.pose(rest, unused, stop)) try_without(std::string(kAllInferred), *problem, true);
   }
   return found;
 }
@@ -90,12 +105,34 @@ std::string advice(const Run& run, const Subject& subject) {
   const auto [all, is_cut_short] = blockers(run, subject, stop);
   if (all.empty()) {
     return text + "no single rule was found whose removal gives an answer" +
-           (is_cut_short ? ", within the time limit" : "");
+           (is_cut_short ? ", within the time limit" : "") +
+           (subject.rulebook().inferred.empty() ? "" : "; some of the rules are inferred");
   }
   const Blocker& best =
       *std::ranges::min_element(all, [](const Blocker& a, const Blocker& b) { return a.distance.beats(b.distance); });
-  return fmt::format("{}without {} there is an answer at distance {:.4g}{}", text, best.rule, best.distance.value,
-                     is_cut_short ? "; the time limit cut the search for other such rules short" : "");
+  text += fmt::format("without {} there is an answer at distance {:.4g}", best.rule, best.distance.value);
+  std::vector<std::string> unstated;
+  for (const Blocker& other : all) {
+    if (other.is_unstated && &other != &best) unstated.push_back(other.rule);
+  }
+  if (!unstated.empty()) text += fmt::format(", and there is one without {}", any_of(unstated));
+  return text + (is_cut_short ? "; the time limit cut the search for other such rules short" : "");
+}
+
+std::string inferred_obstacles(const Run& run, const Subject& subject) {
+  const Rulebook& book = subject.rulebook();
+  if (book.inferred.empty()) return {};
+  const auto has_room = [&](const Rulebook& rest) {
+    Explanation unused;
+    return subject.pose(rest, unused).has_value();
+  };
+  std::vector<std::string> rules;
+  for (const Removal& removal : single_removals(book, run.prepared().space)) {
+    if (removal.is_inferred && rules.size() < kMostNamedRules && has_room(removal.applied_to(book)))
+      rules.push_back(removal.rule);
+  }
+  if (rules.empty() && has_room(without_inferred_limits(book, run.prepared().space))) rules.emplace_back(kAllInferred);
+  return rules.empty() ? "" : "there is room without " + any_of(rules);
 }
 
 }  // namespace elsewise

@@ -12,6 +12,7 @@ namespace elsewise {
 struct Blocker {
   std::string rule;
   Distance distance;
+  bool is_unstated = false;  ///< Inferred, or the LOF limit.
 };
 
 struct Blockers {
@@ -24,5 +25,8 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
 /// For a note: the best outcome that was reached, and the blocker whose removal gives the closest answer. It has a
 /// time limit of its own, as long as the row's.
 std::string advice(const Run& run, const Subject& subject);
+
+/// For the note of a row that the rules leave no room: the inferred rules that are to blame. It takes no search.
+std::string inferred_obstacles(const Run& run, const Subject& subject);
 
 }  // namespace elsewise

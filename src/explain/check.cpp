@@ -7,6 +7,7 @@
 #include "explain/criterion.h"
 #include "explain/each_row.h"
 #include "explain/subject.h"
+#include "explain/variants.h"
 #include "methods/prove/ranges.h"
 #include "space/rules/objections.h"
 #include "table/cell.h"
@@ -279,7 +280,9 @@ Check Explainer::check(const Table& rows, const SavedAnswers& saved, const Optio
     if (verdict.passed) verdict.note = changed_figures(*claims[line], result.answers.front());
     return result;
   };
-  explain_each_row(*prepared_, paired, gate_only, recheck);
+  // Answers are judged by the rules that were inferred for them.
+  explain_each_row(*(saved.inferred ? with_recorded(prepared_, *saved.inferred, options) : prepared_), paired,
+                   gate_only, recheck);
   check.criterion = criterion_of(*prepared_, options);
   if (prepared_->others.empty()) return check;
   check.acceptances.emplace_back();

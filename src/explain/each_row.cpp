@@ -6,11 +6,14 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "explain/confirm.h"
 #include "explain/subject.h"
 #include "explain/validate_options.h"
+#include "explain/variants.h"
+#include "space/rules/inferred.h"
 #include "table/limits.h"
 #include "table/message.h"
 
@@ -24,43 +27,74 @@ Options for_the_original(Options options, const Model& original) {
   return options;
 }
 
+/// By row: whether it lacks the cell of an inferred formula, and has all that the formula reads. A stated formula
+/// would make it a bad row.
+std::vector<bool> lacks_formula_cell(const Prepared& prepared, const Table& rows) {
+  std::map<std::size_t, std::vector<std::size_t>> parents;
+  for (const auto& [number, formula] : prepared.rulebook.derived) {
+    if (prepared.rules.inferred.contains(mark_of("derived", prepared.space.name(number))))
+      parents[number] = formula.inputs(formula.root()).numbers;
+  }
+  std::vector<bool> lacks(rows.size());
+  if (parents.empty()) return lacks;
+  const RowCodec codec(prepared.space, rows);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::vector<std::size_t> missing = codec.read(row).missing;
+    lacks[row] = std::ranges::any_of(missing, [&](std::size_t f) {
+      return parents.contains(f) && std::ranges::find_first_of(missing, parents[f]) == missing.end();
+    });
+  }
+  return lacks;
+}
+
 class RowLoop {
  public:
-  RowLoop(const Prepared& prepared, const Table& rows, const Options& options, const ExplainRow& explain)
-      : prepared_(prepared), rows_(rows), options_(options), explain_(explain), results_(rows.size()) {}
+  RowLoop(const Table& rows, const Options& options, const ExplainRow& explain)
+      : rows_(rows), options_(options), explain_(explain), results_(rows.size()) {}
 
-  std::vector<Explanation> run() {
+  std::vector<Explanation> run(const SharedPrepared& given) {
+    const SharedPrepared prepared = with_patterns(given, rows_);
+    std::vector<bool> is_chosen = lacks_formula_cell(*prepared, rows_);
+    if (std::ranges::count(is_chosen, true) > 0)
+      explain_some(*with_patterns(without_inferred_formulas(given), rows_), is_chosen);
+    is_chosen.flip();
+    explain_some(*prepared, is_chosen);
+    return std::move(results_);
+  }
+
+ private:
+  void explain_some(const Prepared& prepared, const std::vector<bool>& is_chosen) {
     std::vector<Mismatch> mismatches(rows_.size());
-    if (prepared_.has_originals()) mismatches = known_mismatches(prepared_, rows_, options_);
+    if (prepared.has_originals()) mismatches = known_mismatches(prepared, rows_, options_);
     const auto rows_where = [&](bool has_mismatch) {
       std::vector<std::size_t> chosen;
       for (std::size_t row = 0; row < mismatches.size(); ++row) {
-        if (mismatches[row].reason.empty() != has_mismatch) chosen.push_back(row);
+        if (is_chosen[row] && mismatches[row].reason.empty() != has_mismatch) chosen.push_back(row);
       }
       return chosen;
     };
-    explain_rows(false, options_, rows_where(false));
-    if (!prepared_.has_originals()) return std::move(results_);
+    explain_rows(prepared, false, options_, rows_where(false));
+    if (!prepared.has_originals()) return;
 
-    confirm(prepared_, rows_, options_, results_, mismatches);
+    confirm(prepared, rows_, options_, results_, mismatches);
     const std::vector<std::size_t> mismatched = rows_where(true);
-    if (!mismatched.empty()) explain_rows(true, for_the_original(options_, *prepared_.chosen(true).source), mismatched);
+    if (!mismatched.empty())
+      explain_rows(prepared, true, for_the_original(options_, *prepared.chosen(true).source), mismatched);
     // Nothing is lost, and so nothing said, if the conversion was itself a callback.
-    if (prepared_.model->bound->traits().is_opaque) return std::move(results_);
+    if (prepared.model->bound->traits().is_opaque) return;
     for (const std::size_t row : mismatched) {
       Explanation& result = results_[row];
       result.fell_back = !mismatches[row].is_rounding;
       if (result.status == Status::already && mismatches[row].is_rounding) continue;
       add_note(result, mismatches[row].reason + ", so the model itself was searched, and nothing is proved");
     }
-    return std::move(results_);
   }
 
- private:
-  void explain_rows(bool of_originals, const Options& options, const std::vector<std::size_t>& chosen) {
-    const PreparedModel& model = prepared_.chosen(of_originals);
+  void explain_rows(const Prepared& prepared, bool of_originals, const Options& options,
+                    const std::vector<std::size_t>& chosen) {
+    const PreparedModel& model = prepared.chosen(of_originals);
     const StopToken stop(options.interrupt);
-    const Run run(prepared_, model, rows_, options, of_originals);
+    const Run run(prepared, model, rows_, options, of_originals);
     tbb::enumerable_thread_specific<Workspace> workspaces([&] { return Workspace(*model.bound); });
     const auto explain_row = [&](std::size_t at) {
       stop.throw_if_interrupted();
@@ -73,7 +107,6 @@ class RowLoop {
     tbb::parallel_for(std::size_t{0}, chosen.size(), explain_row, tbb::simple_partitioner());
   }
 
-  const Prepared& prepared_;
   const Table& rows_;
   const Options& options_;
   const ExplainRow& explain_;
@@ -87,7 +120,7 @@ class RowLoop {
 std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table& rows, const Options& options,
                                           const ExplainRow& explain) {
   validate_options(options, *prepared.model->source);
-  if (prepared.is_narrowed && options.method == Method::fimap)
+  if (!prepared.calls.empty() && options.method == Method::fimap)
     throw OptionError("`method=\"fimap\"` is trained on the Explainer's own rules, and takes none for one call");
   for (const PreparedOther& other : prepared.others) {
     require_several(options);
@@ -95,7 +128,7 @@ std::vector<Explanation> explain_each_row(const Prepared& prepared, const Table&
   }
   const int cores = tbb::info::default_concurrency();
   return tbb::task_arena(options.threads == 0 ? cores : std::min(options.threads, cores)).execute([&] {
-    return RowLoop(prepared, rows, options, explain).run();
+    return RowLoop(rows, options, explain).run(for_method(prepared.shared_from_this(), options));
   });
 }
 

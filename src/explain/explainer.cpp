@@ -8,9 +8,11 @@
 #include "explain/original.h"
 #include "explain/subject.h"
 #include "explain/validate_options.h"
+#include "explain/variants.h"
 #include "methods/methods.h"
 #include "model/describe.h"
 #include "model/formats/file/model_file.h"
+#include "space/rules/inferred.h"
 #include "table/message.h"
 
 namespace elsewise {
@@ -22,8 +24,24 @@ Explainer::Explainer(const std::shared_ptr<const Model>& model, const Table& dat
                      const std::vector<OtherModel>& others) {
   if (!model) throw InputError("the model is null");
   auto prepared = std::make_shared<Prepared>(model, data, rules, columns, others);
-  adopt_originals(*prepared, std::move(original), data);
+  adopt_originals(*prepared, original, data);
+  if (prepared->inference) {
+    prepared->inference->ingredients =
+        std::make_shared<Ingredients>(Ingredients{model, data, rules, columns, std::move(original), others});
+  }
   prepared_ = std::move(prepared);
+}
+
+Explainer Explainer::with_rules(const Rules& rules) const {
+  Explainer other = *this;
+  other.prepared_ = elsewise::with_rules(prepared_, rules);
+  return other;
+}
+
+Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::string>>& levels) const {
+  Explainer other = *this;
+  other.prepared_ = elsewise::with_levels(prepared_, levels);
+  return other;
 }
 
 std::vector<Explanation> Explainer::explain(const Table& rows, const Options& options) const {
@@ -32,11 +50,17 @@ std::vector<Explanation> Explainer::explain(const Table& rows, const Options& op
 
 void Explainer::write_mip(std::ostream& out, MipFormat format, const Table& rows, const Options& options) const {
   validate_options(options, *prepared_->model->source);
-  require_program(*prepared_->model->source, prepared_->rulebook, prepared_->space);
   if (!prepared_->others.empty()) throw OptionError("`write_mip` writes the program of only one model");
+  // The program has the inferred rules of the method that solves it.
+  Options of_mip = options;
+  of_mip.method = Method::mip;
+  std::map<std::string, Rules> inferred = rules_in_force(prepared_, of_mip);
+  for (auto& [target, rules] : inferred) rules = by_origin(rules).inferred;
+  const SharedPrepared prepared = with_patterns(with_recorded(for_method(prepared_, of_mip), inferred, options), rows);
+  require_program(*prepared->model->source, prepared->rulebook, prepared->space);
   if (rows.size() == 0) throw OptionError("`write_mip`: there is no row");
-  Workspace workspace(*prepared_->model->bound);
-  const Run run(*prepared_, *prepared_->model, rows, options);
+  Workspace workspace(*prepared->model->bound);
+  const Run run(*prepared, *prepared->model, rows, options);
   Explanation result;
   Subject subject(run, 0, workspace, result);
   auto problem = subject.pose(subject.rulebook(), result);
@@ -84,6 +108,9 @@ Description Explainer::describe() const {
     description.layers.push_back(fmt::format("class {} is predicted from a probability of {:.6g}",
                                              outline.classes[cut->place], cut->probability));
   }
+  description.rules_in_force = [prepared = prepared_](const Options& options) {
+    return rules_in_force(prepared, options);
+  };
   description.maps = describe_maps(*prepared_->model->source);
   description.obstacle = obstacle_to_proofs(*prepared_->model->source);
   if (!prepared_->fallback.empty())
@@ -105,6 +132,7 @@ Description Explainer::describe() const {
         description.obstacle.empty() && !obstacle.empty())
       description.obstacle = fmt::format("in {}, {}", in_words(given), obstacle);
   }
+  const auto in_force = prepared_->in_force("", {});
   for (const std::size_t index : space.display_order()) {
     Description::Feature& feature = description.features.emplace_back();
     const FeatureRules& rules = prepared_->rulebook.features[index].rules;
@@ -115,7 +143,7 @@ Description Explainer::describe() const {
     feature.is_percent = rules.percent.value_or(false);
     feature.decimals = rules.decimals;
     feature.is_read = space.is_read(index);
-    feature.is_frozen = prepared_->rulebook.features[index].frozen;
+    feature.is_frozen = in_force->book.features[index].frozen;
     feature.is_derived = space.is_derived(index);
     if (index < space.numbers.size()) {
       const Number& number = space.numbers[index];

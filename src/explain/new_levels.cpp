@@ -3,13 +3,16 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
-#include "elsewise/explainer.h"
-#include "explain/prepared.h"
+#include "explain/variants.h"
+#include "space/features/columns.h"
 #include "space/rules/expression_rules.h"
+#include "space/rules/inferred.h"
 #include "table/cell.h"
 #include "table/limits.h"
+#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
@@ -34,6 +37,34 @@ bool has_strict_encoder(const Prepared& prepared, const Category& category) {
   });
 }
 
+/// A row with a cell that is no number has none.
+std::set<std::vector<double>> new_patterns(const Space& space, const Category& group, const Table& rows) {
+  std::vector<std::string> names;
+  for (const std::size_t input : group.inputs) names.push_back(space.columns[input]);
+  const std::vector<std::size_t> places = locate_columns(names, rows);
+  const NumberReader numbers(rows, places);
+  std::set<std::vector<double>> patterns;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    std::vector<double> pattern;
+    for (const std::size_t place : places) {
+      if (const auto value = numbers.read(rows.cell(row, place))) pattern.push_back(*value);
+    }
+    if (pattern.size() == places.size()) patterns.insert(std::move(pattern));
+  }
+  for (const Level& level : group.levels) patterns.erase(level.values);
+  return patterns;
+}
+
+/// "none", or "job_a + job_b".
+std::string name_of_pattern(const Space& space, const Category& group, std::span<const double> pattern) {
+  std::vector<std::string> parts;
+  for (std::size_t k = 0; k < pattern.size(); ++k) {
+    if (pattern[k] != 0)
+      parts.push_back((pattern[k] == 1 ? "" : spell(pattern[k]) + " ") + space.columns[group.inputs[k]]);
+  }
+  return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, " + "));
+}
+
 }  // namespace
 
 Prepared::Prepared(const Prepared& base, Space wider)
@@ -44,18 +75,23 @@ Prepared::Prepared(const Prepared& base, Space wider)
       rulebook(base.rulebook),
       shared_data(base.shared_data),
       warnings(base.warnings),
-      is_narrowed(base.is_narrowed) {
+      inference(base.inference),
+      recorded(base.recorded),
+      calls(base.calls),
+      without_new_levels(base.without_new_levels),
+      new_levels(base.new_levels) {
   ModelPair::operator=(base.on(space, data));
   for (const PreparedOther& other : base.others) others.push_back({other.on(space, data), other.given});
   resolve_expressions(rulebook, rules, space);
 }
 
-Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::string>>& levels) const {
-  Space space = prepared_->space;
+SharedPrepared with_levels(const SharedPrepared& base, const Levels& levels) {
+  if (levels.empty()) return base;
+  Space space = base->space;
   bool is_wider = false;
   for (Category& category : space.categories) {
     const auto given = levels.find(category.name);
-    if (given == levels.end() || category.is_group || has_strict_encoder(*prepared_, category)) continue;
+    if (given == levels.end() || category.is_group || has_strict_encoder(*base, category)) continue;
     for (const std::string& cell : given->second) {
       auto level = level_to_add(category, cell);
       if (!level) continue;
@@ -65,13 +101,26 @@ Explainer Explainer::with_levels(const std::map<std::string, std::vector<std::st
     }
     at_place(fmt::format("column \"{}\"", category.name), [&] { limits::kLevels.check(category.levels.size()); });
   }
-  if (!is_wider) return *this;
-  auto prepared = std::make_shared<Prepared>(*prepared_, std::move(space));
-  prepared->without_new_levels = prepared_;
-  prepared->new_levels = levels;
-  Explainer wider = *this;
-  wider.prepared_ = std::move(prepared);
-  return wider;
+  if (!is_wider) return base;
+  auto prepared = std::make_shared<Prepared>(*base, std::move(space));
+  if (!base->without_new_levels) prepared->without_new_levels = base;
+  for (const auto& [name, more] : levels) std::ranges::copy(more, std::back_inserter(prepared->new_levels[name]));
+  return prepared;
+}
+
+SharedPrepared with_patterns(const SharedPrepared& base, const Table& rows) {
+  std::optional<Space> wider;
+  for (std::size_t c = 0; c < base->space.categories.size(); ++c) {
+    const Category& group = base->space.categories[c];
+    if (!group.is_group || !base->rules.inferred.contains(mark_of("one_hot", group.name))) continue;
+    for (const std::vector<double>& pattern : new_patterns(base->space, group, rows)) {
+      if (!wider) wider = base->space;
+      Category& own = wider->categories[c];
+      own.index.add(own.names.emplace_back(name_of_pattern(base->space, group, pattern)));
+      own.levels.push_back({.values = pattern, .reachable = false});
+    }
+  }
+  return wider ? std::make_shared<Prepared>(*base, std::move(*wider)) : base;
 }
 
 }  // namespace elsewise

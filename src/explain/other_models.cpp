@@ -22,6 +22,7 @@ void read_as_both(ModelInput& shared, const ModelInput& own, const std::string& 
   }
   if (own.storage == Storage::integer || shared.storage == Storage::float64) shared.storage = own.storage;
   shared.is_category = shared.is_category || own.is_category;
+  shared.special.insert(shared.special.end(), own.special.begin(), own.special.end());
   shared.lost_levels = shared.lost_levels || own.lost_levels;
   if (!shared.levels.empty() || own.levels.empty()) return;
   // The earlier models take any level, so those of the data stay features too.

@@ -11,9 +11,11 @@
 #include "space/features/columns.h"
 #include "space/rules/dropped_columns.h"
 #include "space/rules/expression_rules.h"
+#include "space/rules/inferred.h"
 #include "space/rules/make_space.h"
 #include "space/rules/respell.h"
 #include "space/rules/rules_text.h"
+#include "suggest/data_rules.h"
 #include "table/digest.h"
 #include "table/limits.h"
 #include "table/message.h"
@@ -35,25 +37,69 @@ Rules with_columns_read(Rules rules, std::span<const std::string> read) {
 
 }  // namespace
 
-Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
-                   const MatrixColumns& columns, const std::vector<OtherModel>& other_models)
-    : Prepared(source, table, with_true_text(std::move(given)), share_columns(*source, other_models, table, columns),
-               other_models) {}
+/// The Space, under the stated rules and the inferred definitions.
+struct Prepared::Features {
+  Features(SharedColumns shared, const Table& table, Rules given, const std::optional<Rules>& known)
+      : columns(std::move(shared)),
+        rules(with_columns_read(
+            respelled(with_true_text(by_origin(std::move(given)).stated), table.columns(), columns.names),
+            columns.names)) {
+    NumberCells cells;
+    space = make_space(columns.signature, columns.names, table, rules, cells);
+    if (rules.infer != false) {
+      of_data =
+          without_clashes(known ? *known : suggest::data_rules(space, columns.signature, table, cells, rules), rules);
+      if (try_definitions(table, *of_data, cells)) return;
+    }
+    book = check_rules(without_idle_columns(rules, space.columns), space, table);
+  }
+
+  /// False if they are refused, as recorded ones may be on other data. They are then dropped.
+  bool try_definitions(const Table& table, Rules& inferred, NumberCells& cells) {
+    Rules defined = with_definitions(rules, inferred);
+    if (defined.inferred.empty()) return false;
+    try {
+      Space own = inferred.one_hot.empty() ? redefined(space, defined, cells)
+                                           : make_space(columns.signature, columns.names, table, defined, cells);
+      book = check_rules(without_idle_columns(defined, own.columns), own, table);
+      space = std::move(own);
+      rules = std::move(defined);
+      return true;
+    } catch (const InputError&) {
+      inferred = without_definitions(std::move(inferred));
+      return false;
+    }
+  }
+
+  SharedColumns columns;
+  Rules rules;
+  Space space;
+  Rulebook book;
+  std::optional<Rules> of_data;
+};
 
 Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given,
-                   const SharedColumns& columns, const std::vector<OtherModel>& other_models)
-    : rules(with_columns_read(respelled(std::move(given), table.columns(), columns.names), columns.names)),
+                   const MatrixColumns& columns, const std::vector<OtherModel>& other_models,
+                   const std::optional<Rules>& of_data)
+    : Prepared(source, table,
+               Features(share_columns(*source, other_models, table, columns), table, std::move(given), of_data),
+               other_models) {}
+
+Prepared::Prepared(const std::shared_ptr<const Model>& source, const Table& table, Features features,
+                   const std::vector<OtherModel>& other_models)
+    : rules(std::move(features.rules)),
       sha256{source->outline().sha256, sha256_of(table), rules.text.empty() ? "" : Digest().add(rules.text).hex()},
       data_rows(table.size()),
-      shared_space(std::make_shared<Space>(make_space(columns.signature, columns.names, table, rules))),
-      rulebook(check_rules(without_idle_columns(rules, space.columns), space, table)),
+      shared_space(std::make_shared<Space>(std::move(features.space))),
+      rulebook(std::move(features.book)),
       shared_data(std::make_shared<Dataset>(space, table)),
-      warnings(formula_warnings(rulebook, space, table)) {
+      warnings(formula_warnings(rulebook, space, table)),
+      inference(features.of_data ? std::make_shared<Inference>(std::move(*features.of_data), rulebook) : nullptr) {
   model = std::make_shared<PreparedModel>(source, space, data);
   for (const OtherModel& other : other_models) {
     at_place(in_words(other), [&] {
       others.push_back(
-          {{std::make_shared<PreparedModel>(other.model, space, data, columns.places[others.size()])}, other});
+          {{std::make_shared<PreparedModel>(other.model, space, data, features.columns.places[others.size()])}, other});
     });
   }
   require_levels();
@@ -76,8 +122,22 @@ bool Prepared::has_originals() const {
   return original || std::ranges::any_of(others, [](const PreparedOther& other) { return other.original.has_value(); });
 }
 
-Rulebook Prepared::rulebook_for(const Target& /*target*/, const Options& options) const {
-  Rulebook book = rulebook;
+std::shared_ptr<const RulesInForce> Prepared::in_force(const std::string& target, const Options& options) const {
+  const std::string key = fmt::format("{} {} {}", name(options.method), options.continuous, key_of(target, options));
+  return in_force_.get(key, [&] {
+    if (!inference) return std::make_shared<RulesInForce>(RulesInForce{rules, rulebook});
+    const auto then = recorded.find(target);
+    if (then != recorded.end())
+      return std::make_shared<RulesInForce>(with_limits(rules, rulebook, space, then->second, {}));
+    const Rules of_target =
+        target.empty() ? Rules() : as_served(*inference->of_target(*this, target, options), options);
+    return std::make_shared<RulesInForce>(
+        with_limits(rules, rulebook, space, as_served(inference->of_data, options), of_target));
+  });
+}
+
+Rulebook Prepared::rulebook_for(const Target& target, const Options& options) const {
+  Rulebook book = inference ? in_force(target.name(), options)->book : rulebook;
   if (options.max_changes) book.max_changes = options.max_changes;
   return book;
 }

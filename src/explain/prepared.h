@@ -13,6 +13,7 @@
 
 #include "density/density.h"
 #include "elsewise/explainer.h"
+#include "explain/inference.h"
 #include "explain/other_models.h"
 #include "methods/methods.h"
 #include "model/model.h"
@@ -98,10 +99,11 @@ struct PreparedOther : ModelPair {
 };
 
 /// What an Explainer works out once, from its models, data and rules. Its parts refer to each other.
-class Prepared : public ModelPair {
+class Prepared : public ModelPair, public std::enable_shared_from_this<Prepared> {
  public:
+  /// `of_data`, if it is given, takes the place of what the data implies.
   Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given, const MatrixColumns& columns,
-           const std::vector<OtherModel>& other_models = {});
+           const std::vector<OtherModel>& other_models = {}, const std::optional<Rules>& of_data = std::nullopt);
   /// The same with more levels, which come after each category's own.
   Prepared(const Prepared& base, Space wider);
   /// The same under narrower rules. It shares the models, the Space, the data and the densities.
@@ -114,7 +116,10 @@ class Prepared : public ModelPair {
   [[nodiscard]] bool has_originals() const;
   /// The rules in force where this target is wanted, with the options' cap on changes.
   [[nodiscard]] Rulebook rulebook_for(const Target& target, const Options& options) const;
+  /// The same by the target's name, without that cap. With no name, it lacks all that depends on a target.
+  [[nodiscard]] std::shared_ptr<const RulesInForce> in_force(const std::string& target, const Options& options) const;
 
+  /// The stated rules and the inferred definitions, as is the rulebook. The text and its hash are of the stated ones.
   Rules rules;
   Hashes sha256;
   std::size_t data_rows;
@@ -125,13 +130,17 @@ class Prepared : public ModelPair {
   const Dataset& data = *shared_data;
   std::vector<std::string> warnings;
   std::vector<PreparedOther> others;
-  bool is_narrowed = false;  ///< By rules for one call.
+  std::shared_ptr<Inference> inference;   ///< Null if nothing is inferred.
+  std::map<std::string, Rules> recorded;  ///< By target: inferred limits that take the place of its own.
+  std::vector<Rules> calls;               ///< The rules for one call that have narrowed it.
   /// What Explainer::with_levels made this from, if it did.
   std::shared_ptr<const Prepared> without_new_levels;
   std::map<std::string, std::vector<std::string>> new_levels;
 
  private:
-  Prepared(const std::shared_ptr<const Model>& source, const Table& table, Rules given, const SharedColumns& columns,
+  struct Features;
+
+  Prepared(const std::shared_ptr<const Model>& source, const Table& table, Features features,
            const std::vector<OtherModel>& other_models);
   /// Throws InputError if another model's encoder refuses one of the Space's levels.
   void require_levels() const;
@@ -142,6 +151,7 @@ class Prepared : public ModelPair {
     std::map<std::pair<int, Norm>, Density> by_limit;
   };
   std::shared_ptr<Densities> densities_ = std::make_shared<Densities>();
+  mutable RecentValues<RulesInForce> in_force_;
 };
 
 }  // namespace elsewise

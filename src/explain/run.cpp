@@ -159,7 +159,8 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   const Subject subject(*this, row, workspace, result);
   if (refuse_undefined(subject, result)) return result;
   solve(subject, result);
-  if (gives_proofs(options_) && result.status == Status::impossible) add_note(result, advice(*this, subject));
+  if (result.status == Status::impossible)
+    add_note(result, (gives_proofs(options_) ? advice : inferred_obstacles)(*this, subject));
   if (result.status == Status::impossible || result.status == Status::optimal)
     add_note(result, untried_levels(models_));
   return result;

@@ -100,7 +100,7 @@ Expression Expression::for_row(std::span<const double> numbers, std::span<const 
     if (!node.is_leaf() || node.operation == Operation::constant) continue;
     const std::size_t feature = node.first + (node.operation == Operation::level ? numbers.size() : 0);
     if (std::ranges::count(missing, feature) > 0 || (node.is_old && std::ranges::count(filled, feature) > 0)) {
-      own.nodes_[at] = {.constant = kUndefined};
+      own.nodes_[at] = {.constant = node.asks_if_known ? 0 : kUndefined};
     } else if (node.is_old) {
       own.nodes_[at] = {.constant = value(at, numbers, levels)};
     }
@@ -110,6 +110,7 @@ Expression Expression::for_row(std::span<const double> numbers, std::span<const 
 
 double Expression::value(std::size_t node, std::span<const double> numbers, std::span<const int> levels) const {
   const Node& own = nodes_[node];
+  if (own.asks_if_known) return 1;
   if (own.operation == Operation::number) return numbers[own.first];
   if (own.operation == Operation::level) return own.of_level(levels[own.first]);
   if (own.operation == Operation::constant) return own.constant;

@@ -222,6 +222,12 @@ Method method_named(std::string_view word) {
 
 bool serves(Method method, const Model& model) { return table_entry(method).need.is_met(model); }
 
+bool serves_conditions(Method method) { return table_entry(method).rules >= RulesServed::conditions; }
+
+bool serves_formulas(Method method) { return table_entry(method).rules >= RulesServed::formulas; }
+
+bool serves_all_rules(Method method) { return table_entry(method).rules == RulesServed::all; }
+
 bool gives_proofs(const Options& options) { return options.prove || table_entry(options.method).proves; }
 
 void require_fit(const Options& options, const Model& model) {

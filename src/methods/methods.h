@@ -37,6 +37,10 @@ struct MethodSetup {
 };
 
 [[nodiscard]] bool serves(Method method, const Model& model);
+/// Whether it serves percentiles and conditions; also derived columns; also `digits`, `overshoot` and `fill`.
+[[nodiscard]] bool serves_conditions(Method method);
+[[nodiscard]] bool serves_formulas(Method method);
+[[nodiscard]] bool serves_all_rules(Method method);
 /// Whether the options ask for lower bounds, by `prove` or by their method.
 [[nodiscard]] bool gives_proofs(const Options& options);
 

@@ -11,7 +11,7 @@ namespace elsewise {
 /// The line above a row's table on a terminal: its number, id, status and score.
 std::string row_heading(const std::vector<std::string>& columns, std::size_t row, const Explanation& result);
 
-std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description);
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description, const Options& options);
 /// `ranged` names the numbers that get columns for their ranges.
 std::unique_ptr<AnswerWriter> csv_writer(std::ostream& out, const std::vector<std::string>& columns,
                                          std::vector<std::string> ranged);

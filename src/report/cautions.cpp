@@ -2,24 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
 
 #include "report/wording.h"
-#include "space/rules/rules_text.h"
-#include "suggest/attributes.h"
-#include "suggest/tails.h"
+#include "space/rules/inferred.h"
 
 namespace elsewise {
 namespace {
 
 constexpr std::size_t kMostNamed = 3;
-
-/// An untouched starter file has only empty tables, and an order may come from a DataFrame's dtype.
-bool has_no_rules(const Rules& rules) {
-  Rules idle;
-  for (const auto& [name, feature] : rules.features) idle.features[name].order = feature.order;
-  return rules_as_text(idle) == rules_as_text(rules);
-}
 
 /// "a, b and c", or "a, b, c and 2 more".
 std::string in_prose(std::vector<std::string> names) {
@@ -31,27 +22,46 @@ std::string in_prose(std::vector<std::string> names) {
   return in_a_list(names);
 }
 
+std::vector<std::string> phrases_for(const Rules& inferred) {
+  std::vector<std::string> phrases;
+  const auto count = [&](std::size_t number, std::string_view one, std::string_view many) {
+    if (number > 0) phrases.push_back(fmt::format("{} {}", number, number == 1 ? one : many));
+  };
+  const auto features_with = [&](const auto& has) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(inferred.features, [&](const auto& each) { return has(each.second); }));
+  };
+  if (!inferred.frozen.empty()) phrases.push_back("no change of " + in_prose(inferred.frozen));
+  count(features_with([](const FeatureRules& own) { return own.direction != Direction::any; }), "direction",
+        "directions");
+  count(features_with([](const FeatureRules& own) { return !own.special.empty(); }), "column with codes",
+        "columns with codes");
+  count(inferred.one_hot.size() + inferred.derived.size() + inferred.together.size() + inferred.requirements.size(),
+        "relation between columns", "relations between columns");
+  if (inferred.scale == Scale::percentile) phrases.emplace_back("costs in percentiles");
+  if (features_with([](const FeatureRules& own) { return own.digits.has_value(); }) > 0)
+    phrases.emplace_back("round values");
+  if (inferred.overshoot) phrases.emplace_back("room to overshoot");
+  if (features_with([](const FeatureRules& own) { return own.fill.has_value(); }) > 0)
+    phrases.emplace_back("empty cells may be filled");
+  return phrases;
+}
+
 }  // namespace
 
-std::vector<std::string> cautions(const Description& description) {
-  if (!has_no_rules(description.rules)) return {};
-  std::set<std::string_view> kinds;
-  std::vector<std::string> sensitive;
-  std::vector<std::string> stretched;
-  for (const Description::Feature& feature : description.features) {
-    const auto attribute = suggest::likely_attribute(feature.name, feature.levels);
-    if (attribute && attribute->is_protected && kinds.insert(attribute->kind).second) sensitive.push_back(feature.name);
-    if (suggest::is_stretched(feature)) stretched.push_back(feature.name);
-  }
-  std::vector<std::string> all{
-      fmt::format("With no rules, every feature was allowed to change{}{}. `elsewise rules` suggests some (in Python, "
-                  "starter_rules).",
-                  sensitive.empty() ? "" : ", even ", in_prose(sensitive))};
-  if (!stretched.empty()) {
-    all.push_back(fmt::format("Outliers make it almost free to change {}. The rule scale = \"percentile\" mends that.",
-                              in_prose(stretched)));
-  }
-  return all;
+std::map<std::string, Rules> rules_in_force(const Description& description, const Options& options) {
+  return description.rules_in_force ? description.rules_in_force(options)
+                                    : std::map<std::string, Rules>{{"", description.rules}};
+}
+
+std::vector<std::string> cautions(const Description& description, const Options& options) {
+  if (description.rules.infer == false) return {};
+  // The two classes of "opposite" have the same rules, but for the way of each direction.
+  const std::vector<std::string> phrases =
+      phrases_for(by_origin(rules_in_force(description, options).begin()->second).inferred);
+  if (phrases.empty()) return {};
+  return {fmt::format("Inferred rules: {}. To review them, see `elsewise rules` (in Python, starter_rules).",
+                      fmt::join(phrases, "; "))};
 }
 
 }  // namespace elsewise

@@ -4,7 +4,9 @@
 #include <array>
 
 #include "elsewise/report.h"
+#include "report/cautions.h"
 #include "report/terminal.h"
+#include "space/rules/inferred.h"
 #include "space/rules/keys.h"
 #include "space/rules/rule_errors.h"
 #include "table/cell.h"
@@ -45,12 +47,25 @@ std::string text_of(const std::optional<T>& value) {
   return value ? text_of(*value) : "";
 }
 
-std::vector<std::string> phrases(const FeatureRules& rules) {
+std::string marked(const Rules& rules, const std::string& mark, const std::string& text) {
+  return rules.inferred.contains(mark) ? text + " (inferred)" : text;
+}
+
+std::vector<std::string> phrases(const Rules& in_force, const Description::Feature& feature) {
   std::vector<std::string> all;
+  const auto why = in_force.inferred.find(mark_of("frozen", feature.name));
+  if (why != in_force.inferred.end()) {
+    all.push_back(fmt::format("frozen (inferred: {})", why->second));
+  } else if (feature.is_frozen) {
+    all.emplace_back("frozen");
+  }
+  if (!in_force.features.contains(feature.name)) return all;
+  const FeatureRules& rules = in_force.features.at(feature.name);
   for (const FeatureKey& key : kFeatureKeys) {
     if (key.phrase.empty() || !key.is_given(rules)) continue;
     const std::string value = std::visit([&](auto member) { return text_of(rules.*member); }, key.field);
-    all.push_back(fmt::format(fmt::runtime(key.phrase), value));
+    all.push_back(
+        marked(in_force, mark_of_feature(feature.name, key.name), fmt::format(fmt::runtime(key.phrase), value)));
   }
   return all;
 }
@@ -76,44 +91,46 @@ std::string on_one_line(std::string_view expression) {
 }
 
 /// Each is numbered as notes name it where it has no label.
-void add_condition_lines(std::vector<std::vector<std::string>>& lines, std::string_view key,
+void add_condition_lines(std::vector<std::vector<std::string>>& lines, const Rules& rules, std::string_view key,
                          std::span<const Condition> conditions) {
   for (std::size_t k = 0; k < conditions.size(); ++k) {
     const auto& [that, when, label] = conditions[k];
     std::string text = on_one_line(that);
     if (!when.empty()) text = fmt::format("if {}, then {}", on_one_line(when), text);
     if (!label.empty()) text += fmt::format("; called \"{}\"", label);
-    lines.push_back({entry(key, k), text});
+    lines.push_back({entry(key, k), marked(rules, mark_of(key, that), text)});
   }
 }
 
-std::vector<std::vector<std::string>> rule_lines(const Description& description) {
-  const Rules& rules = description.rules;
+std::vector<std::vector<std::string>> rule_lines(const Description& description, const Rules& rules) {
   std::vector<std::vector<std::string>> lines;
   if (rules.max_changes) lines.push_back({"max_changes", std::to_string(*rules.max_changes)});
   if (rules.scale == Scale::mad) lines.push_back({"scale", "median absolute deviation"});
-  if (rules.scale == Scale::percentile) lines.push_back({"scale", "percentiles"});
+  if (rules.scale == Scale::percentile) lines.push_back({"scale", marked(rules, "scale", "percentiles")});
+  if (rules.overshoot) lines.push_back({"overshoot", marked(rules, "overshoot", text_of(rules.overshoot))});
+  if (!rules.outcome.empty()) lines.push_back({"outcome", rules.outcome});
   for (const OneHot& group : rules.one_hot)
-    lines.push_back({"one_hot", group.name + ": " + quoted_list(group.columns)});
+    lines.push_back(
+        {"one_hot", marked(rules, mark_of("one_hot", group.name), group.name + ": " + quoted_list(group.columns))});
   for (const auto& feature : description.features) {
-    const auto found = rules.features.find(feature.name);
-    auto all = found == rules.features.end() ? std::vector<std::string>{} : phrases(found->second);
-    if (feature.is_frozen) all.insert(all.begin(), "frozen");
+    const std::vector<std::string> all = phrases(rules, feature);
     if (!all.empty()) lines.push_back({feature.name, fmt::format("{}", fmt::join(all, "; "))});
   }
   for (const Link& link : rules.links) lines.push_back({"link", sentence(link)});
   for (const auto& members : rules.together)
-    lines.push_back({"together", fmt::format("\"{}\"", fmt::join(members, "\", \""))});
-  for (const auto& [name, formula] : rules.derived) lines.push_back({"derived", name + " = " + on_one_line(formula)});
-  add_condition_lines(lines, "require", rules.requirements);
-  add_condition_lines(lines, "policy", rules.policies);
+    lines.push_back({"together", marked(rules, mark_of(members), fmt::format("\"{}\"", fmt::join(members, "\", \"")))});
+  for (const auto& [name, formula] : rules.derived)
+    lines.push_back({"derived", marked(rules, mark_of("derived", name), name + " = " + on_one_line(formula))});
+  add_condition_lines(lines, rules, "require", rules.requirements);
+  add_condition_lines(lines, rules, "policy", rules.policies);
   if (lines.empty()) lines.push_back({"none"});
   return lines;
 }
 
 }  // namespace
 
-void write_description(std::ostream& out, const Description& description) {
+void write_description(std::ostream& out, const Description& description, const Options& options) {
+  const std::map<std::string, Rules> in_force = rules_in_force(description, options);
   constexpr std::array kTypes{"number", "whole", "category"};
   out << fmt::format("Data\n  {} rows, {} of them distinct\n\nFeatures\n", description.rows, description.distinct_rows);
   std::vector<std::vector<std::string>> lines;
@@ -146,8 +163,12 @@ void write_description(std::ostream& out, const Description& description) {
   write_aligned(out, "  ", lines);
   out << "\nProofs\n  "
       << (description.obstacle.empty() ? "on offer" : "not on offer: " + printable(description.obstacle)) << '\n';
-  out << "\nRules\n";
-  write_aligned(out, "  ", rule_lines(description));
+  for (const auto& [target, rules] : in_force) {
+    out << "\nRules" << (target.empty() ? "" : " for the target " + printable(target)) << '\n';
+    write_aligned(out, "  ", rule_lines(description, rules));
+    if (target.empty() && rules.infer != false)
+      out << "  Name a target to see the directions and the overshoot that are inferred for it.\n";
+  }
 }
 
 }  // namespace elsewise

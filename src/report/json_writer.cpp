@@ -72,7 +72,7 @@ class JsonWriter : public AnswerWriter {
     if (in_page_) {
       open_page(out_, Page::answers);
       start["features"] = distributions(description_);
-      start["cautions"] = cautions(description_);
+      start["cautions"] = cautions(description_, options_);
     }
     std::string text = text_of(start);
     text.pop_back();

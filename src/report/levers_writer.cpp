@@ -32,7 +32,7 @@ std::string criterion_in(std::span<const Levers> all) {
   return known == all.end() ? "" : known->row.criterion;
 }
 
-void write_levers_text(std::ostream& out, const Description& description, const Table& rows,
+void write_levers_text(std::ostream& out, const Description& description, const Options& options, const Table& rows,
                        std::span<const Levers> all) {
   for (std::size_t row = 0; row < all.size(); ++row) {
     out << row_heading(rows.columns(), row, all[row].row) << '\n';
@@ -55,7 +55,7 @@ void write_levers_text(std::ostream& out, const Description& description, const 
     if (!all[row].row.note.empty()) out << "  " << printable(all[row].row.note) << '\n';
     out << '\n';
   }
-  for (const std::string& caution : cautions(description)) out << printable(caution) << '\n';
+  for (const std::string& caution : cautions(description, options)) out << printable(caution) << '\n';
   out << criterion_line(criterion_in(all));
 }
 
@@ -103,7 +103,7 @@ void write_levers(std::ostream& out, Format format, const Description& descripti
                   const Table& rows, std::span<const Levers> levers) {
   if (format == Format::html) throw InputError("levers are written as .csv or .json");
   if (levers.size() != rows.size()) throw InputError("there must be one result for each row");
-  if (format == Format::text) return write_levers_text(out, description, rows, levers);
+  if (format == Format::text) return write_levers_text(out, description, options, rows, levers);
   if (format == Format::csv) return write_levers_csv(out, levers);
   Json start = run_record(description, options);
   for (const char* idle : {"method", "options", "polytopes", "prove", "ranges", "cold_start"})

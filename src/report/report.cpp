@@ -20,7 +20,7 @@ Format format_of(const std::filesystem::path& path) {
 
 std::unique_ptr<AnswerWriter> AnswerWriter::make(std::ostream& out, Format format, const Description& description,
                                                  const Options& options, const std::vector<std::string>& columns) {
-  if (format == Format::text) return text_writer(out, description);
+  if (format == Format::text) return text_writer(out, description, options);
   if (format == Format::csv)
     return csv_writer(out, columns, options.ranges ? description.numbers() : std::vector<std::string>());
   return json_writer(out, format, description, options, columns);

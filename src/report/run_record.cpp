@@ -5,7 +5,10 @@
 
 #include "elsewise/explainer.h"
 #include "problem/option_words.h"
+#include "report/cautions.h"
 #include "report/json.h"
+#include "space/rules/inferred.h"
+#include "space/rules/rules_text.h"
 
 namespace elsewise {
 namespace {
@@ -48,6 +51,15 @@ std::vector<std::string> model_columns(const Description& description) {
   return columns;
 }
 
+/// By target, as TOML.
+Json inferred_rules(const Description& description, const Options& options) {
+  Json all = Json::object();
+  if (description.rules.infer == false) return all;
+  for (auto& [target, rules] : rules_in_force(description, options))
+    all[target] = rules_as_text(by_origin(std::move(rules)).inferred);
+  return all;
+}
+
 }  // namespace
 
 Json run_record(const Description& description, const Options& options) {
@@ -72,7 +84,9 @@ Json run_record(const Description& description, const Options& options) {
                 {"seed", options.seed},
                 {"features", model_columns(description)},
                 {"category_columns", description.rules.category_columns},
-                {"rules", text_or_null(description.rules.text)}};
+                {"rules", text_or_null(description.rules.text)},
+                {"inferred", inferred_rules(description, options)}};
+  if (description.rules.wording_frees) settings["wording_frees"] = true;
   if (options.cold_start) settings["cold_start"] = true;
   for (const auto& other : description.others) {
     settings["other_models"].push_back({{"name", other.name},
@@ -129,6 +143,13 @@ void read_run_record(const Json& record, const std::string& source, SavedAnswers
   saved.features = settings.at("features").get<std::vector<std::string>>();
   saved.rules = parse_rules(text(settings.at("rules")), "the rules in " + source);
   saved.rules.category_columns = settings.at("category_columns").get<std::vector<std::string>>();
+  // Releases up to 0.2.0 inferred nothing.
+  const Json inferred = settings.value("inferred", Json::object());
+  saved.rules.wording_frees = settings.value("wording_frees", !settings.contains("inferred"));
+  if (inferred.empty()) saved.rules.infer = false;
+  auto& by_target = saved.inferred.emplace();
+  for (const auto& [target, rules] : inferred.items())
+    by_target[target] = parse_rules(rules.get<std::string>(), "the inferred rules in " + source);
 }
 
 }  // namespace elsewise

@@ -2,18 +2,24 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <set>
+#include <functional>
 #include <sstream>
+#include <utility>
 
 #include "elsewise/report.h"
+#include "report/cautions.h"
 #include "report/terminal.h"
-#include "space/rules/rule_errors.h"
+#include "space/rules/inferred.h"
+#include "space/rules/keys.h"
+#include "space/rules/rules_text.h"
 #include "table/cell.h"
 
 namespace elsewise {
 namespace {
+
+/// Where a long list is broken.
+constexpr std::size_t kLineWidth = 110;
 
 std::string quoted(const std::string& text) {
   std::ostringstream out;
@@ -21,12 +27,6 @@ std::string quoted(const std::string& text) {
   const auto flags = printable(text) == text ? toml::format_flags::allow_unicode_strings : toml::format_flags::none;
   out << toml::toml_formatter(toml::value<std::string>(text), flags);
   return out.str();
-}
-
-std::string list(std::span<const std::string> names) {
-  std::vector<std::string> items(names.size());
-  std::ranges::transform(names, items.begin(), quoted);
-  return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
 std::string key(const std::string& name) {
@@ -37,160 +37,120 @@ std::string key(const std::string& name) {
 /// TOML's integers end near 9e18, so a larger number needs an exponent.
 std::string numeral(double value) { return std::abs(value) < 1e15 ? spell(value) : fmt::format("{:.16e}", value); }
 
-std::string numerals(std::span<const double> values) {
-  std::vector<std::string> items(values.size());
-  std::ranges::transform(values, items.begin(), numeral);
-  return fmt::format("[{}]", fmt::join(items, ", "));
+/// The keys of a table: those of a feature in their usual order, and "if" before "that".
+std::vector<std::string> keys_of(const toml::table& table) {
+  std::vector<std::string> keys;
+  for (const auto& member : table) keys.emplace_back(member.first.str());
+  std::ranges::stable_sort(
+      keys, {}, [](const std::string& name) { return std::ranges::find(kFeatureKeys, name, &FeatureKey::name); });
+  return keys;
 }
 
-/// A key has a suggestion or a template, never both, so that no key can be uncommented twice.
+std::string on_one_line(const toml::node& node) {
+  std::vector<std::string> parts;
+  if (const auto* table = node.as_table()) {
+    for (const std::string& name : keys_of(*table)) parts.push_back(key(name) + " = " + on_one_line(table->at(name)));
+    return parts.empty() ? "{}" : fmt::format("{{ {} }}", fmt::join(parts, ", "));
+  }
+  if (const auto* items = node.as_array()) {
+    for (const toml::node& item : *items) parts.push_back(on_one_line(item));
+    return fmt::format("[{}]", fmt::join(parts, ", "));
+  }
+  if (const auto* text = node.as_string()) return quoted(text->get());
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  return numeral(node.value_or(0.0));
+}
+
 class StarterWriter {
  public:
-  StarterWriter(std::ostream& out, const Suggestions& found)
-      : out_(out), description_(found.description), found_(found), rules_(found.rules) {
-    for (const OneHot& group : rules_.one_hot) grouped_.insert(group.columns.begin(), group.columns.end());
-  }
+  StarterWriter(std::ostream& out, const Description& description, Rules rules)
+      : out_(out), description_(description), rules_(std::move(rules)), tree_(toml::parse(rules_as_text(rules_))) {}
 
   void write() {
-    out_ << "## Rules for Elsewise. As it stands, this file restricts nothing. Its comments are of three kinds:\n"
-            "##   \"#> \" starts a suggestion. Remove that mark to take it. They can be taken all together.\n"
-            "##   \"## \" starts evidence, or a note. What holds in the data need not hold for a person: judge each.\n"
-            "##   \"# \" starts a blank template, to uncomment and edit.\n"
-            "## Check the result with `elsewise inspect --rules FILE`.\n";
-    if (found_.target.empty())
-      note("Directions are suggested only for one wanted outcome: `elsewise rules` takes a target.");
-    for (const std::string& remark : found_.remarks) note(remark);
-    write_top();
-    write_relations();
-    for (const auto& feature : description_.features) {
-      if (!grouped_.contains(feature.name)) write_feature(feature);
+    out_ << "infer = false\n";
+    for (const std::string name : {"outcome", "max_changes", "overshoot", "scale"}) {
+      if (tree_.contains(name)) write_line(name + " = " + on_one_line(tree_.at(name)), evidence(name));
     }
-    write_link();
+    write_actionable();
+    write_list("one_hot", [&](std::size_t k) { return mark_of("one_hot", rules_.one_hot[k].name); });
+    write_list("together", [&](std::size_t k) { return mark_of(rules_.together[k]); });
+    write_list("require", [&](std::size_t k) { return mark_of("require", rules_.requirements[k].that); });
+    for (const std::string name : {"policy", "link"}) write_list(name, [](std::size_t /*k*/) { return std::string(); });
+    if (!rules_.derived.empty()) out_ << "\n[derived]\n";
+    for (const auto& [name, formula] : rules_.derived)
+      write_line(key(name) + " = " + quoted(formula), evidence(mark_of("derived", name)));
+    write_features();
   }
 
  private:
-  void note(std::string_view text) { out_ << "## " << printable(text) << '\n'; }
-  void offer(std::string_view name, std::string_view value) { out_ << fmt::format("#> {} = {}\n", name, value); }
-  void blank(std::string_view line) { out_ << "# " << line << '\n'; }
-  void write_evidence(const std::string& path) {
-    const auto lines = found_.evidence.find(path);
-    if (lines == found_.evidence.end()) return;
-    for (const std::string& line : lines->second) note(line);
+  [[nodiscard]] std::string evidence(const std::string& mark) const {
+    const auto found = rules_.inferred.find(mark);
+    return found == rules_.inferred.end() ? "" : printable(found->second);
   }
 
-  void write_top() {
-    out_ << "\n# max_changes = 3\n\n";
-    if (rules_.scale == Scale::percentile) {
-      note("Where outliers stretch a range, a change is almost free. In percentiles it is not.");
-      write_evidence("scale");
-      offer("scale", R"("percentile")");
-    } else {
-      blank(R"(scale = "range"  # or "mad", or "percentile")");
-    }
-    out_ << '\n';
-    note("Features that never change. Or use `actionable` to list the only ones that may.");
-    write_evidence("frozen");
-    if (rules_.frozen.empty()) {
-      blank("frozen = []");
-    } else {
-      offer("frozen", list(rules_.frozen));
-    }
-    if (rules_.together.empty()) return;
-    std::vector<std::string> sets(rules_.together.size());
-    std::ranges::transform(rules_.together, sets.begin(), list);
-    out_ << '\n';
-    write_evidence("together");
-    offer("together", fmt::format("[{}]", fmt::join(sets, ", ")));
+  void write_line(const std::string& line, const std::string& comment) {
+    out_ << line << (comment.empty() ? "" : "  # " + comment) << '\n';
   }
 
-  void write_relations() {
-    if (!rules_.derived.empty()) out_ << "\n[derived]  # columns that follow others\n";
-    for (const auto& [name, formula] : rules_.derived) {
-      write_evidence("derived." + name);
-      offer(key(name), quoted(formula));
+  void write_actionable() {
+    std::string line = "actionable = [";
+    std::string frozen;
+    out_ << "\n# Only these may change.\n";
+    for (const Description::Feature& feature : description_.features) {
+      const std::string why = evidence(mark_of("frozen", feature.name));
+      if (!why.empty()) frozen += fmt::format("# Not {}: {}.\n", printable(feature.name), why);
+      if (feature.is_frozen || feature.is_derived || !why.empty()) continue;
+      if (!line.ends_with('[')) line += ", ";
+      if (!line.ends_with('[') && line.size() + feature.name.size() > kLineWidth) {
+        line.back() = '\n';
+        out_ << std::exchange(line, "  ");
+      }
+      line += quoted(feature.name);
     }
-    for (std::size_t k = 0; k < rules_.one_hot.size(); ++k) {
-      const OneHot& group = rules_.one_hot[k];
-      open_block("one_hot", k);
-      offer("name", quoted(group.name));
-      offer("columns", list(group.columns));
-      if (group.dropped) offer("dropped", quoted(*group.dropped));
-    }
-    for (std::size_t k = 0; k < rules_.requirements.size(); ++k) {
-      const Condition& condition = rules_.requirements[k];
-      open_block("require", k);
-      if (!condition.when.empty()) offer("if", quoted(condition.when));
-      offer("that", quoted(condition.that));
-    }
+    out_ << line << "]\n" << frozen;
   }
 
-  void open_block(const std::string& name, std::size_t place) {
-    out_ << '\n';
-    write_evidence(entry(name, place));
-    out_ << fmt::format("#> [[{}]]\n", name);
+  void write_list(const std::string& name, const std::function<std::string(std::size_t)>& mark) {
+    const toml::array* items = tree_[name].as_array();
+    if (items == nullptr || items->empty()) return;
+    out_ << fmt::format("\n{} = [\n", name);
+    for (std::size_t k = 0; k < items->size(); ++k)
+      write_line("  " + on_one_line(items->at(k)) + ",", evidence(mark(k)));
+    out_ << "]\n";
   }
 
-  void write_feature(const Description::Feature& feature) {
-    const auto given = rules_.features.find(feature.name);
-    const FeatureRules rules = given == rules_.features.end() ? FeatureRules{} : given->second;
-    const bool is_category = feature.type == FeatureType::category;
-    const bool is_derived = rules_.derived.contains(feature.name);
-    out_ << fmt::format("\n[features.{}]  # {}\n", key(feature.name),
-                        is_category ? "a category"
-                                    : fmt::format("{}, {} to {} in the data",
-                                                  feature.type == FeatureType::whole ? "whole numbers" : "numbers",
-                                                  feature.low, feature.high));
-    write_suggestions(feature.name, rules);
-    if (is_category) {
-      out_ << fmt::format("# allowed = {0}\n# order = {0}  # lowest first\n", list(feature.levels));
-      blank(R"(direction = "up"  # needs order)");
-    } else {
-      if (rules.direction == Direction::any) blank(R"(direction = "up")");
-      out_ << fmt::format("# min = {}\n# max = {}\n", feature.low, feature.high)
-           << "# max_increase = \"25%\"\n# max_decrease = \"25%\"\n";
-      if (!is_derived && !rules.multiple_of && rules.values.empty()) blank("step = 1");
-      blank(R"(unit = ""  # for sentences)");
+  void write_features() {
+    const toml::table* all = tree_["features"].as_table();
+    if (all == nullptr) return;
+    out_ << "\n[features]  # digits: a changed number is round. fill: an empty cell may be given a value\n";
+    for (const Description::Feature& feature : description_.features) {
+      if (!all->contains(feature.name)) continue;
+      std::vector<std::string> reasons{evidence(mark_of_feature(feature.name, "direction")),
+                                       evidence(mark_of_feature(feature.name, "special"))};
+      std::erase(reasons, "");
+      write_line(key(feature.name) + " = " + on_one_line(all->at(feature.name)),
+                 fmt::format("{}", fmt::join(reasons, "; ")));
     }
-    if (!is_derived) blank("cost = 1.0");
-    blank(fmt::format("label = {}  # for sentences", quoted(feature.name)));
-  }
-
-  void write_suggestions(const std::string& feature, const FeatureRules& rules) {
-    const auto add = [&](std::string_view name, std::string_view value) {
-      write_evidence(fmt::format("features.{}.{}", feature, name));
-      offer(name, value);
-    };
-    constexpr std::array kTypes{"number", "whole", "category"};
-    if (rules.type) add("type", quoted(kTypes.at(static_cast<std::size_t>(*rules.type))));
-    if (!rules.special.empty()) add("special", numerals(rules.special));
-    if (!rules.values.empty()) add("values", numerals(rules.values));
-    if (rules.multiple_of) add("multiple_of", numeral(*rules.multiple_of));
-    if (rules.direction != Direction::any) add("direction", quoted(rules.direction == Direction::up ? "up" : "down"));
-  }
-
-  void write_link() {
-    std::vector<std::string> numbers = description_.numbers();
-    std::erase_if(numbers,
-                  [&](const std::string& name) { return grouped_.contains(name) || rules_.derived.contains(name); });
-    if (numbers.size() < 2) return;
-    out_ << "\n## A link joins numbers. This one lets the first rise no more than the second.\n"
-         << fmt::format("# [[link]]\n# on = \"changes\"\n# terms = {{ {} = 1, {} = -1 }}\n# max = 0\n", key(numbers[0]),
-                        key(numbers[1]));
   }
 
   std::ostream& out_;
   const Description& description_;
-  const Suggestions& found_;
-  const Rules& rules_;
-  std::set<std::string> grouped_;
+  Rules rules_;
+  toml::table tree_;
 };
 
 }  // namespace
 
-void write_starter_rules(std::ostream& out, const Suggestions& suggestions) { StarterWriter(out, suggestions).write(); }
-
-void write_starter_rules(std::ostream& out, const Description& description) {
-  write_starter_rules(out, Suggestions{description});
+void write_starter_rules(std::ostream& out, const Description& description, const Options& options) {
+  std::map<std::string, Rules> all = rules_in_force(description, options);
+  // The two classes of "opposite" cannot share directions.
+  if (all.size() > 1) all = rules_in_force(description, {});
+  auto& [target, rules] = *all.begin();
+  out << (target.empty()
+              ? "# Rules for no one target, so without directions and overshoot. Name a target to get those.\n"
+              : fmt::format("# Rules for the target {}.\n", quoted(target)))
+      << "# Review each: what holds in the data, or pleases the model, need not be good advice for a person.\n";
+  StarterWriter(out, description, std::move(rules)).write();
 }
 
 }  // namespace elsewise

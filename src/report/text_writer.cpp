@@ -48,10 +48,11 @@ void write_options(std::ostream& out, const Description& description, const Expl
 
 class TextWriter : public AnswerWriter {
  public:
-  TextWriter(std::ostream& out, Description description) : out_(out), description_(std::move(description)) {}
+  TextWriter(std::ostream& out, Description description, const Options& options)
+      : out_(out), description_(std::move(description)), cautions_(cautions(description_, options)) {}
 
   void finish() override {
-    for (const std::string& caution : cautions(description_)) out_ << printable(caution) << "\n\n";
+    for (const std::string& caution : cautions_) out_ << printable(caution) << "\n\n";
     std::size_t rows = 0;
     std::string each;
     for (const auto& [status, count] : counts_) {
@@ -73,6 +74,7 @@ class TextWriter : public AnswerWriter {
 
   std::ostream& out_;
   Description description_;
+  std::vector<std::string> cautions_;
   std::string criterion_;
   std::map<Status, std::size_t> counts_;
 };
@@ -96,8 +98,8 @@ std::string row_heading(const std::vector<std::string>& columns, std::size_t row
   return printable(text);
 }
 
-std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description) {
-  return std::make_unique<TextWriter>(out, description);
+std::unique_ptr<AnswerWriter> text_writer(std::ostream& out, const Description& description, const Options& options) {
+  return std::make_unique<TextWriter>(out, description, options);
 }
 
 }  // namespace elsewise

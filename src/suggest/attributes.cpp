@@ -1,94 +1,288 @@
-#include "suggest/attributes.h"
-
+// What a person should not be asked to change, as names, levels and values give it away. The words are English, German,
+// French, Spanish, Italian, Portuguese, Dutch, Polish and Russian.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "space/rules/inferred.h"
 #include "suggest/finders.h"
+#include "suggest/words.h"
 
 namespace elsewise::suggest {
 namespace {
 
-/// Each list has words with spaces between them.
-struct Signs {
-  std::string_view kind;
-  bool is_protected;
-  std::string_view names;
-  std::string_view levels{};
-  std::size_t least_levels = 2;  ///< Of those words, that the levels must have.
-  std::string_view unless{};     ///< Words of a name that rule this kind out.
+struct AttributeLimits {
+  /// Levels that are read for their words. More than these are no list of sexes or religions.
+  static constexpr std::size_t kMostLevels = 30;
+  /// Fewer rows may all differ by chance.
+  static constexpr std::size_t kLeastUniqueRows = 100;
+  /// Whole numbers that all differ count the rows, if they span at most this many times as many.
+  static constexpr double kSparsestCount = 3;
+  /// Columns in a series of past months.
+  static constexpr std::size_t kShortestSeries = 3;
 };
 
-constexpr std::array<Signs, 12> kSigns{{
-    {"sex", true, "sex gender male female", "male female man woman men women"},
-    {"age", true, "age dob birth birthdate birthday birthyear", "", 2,
-     "account acct loan credit line trade file vehicle car house home building property company business place "
-     "country"},
-    // Two would take colours for races.
-    {"race or ethnicity", true, "race ethnicity ethnic hispanic",
-     "white black asian hispanic latino caucasian african indian", 3},
-    {"marital status", true, "marital married marriage", "married unmarried divorced widowed separated husband wife"},
-    {"national origin", true, "nationality citizenship citizen native foreign immigrant birthplace birth"},
-    {"religion", true, "religion religious", "christian muslim jewish hindu buddhist catholic protestant sikh"},
-    {"disability", true, "disability disabled handicap"},
-    {"pregnancy", true, "pregnant pregnancy pregnancies"},
-    {"sexual orientation", true, "sexual sexuality", "heterosexual homosexual bisexual gay lesbian"},
-    {"a person's family", false, "dependents dependants children kids"},
-    {"an age", false, "age"},
-    {"a record of the past", false, "ever history previous prior"},
-}};
+struct Attribute {
+  std::string evidence;
+  bool is_protected = false;
+};
 
-/// In lower case. "NumTrades60Ever" has num, trades and ever.
-void add_words(std::string_view text, std::set<std::string>& words) {
-  std::string word;
-  bool follows_lower = false;
-  for (const char byte : text) {
-    const auto letter = static_cast<unsigned char>(byte);
-    const bool is_letter = std::isalpha(letter) != 0 || letter >= 0x80;
-    if (!is_letter || (follows_lower && std::isupper(letter) != 0)) words.insert(std::exchange(word, ""));
-    if (is_letter) word += static_cast<char>(std::tolower(letter));
-    follows_lower = std::islower(letter) != 0;
-  }
-  words.insert(word);
-  words.erase("");
+struct Signs {
+  std::string_view kind;
+  Vocabulary names;
+  Vocabulary levels{};
+  std::size_t least_levels = 2;  ///< Of those patterns, that the levels must match.
+  Vocabulary unless{};           ///< Words of a name that rule this kind out.
+};
+
+const std::vector<Signs>& protected_signs() {
+  static const std::vector<Signs> kSigns{
+      {"sex", Vocabulary("sex gender male female geschlecht sexe sexo género sesso geslacht płeć plec пол"),
+       Vocabulary(
+           "male female man woman men women mr mrs männlich weiblich maennlich mann frau herr homme femme masculin "
+           "féminin hombre mujer masculino femenino feminino homem mulher uomo donna maschio femmina maschile "
+           "femminile vrouw mężczyzna kobieta муж* жен*")},
+      {"age",
+       Vocabulary(
+           "age aged agegroup ageband dob yob birthdate birthday birthyear birth+date birth+year birth+days born "
+           "alter lebensalter altersgruppe altersklasse geburtsdatum geburtsjahr geburtstag naissance edad "
+           "nacimiento nascita idade nascimento leeftijd geboortedatum geboortejaar wiek urodzenia возраст "
+           "рождения"),
+       {},
+       2,
+       Vocabulary("account acct loan credit line trade file vehicle car house home building property company business "
+                  "firm device machine equipment konto fahrzeug gebäude compte véhicule cuenta vehículo veículo")},
+      // Two levels would take colours for races.
+      {"race or ethnicity",
+       Vocabulary("race ethni* hispanic rasse hautfarbe raza etnia razza raça etniciteit rasa раса"),
+       Vocabulary("white black asian hispanic latino caucasian african indian"), 3},
+      {"marital status",
+       Vocabulary(
+           "marital* married marriage spouse civil+status family+status familienstand zivilstand verheiratet "
+           "matrimonial* marié état+civil situation+familiale estado+civil casado stato+civile coniugato sposato "
+           "burgerlijke gehuwd stan+cywilny семейное"),
+       Vocabulary(
+           "married unmarried single divorced widow* separated husband wife ledig verheiratet geschieden "
+           "verwitwet célibataire marié* divorcé veuf solter* casad* divorciad* viud* solteir* viúv* celibe nubile "
+           "coniugat* sposat* vedov* gehuwd ongehuwd gescheiden żonaty zamężna kawaler холост женат замужем")},
+      {"national origin",
+       Vocabulary(
+           "nationalit* citizen* native foreign foreigner immigra* migrant birthplace birth+place birth+country "
+           "origin+country national+origin staatsangehörig* staatsangehoerig* staatsbürger* herkunft herkunftsland "
+           "geburtsort geburtsland ausländer* auslaender* gastarbeiter étranger nacionalidad* extranjero "
+           "estrangeiro nazionalità cittadinanza straniero narodowość obywatelstwo гражданство национальность"),
+       {},
+       2,
+       Vocabulary("currency exchange transaction* transfer* payment* trade income asset* sales app")},
+      {"religion", Vocabulary("religi* konfession geloof wyznanie религия вероисповедание"),
+       Vocabulary("christian muslim jewish hindu buddhist catholic protestant sikh katholisch evangelisch catholique "
+                  "musulman* católic* cattolic*")},
+      {"disability",
+       Vocabulary("disabilit* disabled handicap* *behindert *behinderung discapacidad deficiência invalidité "
+                  "niepełnosprawn* инвалид*")},
+      {"pregnancy",
+       Vocabulary("pregnan* schwanger* grossesse* enceinte embaraz* gravidanz* gravidez zwanger* ciąża беремен*")},
+      {"sexual orientation", Vocabulary("sexual sexuality sexuelle sessuale"),
+       Vocabulary("heterosexual homosexual bisexual gay lesbian")},
+      {"a person's family",
+       Vocabulary(
+           "dependents dependants children kids family+size family+members kinder kinderzahl unterhalt* enfants "
+           "personnes+charge hijos dependientes personas+cargo figli filhos dependentes kinderen dzieci дети детей "
+           "иждивен*")},
+  };
+  return kSigns;
 }
 
-std::size_t count_listed(const std::set<std::string>& words, std::string_view list) {
-  std::set<std::string> listed;
-  add_words(list, listed);
-  return std::ranges::count_if(listed, [&](const std::string& word) { return words.contains(word); });
+bool is_whole_within(const Column& column, double low, double high) {
+  return column.number != nullptr && column.number->whole && column.number->ordinary_low >= low &&
+         column.number->ordinary_high <= high;
+}
+
+std::optional<Attribute> protected_attribute(const Column& column, const Words& name) {
+  const auto by = [](std::string_view sign, std::string_view kind) {
+    return Attribute{fmt::format("{}, by its {}", kind, sign), true};
+  };
+  for (const Signs& signs : protected_signs()) {
+    if (signs.names.is_in(name) && !signs.unless.is_in(name)) return by("name", signs.kind);
+  }
+  // Without its accent, the Italian for age is also a Greek letter and a time of arrival.
+  if (std::ranges::count(name, "eta") > 0 && is_whole_within(column, 14, 110)) return by("name", "age");
+  if (column.levels.size() > AttributeLimits::kMostLevels) return std::nullopt;
+  const Words levels = words_in(fmt::format("{}", fmt::join(column.levels, " ")));
+  for (const Signs& signs : protected_signs()) {
+    if (signs.levels.count_in(levels) >= signs.least_levels) return by("levels", signs.kind);
+  }
+  static const Vocabulary kInitials("m+f m+w h+f м+ж");
+  const auto is_initial = [](const std::string& level) { return level.size() <= 2 && words_in(level).size() == 1; };
+  if (levels.size() == 2 && std::ranges::all_of(column.levels, is_initial) && kInitials.is_in(levels))
+    return by("levels", "sex");
+  return std::nullopt;
+}
+
+std::optional<Attribute> identifier(const Column& column, const Words& name) {
+  static const Vocabulary kNames(
+      "id uuid guid ssn iban identifier identifiant identificador identificativo userid "
+      "customerid clientid memberid loanid zip zipcode postcode postal plz postleitzahl unnamed");
+  static const Vocabulary kLastWords("number no nr num key index row ref *nummer numéro numer номер");
+  if (column.counts.size() > 2 && kNames.is_in(name)) return Attribute{"an id, by its name"};
+  const std::size_t rows = column.ordinary_rows();
+  if (column.counts.size() < rows || rows < AttributeLimits::kLeastUniqueRows) return std::nullopt;
+  const Number* number = column.number;
+  if (number != nullptr && !number->whole) return std::nullopt;
+  const bool is_named = name.empty() || kLastWords.is_in({name.back()}) || name.front() == "numero";
+  if (number != nullptr && !is_named &&
+      number->range() > AttributeLimits::kSparsestCount * static_cast<double>(column.cells.size()))
+    return std::nullopt;
+  return Attribute{"an id, since no two rows share a value"};
+}
+
+/// A level with 9 for each digit, and "m" for a month's name: "99 m 9999".
+std::string shape_of(std::string_view level) {
+  static const Vocabulary kMonths(
+      "jan* feb* mar* apr* may jun* jul* aug* sep* oct* nov* dec* mai okt* dez* fév* avr* juin "
+      "juil* août ene* abr* mayo ago* dic* gen* mag* giu* lug* set* ott* out* mei");
+  std::string shape;
+  while (!level.empty()) {
+    const auto is_letter = [](unsigned char byte) { return std::isalpha(byte) != 0 || byte >= 0x80; };
+    const auto letters = static_cast<std::size_t>(std::ranges::find_if_not(level, is_letter) - level.begin());
+    if (letters == 0) {
+      shape += std::isdigit(static_cast<unsigned char>(level.front())) != 0 ? '9' : level.front();
+    } else {
+      shape += kMonths.is_in(words_in(level.substr(0, letters))) ? "m" : level.substr(0, letters);
+    }
+    level.remove_prefix(std::max<std::size_t>(letters, 1));
+  }
+  return shape;
+}
+
+bool is_written_date(const std::string& level) {
+  std::string shape = shape_of(level);
+  // A time of day may follow, or stand alone.
+  if (const std::size_t time = shape.find("9:99"); time != std::string::npos) {
+    shape.erase(time);
+    shape.erase(shape.find_last_not_of('9') + 1);
+    if (shape.empty()) return true;
+    shape.pop_back();
+  }
+  const bool has_year = level.starts_with("19") || level.starts_with("20");
+  if (shape == "9999-99") return has_year && level.substr(5) <= "12";
+  if (shape == "9999Q9" || shape == "9999-Q9") return has_year;
+  if (shape.find_first_not_of("9m-/., ") != std::string::npos || shape.find("99") == std::string::npos) return false;
+  if (std::ranges::count(shape, 'm') > 0) return std::ranges::count(shape, 'm') == 1;
+  const std::size_t first = shape.find_first_not_of('9');
+  const auto marks = std::ranges::count_if(shape, [](char each) { return each != '9'; });
+  return marks == 2 && first > 0 && std::ranges::count(shape, shape[first]) == 2 && shape.ends_with("99") &&
+         shape[first] != ',' && shape[first] != ' ' && (shape[first] != '.' || shape.size() >= 8);
+}
+
+std::optional<Attribute> date(const Column& column, const Words& name) {
+  static const Vocabulary kNames("date datetime timestamp *datum zeitstempel horodatage fecha дата");
+  // These are also words for a duration, or for any data.
+  static const Vocabulary kYears("year yr vintage *jahr année año anno ano *jaar rok год");
+  static const Vocabulary kMoments("time ts at epoch data zeit");
+  static const Vocabulary kAmounts("to+date since until amount balance");
+  if (column.counts.size() > 2 && kNames.is_in(name) && !kAmounts.is_in(name)) return Attribute{"a date, by its name"};
+  const auto is_day = [](const ValueCount& count) {
+    const auto day = static_cast<int>(count.value);
+    return day % 100 >= 1 && day % 100 <= 31 && day / 100 % 100 >= 1 && day / 100 % 100 <= 12;
+  };
+  const auto is_epoch = [&](double in_a_second) {
+    return is_whole_within(column, 3e8 * in_a_second, 4e9 * in_a_second);
+  };
+  const bool is_date =
+      column.number == nullptr
+          ? std::ranges::all_of(column.counts,
+                                [&](const ValueCount& count) {
+                                  return is_written_date(column.levels[static_cast<std::size_t>(count.value)]);
+                                })
+          : (kYears.is_in(name) && is_whole_within(column, 1800, 2100)) ||
+                (kMoments.is_in(name) && std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9}, is_epoch)) ||
+                (is_whole_within(column, 19000101, 21001231) && std::ranges::all_of(column.counts, is_day));
+  return is_date && column.counts.size() > 1 ? std::optional(Attribute{"a date, by its values"}) : std::nullopt;
+}
+
+std::optional<Attribute> past_record(const Words& name) {
+  static const Vocabulary kNames(
+      "ever history historic* previous* prev prior former past lag lagged ago derog* bankrupt* foreclos* defaults "
+      "defaulted chargeoff* writeoff* missed times+late *historie vorherig* bisherig* früher* vorjahr* vormonat* "
+      "insolvenz* mahnungen historique antérieur* précédent* antécédent* faillite* impayés historial anterior* previo* "
+      "previa* quiebra* impagos storico precedent* pregress* falliment* falência* *geschiedenis vorig* eerder* "
+      "faillissement* historia poprzedni* история предыдущ* прошл*");
+  // The time since an event grows by itself.
+  static const Vocabulary kWaiting("since seit depuis desde sinds");
+  return kNames.is_in(name) && !kWaiting.is_in(name) ? std::optional(Attribute{"a record of the past, by its name"})
+                                                     : std::nullopt;
+}
+
+/// Columns whose names differ only in a number that counts months back, or years forward. Only the latest is open.
+void find_series(const Survey& survey, std::map<std::size_t, Attribute>& found) {
+  static const Vocabulary kPeriodic(
+      "month* mon mth week* wk quarter qtr year yr period pay payment* paid repay* bill* balance bal statement stmt "
+      "*monat woche quartal *zahlung *rechnung *saldo mois trimestre paiement facture solde mes pago factura mese "
+      "pagamento fattura fatura maand betaling miesiąc płatność месяц платеж");
+  static const Vocabulary kShort("m t");
+  constexpr std::string_view kDigits = "0123456789";
+  std::map<std::string, std::map<int, std::size_t>> all;
+  for (std::size_t c = 0; c < survey.columns.size(); ++c) {
+    const std::string& name = survey.columns[c].name;
+    const std::size_t end = name.find_last_of(kDigits) + 1;
+    const std::size_t start = end == 0 ? 0 : name.find_last_not_of(kDigits, end - 1) + 1;
+    if (end == 0 || end - start > 4 || survey.columns[c].counts.size() <= 2) continue;
+    all[name.substr(0, start) + "#" + name.substr(end)].emplace(std::stoi(name.substr(start, end - start)), c);
+  }
+  for (const auto& [stem, members] : all) {
+    const int first = members.begin()->first;
+    const int last = members.rbegin()->first;
+    // Windows such as 3, 6 and 12 months all end today.
+    if (members.size() < AttributeLimits::kShortestSeries || last - first > std::ssize(members)) continue;
+    const Words words = words_in(stem);
+    const bool are_years = first >= 1990 && last <= 2100;
+    if (!are_years && (first > 1 || !(kPeriodic.is_in(words) || (words.size() > 1 && kShort.is_in(words))))) continue;
+    const std::size_t latest = members.at(are_years ? last : first);
+    for (const auto& [number, c] : members) {
+      if (c != latest) found.emplace(c, Attribute{fmt::format("a period before \"{}\"", survey.columns[latest].name)});
+    }
+  }
 }
 
 }  // namespace
 
-std::optional<Attribute> likely_attribute(std::string_view name, std::span<const std::string> levels) {
-  std::set<std::string> in_name;
-  std::set<std::string> in_levels;
-  add_words(name, in_name);
-  for (const std::string& level : levels) add_words(level, in_levels);
-  for (const Signs& signs : kSigns) {
-    if (count_listed(in_name, signs.names) > 0 && count_listed(in_name, signs.unless) == 0)
-      return Attribute{signs.kind, signs.is_protected, false};
-  }
-  for (const Signs& signs : kSigns) {
-    if (count_listed(in_levels, signs.levels) >= signs.least_levels) return Attribute{signs.kind, true, true};
-  }
-  if (levels.size() == 2 && in_levels == std::set<std::string>{"f", "m"}) return Attribute{"sex", true, true};
-  return std::nullopt;
+std::string protection_of(const Column& column) {
+  return protected_attribute(column, words_in(column.name)).value_or(Attribute{}).evidence;
 }
 
 void find_fixed_attributes(Survey& survey) {
-  for (Column& column : survey.columns) {
-    const auto attribute = likely_attribute(column.name, column.levels);
-    if (!attribute || column.is_derived) continue;
+  std::map<std::size_t, Attribute> found;
+  for (std::size_t c = 0; c < survey.columns.size(); ++c) {
+    const Column& column = survey.columns[c];
+    if (column.is_derived) continue;
+    const Words name = words_in(column.name);
+    auto attribute = protected_attribute(column, name);
+    if (!attribute) attribute = date(column, name);
+    if (!attribute) attribute = identifier(column, name);
+    if (!attribute) attribute = past_record(name);
+    if (attribute) found.emplace(c, std::move(*attribute));
+  }
+  find_series(survey, found);
+
+  // If nothing else could change, as in a forecast from earlier values, only the protected attributes stay.
+  bool is_any_open = false;
+  for (std::size_t c = 0; c < survey.columns.size(); ++c) {
+    const Column& column = survey.columns[c];
+    const bool is_allowed = std::ranges::count(survey.stated.frozen, column.name) == 0;
+    is_any_open = is_any_open || (!found.contains(c) && is_allowed && !column.is_derived && column.counts.size() > 1);
+  }
+  for (auto& [c, attribute] : found) {
+    if (!is_any_open && !attribute.is_protected) continue;
+    Column& column = survey.columns[c];
     column.is_frozen = true;
-    survey.found.rules.frozen.push_back(column.name);
-    survey.found.evidence["frozen"].push_back(
-        fmt::format("By its {}, \"{}\" is {}, which is likely {}.", attribute->is_by_levels ? "levels" : "name",
-                    column.name, attribute->kind, attribute->is_protected ? "protected" : "beyond a person's reach"));
+    survey.found.frozen.push_back(column.name);
+    survey.found.inferred[mark_of("frozen", column.name)] = std::move(attribute.evidence);
   }
 }
 

@@ -1,12 +1,15 @@
-// Special codes: a few whole values that recur, and stand apart from a column's others.
+// Special codes: those that a model declares, and a few whole values that recur, and stand apart from a column's
+// others.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "numeric/vectors.h"
 #include "suggest/finders.h"
-#include "table/cell.h"
 
 namespace elsewise::suggest {
 namespace {
@@ -96,31 +99,64 @@ void take_known_codes(std::vector<ValueCount>& counts, const std::set<double>& k
   counts.erase(counts.begin(), others);
 }
 
+/// The column's ordinary values with their rows. Near its ends that is exact, since the sample may miss a rare code.
+std::vector<ValueCount> counts_with_exact_ends(const Column& column, const Survey& survey) {
+  if (survey.sample_rows == survey.rows) return column.counts;
+  const std::size_t inner = std::min(2 * CodeLimits::kMostAtAnEnd, (column.counts.size() - 1) / 2);
+  const double low = column.counts[inner].value;
+  const double high = column.counts[column.counts.size() - 1 - inner].value;
+  std::map<double, std::size_t> rows;
+  for (const ValueCount& count : column.counts) {
+    if (count.value > low && count.value < high) rows[count.value] = count.rows * survey.rows / survey.sample_rows;
+  }
+  for (std::size_t row = 0; row < survey.rows; ++row) {
+    if ((column.cells[row] <= low || column.cells[row] >= high) && column.is_ordinary(row)) ++rows[column.cells[row]];
+  }
+  std::vector<ValueCount> counts;
+  counts.reserve(rows.size());
+  for (const auto& [value, count] : rows) counts.push_back({value, count});
+  return counts;
+}
+
+/// Unless they would leave it less than two values.
+void take_declared_codes(Column& column, std::span<const double> declared) {
+  Column without{.name = {}, .counts = column.counts};
+  without.set_codes({declared.begin(), declared.end()});
+  if (without.counts.size() > 1) column.set_codes(without.codes);
+}
+
 }  // namespace
 
-void find_codes(Survey& survey) {
-  std::map<Column*, std::vector<ValueCount>> taken;
+void find_codes(Survey& survey, const Signature& signature) {
+  struct Parted {
+    Column* column;
+    std::vector<ValueCount> ordinary;
+    std::vector<ValueCount> codes{};
+  };
+  std::vector<Parted> all;
   std::set<double> known;
   for (Column& column : survey.columns) {
-    if (!column.is_free()) continue;
-    std::vector<ValueCount>& codes = taken[&column];
+    if (!column.is_measured() || !column.codes.empty()) continue;
+    take_declared_codes(column, signature.inputs[column.number->input].special);
+    Parted& own = all.emplace_back(Parted{&column, counts_with_exact_ends(column, survey)});
     // Codes at one end widen the range by which those at the other are judged.
-    for (const bool at_top : {false, true, false}) take_codes(column.counts, at_top, codes);
-    for (const ValueCount& code : codes) known.insert(code.value);
+    for (const bool at_top : {false, true, false}) take_codes(own.ordinary, at_top, own.codes);
+    for (const ValueCount& code : own.codes) known.insert(code.value);
   }
-  for (auto& [column, codes] : taken) {
-    take_known_codes(column->counts, known, codes);
-    if (codes.empty()) continue;
-    std::ranges::sort(codes, {}, &ValueCount::value);
-    std::vector<std::string> parts;
-    for (const auto& [value, rows] : codes) {
-      column->codes.push_back(value);
-      parts.push_back(fmt::format("{} in {} row{}", spell(value), rows, rows == 1 ? "" : "s"));
+  for (auto& [column, ordinary, codes] : all) {
+    take_known_codes(ordinary, known, codes);
+    std::vector<std::string> evidence;
+    std::vector<double> values = column->codes;
+    if (!values.empty()) evidence.emplace_back("the model declares codes");
+    if (!codes.empty()) {
+      evidence.push_back(
+          fmt::format("the other values run from {:.6g} to {:.6g}", ordinary.front().value, ordinary.back().value));
     }
-    const std::string evidence =
-        fmt::format("Likely codes, not amounts: {}. The other values run from {} to {}.", fmt::join(parts, ", "),
-                    spell(column->counts.front().value), spell(column->counts.back().value));
-    survey.propose(*column, "special", evidence).special = column->codes;
+    for (const ValueCount& code : codes) values.push_back(code.value);
+    if (values.empty()) continue;
+    sort_distinct(values);
+    column->set_codes(values);
+    survey.propose(*column, "special", fmt::format("{}", fmt::join(evidence, ", and "))).special = std::move(values);
   }
 }
 

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "numeric/decimal.h"
+#include "space/rules/inferred.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {
@@ -21,6 +23,26 @@ constexpr double kComputedShare = 1e-6;
 constexpr std::size_t kProbeRows = 8;
 /// They are chosen among this many rows in which the column has an unusual value.
 constexpr std::size_t kTellingRows = 64;
+
+/// The decimals of so many of a column's values show how it was rounded.
+constexpr std::size_t kValuesForPlaces = 50;
+
+/// A kind of formula of one or two numbers, a and b.
+struct Shape {
+  std::string_view text;  ///< With {0} for a, and {1} for b.
+  double (*value)(double a, double b);
+  /// The b that gives the value c, which is monotone in c. Null if b is not read.
+  double (*second)(double a, double c) = nullptr;
+  bool stays_whole = false;
+};
+
+/// One of a Survey's columns as a function of others.
+struct Formula {
+  std::size_t column;
+  const Shape* shape;
+  std::size_t a;
+  std::size_t b;  ///< The same as `a` if it is not read.
+};
 
 // Those of one number come first, and otherwise the plainest.
 constexpr std::array<Shape, 17> kShapes{{
@@ -46,7 +68,8 @@ constexpr std::array<Shape, 17> kShapes{{
 
 int places_in(const Column& column) {
   int places = 0;
-  for (const ValueCount& count : column.counts) places = std::max(places, decimal_places(count.value));
+  for (std::size_t k = 0; k < column.counts.size(); k += 1 + column.counts.size() / kValuesForPlaces)
+    places = std::max(places, decimal_places(column.counts[k].value));
   return places;
 }
 
@@ -66,8 +89,7 @@ class FormulaSearch {
   }
 
   [[nodiscard]] std::optional<Formula> find() const {
-    const bool only_whole =
-        survey_.space.numbers[survey_.columns[column_].number.value_or(0)].storage == Storage::integer;
+    const bool only_whole = survey_.columns[column_].number->storage == Storage::integer;
     const std::vector<Probe> all = probes();
     for (const Shape& shape : kShapes) {
       if (only_whole && !shape.stays_whole) continue;
@@ -144,6 +166,8 @@ class FormulaSearch {
     for (std::size_t row = 0; row < survey_.rows; ++row) {
       const double computed = value(formula, row, row);
       if (!std::isfinite(computed)) continue;
+      // A row may not lack a derived cell whose formula has all that it needs.
+      if (std::isnan(cell(column_, row))) return false;
       if (differs(row, computed)) return false;
       const std::size_t other = (row + 1) % survey_.rows;
       breaks_of_a += differs(row, value(formula, other, row)) ? 1 : 0;
@@ -159,57 +183,64 @@ class FormulaSearch {
   std::vector<std::size_t> telling_;
 };
 
-/// The numbers that vary, and do not follow `column`. Each of the `formulas` comes after those that it reads.
-std::vector<std::size_t> operands_for(const Survey& survey, std::size_t column, std::span<const Formula> formulas) {
-  std::vector<bool> follows(survey.columns.size());
-  follows[column] = true;
-  for (const Formula& formula : formulas) follows[formula.column] = follows[formula.a] || follows[formula.b];
+/// The column and those that follow it. Each of the `formulas` comes after those that it reads.
+std::set<std::size_t> followers_of(std::size_t column, std::span<const Formula> formulas) {
+  std::set<std::size_t> followers{column};
+  for (const Formula& formula : formulas) {
+    if (followers.contains(formula.a) || followers.contains(formula.b)) followers.insert(formula.column);
+  }
+  return followers;
+}
+
+/// The numbers near `column` that vary, but for its `followers` and those that a stated formula may make one.
+std::vector<std::size_t> operands_for(const Survey& survey, std::size_t column,
+                                      const std::set<std::size_t>& followers) {
   std::vector<std::size_t> operands;
-  for (std::size_t c = 0; c < follows.size(); ++c) {
-    if (!follows[c] && survey.columns[c].number && survey.columns[c].counts.size() > 1) operands.push_back(c);
+  const std::size_t end = std::min(survey.columns.size(), column + kNearColumns + 1);
+  for (std::size_t c = column - std::min(column, kNearColumns); c < end; ++c) {
+    const Column& other = survey.columns[c];
+    if (!followers.contains(c) && other.number != nullptr && !other.number->is_derived && other.counts.size() > 1)
+      operands.push_back(c);
   }
   return operands;
 }
 
 /// Keeps each formula after those that it reads, by moving the added one's readers behind it.
-void add_in_order(std::vector<Formula>& formulas, const Formula& added, std::span<const std::size_t> independent) {
-  const auto readers = std::stable_partition(formulas.begin(), formulas.end(), [&](const Formula& formula) {
-    return std::ranges::binary_search(independent, formula.column);
-  });
+void add_in_order(std::vector<Formula>& formulas, const Formula& added, const std::set<std::size_t>& followers) {
+  const auto readers = std::stable_partition(
+      formulas.begin(), formulas.end(), [&](const Formula& formula) { return !followers.contains(formula.column); });
   formulas.insert(readers, added);
 }
 
 }  // namespace
 
-std::vector<Formula> find_formulas(Survey& survey) {
+void find_formulas(Survey& survey) {
   // If c = a / b, then a = b * c. The column that was computed tends to have more decimals, and to stand later.
   std::vector<std::pair<int, std::size_t>> order;
   for (std::size_t c = 0; c < survey.columns.size(); ++c) {
     const Column& column = survey.columns[c];
-    if (column.number && column.counts.size() > 2) order.emplace_back(places_in(column), c);
+    if (column.is_measured() && column.counts.size() > 2 && !column.is_frozen && !column.is_tied &&
+        column.codes.empty())
+      order.emplace_back(places_in(column), c);
   }
   std::ranges::sort(order, std::greater{});
 
   std::vector<Formula> formulas;
   for (const auto& [places, c] : order) {
-    const std::vector<std::size_t> operands = operands_for(survey, c, formulas);
-    const FormulaSearch search(survey, c, places, operands);
+    const std::set<std::size_t> followers = followers_of(c, formulas);
+    const FormulaSearch search(survey, c, places, operands_for(survey, c, followers));
     const auto formula = search.find();
     if (!formula) continue;
     Column& column = survey.columns[c];
     const std::string text =
         fmt::format(fmt::runtime(formula->shape->text), in_expression(survey.columns[formula->a].name),
                     in_expression(survey.columns[formula->b].name));
-    const std::size_t compared = search.compared_rows(*formula);
-    survey.found.rules.derived[column.name] = text;
-    survey.found.evidence["derived." + column.name] = {
-        fmt::format("But for its rounding, the column equals this on all {} rows{}.", compared,
-                    compared < survey.rows ? " where both have a value" : "")};
-    survey.found.rules.features.erase(column.name);
+    survey.found.derived[column.name] = text;
+    survey.found.inferred[mark_of("derived", column.name)] =
+        fmt::format("but for rounding, it holds on all {} rows", search.compared_rows(*formula));
     column.is_derived = true;
-    add_in_order(formulas, *formula, operands);
+    add_in_order(formulas, *formula, followers);
   }
-  return formulas;
 }
 
 }  // namespace elsewise::suggest

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "space/rules/rule_errors.h"
+#include "space/rules/inferred.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {
@@ -16,13 +16,15 @@ constexpr std::string_view kSeparators = "_=.:-[ ";
 /// Where names or a full cover speak for a group too, fewer breaks by chance are enough.
 constexpr double kLeastBreaksWithHint = 7;
 
-bool is_dummy(const Column& column, const ModelInput& input) {
-  // A DataFrame's truth values are categories, though the model takes them as numbers.
-  const bool is_truth = input.levels.empty() && input.storage != Storage::text && !input.is_category &&
-                        !column.levels.empty() && column.levels.front() == "0" && column.levels.size() <= 2 &&
-                        (column.levels.size() == 1 || column.levels.back() == "1");
-  const auto is_bit = [](const ValueCount& count) { return count.value == 0 || count.value == 1; };
-  return (column.number || is_truth) && !column.has_missing && std::ranges::all_of(column.counts, is_bit);
+/// A DataFrame's truth values are categories, though the model takes them as numbers.
+bool is_truth(const Column& column, const ModelInput& input) {
+  return input.levels.empty() && input.storage != Storage::text && !input.is_category && !column.levels.empty() &&
+         column.levels.front() == "0" && column.levels.size() <= 2 &&
+         (column.levels.size() == 1 || column.levels.back() == "1");
+}
+
+bool is_bits(const Column& column) {
+  return !column.is_derived && std::ranges::all_of(column.cells, [](double cell) { return cell == 0 || cell == 1; });
 }
 
 /// Columns that exclude each other.
@@ -60,11 +62,16 @@ class Dummies {
 class GroupFinder {
  public:
   GroupFinder(Survey& survey, const Signature& signature) : survey_(survey), ones_(survey.columns.size()) {
-    const std::vector<std::size_t> features = survey.space.display_order();
+    for (const std::string& name : survey.data_columns()) names_.insert(folded(name));
+    for (const auto& derived : survey.stated.derived) names_.insert(folded(derived.first));
     for (std::size_t c = 0; c < ones_.size(); ++c) {
       const Column& column = survey.columns[c];
       names_.insert(folded(column.name));
-      if (!is_dummy(column, signature.inputs[survey.space.first_input(features[c])])) continue;
+      if (column.number == nullptr) {
+        if (!is_truth(column, signature.inputs[survey.space.first_input(column.feature.value_or(0))])) continue;
+        survey.complete();
+      }
+      if (!is_bits(column)) continue;
       open_.insert(c);
       for (std::size_t row = 0; row < survey.rows; ++row) {
         if (column.cells[row] == 1) ones_[c].push_back(row);
@@ -106,6 +113,7 @@ class GroupFinder {
   void try_from(std::size_t first) {
     Dummies dummies(survey_.rows);
     for (auto c = open_.find(first); c != open_.end() && dummies.uncovered() > 0; ++c) {
+      if (*c != first && *c > dummies.members().back() + kNearColumns) break;
       const bool is_next = *c == first || (*c == dummies.members().back() + 1 && !ones_[*c].empty());
       if ((is_next || dummies.chance_breaks(ones_[*c]) >= kLeastBreaks) && dummies.excludes(ones_[*c]))
         dummies.add(*c, ones_[*c]);
@@ -127,27 +135,34 @@ class GroupFinder {
 
   void accept(const Dummies& dummies) {
     OneHot group;
+    std::string why_frozen;
     for (const std::size_t c : dummies.members()) {
       group.columns.push_back(survey_.columns[c].name);
-      survey_.found.rules.features.erase(group.columns.back());
+      const auto frozen = survey_.found.inferred.find(mark_of("frozen", group.columns.back()));
+      if (frozen != survey_.found.inferred.end()) why_frozen = frozen->second;
       open_.erase(c);
       grouped_.insert(c);
     }
     group.name = name_for(group.columns);
     Column& column = groups_[dummies.members().front()];
-    column = {group.name, std::nullopt, group.columns, dummies.holders(), {}};
-    std::string evidence = fmt::format("Each of the {} rows has a 1 in exactly one of these columns.", survey_.rows);
+    column = {.name = group.name, .levels = group.columns, .cells = dummies.holders()};
+    if (why_frozen.empty()) why_frozen = protection_of(column);
+    if (!why_frozen.empty()) {
+      column.is_frozen = true;
+      survey_.found.frozen.push_back(group.name);
+      survey_.found.inferred[mark_of("frozen", group.name)] = why_frozen;
+    }
+    std::string evidence = fmt::format("each of the {} rows has a 1 in just one of these columns", survey_.rows);
     if (dummies.uncovered() > 0) {
       std::string other = "other";
       while (find_name(other, group.columns)) other += '_';
       std::ranges::replace(column.cells, -1, static_cast<double>(column.levels.size()));
       group.dropped = column.levels.emplace_back(other);
-      evidence = fmt::format("None of the {} rows has a 1 in two of these columns, and {} have it in none.",
-                             survey_.rows, dummies.uncovered());
+      evidence = fmt::format("none of the {} rows has a 1 in two of these columns", survey_.rows);
     }
-    column.counts = count_values(column.cells);
-    survey_.found.evidence[entry("one_hot", survey_.found.rules.one_hot.size())] = {evidence};
-    survey_.found.rules.one_hot.push_back(std::move(group));
+    column.counts = survey_.count_sample(column);
+    survey_.found.inferred[mark_of("one_hot", group.name)] = evidence;
+    survey_.found.one_hot.push_back(std::move(group));
   }
 
   Survey& survey_;

@@ -2,25 +2,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
-#include "space/rules/rule_errors.h"
+#include "space/rules/inferred.h"
 #include "suggest/finders.h"
 #include "table/cell.h"
 
 namespace elsewise::suggest {
 namespace {
 
-/// A pair that chance has not broken on this many rows is given up, since it hardly limits an answer.
-constexpr std::size_t kRowsForOneBreak = 1000;
+struct InequalityLimits {
+  /// A pair that chance breaks on fewer rows hardly limits an answer. That is judged on the first so many rows too.
+  static constexpr std::size_t kRowsPerBreak = 50;
+  static constexpr std::size_t kFirstRows = 300;
+  /// Each one slows a search, so only those are kept that chance breaks most.
+  static constexpr std::size_t kMostKept = 20;
+};
 
 struct Inequality {
+  const Column* small;
+  const Column* large;
   std::size_t rows = 0;    ///< On which both have an ordinary value.
   std::size_t breaks = 0;  ///< Of those, with the larger number from another row.
 };
 
 std::optional<Inequality> never_above(const Column& small, const Column& large) {
   if (small.counts.back().value <= large.counts.front().value) return std::nullopt;
-  Inequality found;
+  Inequality found{&small, &large};
   bool is_ever_below = false;
   double stranger = std::nan("");
   for (std::size_t row = 0; row < small.cells.size(); ++row) {
@@ -30,36 +38,27 @@ std::optional<Inequality> never_above(const Column& small, const Column& large) 
     is_ever_below = is_ever_below || own < large.cells[row];
     found.breaks += own > stranger ? 1 : 0;
     stranger = large.cells[row];
-    if (++found.rows == kRowsForOneBreak && found.breaks == 0) return std::nullopt;
+    if (++found.rows == InequalityLimits::kFirstRows && found.breaks == 0) return std::nullopt;
   }
-  return is_ever_below && found.breaks >= kLeastBreaks ? std::optional(found) : std::nullopt;
+  const std::size_t least_breaks = std::max(kLeastBreaks, found.rows / InequalityLimits::kRowsPerBreak);
+  return is_ever_below && found.breaks >= least_breaks ? std::optional(found) : std::nullopt;
 }
 
-/// The condition that neither has a code. Empty if they have none.
-std::string without_codes(const Column& small, const Column& large) {
-  std::vector<std::string> tests;
-  for (const Column* column : {&small, &large}) {
-    std::vector<std::string> codes(column->codes.size());
-    std::ranges::transform(column->codes, codes.begin(), spell);
+/// It binds only a row that has both numbers, and obeys it.
+Condition condition_of(const Column& small, const Column& large) {
+  const std::string a = in_expression(small.name);
+  const std::string b = in_expression(large.name);
+  Condition condition{fmt::format("{} <= {}", a, b), fmt::format("known({0}, {1}) and old({0}) <= old({1})", a, b)};
+  // A code below or above all that the other number can be settles the comparison by itself.
+  for (const auto& [column, other] : {std::pair{&small, &large}, {&large, &small}}) {
+    std::vector<std::string> codes;
+    for (const double code : column->codes) {
+      if (code >= other->counts.front().value && code <= other->number->high) codes.push_back(spell(code));
+    }
     if (!codes.empty())
-      tests.push_back(fmt::format("{} not in [{}]", in_expression(column->name), fmt::join(codes, ", ")));
+      condition.when += fmt::format(" and old({}) not in [{}]", in_expression(column->name), fmt::join(codes, ", "));
   }
-  return fmt::format("{}", fmt::join(tests, " and "));
-}
-
-void propose_inequality(Survey& survey, const Column& small, const Column& large, const Inequality& inequality) {
-  const Condition condition{fmt::format("{} <= {}", in_expression(small.name), in_expression(large.name)),
-                            without_codes(small, large)};
-  const std::string fact =
-      fmt::format("holds on all {} rows{}", inequality.rows, condition.when.empty() ? "" : " without a code");
-  if (small.has_missing || large.has_missing) {
-    survey.found.remarks.push_back(fmt::format(
-        "{} {} that have both. As a [[require]], it would refuse the rows that lack one.", condition.that, fact));
-    return;
-  }
-  survey.found.evidence[entry("require", survey.found.rules.requirements.size())] = {
-      fmt::format("This {}. With the rows paired at random, {} break it.", fact, inequality.breaks)};
-  survey.found.rules.requirements.push_back(condition);
+  return condition;
 }
 
 }  // namespace
@@ -67,30 +66,32 @@ void propose_inequality(Survey& survey, const Column& small, const Column& large
 void find_inequalities(Survey& survey) {
   std::vector<const Column*> numbers;
   for (const Column& column : survey.columns) {
-    if (column.number && !column.is_derived && column.counts.size() > 1) numbers.push_back(&column);
+    if (column.is_measured() && !column.is_tied) numbers.push_back(&column);
   }
-  const auto are_tied = [&](std::size_t a, std::size_t b) {
-    return std::ranges::any_of(survey.found.rules.together, [&](const std::vector<std::string>& names) {
-      return std::ranges::count(names, numbers[a]->name) > 0 && std::ranges::count(names, numbers[b]->name) > 0;
-    });
-  };
   std::vector<std::map<std::size_t, Inequality>> above(numbers.size());
   for (std::size_t a = 0; a < numbers.size(); ++a) {
-    for (std::size_t b = 0; b < numbers.size(); ++b) {
+    for (std::size_t b = a - std::min(a, kNearColumns); b < std::min(numbers.size(), a + kNearColumns + 1); ++b) {
       const auto inequality = a == b ? std::nullopt : never_above(*numbers[a], *numbers[b]);
       if (inequality) above[a].emplace(b, *inequality);
     }
   }
-  for (std::size_t a = 0; a < numbers.size(); ++a) {
-    for (const auto& larger : above[a]) {
+  std::vector<Inequality> kept;
+  for (const auto& larger_ones : above) {
+    for (const auto& larger : larger_ones) {
       // a <= m and m <= b say it already, if m always has an ordinary value.
       const auto is_between = [&](const auto& middle) {
         const Column& column = *numbers[middle.first];
-        return !column.has_missing && column.codes.empty() && above[middle.first].contains(larger.first);
+        return above[middle.first].contains(larger.first) && column.codes.empty() && !column.has_missing();
       };
-      if (std::ranges::none_of(above[a], is_between) && !are_tied(a, larger.first))
-        propose_inequality(survey, *numbers[a], *numbers[larger.first], larger.second);
+      if (std::ranges::none_of(larger_ones, is_between)) kept.push_back(larger.second);
     }
+  }
+  std::ranges::stable_sort(kept, std::greater{}, &Inequality::breaks);
+  for (const auto& [small, large, rows, breaks] :
+       std::span(kept).first(std::min(kept.size(), InequalityLimits::kMostKept))) {
+    const Condition& condition = survey.found.requirements.emplace_back(condition_of(*small, *large));
+    survey.found.inferred[mark_of("require", condition.that)] =
+        fmt::format("it holds on all {} rows, and chance would break it on {}", rows, breaks);
   }
 }
 

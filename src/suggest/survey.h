@@ -1,4 +1,4 @@
-// The data as columns, with what has been found in them so far.
+// The data as columns, with what has been inferred from them so far.
 #pragma once
 
 #include <algorithm>
@@ -8,15 +8,16 @@
 #include <string>
 #include <vector>
 
-#include "elsewise/suggestions.h"
 #include "elsewise/table.h"
-#include "space/features/space.h"
+#include "space/rules/make_space.h"
 
 namespace elsewise::suggest {
 
-/// A relation that no row breaks is suggested only if chance would break it on this many rows. Independent columns then
+/// A relation that no row breaks is inferred only if chance would break it on this many rows. Independent columns then
 /// pass with a probability near 2^-30, which is small even for all the pairs of a thousand columns.
 inline constexpr std::size_t kLeastBreaks = 30;
+/// A relation is sought only between columns that are at most this far apart, so that the work is linear in them.
+inline constexpr std::size_t kNearColumns = 50;
 
 /// A value, and the number of rows that have it.
 struct ValueCount {
@@ -26,45 +27,65 @@ struct ValueCount {
 
 struct Column {
   std::string name;
-  std::optional<std::size_t> number;  ///< Its place among the Space's numbers. A category has none.
-  std::vector<std::string> levels;
-  std::vector<double> cells;       ///< Numbers, or places among the levels. NaN where missing.
-  std::vector<ValueCount> counts;  ///< Of the ordinary values, rising.
+  const Number* number = nullptr;  ///< Null for a category.
+  std::vector<std::string> levels{};
+  /// Numbers, or places among the levels. NaN where missing. A category has only the sample's, until it is completed.
+  std::vector<double> cells{};
+  std::vector<ValueCount> counts{};  ///< Of the sample's ordinary values, rising.
   std::vector<double> codes{};
-  bool has_missing = false;
+  std::optional<std::size_t> feature{};  ///< In the Space. An inferred group has none.
   bool is_derived = false;
   bool is_tied = false;  ///< By `together`.
-  bool is_frozen = false;
+  bool is_frozen =
+      false;  ///< By inference. A stated freeze bears on nothing that is found, so it means the same in a call.
 
   [[nodiscard]] bool is_ordinary(std::size_t row) const {
     return !std::isnan(cells[row]) && std::ranges::find(codes, cells[row]) == codes.end();
   }
-  /// Whether it is a number that an answer may move by itself.
-  [[nodiscard]] bool is_free() const { return number && !is_derived && !is_tied && !is_frozen && counts.size() > 1; }
+  [[nodiscard]] bool has_missing() const {
+    return std::ranges::any_of(cells, [](double cell) { return std::isnan(cell); });
+  }
+  /// Whether it is a number with values of its own, and more than one.
+  [[nodiscard]] bool is_measured() const { return number != nullptr && !is_derived && counts.size() > 1; }
+  /// In the sample, as are the next two.
   [[nodiscard]] std::size_t ordinary_rows() const;
   /// The ordinary value below which this share of the rows lies.
   [[nodiscard]] double quantile(double share) const;
   [[nodiscard]] double mode() const { return std::ranges::max(counts, {}, &ValueCount::rows).value; }
+  /// Also takes them out of the counts.
+  void set_codes(std::vector<double> values);
 };
 
 /// The cells that are not missing.
 std::vector<ValueCount> count_values(std::vector<double> cells);
 
-/// The rows are in a seeded random order, so the first few are a sample, and a row's neighbour is a stranger to it.
-struct Survey {
-  /// Throws InputError.
-  Survey(const Space& features, const Table& data, Suggestions& suggestions);
+/// The rows are in a random order that their values alone decide. So the first few are a sample, a row's neighbour is
+/// a stranger to it, and nothing depends on the order of the file.
+class Survey {
+ public:
+  /// `features` and `numbers` are those that the `given` rules make of the data.
+  Survey(const Space& features, const Table& data, const NumberCells& numbers, const Rules& given);
 
-  /// Notes why a rule of one feature is suggested, and gives that feature's rules to put it in.
+  [[nodiscard]] std::vector<ValueCount> count_sample(const Column& column) const;
+  /// Reads the rest of each category's cells, if that has not been done.
+  void complete();
+  [[nodiscard]] const std::vector<std::string>& data_columns() const { return table_.columns(); }
+  /// Notes the evidence for a rule of one feature, and gives that feature's rules to put it in.
   FeatureRules& propose(const Column& column, std::string_view key, std::string evidence);
 
   const Space& space;
-  const Table& table;
+  const Rules& stated;
   std::size_t rows;
-  std::vector<std::size_t> table_rows;  ///< By row: its place in the table.
-  std::vector<bool> is_complete;        ///< By row: whether no cell is missing.
-  std::vector<Column> columns;          ///< In the model's order.
-  Suggestions& found;
+  std::size_t sample_rows;
+  std::vector<Column> columns;  ///< Those that a model reads, in its order.
+  Rules found;
+
+ private:
+  void read_levels(std::size_t last_row);
+
+  const Table& table_;
+  std::vector<std::size_t> table_rows_;  ///< By row: its place in the table.
+  std::size_t levels_read_ = 0;
 };
 
 /// A column's name as an expression has it.

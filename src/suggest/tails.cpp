@@ -1,48 +1,51 @@
-#include "suggest/tails.h"
-
+// Numbers whose range is stretched, so that on the default scale a change among their usual values is almost free.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "suggest/finders.h"
-#include "table/cell.h"
 
 namespace elsewise::suggest {
 namespace {
 
-constexpr double kTailShare = 0.01;
-constexpr double kBulkShare = 1.0 / 8;
-/// In a shorter range, even the least change of a whole number has a fair cost.
-constexpr double kLeastWholeRange = 40;
+struct TailLimits {
+  /// A few far values: all but this share of the rows on each side lie within that share of the range.
+  static constexpr double kTailShare = 0.01;
+  static constexpr double kBulkShare = 1.0 / 8;
+  /// In a shorter range, even the least change of a whole number has a fair cost.
+  static constexpr double kLeastWholeRange = 40;
+  /// A far code: it makes the range this many times as wide.
+  static constexpr double kCodeStretch = 2;
+};
 
-/// The bins at the start that hold no more than so many rows.
-template <class Bin>
-std::ptrdiff_t tail_bins(Bin first, Bin last, double rows) {
-  return std::find_if(first, last, [&](std::size_t count) { return (rows -= static_cast<double>(count)) < 0; }) - first;
+/// Empty if it is not stretched.
+std::string stretch_of(const Column& column) {
+  const Number& number = *column.number;
+  const double range = number.high - number.low;
+  const double low = column.quantile(TailLimits::kTailShare);
+  const double high = column.quantile(1 - TailLimits::kTailShare);
+  double least = number.high;
+  double most = number.low;
+  for (std::size_t row = 0; row < column.cells.size() && !column.codes.empty(); ++row) {
+    if (!column.is_ordinary(row)) continue;
+    least = std::min(least, column.cells[row]);
+    most = std::max(most, column.cells[row]);
+  }
+  const bool has_far_code = !column.codes.empty() && range > TailLimits::kCodeStretch * (most - least);
+  const bool has_far_values =
+      high - low <= TailLimits::kBulkShare * range && (!number.whole || range >= TailLimits::kLeastWholeRange);
+  if (!has_far_code && !has_far_values) return {};
+  return fmt::format("\"{}\" runs from {:.6g} to {:.6g}, but nearly all of it from {:.6g} to {:.6g}", column.name,
+                     number.low, number.high, low, high);
 }
 
 }  // namespace
 
-bool is_stretched(const Description::Feature& feature) {
-  const auto& [low, high, counts] = feature.histogram;
-  if (feature.type == FeatureType::category || feature.is_derived || counts.empty()) return false;
-  if (feature.type == FeatureType::whole && high - low < kLeastWholeRange) return false;
-  const double tail = kTailShare * static_cast<double>(std::reduce(counts.begin(), counts.end()));
-  const std::ptrdiff_t bulk = std::ssize(counts) - tail_bins(counts.begin(), counts.end(), tail) -
-                              tail_bins(counts.rbegin(), counts.rend(), tail);
-  return static_cast<double>(bulk) <= kBulkShare * static_cast<double>(counts.size());
-}
-
 void find_long_tails(Survey& survey) {
-  for (const Description::Feature& feature : survey.found.description.features) {
-    const auto column = std::ranges::find(survey.columns, feature.name, &Column::name);
-    if (!is_stretched(feature) || column == survey.columns.end() || column->is_derived || column->is_frozen) continue;
-    survey.found.rules.scale = Scale::percentile;
-    survey.found.evidence["scale"].push_back(fmt::format(
-        "\"{}\" runs from {} to {}, but its median is {:.6g}, and 98% of its {}values lie from {:.6g} to {:.6g}.",
-        feature.name, spell(feature.low), spell(feature.high), column->quantile(0.5),
-        column->codes.empty() ? "" : "ordinary ", column->quantile(kTailShare), column->quantile(1 - kTailShare)));
+  for (const Column& column : survey.columns) {
+    std::string evidence = column.is_measured() && !column.is_frozen ? stretch_of(column) : "";
+    if (evidence.empty()) continue;
+    survey.found.scale = Scale::percentile;
+    survey.found.inferred["scale"] = std::move(evidence);
+    return;
   }
 }
 

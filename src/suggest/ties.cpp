@@ -3,83 +3,60 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
+#include <numeric>
 
+#include "space/rules/inferred.h"
 #include "suggest/finders.h"
 
 namespace elsewise::suggest {
 namespace {
 
 /// `together` allows only the values that the data has, which suits only a column whose values recur.
-constexpr std::size_t kMostTiedValues = 1000;
 constexpr std::size_t kRowsPerTiedValue = 5;
+constexpr std::size_t kMostTiedValues = 1000;
 
-/// By row, the place of its value among a column's distinct ones, or -1.
-struct Coded {
-  Column* column;
-  std::vector<int> places;
-  std::vector<ValueCount> counts;
-};
-
-Coded coded(Column& column) {
-  Coded result{&column, {}, count_values(column.cells)};
-  for (const double cell : column.cells) {
-    const auto count = std::ranges::lower_bound(result.counts, cell, {}, &ValueCount::value);
-    result.places.push_back(std::isnan(cell) ? -1 : static_cast<int>(count - result.counts.begin()));
-  }
-  return result;
-}
-
-/// Whether rows that agree in `key` agree in `other`, and not by chance.
-bool settles(const Coded& key, const Coded& other) {
-  std::vector<int> partners(key.counts.size(), -1);
-  double breaks = 0;
-  for (std::size_t row = 0; row < key.places.size(); ++row) {
-    const int own = other.places[row];
-    if (key.places[row] < 0 || own < 0) continue;
-    int& partner = partners[key.places[row]];
-    if (partner >= 0 && partner != own) return false;
-    if (partner >= 0)
-      breaks += 1 - static_cast<double>(other.counts[own].rows) / static_cast<double>(key.places.size());
-    partner = own;
+/// Whether, among the first so many rows, those that agree in `key` agree in `other`, and not by chance.
+bool settles(const Column& key, const Column& other, std::size_t rows) {
+  std::map<double, double> partners;
+  std::size_t breaks = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (std::isnan(key.cells[row] + other.cells[row])) return false;
+    const auto [partner, is_new] = partners.try_emplace(key.cells[row], other.cells[row]);
+    if (partner->second != other.cells[row] || partners.size() > kMostTiedValues) return false;
+    // Here the row before stands for a stranger.
+    breaks += !is_new && other.cells[row - 1] != other.cells[row] ? 1 : 0;
   }
   return breaks >= kLeastBreaks;
-}
-
-void propose_tie(Survey& survey, const Coded& key, std::span<Column* const> members) {
-  std::vector<std::string> names;
-  for (const Column* member : members) names.push_back(member->name);
-  const std::string fact = fmt::format("Each of the {} values of \"{}\" always comes with the same {}",
-                                       key.counts.size(), names.front(), quoted_list(std::span(names).subspan(1)));
-  if (std::ranges::any_of(members, &Column::has_missing)) {
-    survey.found.remarks.push_back(fact + ". But some of these cells are missing, so `together` is not suggested.");
-    return;
-  }
-  for (Column* member : members) member->is_tied = true;
-  survey.found.evidence["together"].push_back(fmt::format("{}, on all {} rows.", fact, survey.rows));
-  survey.found.rules.together.push_back(std::move(names));
 }
 
 }  // namespace
 
 void find_ties(Survey& survey) {
-  std::vector<Coded> all;
+  std::vector<Column*> all;
   for (Column& column : survey.columns) {
     const std::size_t values = column.counts.size();
-    if (!column.is_derived && values > 1 && values <= std::min(kMostTiedValues, survey.rows / kRowsPerTiedValue))
-      all.push_back(coded(column));
+    if (!column.is_derived && !column.is_tied && values > 1 && values <= survey.sample_rows / kRowsPerTiedValue)
+      all.push_back(&column);
   }
   // A column settles only those with no more values, and then also all that they settle.
-  std::ranges::stable_sort(all, std::greater{}, [](const Coded& each) { return each.counts.size(); });
-  std::set<const Column*> settled;
-  for (auto key = all.begin(); key != all.end(); ++key) {
-    if (settled.contains(key->column)) continue;
-    std::vector<Column*> members{key->column};
-    for (auto other = key + 1; other != all.end(); ++other) {
-      if (settles(*key, *other)) members.push_back(other->column);
+  std::vector<std::size_t> keys(all.size());
+  std::iota(keys.begin(), keys.end(), 0);
+  std::ranges::stable_sort(keys, std::greater{}, [&](std::size_t k) { return all[k]->counts.size(); });
+  for (const std::size_t k : keys) {
+    Column& key = *all[k];
+    if (key.is_tied) continue;
+    std::vector<std::string> names{key.name};
+    for (std::size_t o = k - std::min(k, kNearColumns); o < std::min(all.size(), k + kNearColumns + 1); ++o) {
+      if (o == k || !settles(key, *all[o], survey.sample_rows)) continue;
+      survey.complete();
+      if (!settles(key, *all[o], survey.rows)) continue;
+      key.is_tied = all[o]->is_tied = true;
+      names.push_back(all[o]->name);
     }
-    settled.insert(members.begin(), members.end());
-    if (members.size() > 1) propose_tie(survey, *key, members);
+    if (!key.is_tied) continue;
+    survey.found.inferred[mark_of(names)] = fmt::format("on all {} rows, the first settles the rest", survey.rows);
+    survey.found.together.push_back(std::move(names));
   }
 }
 

@@ -87,13 +87,11 @@ DAYS = pd.Series(pd.date_range("2024-01-01", periods=len(DATA)))
         DAYS.dt.strftime("%d %b %Y"),
     ],
 )
-def test_a_column_of_dates_warns_unless_it_is_unread_or_meant_as_levels(days):
+def test_a_column_of_dates_is_frozen_and_written_back(days):
     def model(frame):
         return sigmoid(frame.b - 9.5)
 
     data = DATA.assign(day=days)
-    with pytest.warns(UserWarning, match='"day" holds dates.* 80 unrelated levels. Give the model a number'):
-        explainer = elsewise.Explainer(model, data)
+    explainer = elsewise.Explainer(model, data)
+    assert [each["name"] for each in explainer.describe()["features"] if each["frozen"]] == ["day"]
     assert explainer.explain(data.head(1), **QUIET).to_frame().day.equals(data.day.head(1))
-    elsewise.Explainer(model, data, features=["a", "b"])
-    elsewise.Explainer(model, data, {"features": {"day": {"type": "category"}}})

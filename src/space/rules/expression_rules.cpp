@@ -6,6 +6,7 @@
 #include <set>
 
 #include "space/features/row_codec.h"
+#include "space/rules/inferred.h"
 #include "space/rules/named_columns.h"
 #include "space/rules/resolver.h"
 #include "space/rules/rule_errors.h"
@@ -126,6 +127,9 @@ void add_conditions(Rulebook& book, const Rules& rules, Resolver& resolver, bool
     Expression test = resolver.take();
     if (when) test.add(Operation::either, test.add(Operation::negation, *when), that);
     book.conditions.push_back({all[k].label.empty() ? path : all[k].label, std::move(test), are_policies});
+    if (are_policies || !rules.inferred.contains(mark_of("require", all[k].that))) continue;
+    book.conditions.back().name = all[k].that;
+    book.conditions.back().is_inferred = true;
   }
 }
 
@@ -167,7 +171,9 @@ void add_combinations(Rulebook& book, const Rules& rules, const Space& space, co
     check_rule(rules, path, limits::kCombinationCells, cells += seen.size() * members.size());
     Expression test;
     add_tests(test, space, members, std::vector(seen.begin(), seen.end()), 0);
-    book.conditions.push_back({path, std::move(test), false, std::move(members)});
+    const bool is_inferred = rules.inferred.contains(mark_of(rules.together[set]));
+    book.conditions.push_back({is_inferred ? "the tie of " + quoted_list(rules.together[set]) : path, std::move(test),
+                               false, std::move(members), is_inferred});
   }
 }
 
@@ -187,6 +193,7 @@ void resolve_expressions(Rulebook& book, const Rules& rules, const Space& space)
 std::vector<std::string> formula_warnings(const Rulebook& book, const Space& space, const Table& data) {
   std::vector<std::string> warnings;
   for (const auto& [number, formula] : book.derived) {
+    if (book.inferred.contains(mark_of("derived", space.name(number)))) continue;
     struct Cell {
       std::size_t row;
       double stored;

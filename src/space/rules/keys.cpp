@@ -1,10 +1,17 @@
 #include "space/rules/keys.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <tuple>
 #include <type_traits>
 
 namespace elsewise {
 namespace {
+
+/// The keys that can be inferred, and whose fields cannot tell a stated default from none.
+constexpr std::array<std::string_view, 7> kTellingDefaults{"direction", "special", "scale",  "together",
+                                                           "one_hot",   "derived", "require"};
 
 template <class T>
 bool is_set(const std::optional<T>& value) {
@@ -33,12 +40,32 @@ bool FeatureKey::is_given(const FeatureRules& rules) const {
   return std::visit([&](auto member) { return is_set(rules.*member); }, field);
 }
 
+bool FeatureKey::is_stated(const Rules& rules, const std::string& feature) const {
+  const auto own = rules.features.find(feature);
+  if (own == rules.features.end()) return false;
+  return is_given(own->second) || (std::ranges::count(kTellingDefaults, name) > 0 &&
+                                   rules.lines.contains(fmt::format("features.{}.{}", feature, name)));
+}
+
 void FeatureKey::copy(const FeatureRules& from, FeatureRules& to) const {
   std::visit([&](auto member) { to.*member = from.*member; }, field);
 }
 
 bool RulesKey::is_given(const Rules& rules) const {
   return std::visit([&](auto member) { return is_set(rules.*member); }, field);
+}
+
+bool RulesKey::is_stated(const Rules& rules) const {
+  return is_given(rules) || (std::ranges::count(kTellingDefaults, name) > 0 && rules.lines.contains(std::string(name)));
+}
+
+bool has_grid(const FeatureRules& rules) {
+  return rules.step || rules.multiple_of || !rules.values.empty() || rules.digits;
+}
+
+bool is_only_wording(const Rules& rules, const std::string& feature) {
+  return std::ranges::none_of(
+      kFeatureKeys, [&](const FeatureKey& key) { return key.role != Role::wording && key.is_stated(rules, feature); });
 }
 
 Names words_of(FeatureType /*type*/) { return {"number", "whole", "category"}; }

@@ -24,7 +24,9 @@ enum class Role {
   definition,  ///< It says what a feature is, or how all are measured. That needs new preparation, so a call is
                ///< refused.
   preference,  ///< It restricts nothing, so a call's value replaces the Explainer's.
-  levels,      ///< It orders or words some levels. narrowing.cpp joins two such values.
+  wording,     ///< The same, and it bears only on how an answer is said.
+  permission,  ///< It allows more, so a call can only withdraw it.
+  order,       ///< It orders the levels. narrowing.cpp joins two such values.
   limit,       ///< It only takes values away, so it may be what leaves a row no answer. narrowing.cpp joins two.
 };
 
@@ -44,17 +46,19 @@ struct FeatureKey {
 
   /// Whether its field differs from the default.
   [[nodiscard]] bool is_given(const FeatureRules& rules) const;
+  /// The same, or that it is given a default which wins over an inferred rule.
+  [[nodiscard]] bool is_stated(const Rules& rules, const std::string& feature) const;
   void copy(const FeatureRules& from, FeatureRules& to) const;
 };
 
 /// In the order in which they are described.
 inline constexpr auto kFeatureKeys = std::to_array<FeatureKey>({
     {"type", &FeatureRules::type, Suits::any, Role::definition, ""},
-    {"label", &FeatureRules::label, Suits::any, Role::preference, "called \"{}\""},
-    {"unit", &FeatureRules::unit, Suits::any, Role::preference, "in {}"},
-    {"percent", &FeatureRules::percent, Suits::number, Role::preference, "as a percentage: {}"},
-    {"decimals", &FeatureRules::decimals, Suits::number, Role::preference, "said with {} decimals"},
-    {"order", &FeatureRules::order, Suits::category, Role::levels, "order {}"},
+    {"label", &FeatureRules::label, Suits::any, Role::wording, "called \"{}\""},
+    {"unit", &FeatureRules::unit, Suits::any, Role::wording, "in {}"},
+    {"percent", &FeatureRules::percent, Suits::number, Role::wording, "as a percentage: {}"},
+    {"decimals", &FeatureRules::decimals, Suits::number, Role::wording, "said with {} decimals"},
+    {"order", &FeatureRules::order, Suits::category, Role::order, "order {}"},
     {"direction", &FeatureRules::direction, Suits::any, Role::limit, "only {}"},
     {"min", &FeatureRules::min, Suits::number, Role::limit, "at least {}"},
     {"max", &FeatureRules::max, Suits::number, Role::limit, "at most {}"},
@@ -64,8 +68,8 @@ inline constexpr auto kFeatureKeys = std::to_array<FeatureKey>({
     {"multiple_of", &FeatureRules::multiple_of, Suits::free_number, Role::limit, "a multiple of {}"},
     {"values", &FeatureRules::values, Suits::free_number, Role::limit, "one of {}"},
     {"digits", &FeatureRules::digits, Suits::free_number, Role::limit, "{} significant digits"},
-    {"fill", &FeatureRules::fill, Suits::not_derived, Role::preference, "an empty cell may be filled: {}"},
-    {"levels", &FeatureRules::levels, Suits::category, Role::levels, "{}"},
+    {"fill", &FeatureRules::fill, Suits::not_derived, Role::permission, "an empty cell may be filled: {}"},
+    {"levels", &FeatureRules::levels, Suits::category, Role::wording, "{}"},
     {"special", &FeatureRules::special, Suits::free_number, Role::definition, "special codes {}"},
     {"allowed", &FeatureRules::allowed, Suits::category, Role::limit, "may become {}"},
     {"moves", &FeatureRules::moves, Suits::category, Role::limit, "{}any other level stays"},
@@ -86,11 +90,13 @@ struct RulesKey {
   bool opens_tables = false;  ///< Any other key must stand before the first table of a file.
 
   [[nodiscard]] bool is_given(const Rules& rules) const;
+  /// As FeatureKey::is_stated.
+  [[nodiscard]] bool is_stated(const Rules& rules) const;
 };
 
 inline constexpr auto kRulesKeys = std::to_array<RulesKey>({
-    {.name = "infer", .field = &Rules::infer},
-    {.name = "outcome", .field = &Rules::outcome, .role = Role::preference},
+    {.name = "infer", .field = &Rules::infer, .role = Role::permission},
+    {.name = "outcome", .field = &Rules::outcome, .role = Role::wording},
     {.name = "overshoot", .field = &Rules::overshoot, .role = Role::limit},
     {.name = "max_changes", .field = &Rules::max_changes, .role = Role::limit},
     {.name = "frozen", .field = &Rules::frozen, .role = Role::limit},
@@ -104,6 +110,10 @@ inline constexpr auto kRulesKeys = std::to_array<RulesKey>({
     {.name = "policy", .field = &Rules::policies, .role = Role::limit, .opens_tables = true},
     {.name = "link", .field = &Rules::links, .role = Role::limit, .opens_tables = true},
 });
+
+[[nodiscard]] bool has_grid(const FeatureRules& rules);
+/// Whether the feature has no [features] table, or one that only says how to speak of it.
+[[nodiscard]] bool is_only_wording(const Rules& rules, const std::string& feature);
 
 /// The words for the values of an enumeration, in their order.
 Names words_of(FeatureType type);

@@ -39,6 +39,8 @@ std::vector<std::size_t> numeric_places(const Signature& signature, std::span<co
 
 void note_fineness(Number& number, std::span<const double> ordinary) {
   constexpr int kAnyPlaces = 300;
+  number.smallest = 0;
+  number.places = 0;
   double scale = 1;
   for (const double value : ordinary) {
     if (value != 0 && (number.smallest == 0 || std::abs(value) < number.smallest)) number.smallest = std::abs(value);
@@ -50,17 +52,42 @@ void note_fineness(Number& number, std::span<const double> ordinary) {
   if (number.places == 0 && !number.whole) number.places = kAnyPlaces;
 }
 
+/// Sets what the rules and the column's values say of a number.
+void measure(Number& number, std::vector<double> values, const Rules& all) {
+  const auto found = all.features.find(number.name);
+  const FeatureRules rules = found == all.features.end() ? FeatureRules{} : found->second;
+  std::erase_if(values,
+                [&](double value) { return std::isnan(value) || std::ranges::count(rules.special, value) > 0; });
+  if (values.empty()) refuse_rule(all, fmt::format("features.{}.special", number.name), "the data has no other value");
+  number.whole = number.storage == Storage::integer ||
+                 (rules.type ? rules.type == FeatureType::whole : std::ranges::all_of(values, is_whole));
+  number.ordinary_low = std::ranges::min(values);
+  number.ordinary_high = std::ranges::max(values);
+  note_fineness(number, values);
+  number.is_derived = all.derived.contains(number.name);
+  if (number.is_derived) number.whole = number.storage == Storage::integer;
+  number.percentiles =
+      all.scale == Scale::percentile && !number.is_derived ? std::make_shared<const Percentiles>(values) : nullptr;
+  // Only new codes can change a deviation that is known.
+  if (number.mad > 0 && rules.special.empty()) return;
+  const double middle = median(values);
+  for (double& value : values) value = std::abs(value - middle);
+  number.mad = median(std::move(values));
+}
+
 class SpaceBuilder {
  public:
   /// Only the rules name the inputs from `first_named` on.
   SpaceBuilder(const Signature& signature, std::size_t first_named, std::vector<std::string> columns, const Table& data,
-               const Rules& rules)
+               const Rules& rules, NumberCells& cells)
       : inputs_(signature.inputs),
         first_named_(first_named),
         data_(data),
         rules_(rules),
         places_(locate_columns(columns, data)),
-        numbers_(data, numeric_places(signature, places_)) {
+        numbers_(data, numeric_places(signature, places_)),
+        cells_(cells) {
+    cells_.resize(inputs_.size());
     space_.columns = std::move(columns);
     for (const ModelInput& input : inputs_) space_.takes_missing.push_back(input.takes_missing);
   }
@@ -136,14 +163,14 @@ class SpaceBuilder {
     if (rules_.derived.contains(name)) {
       if (must_be_category || rules.type == FeatureType::category)
         refuse_rule(rules_, "derived." + name, "this is a category; tie it to others with `together` or [[require]]");
-      add_number(input, rules);
+      add_number(input);
     } else if (storage == Storage::text) {
       add_text_category(input);
     } else if (must_be_category || (rules.type ? rules.type == FeatureType::category
                                                : std::ranges::count(rules_.category_columns, name) > 0)) {
       add_numeric_category(input);
     } else {
-      add_number(input, rules);
+      add_number(input);
     }
   }
 
@@ -163,46 +190,37 @@ class SpaceBuilder {
                     data_.source(), space_.columns[input]));
   }
 
-  /// The column's values, without the missing and the infinite ones.
-  [[nodiscard]] std::vector<double> numbers_in(std::size_t input) const {
-    std::vector<double> values;
+  void read_numbers(std::size_t input) {
+    cells_[input].reserve(data_.size());
     for (std::size_t row = 0; row < data_.size(); ++row) {
       const std::string_view cell = data_.cell(row, places_[input]);
-      if (const auto value = numbers_.read(cell)) {
-        values.push_back(*value);
-      } else if (!numbers_.is_missing(cell) && !is_infinite(cell)) {
+      const auto value = numbers_.read(cell);
+      if (!value && !numbers_.is_missing(cell) && !is_infinite(cell)) {
         throw InputError(
             fmt::format("{}, column \"{}\": {}", place(data_, row), space_.columns[input], numbers_.fault(cell)));
       }
+      cells_[input].push_back(value.value_or(std::nan("")));
     }
+  }
+
+  /// The column's values, without the missing and the infinite ones.
+  [[nodiscard]] std::vector<double> numbers_in(std::size_t input) {
+    if (cells_[input].empty()) read_numbers(input);
+    std::vector<double> values = cells_[input];
+    std::erase_if(values, [](double value) { return std::isnan(value); });
     if (values.empty()) {
       throw InputError(fmt::format("{}, column \"{}\": every cell is empty", data_.source(), space_.columns[input]));
     }
     return values;
   }
 
-  void add_number(std::size_t input, const FeatureRules& rules) {
+  void add_number(std::size_t input) {
     std::vector<double> values = numbers_in(input);
     Number number{space_.columns[input], input, inputs_[input].storage};
     number.low = std::ranges::min(values);
     number.high = std::ranges::max(values);
     number.median = median(values);
-    std::erase_if(values, [&](double value) { return std::ranges::count(rules.special, value) > 0; });
-    if (values.empty()) {
-      refuse_rule(rules_, fmt::format("features.{}.special", number.name), "the data has no other value");
-    }
-    number.whole = number.storage == Storage::integer ||
-                   (rules.type ? rules.type == FeatureType::whole : std::ranges::all_of(values, is_whole));
-    number.ordinary_low = std::ranges::min(values);
-    number.ordinary_high = std::ranges::max(values);
-    note_fineness(number, values);
-    number.is_derived = rules_.derived.contains(number.name);
-    if (number.is_derived) number.whole = number.storage == Storage::integer;
-    if (rules_.scale == Scale::percentile && !number.is_derived)
-      number.percentiles = std::make_shared<const Percentiles>(values);
-    const double middle = median(values);
-    for (double& value : values) value = std::abs(value - middle);
-    number.mad = median(std::move(values));
+    measure(number, std::move(values), rules_);
     space_.numbers.push_back(std::move(number));
   }
 
@@ -293,13 +311,15 @@ class SpaceBuilder {
   const Rules& rules_;
   std::vector<std::size_t> places_;
   NumberReader numbers_;
+  NumberCells& cells_;
   std::set<std::size_t> grouped_;
   Space space_;
 };
 
 }  // namespace
 
-Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules) {
+Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules,
+                 NumberCells& cells) {
   Signature wider = signature;
   for (const std::string& name : needed_dropped_columns(rules)) {
     columns.push_back(name);
@@ -310,9 +330,24 @@ Space make_space(const Signature& signature, std::vector<std::string> columns, c
     columns.push_back(input.name);
     wider.inputs.push_back(std::move(input));
   }
-  Space space = SpaceBuilder(wider, first_named, std::move(columns), data, rules).build();
+  Space space = SpaceBuilder(wider, first_named, std::move(columns), data, rules, cells).build();
   for (Number& number : space.numbers) number.is_read = number.input < signature.inputs.size();
   for (Category& category : space.categories) category.is_read = category.inputs.front() < first_named;
+  return space;
+}
+
+Space make_space(const Signature& signature, std::vector<std::string> columns, const Table& data, const Rules& rules) {
+  NumberCells cells;
+  return make_space(signature, std::move(columns), data, rules, cells);
+}
+
+Space redefined(Space space, const Rules& rules, const NumberCells& cells) {
+  for (Number& number : space.numbers) {
+    const auto own = rules.features.find(number.name);
+    const bool has_codes = own != rules.features.end() && !own->second.special.empty();
+    if (has_codes || rules.scale == Scale::percentile || rules.derived.contains(number.name))
+      measure(number, cells[number.input], rules);
+  }
   return space;
 }
 

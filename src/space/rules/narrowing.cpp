@@ -10,6 +10,7 @@
 
 #include "numeric/decimal.h"
 #include "space/rules/dropped_columns.h"
+#include "space/rules/inferred.h"
 #include "space/rules/keys.h"
 #include "space/rules/named_columns.h"
 #include "space/rules/respell.h"
@@ -44,10 +45,9 @@ std::optional<double> least_common_multiple(double a, double b) {
   return multiple > kLargestCount ? std::nullopt : std::optional(multiple / scale);
 }
 
-bool has_own_grid(const FeatureRules& rules) { return rules.step || rules.multiple_of || !rules.values.empty(); }
-
 std::string grid_key(const FeatureRules& rules) {
   if (rules.step) return "step";
+  if (rules.digits) return "digits";
   return rules.multiple_of ? "multiple_of" : "values";
 }
 
@@ -79,6 +79,9 @@ class Narrowing {
     // 2. Both sets as one.
     if (call_.max_changes)
       joined_.max_changes = std::min(*call_.max_changes, base_.max_changes.value_or(*call_.max_changes));
+    if (call_.overshoot) joined_.overshoot = std::max(*call_.overshoot, base_.overshoot.value_or(0));
+    if (!call_.outcome.empty()) joined_.outcome = call_.outcome;
+    if (call_.infer == false) joined_.infer = false;
     append_all(joined_.links, call_.links);
     append_all(joined_.requirements, call_.requirements);
     append_all(joined_.policies, call_.policies);
@@ -87,9 +90,11 @@ class Narrowing {
     }
     join_freezes();
     joined_.source = call_.source + ", with the Explainer's";
-    joined_.lines.clear();
+    // Of the lines there remains only which keys are stated.
+    joined_.lines.insert(call_.lines.begin(), call_.lines.end());
+    for (auto& line : joined_.lines) line.second = 0;
     joined_.text_starts.clear();
-    joined_.text = kept_as_comments() + rules_as_text(joined_);
+    joined_.text = kept_as_comments() + rules_as_text(by_origin(joined_).stated);
 
     Rulebook book = check_rules(without_idle_columns(joined_, space_.columns), space_, book_);
     for (std::size_t f = 0; f < names_.size(); ++f) book.features[f].kept = kept_[f];
@@ -108,6 +113,7 @@ class Narrowing {
       const bool is_stated = key.is_given(call_) || (key.name == "scale" && call_.lines.contains(path));
       require(key.role != Role::definition || !is_stated, path, kNeedsPreparation);
     }
+    require(call_.infer != true || base_.infer != false, "infer", kNeedsPreparation);
     require(call_.category_columns.empty(), "category_columns", kNeedsPreparation);
     require(call_.dropped_columns.empty(), "dropped_columns", kNeedsPreparation);
   }
@@ -153,7 +159,13 @@ class Narrowing {
     FeatureRules& joined = joined_.features[names_[f]] = book_.features[f].rules;
     for (const FeatureKey& key : kFeatureKeys) {
       const bool is_stated = key.is_given(call) || call_.lines.contains(fmt::format("{}.{}", path, key.name));
-      if (key.role == Role::preference && is_stated) key.copy(call, joined);
+      const bool is_replaced = key.role == Role::preference || (key.role == Role::wording && key.name != "levels");
+      if (is_replaced && is_stated) key.copy(call, joined);
+    }
+    if (call.fill) {
+      require(!*call.fill || joined.fill.value_or(base_.infer != false), path + ".fill",
+              "a call only narrows, and the Explainer's rules let no such cell be filled; put this there");
+      joined.fill = call.fill;
     }
     join_amount(f, joined.max_increase, call.max_increase, 1);
     join_amount(f, joined.max_decrease, call.max_decrease, -1);
@@ -164,7 +176,7 @@ class Narrowing {
     }
     if (f < space_.numbers.size()) {
       join_ends(f, joined, call);
-      if (has_own_grid(call)) join_grid(f, joined, call);
+      if (has_grid(call)) join_grid(f, joined, call);
     } else {
       join_order(f, joined, own);
       join_levels(f, joined, own);
@@ -202,7 +214,7 @@ class Narrowing {
 
   void join_grid(std::size_t f, FeatureRules& joined, const FeatureRules& call) {
     const std::string path = fmt::format("features.{}.{}", names_[f], grid_key(call));
-    if (!has_own_grid(joined)) {
+    if (!has_grid(joined)) {
       const auto is_on_whole = [](double value) { return is_multiple_of(value, 1); };
       const bool is_whole = is_on_whole(call.step.value_or(call.multiple_of.value_or(1))) &&
                             std::ranges::all_of(call.values, is_on_whole);
@@ -211,6 +223,13 @@ class Narrowing {
       joined.step = call.step;
       joined.multiple_of = call.multiple_of;
       joined.values = call.values;
+      joined.digits = call.digits;
+      return;
+    }
+    require(joined.digits.has_value() == call.digits.has_value(), path,
+            fmt::format("the Explainer's rules have `{}` here, and digits join only with digits", grid_key(joined)));
+    if (call.digits) {
+      joined.digits = std::min(joined.digits, call.digits);
       return;
     }
     require(joined.step.has_value() == call.step.has_value(), path,

@@ -3,6 +3,7 @@
 // Guarantee: the result allows a row exactly the points that both sets allow it. So a `min`, a `max` or a grid that
 // would replace what the data implies, in an Explainer's own rules, only narrows it here. Costs and wording are the
 // call's, where it gives any. What cannot be joined so is refused.
+// This is of stated rules. Inferred limits are laid under the result, so a call's keys win over them too.
 #pragma once
 
 #include "space/rules/rulebook.h"

@@ -152,9 +152,10 @@ Resolver::Term Resolver::add_call(const Syntax& call) {
     is_old_ = was_old;
     return term;
   }
+  if (function == "known") return add_known(call);
   const auto operation = operation_named(function);
   if (!operation) {
-    const std::vector<std::string> functions{"log", "log1p", "sqrt", "abs", "min", "max", "old"};
+    const std::vector<std::string> functions{"log", "log1p", "sqrt", "abs", "min", "max", "old", "known"};
     refuse_at(call, fmt::format("\"{}\" is not one of the functions {}{}", call.word, quoted_list(functions),
                                 nearest_hint(call.word, functions)));
   }
@@ -164,6 +165,23 @@ Resolver::Term Resolver::add_call(const Syntax& call) {
   node.first = add(call.operands[0]).node;
   if (node.has_two_operands()) node.second = add(call.operands[1]).node;
   return add_node(call, std::move(node));
+}
+
+Resolver::Term Resolver::add_known(const Syntax& call) {
+  std::optional<Term> all;
+  for (const Syntax& name : call.operands) {
+    const auto feature = name.kind == Syntax::Kind::name ? find_name(name.word, features_) : std::nullopt;
+    if (!feature) refuse_at(name, "known takes the names of features");
+    const bool is_number = *feature < space_.numbers.size();
+    const std::size_t cell = result_.add({.operation = is_number ? Operation::number : Operation::level,
+                                          .first = *feature - (is_number ? 0 : space_.numbers.size()),
+                                          .is_old = true,
+                                          .asks_if_known = true});
+    const Term own = add_node(name, {.operation = Operation::among, .first = cell, .table = {1}}, true);
+    all = all ? add_node(call, {Operation::both, all->node, own.node}, true) : own;
+  }
+  if (!all) refuse_at(call, "known takes the names of features");
+  return *all;
 }
 
 Resolver::Term Resolver::add_operation(const Syntax& operation) {

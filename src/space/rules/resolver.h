@@ -43,6 +43,7 @@ class Resolver {
   Term add_name(const Syntax& name);
   Term add_derived_name(const Syntax& name, const std::string& derived);
   Term add_call(const Syntax& call);
+  Term add_known(const Syntax& call);
   Term add_operation(const Syntax& operation);
   Term add_comparison(const Syntax& comparison);
   /// The two sides as numbers that compare as they do.

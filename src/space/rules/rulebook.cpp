@@ -46,6 +46,7 @@ class RuleChecker {
     book_.overshoot = rules.overshoot.value_or(0);
     book_.scale = rules.scale;
     book_.by_actionable = rules.actionable.has_value();
+    for (const auto& marked : rules.inferred) book_.inferred.insert(book_.inferred.end(), marked.first);
   }
 
   Rulebook check(std::span<const std::string> other_columns) {
@@ -104,7 +105,8 @@ class RuleChecker {
     std::vector<std::string> movable = needed_dropped_columns(rules_);
     for (const auto& members : rules_.together) movable.insert(movable.end(), members.begin(), members.end());
     for (std::size_t f = 0; f < space_.size() && !rules_.actionable; ++f) {
-      if (space_.is_read(f) || space_.is_derived(f) || rules_.features.contains(names_[f])) continue;
+      if (space_.is_read(f) || space_.is_derived(f)) continue;
+      if (rules_.wording_frees ? rules_.features.contains(names_[f]) : !is_only_wording(rules_, names_[f])) continue;
       if (std::ranges::count(movable, names_[f]) == 0) book_.features[f].frozen = true;
     }
   }
@@ -128,7 +130,7 @@ class RuleChecker {
     }
     for (const FeatureKey& key : kFeatureKeys) {
       const std::string_view why = misfit(key.suits, space_, index);
-      require(why.empty() || !key.is_given(rules), fmt::format("{}.{}", path, key.name), why);
+      if (!why.empty() && key.is_given(rules)) refuse_rule(rules_, fmt::format("{}.{}", path, key.name), why);
     }
     if (index < space_.numbers.size()) {
       check_number(path, space_.numbers[index], rules);

@@ -36,7 +36,8 @@ struct Writer {
   }
 
   static toml::table node_of(const Cost& cost) { return toml::table{{"up", cost.up}, {"down", cost.down}}; }
-  static toml::table node_of(const FeatureRules& rules) { return table_of(kFeatureKeys, rules); }
+  /// An empty table, which tree_of fills.
+  static toml::table node_of(const FeatureRules& /*rules*/) { return {}; }
 
   static toml::table node_of(const OneHot& group) {
     toml::table table;
@@ -75,28 +76,38 @@ struct Writer {
     if (amount.percent) return add(table, key, fmt::format("{}%", amount.value));
     add(table, key, amount.value);
   }
-
-  static toml::table table_of(const auto& keys, const auto& rules) {
-    toml::table table;
-    for (const auto& key : keys) {
-      if (key.is_given(rules)) std::visit([&](auto member) { add(table, key.name, rules.*member); }, key.field);
-    }
-    return table;
-  }
 };
+
+toml::table tree_of(const Rules& rules) {
+  toml::table root;
+  for (const RulesKey& key : kRulesKeys) {
+    if (key.is_stated(rules)) std::visit([&](auto member) { Writer::add(root, key.name, rules.*member); }, key.field);
+  }
+  for (const auto& feature : rules.features) {
+    toml::table& table = *root["features"][feature.first].as_table();
+    for (const FeatureKey& key : kFeatureKeys) {
+      if (!key.is_stated(rules, feature.first)) continue;
+      std::visit([&](auto member) { Writer::add(table, key.name, feature.second.*member); }, key.field);
+    }
+  }
+  return root;
+}
 
 }  // namespace
 
 std::string rules_as_text(const Rules& rules) {
-  const toml::table root = Writer::table_of(kRulesKeys, rules);
+  const toml::table root = tree_of(rules);
   std::ostringstream text;
   if (!root.empty()) text << root << '\n';
   return text.str();
 }
 
 Rules with_true_text(Rules rules) {
+  Rules written = parse_rules(rules.text, rules.source);
+  // A flag may say this beside a file, and saved answers record it by itself.
+  if (!written.infer) written.infer = rules.infer;
   std::string text = rules_as_text(rules);
-  if (text != rules_as_text(parse_rules(rules.text, rules.source))) rules.text = std::move(text);
+  if (text != rules_as_text(written)) rules.text = std::move(text);
   return rules;
 }
 

@@ -23,6 +23,8 @@ from .values import Coded, Map, Outputs, UnreadableError, Value
 
 __all__ = ["Description", "UnreadableError", "describe"]
 
+MOST_CODES = 100
+"""The model file takes no more special codes of a column."""
 GRADIENT_METHODS = ("cadex", "pgd", "grace")
 
 
@@ -67,6 +69,8 @@ def column_fields(column: Column) -> dict[str, Any]:
     if column.levels:
         levels = column.levels if is_text else [repr(level).removesuffix(".0") for level in column.levels]
         fields |= {"levels": levels, "takes_unknown": column.takes_unknown}
+    elif column.special:
+        fields["special"] = sorted(column.special)[:MOST_CODES]
     return fields
 
 

@@ -32,6 +32,8 @@ def replacement(marker: float, fill: float) -> Pieces:
 
 def imputed(step: Any, table: Table, kept: list[int], fills: Any) -> Table:
     marker = marker_of(step, table)
+    for place in kept:
+        table.note_codes(table.values[place], [step.missing_values])
     flagged = step.indicator_.features_.tolist() if step.add_indicator else []
 
     def form(place: int) -> list[AnyStep]:

@@ -45,6 +45,7 @@ def binned(step: Any, transform: Callable[[Any], Any], table: Table, binnings: d
             table.probe.survey.fills[coded.column].extend(special)
         elif isinstance(values[place], Map):
             breaks[place] = breaks_of(binning)
+            table.note_codes(values[place], special_codes(binning))
     bins = asked_bins(transform, table, breaks)
 
     def form(place: int) -> list[Any]:

@@ -42,6 +42,7 @@ class Column:
     levels: list[Any] = field(default_factory=list)
     takes_unknown: bool = False
     takes_missing: bool = False
+    special: set[float] = field(default_factory=set)
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """What one step of a pipeline hands to the next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -129,6 +130,12 @@ class Table:
         elif isinstance(value, Map) or value.is_cell:
             self.probe.survey.open.add(value.column)
         return Coded(value.column)
+
+    def note_codes(self, value: Value, codes: Iterable[Any]) -> None:
+        """A step takes these for codes. They are the column's, if the step gets its numbers as they are."""
+        if isinstance(value, Map) and value.is_cell and value.level is None and value.codes is None:
+            numbers = [float(code) for code in codes if isinstance(code, Real)]
+            self.probe.columns[value.column].special.update(filter(np.isfinite, numbers))
 
     def coded(self, column: int, codes: Floats, missing: float) -> Map:
         """`codes` has a number for each of the probe's rows."""

@@ -115,6 +115,8 @@ def trees(model: Any, table: Table, method: str) -> Outputs:
 
     # A sparse matrix does not store its zeros, and XGBoost takes what is not stored for missing.
     markers = [0.0] * is_sparse(table.rows) + [float(np.float32(getattr(model, "missing", np.nan)))]
+    for each in inputs:
+        table.note_codes(each, [getattr(model, "missing", np.nan)])
     inputs = [rounded(each) for each in inputs]
     for marker in {marker for marker in markers if not np.isnan(marker) and not table.probe.is_survey}:
         cuts = cuts_of(text(), len(inputs))

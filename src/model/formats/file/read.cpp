@@ -25,7 +25,7 @@ void check_version(const Field& file) {
 
 ModelInput read_column(const Field& field) {
   field.allow({"name", "type", "levels", "takes_unknown", "takes_missing", "is_category", "lost_levels", "casts_cells",
-               "lacks_levels"});
+               "lacks_levels", "special"});
   ModelInput column{field["name"].text(),
                     static_cast<Storage>(field["type"].word(kStorages)),
                     field.has("levels") ? field["levels"].distinct_texts(limits::kLevels) : std::vector<std::string>(),
@@ -35,6 +35,9 @@ ModelInput read_column(const Field& field) {
                     field.flag("lost_levels"),
                     field.flag("casts_cells"),
                     field.flag("lacks_levels")};
+  if (field.has("special")) {
+    for (const Field& code : field["special"].items(limits::kSpecialCodes)) column.special.push_back(code.finite());
+  }
   if (column.storage == Storage::text || column.levels.empty()) return column;
   std::set<double> seen;
   for (const Field& level : field["levels"].items()) {

@@ -132,6 +132,7 @@ std::string column_as_json(const ModelInput& column) {
   Object object;
   object.add("name", as_json(column.name)).add("type", as_json(kStorages.at(static_cast<std::size_t>(column.storage))));
   if (!column.levels.empty()) object.add("levels", list_of(column.levels));
+  if (!column.special.empty()) object.add("special", list_of(column.special));
   object.flag("takes_unknown", column.takes_unknown).flag("takes_missing", column.takes_missing);
   object.flag("is_category", column.is_category).flag("lost_levels", column.lost_levels);
   return object.flag("casts_cells", column.casts_cells).flag("lacks_levels", column.lacks_levels).close();

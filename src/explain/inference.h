@@ -1,0 +1,83 @@
+// What an Explainer infers, and keeps from one call to the next.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "elsewise/explainer.h"
+#include "space/rules/narrowing.h"
+#include "suggest/trends.h"
+
+namespace elsewise {
+
+/// The values of the last few keys. Safe to share between threads, which may each work out the same value.
+template <class Value>
+class RecentValues {
+ public:
+  std::shared_ptr<const Value> get(const std::string& key, const std::function<std::shared_ptr<const Value>()>& make) {
+    std::unique_lock lock(mutex_);
+    for (const auto& [known, value] : values_) {
+      if (known == key) return value;
+    }
+    lock.unlock();
+    std::shared_ptr<const Value> value = make();
+    lock.lock();
+    if (values_.size() == kKept) values_.pop_front();
+    return values_.emplace_back(key, std::move(value)).second;
+  }
+
+ private:
+  static constexpr std::size_t kKept = 6;
+
+  std::mutex mutex_;
+  std::deque<std::pair<std::string, std::shared_ptr<const Value>>> values_;
+};
+
+/// The arguments of an Explainer.
+struct Ingredients {
+  std::shared_ptr<const Model> model;
+  Table data;
+  Rules rules;
+  MatrixColumns columns;
+  std::shared_ptr<const Model> original;
+  std::vector<OtherModel> others;
+};
+
+/// Shared by a Prepared and by those that narrow it or add levels to it.
+class Inference {
+ public:
+  /// `book` has the stated rules and the definitions among those `of_the_data`.
+  Inference(Rules of_the_data, Rulebook book) : of_data(std::move(of_the_data)), book_(std::move(book)) {}
+
+  /// The directions, freezes and overshoot for one of the options' targets. The first call scores rows.
+  [[nodiscard]] std::shared_ptr<const Rules> of_target(const Prepared& prepared, const std::string& target,
+                                                       const Options& options);
+
+  const Rules of_data;
+  /// Kept, since some calls go without a definition, and so need the same prepared anew.
+  std::shared_ptr<const Ingredients> ingredients;
+  RecentValues<Prepared> variants;
+
+ private:
+  const suggest::Swaps& swaps_of(const Prepared& prepared, std::size_t member, const Options& options);
+
+  Rulebook book_;
+  std::mutex swaps_mutex_;
+  std::map<std::size_t, suggest::Swaps> swaps_;  ///< By the model's place in a Panel.
+  RecentValues<Rules> by_target_;
+};
+
+/// The inferred rules without those that the options' method cannot serve, or that they lift.
+Rules as_served(Rules inferred, const Options& options);
+
+/// What of the options and one of their targets bears on a Target.
+std::string key_of(const std::string& target, const Options& options);
+
+}  // namespace elsewise

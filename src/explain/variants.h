@@ -1,0 +1,37 @@
+// A Prepared that differs a little from another: by the rules of one call, by more levels, or by going without some
+// inferred rules. The first two share what was prepared. To go without an inferred definition takes new preparation,
+// whose result is kept. Each function throws InputError, and may return the Prepared that it was given.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "explain/prepared.h"
+
+namespace elsewise {
+
+using SharedPrepared = std::shared_ptr<const Prepared>;
+using Levels = std::map<std::string, std::vector<std::string>>;
+
+/// As Explainer::with_rules and Explainer::with_levels.
+SharedPrepared with_rules(const SharedPrepared& base, const Rules& call);
+SharedPrepared with_levels(const SharedPrepared& base, const Levels& levels);
+
+/// With a level for each pattern that some rows have in an inferred one-hot group, and that the data lacks.
+SharedPrepared with_patterns(const SharedPrepared& base, const Table& rows);
+
+/// Without the inferred definitions that the options' method cannot serve.
+SharedPrepared for_method(const SharedPrepared& base, const Options& options);
+SharedPrepared without_inferred_formulas(const SharedPrepared& base);
+
+/// With these inferred rules, by target, in place of its own. Its own stay if they are for other targets than the
+/// options'. If there are none, nothing is inferred.
+SharedPrepared with_recorded(const SharedPrepared& base, const std::map<std::string, Rules>& recorded,
+                             const Options& options);
+
+/// As Description::rules_in_force.
+std::map<std::string, Rules> rules_in_force(const SharedPrepared& base, const Options& options);
+
+}  // namespace elsewise
