@@ -16,6 +16,8 @@ struct JudgeTuning {
   /// Splits for one box. A floor of trees costs about a pass, and that of a network far more.
   int splits_of_steps = 4000;
   int splits_of_slopes = 100;
+  /// With more sides than these, halving one tightens a network's floor ever less, so it gets fewer splits.
+  double sides_worth_splits = 6;
   /// A sampled box is tried at so many places along each edge from the point, and along its diagonal; and at all its
   /// corners, if it has no more sides than these.
   int samples_on_edge = 5;
@@ -35,8 +37,7 @@ class BoxProof {
         ties_(ties),
         point_(point),
         floor_(model, point.levels),
-        has_slopes_(model.decision().model.traits().has_slopes),
-        splits_left_(has_slopes_ ? kJudge.splits_of_slopes : kJudge.splits_of_steps) {
+        has_slopes_(model.decision().model.traits().has_slopes) {
     if (!domain_.derived.empty()) formulas_.emplace(domain_).set(point);
   }
 
@@ -50,6 +51,11 @@ class BoxProof {
     for (const Derived& derived : domain_.derived)
       std::tie(box[derived.number].low, box[derived.number].high) =
           std::pair(derived.defined.low, derived.defined.high);
+    if (has_slopes_) {
+      const auto sides = static_cast<double>(box.size() - std::ranges::count_if(box, &Axis::is_fixed));
+      splits_left_ =
+          static_cast<int>(kJudge.splits_of_slopes * std::pow(std::min(1.0, kJudge.sides_worth_splits / sides), 2));
+    }
     // A pass costs far less than a network's floor.
     const bool is_accepted = !(has_slopes_ && finds_rejected(box)) && accepts(std::move(box));
     return {is_accepted, std::move(rejected_)};
@@ -58,6 +64,7 @@ class BoxProof {
  private:
   bool accepts(std::vector<Axis> box) {
     if (!narrow(box)) return true;
+    if (splits_left_ < 0) return false;
     model_.add_work(1);
     // Half of what methods aim at is what the gate asks for.
     if (floor_.least(box) >= model_.needed_margin() / 2) return true;
@@ -149,7 +156,7 @@ class BoxProof {
   const Point& point_;
   MarginFloor floor_;
   bool has_slopes_;
-  int splits_left_;
+  int splits_left_ = kJudge.splits_of_steps;
   std::optional<RuleExtent> formulas_;
   std::optional<Point> rejected_;
 };

@@ -84,7 +84,9 @@ void mend_overshoot(Problem& problem, Incumbent& best, const Point& point) {
     if (problem.out_of_time() || best.offer(longer)) break;
   }
   best.offer_findings();
-  if (!best.point() || !problem.decision().traits().has_slopes) return;
+  // Each shorter move needs a proof of its own, and one of many gains little.
+  const bool has_few_moves = problem.domain().changed_features(point).size() <= kFewMoves;
+  if (!best.point() || !problem.decision().traits().has_slopes || !has_few_moves) return;
   Stepwise stepwise(problem, best);
   stepwise.refine();
   stepwise.climb(best.point().value_or(point));

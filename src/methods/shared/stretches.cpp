@@ -7,9 +7,7 @@ namespace elsewise {
 namespace {
 
 /// Of a move.
-constexpr std::array kShares{0.004, 0.015, 0.04, 0.08, 0.15, 0.3, 0.5, 1.0, 2.0};
-/// With more moves than these, none alone does much.
-constexpr std::size_t kFewMoves = 8;
+constexpr std::array kShares{0.004, 0.015, 0.04, 0.07, 0.1, 0.15, 0.22, 0.33, 0.5, 1.0, 2.0};
 
 }  // namespace
 
