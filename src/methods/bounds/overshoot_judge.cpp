@@ -17,7 +17,7 @@ struct JudgeTuning {
   int splits_of_steps = 4000;
   int splits_of_slopes = 100;
   /// With more sides than these, halving one tightens a network's floor ever less, so it gets fewer splits.
-  double sides_worth_splits = 6;
+  double sides_worth_splits = 12;
   /// A sampled box is tried at so many places along each edge from the point, and along its diagonal; and at all its
   /// corners, if it has no more sides than these.
   int samples_on_edge = 5;

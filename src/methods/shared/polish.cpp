@@ -101,7 +101,6 @@ bool undo_needless(Problem& problem, Point& point) {
     if (!domain.contains(fewer)) continue;
     const double clearance = has_undone ? problem.clearance(fewer) : undoing.clearance;
     if (!is_near(clearance) || !problem.plausible(fewer) || (clearance < 0 && !stretch(problem, fewer))) continue;
-    if (!problem.survives_overshoot(fewer)) continue;
     point = std::move(fewer);
     has_undone = true;
     // A callback costs by the call, so it gets the next batch at once.
@@ -120,7 +119,8 @@ Proposal polished(Problem& problem, Proposal proposal, bool undo_changes) {
   shorten(problem, point);
   while (undo_changes && !problem.is_late() && undo_needless(problem, point)) {
   }
-  if (point != proposal.candidates.front()) proposal.candidates.insert(proposal.candidates.begin(), std::move(point));
+  if (point != proposal.candidates.front() && problem.survives_overshoot(point))
+    proposal.candidates.insert(proposal.candidates.begin(), std::move(point));
   return proposal;
 }
 
