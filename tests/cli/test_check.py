@@ -35,8 +35,8 @@ def test_every_fresh_file_passes(bench, problem, search, rules):
     for name in ["a.csv", "a.json"]:
         run("explain", *words, *flags, *shlex.split(search), "--out", bench.folder / name)
     summary = f"Answers: {read(bench.folder / 'a.csv').cf_option.count()} passed, 0 failed"
-    assert check(words, bench.folder / "a.csv", *flags).startswith(summary)
-    assert check(words[:6], bench.folder / "a.json").startswith(summary)
+    assert check(words, bench.folder / "a.csv", *flags).splitlines()[1].startswith(summary)
+    assert check(words[:6], bench.folder / "a.json").splitlines()[1].startswith(summary)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_an_edit_is_caught_and_named(bench, edit, words):
     said = check(bench.files(M, SQUARE, ROWS, rules), bench.out).splitlines()
     assert said[0].startswith("Row 0, option 1: ")
     assert words in said[0]
-    assert said[1].endswith("Rows without one, not checked: 1")
+    assert said[2].endswith("Rows without one, not checked: 1")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_json_brings_its_rules_and_settings_and_shows_a_changed_model(bench):
         "--out",
         path,
     )
-    assert check(bench.files(M, SQUARE, ROWS), path).startswith("Answers: 2 passed, 0 failed")
+    assert check(bench.files(M, SQUARE, ROWS), path).splitlines()[1].startswith("Answers: 2 passed, 0 failed")
     assert "above the limit" in check(bench.files(M, SQUARE, ROWS), path, "--lof-max", "0.1")
     said = check(bench.files(linear([1, 2], -11), SQUARE, ROWS), path)
     assert said.startswith("The SHA-256 of the model is not")

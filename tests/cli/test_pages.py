@@ -35,7 +35,7 @@ def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
     assert both == "Accepted if a is 10 (now 2) and the duration is 10 months (now 1)."
     assert said(rows="a,b\n9,9\n") == "Accepted as it is."
     assert said(target="opposite", rows="a,b\n0,6\n") == 'The outcome is "0" if the duration is 4 months (now 6).'
-    assert said(target=0) == 'The outcome is "0" as it is.'
+    assert said(target=0) == "Accepted as it is."
     assert said("--prove", model=linear([1, 1], -99)) == "No change within the rules gives the wanted outcome."
     assert said(model=linear([1, 1], -99)).endswith("one may still exist.")
 

@@ -71,7 +71,7 @@ def test_a_letter_claims_only_what_is_known():
     accepted, unreadable = small_letters([[9, 9], ["x", 1]])
     assert "meets our conditions for acceptance" in accepted and "Option" not in accepted
     assert "could not assess" in unreadable and "conditions" not in unreadable
-    assert 'meets our conditions for the result "0".' in small_letters([2, 1], target=0)[0]
+    assert "meets our conditions for acceptance." in small_letters([2, 1], target=0)[0]
     hopeless = linear([1, 1], -99)
     assert "None of the changes" in small_letters([2, 1], model=hopeless)[0]
     assert "one may exist" in small_letters([2, 1], model=hopeless, prove=False)[0]

@@ -115,6 +115,23 @@ def test_several_models_may_each_choose_another_class_of_the_set(threshold):
     assert set(found.cf_status) == {"optimal"} and list(found.cf_distance) == approx(nearest(rows, both.to_numpy()))
 
 
+@pytest.mark.parametrize("threshold", [None, 0.77])
+def test_an_overshoot_may_pass_from_one_class_of_a_set_to_another(threshold):
+    model, data = graded("boosting")
+    rows = data[~accepts(model, data, "BD", threshold)].head(8)
+    options = {"target": {"B", "D"}, "threshold": threshold, "method": "observed", "prove": True, **PLAIN}
+    found = Explainer(model, data, STATED | {"overshoot": 0.25}).explain(rows, **options).to_frame()
+    is_accepted = accepts(model, GRID, "BD", threshold).reshape([TOP + 1] * 3)
+
+    def holds(row, point):
+        far = np.clip(point + np.sign(point - row) * np.ceil(abs(point - row) / 4), 0, TOP).astype(int)
+        return is_accepted[tuple(map(slice, np.minimum(point, far), np.maximum(point, far) + 1))].all()
+
+    for row, answer in zip(rows.to_numpy(), found.itertuples(), strict=True):
+        best = min(abs(point - row).sum() for point in np.argwhere(is_accepted) if holds(row, point))
+        assert (answer.cf_status, answer.cf_distance) == ("optimal", approx(best / TOP))
+
+
 class Stubborn:
     """It predicts D only when it is sure, and otherwise A, whatever its probabilities say."""
 

@@ -363,7 +363,7 @@ def test_weights_are_found_where_the_file_says(tmp_path, location):
 
 
 @pytest.mark.parametrize(
-    ("target", "start"), [(None, 'The outcome is "1" if'), (1, "Accepted if"), (0, 'The outcome is "0" as')]
+    ("target", "start"), [("opposite", 'The outcome is "1" if'), (1, "Accepted if"), (0, "Accepted as")]
 )
 def test_a_class_that_the_user_did_not_choose_is_named(target, start):
     assert elsewise.Explainer(M, DATA).explain({"a": 2, "b": 1}, target=target).sentences().iloc[0].startswith(start)

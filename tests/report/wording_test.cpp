@@ -16,6 +16,8 @@ namespace {
 class Wording : public testing::Test {
  protected:
   Wording() {
+    options.target = "approved";
+    options.threads = 1;
     const Explainer explainer(load_model(loan_file("model.onnx")), read_csv(loan_file("train.csv")));
     result = explainer.explain(rows, options).front();
     description.features = {
@@ -44,7 +46,7 @@ class Wording : public testing::Test {
   }
 
   Table rows = read_csv(loan_file("rejected.csv"));
-  Options options{.target = "approved", .lof = {.enabled = false}, .threads = 1};
+  Options options;
   Description description;
   Explanation result;
 };
