@@ -5,12 +5,13 @@ the number when that dict changes. Explainers before format 4, and Results of fo
 """
 
 import sys
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, cast
 
 from . import _core
 from ._data.forms import Container
-from ._model.others import StoredOther
+from ._model.others import StoredOther, file_names
 from ._model.stored import StoredModel
 from ._prepared import Inputs
 
@@ -69,6 +70,13 @@ def model_of(source: Any, name: str, output: Any) -> StoredModel:
     )
 
 
+def drop_folders(models: list[StoredModel]) -> None:
+    """Release 0.2.0 named another model by its whole path."""
+    paths = {place: each["name"] for place, each in enumerate(models) if Path(each["name"]).name in each["files"]}
+    for place, name in file_names(paths).items():
+        models[place]["name"] = name
+
+
 def explainer_inputs(pickle_format: int | str, fields: dict[str, Any]) -> Inputs:
     """Format 1 has the text "0.1.0" in place of its number."""
     if pickle_format == EXPLAINER_FORMAT:
@@ -82,6 +90,7 @@ def explainer_inputs(pickle_format: int | str, fields: dict[str, Any]) -> Inputs
         )
         for other in fields.get("_others", [])
     ]
+    drop_folders([other["model"] for other in others])
     # A model that went by position still does.
     is_array = getattr(fields["_source"].predictor, "is_array", False)
     model = model_of(fields["_source"], "", fields["_output"])

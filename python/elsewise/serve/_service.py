@@ -96,7 +96,7 @@ class Service:
 
     def _try_options(self) -> None:
         """Raises any fault in the options, but for a target that is left to the requests."""
-        any_target = {"target": next(iter(self.description["classes"]), "0..")}
+        any_target: dict[str, Any] = {"target": next(iter(self.description["classes"]), "0..")}
         no_rows = pd.DataFrame(columns=self.description["columns"])
         self._explainer.explain(no_rows, progress=False, **(any_target | self._options))
 
