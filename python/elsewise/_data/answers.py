@@ -19,6 +19,7 @@ class ReadColumn:
         reads_float64: Whether a model reads more of a number than float32 holds.
         has_levels: Whether a model was given the column's cells as levels, even those that look like numbers.
         missing: What that model was given for a missing one.
+        example: A value of the data, whose kind a filled cell gets.
     """
 
     place: int
@@ -26,6 +27,7 @@ class ReadColumn:
     reads_float64: bool
     has_levels: bool = False
     missing: Any = np.nan
+    example: Any = None
 
     def value(self, cell: str | None, old: Any) -> Any:
         """`cell` is None in a line without an answer."""
@@ -33,11 +35,16 @@ class ReadColumn:
             return self.missing
         if cell in self.levels or self.has_levels:
             return self.levels.get(cell, cell)
+        if old is None:
+            return frames.from_cell(cell, self.example)
         return old if cell == frames.to_text(old) else frames.from_cell(cell, old)
 
     def answered(self, old: "pd.Series[Any]", cells: list[str | None]) -> "pd.Series[Any]":
         """The rows' column with the answers' cells, which are those that the models accepted."""
         values = [self.value(cell, value) for cell, value in zip(cells, frames.cells_of(old), strict=True)]
+        if old.dtype == np.dtype(object) and isinstance(self.example, int | float) and old.isna().all():
+            # A column of nothing but None, as a dict gives, does not say that it is one of numbers.
+            return frames.to_column(values, np.dtype(float))
         if frames.is_narrow_float(old.dtype, self.reads_float64):
             exact = frames.to_column(values, frames.widened(old.dtype, "float64"))
             with np.errstate(over="ignore"):
