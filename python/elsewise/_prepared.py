@@ -182,7 +182,7 @@ class Prepared:
                 column = replace(column, levels=levels.objects, has_levels=label in asked, missing=levels.missing)
             else:
                 column.missing = frames.missing_marker(self.data.given[label])
-                column.example = next(iter(frames.cells_of(self.data.given[label].dropna().head(1))), None)
+                column.example = next(iter(self.data.given[label].dropna().head(1).to_numpy()), None)
             columns.append(column)
         return columns
 

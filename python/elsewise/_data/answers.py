@@ -42,7 +42,7 @@ class ReadColumn:
     def answered(self, old: "pd.Series[Any]", cells: list[str | None]) -> "pd.Series[Any]":
         """The rows' column with the answers' cells, which are those that the models accepted."""
         values = [self.value(cell, value) for cell, value in zip(cells, frames.cells_of(old), strict=True)]
-        if old.dtype == np.dtype(object) and isinstance(self.example, int | float) and old.isna().all():
+        if old.dtype == np.dtype(object) and isinstance(self.example, np.number) and old.isna().all():
             # A column of nothing but None, as a dict gives, does not say that it is one of numbers.
             return frames.to_column(values, np.dtype(float))
         if frames.is_narrow_float(old.dtype, self.reads_float64):

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 #include <utility>
@@ -42,14 +43,18 @@ void note_fineness(Number& number, std::span<const double> ordinary) {
   number.smallest = 0;
   number.places = 0;
   double scale = 1;
+  int zeros = std::numeric_limits<double>::digits10;
+  double unit = std::pow(10.0, zeros);
   for (const double value : ordinary) {
     if (value != 0 && (number.smallest == 0 || std::abs(value) < number.smallest)) number.smallest = std::abs(value);
+    for (; zeros > 0 && std::fmod(value, unit) != 0; --zeros) unit /= 10;
     if (std::abs(value) * scale > 0x1p53 || std::round(value * scale) / scale == value) continue;
     number.places = std::min(kAnyPlaces, std::max(number.places, decimal_places(value)));
     scale = std::pow(10.0, number.places);
   }
+  if (number.smallest > 0) number.places -= zeros;
   // A stated type lets a column of whole numbers take fractions.
-  if (number.places == 0 && !number.whole) number.places = kAnyPlaces;
+  if (number.places <= 0 && !number.whole) number.places = kAnyPlaces;
 }
 
 /// Sets what the rules and the column's values say of a number.

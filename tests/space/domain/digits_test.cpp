@@ -28,6 +28,8 @@ TEST(Digits, TheStepFollowsTheLeadingDigit) {
   EXPECT_EQ(digits.first_from(0.004, -1), 0);
 }
 
+TEST(Digits, WholeHundredsStaySo) { EXPECT_EQ(Digits(3, column({1100, 89900}, -2, 1100)).first_from(7551, 1), 7600); }
+
 TEST(Digits, AYearKeepsItsLastDigit) {
   EXPECT_EQ(Digits(3, column({1950, 2024}, 0, 1950)).first_from(2013, 1), 2013);
   // Five times a year of seconds is 1.6e8.
