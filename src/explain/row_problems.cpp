@@ -36,11 +36,14 @@ RowProblems::RowProblems(const Run& run, const Subject& subject, StopToken stop,
       options_(run.options()),
       subject_(subject),
       stop_(std::move(stop)),
-      fillable_(subject.fillable()),
+      fillable_(result.status == Status::already ? std::vector<std::size_t>() : subject.fillable()),
       sets_(fills_of(subject.rulebook(), fillable_), options_.norm) {
   // That the row as it is has no room says nothing yet, if a cell may be filled.
-  Explanation unfilled;
-  pose(cases_.emplace_back(), subject, fillable_.empty() ? result : unfilled);
+  Explanation unfilled = result;
+  pose(cases_.emplace_back(), subject, unfilled);
+  while (all().empty() && pose_next(kInfinity)) {
+  }
+  if (is_empty() || cases_.front().problem) result = std::move(unfilled);
 }
 
 void RowProblems::pose(Case& own, const Subject& subject, Explanation& result) {

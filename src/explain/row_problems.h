@@ -4,6 +4,7 @@
 // the row is the least of their bounds, and of the cost of the first set that was not posed.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <optional>
@@ -22,7 +23,10 @@ class RowProblems {
   RowProblems(const Run& run, const Subject& subject, StopToken stop, Explanation& result);
 
   /// Whether there is nothing to search.
-  [[nodiscard]] bool is_empty() const { return !cases_.front().problem && sets_.next_length() == kInfinity; }
+  [[nodiscard]] bool is_empty() const {
+    return std::ranges::none_of(cases_, [](const Case& own) { return own.problem.has_value(); }) &&
+           (sets_.next_length() == kInfinity) && (!has_unposed_case_ || fillable_.empty());
+  }
   /// Runs the method, and the proof if one is wanted, under further caps: one for each earlier option.
   Attempt attempt(std::span<const Cap> caps);
   /// The one that an answer came from.

@@ -238,8 +238,9 @@ void Run::stop_at_disputes(const Domain& domain, Proposal& proposal) const {
     const double share = axis.is_fixed() ? 0 : axis.overshoot.share;
     const double move = std::max(0.0, std::abs(value - axis.own) - 1) / (1 + share);
     const double nearest = share > 0 ? axis.own + std::copysign(move, value - axis.own) : value;
-    const bool is_reached =
-        share > 0 ? axis.further(axis.low) <= value && value <= axis.further(axis.high) : axis.allows(value);
+    const bool is_within =
+        std::min(axis.low, axis.further(axis.low)) <= value && value <= std::max(axis.high, axis.further(axis.high));
+    const bool is_reached = share > 0 ? is_within : axis.allows(value);
     if (!is_reached || axis.length(nearest) >= proposal.lower_bound) continue;
     proposal.lower_bound = axis.length(nearest);
     proposal.ending = {.reason = StopReason::conversion, .number = number, .value = value};

@@ -213,8 +213,7 @@ Subject::Subject(const Subject& row, std::vector<std::size_t> filled)
 std::vector<std::size_t> Subject::fillable() const {
   std::vector<std::size_t> features;
   for (const std::size_t feature : reading_.missing) {
-    if (decision_ && !is_settled_ && alone_.value_or(feature) == feature &&
-        may_fill(*rulebook_, decision_->space, feature))
+    if (decision_ && alone_.value_or(feature) == feature && may_fill(*rulebook_, decision_->space, feature))
       features.push_back(feature);
   }
   return features;

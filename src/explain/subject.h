@@ -37,7 +37,7 @@ class Subject {
   std::optional<Problem> pose_for_check(const Rulebook& book, Explanation& result) const;
   /// In the problems that it poses from now on, no other feature may change.
   void hold_all_but(std::size_t feature) { alone_ = feature; }
-  /// The missing features that may be given a value. None if the row is settled, or bad.
+  /// The missing features that may be given a value. None if the row is bad.
   [[nodiscard]] std::vector<std::size_t> fillable() const;
 
  private:

@@ -112,6 +112,7 @@ void Problem::join(Problem& fork) {
   const Work more = fork.counts();
   fork.forget_work();
   findings_.proof_models.merge(fork.findings_.proof_models);
+  if (fork.beyond_) findings_.proof_models.merge(fork.beyond_->findings_.proof_models);
   counts_ = {counts_.passes + more.passes, counts_.nodes + more.nodes, counts_.lof_queries + more.lof_queries};
   cut_short_ = cut_short_ || fork.cut_short_;
 }

@@ -52,7 +52,10 @@ class Problem {
 
   [[nodiscard]] const Decision& decision() const { return decision_; }
   [[nodiscard]] const Domain& domain() const { return domain_; }
-  void set_caps(std::vector<Cap> caps) { domain_.caps = std::move(caps); }
+  void set_caps(std::vector<Cap> caps) {
+    if (beyond_) beyond_->set_caps(caps);
+    domain_.caps = std::move(caps);
+  }
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   /// Null without a Panel.

@@ -55,3 +55,31 @@ def test_a_filled_level_is_the_users_own_object(levels, dtype):
     answers = elsewise.Explainer(model, data, RULES).explain(data.iloc[[0]], **ASKED).to_frame()
     assert answers.ratio.iloc[0] in levels[:2] and model.predict(answers[list(data)]).all()
     assert answers.cf_distance.iloc[0] == 1
+
+
+def gapped_case():
+    data, labels = with_gaps([10, 20, 30, 40, 50, 60, 70], "float64")
+    return data, labels, DecisionTreeClassifier().fit(data, labels)
+
+
+def test_a_filled_answer_passes_the_check_of_a_model_that_now_accepts_the_row():
+    data, labels, model = gapped_case()
+    answers = elsewise.Explainer(model, data, RULES).explain(data.iloc[[0]], **ASKED).to_frame()
+    lenient = DecisionTreeClassifier().fit(data, labels | data.ratio.isna())
+    assert (
+        elsewise.Explainer(lenient, data, RULES).check(data.iloc[[0]], answers, target=True, lof_max="off").passed.all()
+    )
+
+
+@pytest.mark.parametrize(
+    ("features", "words"),
+    [
+        ({"ratio": {"fill": True, "min": 30}}, "without features.ratio.min there is an answer"),
+        ({"ratio": {"fill": True}, "income": {"min": 5}}, "the rules leave no room: income is 0"),
+    ],
+)
+def test_a_row_that_no_fill_helps_is_told_why(features, words):
+    data, _, model = gapped_case()
+    explainer = elsewise.Explainer(model, data, RULES | {"features": features})
+    answer = explainer.explain(data.iloc[[0]], **ASKED).to_frame().iloc[0]
+    assert answer.cf_status == "impossible" and words in answer.cf_note

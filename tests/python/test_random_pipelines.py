@@ -118,16 +118,28 @@ def test_the_warning_names_the_step_to_blame_and_a_callback_cannot_be_saved(tmp_
         explainer.save_model(tmp_path / "model.json")
 
 
-def test_the_readmes_pipeline_is_proved_also_after_a_pickle():
+def test_the_readmes_example_prints_what_it_shows(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S).groups()
+    exec(code, names := {})
+    answers = names["result"].to_frame()
+    assert capsys.readouterr().out == shown and set(answers.cf_status) == {"optimal"}
+    assert (names["model"].predict_proba(answers[list(names["loans"])])[:, 0] > 0.9).all()
+
+
+def test_a_pipeline_of_many_steps_is_proved_also_after_a_pickle():
     train = read(LOAN / "train.csv")
     decisions = train.pop("decision")
-    names = dict(all_estimators(), make_pipeline=make_pipeline, make_column_transformer=make_column_transformer)
-    names |= {"elsewise": elsewise, "train": train, "decisions": decisions, "rejected": read(LOAN / "rejected.csv")[:3]}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1], names)
-    rows = train[names["model"].predict(train) == "declined"].head(3)
+    step = dict(all_estimators())
+    numbers = make_pipeline(step["SimpleImputer"](add_indicator=True), step["PowerTransformer"]())
+    levels = make_pipeline(step["SimpleImputer"](strategy="most_frequent"), step["OneHotEncoder"](min_frequency=0.02))
+    calibrated = step["CalibratedClassifierCV"](step["GradientBoostingClassifier"](), ensemble=False)
+    model = make_pipeline(make_column_transformer((levels, ["savings", "housing"]), remainder=numbers), calibrated)
+    rows = train[model.fit(train, decisions).predict(train) == "declined"].head(3)
+    first = elsewise.Explainer(model, train)
     ours, copied = (
         explainer.explain(rows, target="approved", prove=True).to_frame()
-        for explainer in [names["explainer"], pickle.loads(pickle.dumps(names["explainer"]))]
+        for explainer in [first, pickle.loads(pickle.dumps(first))]
     )
     assert set(ours.cf_status) == {"optimal"} and ours.equals(copied)
 

@@ -42,7 +42,8 @@ Digits::Digits(int significant, const Number& number) : count(significant) {
   const double range = number.ordinary_high - number.ordinary_low;
   coarsest = leading(range > 0 ? kCountedRanges * range : largest) - count + 1;
   const int of_smallest = std::min(coarsest, leading(number.smallest) - count + 1);
-  finest = std::max({-number.places, of_smallest, leading(largest) - kResolvedDigits + 1});
+  finest = std::max({-(number.whole ? std::min(number.places, 0) : number.places), of_smallest,
+                     leading(largest) - kResolvedDigits + 1});
   coarsest = std::max(coarsest, finest);
 }
 

@@ -33,8 +33,8 @@ struct Number {
   bool is_read = true;  ///< False if only the rules know it.
   bool is_derived = false;
   std::shared_ptr<const Percentiles> percentiles{};  ///< Of the ordinary values, on that scale.
-  int places = 0;                                    ///< The most decimal places of an ordinary value.
-  double smallest = 0;                               ///< The least size of one that is not 0.
+  int places = 0;       ///< The most decimal places of an ordinary value: -2 if all are whole hundreds.
+  double smallest = 0;  ///< The least size of one that is not 0.
 
   [[nodiscard]] bool counts_in_lof() const { return is_read && !is_derived; }
 

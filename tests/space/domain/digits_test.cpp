@@ -30,6 +30,12 @@ TEST(Digits, TheStepFollowsTheLeadingDigit) {
 
 TEST(Digits, WholeHundredsStaySo) { EXPECT_EQ(Digits(3, column({1100, 89900}, -2, 1100)).first_from(7551, 1), 7600); }
 
+TEST(Digits, AWholeTypeHoldsThoughTheDataHasFractions) {
+  Number number = column({0, 10}, 2, 0.01);
+  number.whole = true;
+  EXPECT_EQ(Digits(3, number).first_from(6.85, 1), 7);
+}
+
 TEST(Digits, AYearKeepsItsLastDigit) {
   EXPECT_EQ(Digits(3, column({1950, 2024}, 0, 1950)).first_from(2013, 1), 2013);
   // Five times a year of seconds is 1.6e8.
