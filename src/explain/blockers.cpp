@@ -86,6 +86,8 @@ Blockers blockers(const Run& run, const Subject& subject, const StopToken& stop)
     const Rulebook rest = without_inferred_limits(subject.rulebook(), run.prepared().space);
     if (auto problem = subject.pose(rest, unused, stop)) try_without(std::string(kAllInferred), *problem, true);
   }
+  if (found.rules.empty() && !found.is_cut_short && !subject.fillable().empty())
+    return blockers(run, Subject(subject, subject.fillable()), stop);
   return found;
 }
 
@@ -93,8 +95,9 @@ std::string advice(const Run& run, const Subject& subject) {
   const StopToken stop = run.start_clock();
   std::string text;
   Explanation unused;
-  // With several models, no one probability says how near an answer is.
-  if (auto problem = run.prepared().others.empty() ? subject.pose(subject.rulebook(), unused, stop) : std::nullopt) {
+  // With several models, or several sets of filled cells, no one probability says how near an answer is.
+  const bool has_one_score = run.prepared().others.empty() && subject.fillable().empty();
+  if (auto problem = has_one_score ? subject.pose(subject.rulebook(), unused, stop) : std::nullopt) {
     if (const auto highest = highest_point(*problem)) {
       const Target& target = problem->decision().target;
       text = fmt::format("the best {} reached within the rules is {:.{}g}; ",
