@@ -125,7 +125,7 @@ class Explainer:
             call = self._prepared.call(given, report, options.get("method"), rules)
             answers = call.core.explain(call.table, settings, report)
         warn_of_fallbacks(answers.results, 2)
-        ranged = self._prepared.core.numbers() if settings.ranges else []
+        ranged = call.core.numbers() if settings.ranges else []
         return Result(answers, given.frame, self._prepared.read_columns(call), ranged)
 
     def levers(

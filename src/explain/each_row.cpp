@@ -6,14 +6,12 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <map>
 #include <mutex>
 
 #include "explain/confirm.h"
 #include "explain/subject.h"
 #include "explain/validate_options.h"
 #include "explain/variants.h"
-#include "space/rules/inferred.h"
 #include "table/limits.h"
 #include "table/message.h"
 
@@ -27,38 +25,13 @@ Options for_the_original(Options options, const Model& original) {
   return options;
 }
 
-/// By row: whether it lacks the cell of an inferred formula, and has all that the formula reads. A stated formula
-/// would make it a bad row.
-std::vector<bool> lacks_formula_cell(const Prepared& prepared, const Table& rows) {
-  std::map<std::size_t, std::vector<std::size_t>> parents;
-  for (const auto& [number, formula] : prepared.rulebook.derived) {
-    if (prepared.rules.inferred.contains(mark_of("derived", prepared.space.name(number))))
-      parents[number] = formula.inputs(formula.root()).numbers;
-  }
-  std::vector<bool> lacks(rows.size());
-  if (parents.empty()) return lacks;
-  const RowCodec codec(prepared.space, rows);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const std::vector<std::size_t> missing = codec.read(row).missing;
-    lacks[row] = std::ranges::any_of(missing, [&](std::size_t f) {
-      return parents.contains(f) && std::ranges::find_first_of(missing, parents[f]) == missing.end();
-    });
-  }
-  return lacks;
-}
-
 class RowLoop {
  public:
   RowLoop(const Table& rows, const Options& options, const ExplainRow& explain)
       : rows_(rows), options_(options), explain_(explain), results_(rows.size()) {}
 
   std::vector<Explanation> run(const SharedPrepared& given) {
-    const SharedPrepared prepared = with_patterns(given, rows_);
-    std::vector<bool> is_chosen = lacks_formula_cell(*prepared, rows_);
-    if (std::ranges::count(is_chosen, true) > 0)
-      explain_some(*with_patterns(without_inferred_formulas(given), rows_), is_chosen);
-    is_chosen.flip();
-    explain_some(*prepared, is_chosen);
+    for (const auto& [prepared, is_chosen] : for_each_kind_of_row(given, rows_)) explain_some(*prepared, is_chosen);
     return std::move(results_);
   }
 

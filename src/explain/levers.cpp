@@ -74,9 +74,13 @@ std::vector<Levers> Explainer::levers(const Table& rows, const Options& options)
     run.refuse_undefined(subject, result);
     if (result.status == Status::already || result.status == Status::bad_row) return result;
     const StopToken stop(options.interrupt);
-    for (const std::size_t feature : prepared_->space.display_order()) {
+    // A row may go without an inferred group, and so have other features than the Explainer describes.
+    const std::vector<std::string> own = run.prepared().space.names();
+    for (const std::size_t described : prepared_->space.display_order()) {
       stop.throw_if_interrupted();
-      if (!prepared_->space.is_derived(feature)) levers.push_back(lever_of(run, subject, feature, result.work));
+      const auto feature = std::ranges::find(own, prepared_->space.name(described));
+      if (feature != own.end() && !prepared_->space.is_derived(described))
+        levers.push_back(lever_of(run, subject, feature - own.begin(), result.work));
     }
     std::ranges::stable_sort(levers, {}, lever_rank);
     result.status = levers.empty() ? Status::impossible : levers.front().status;

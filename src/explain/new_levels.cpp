@@ -12,7 +12,6 @@
 #include "space/rules/inferred.h"
 #include "table/cell.h"
 #include "table/limits.h"
-#include "table/number_reader.h"
 
 namespace elsewise {
 namespace {
@@ -37,19 +36,16 @@ bool has_strict_encoder(const Prepared& prepared, const Category& category) {
   });
 }
 
-/// A row with a cell that is no number has none.
-std::set<std::vector<double>> new_patterns(const Space& space, const Category& group, const Table& rows) {
-  std::vector<std::string> names;
-  for (const std::size_t input : group.inputs) names.push_back(space.columns[input]);
-  const std::vector<std::size_t> places = locate_columns(names, rows);
-  const NumberReader numbers(rows, places);
+/// A row with a cell that is no number has none. `columns` has the place of each of the Space's in the table.
+std::set<std::vector<double>> new_patterns(const Category& group, const Table& rows,
+                                           std::span<const std::size_t> columns) {
   std::set<std::vector<double>> patterns;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::vector<double> pattern;
-    for (const std::size_t place : places) {
-      if (const auto value = numbers.read(rows.cell(row, place))) pattern.push_back(*value);
+    for (const std::size_t input : group.inputs) {
+      if (const auto value = parse_number(rows.cell(row, columns[input]))) pattern.push_back(*value);
     }
-    if (pattern.size() == places.size()) patterns.insert(std::move(pattern));
+    if (pattern.size() == group.inputs.size()) patterns.insert(std::move(pattern));
   }
   for (const Level& level : group.levels) patterns.erase(level.values);
   return patterns;
@@ -110,10 +106,12 @@ SharedPrepared with_levels(const SharedPrepared& base, const Levels& levels) {
 
 SharedPrepared with_patterns(const SharedPrepared& base, const Table& rows) {
   std::optional<Space> wider;
+  std::vector<std::size_t> columns;
   for (std::size_t c = 0; c < base->space.categories.size(); ++c) {
     const Category& group = base->space.categories[c];
     if (!group.is_group || !base->rules.inferred.contains(mark_of("one_hot", group.name))) continue;
-    for (const std::vector<double>& pattern : new_patterns(base->space, group, rows)) {
+    if (columns.empty()) columns = locate_columns(base->space.columns, rows);
+    for (const std::vector<double>& pattern : new_patterns(group, rows, columns)) {
       if (!wider) wider = base->space;
       Category& own = wider->categories[c];
       own.index.add(own.names.emplace_back(name_of_pattern(base->space, group, pattern)));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "explain/original.h"
+#include "space/features/row_codec.h"
 #include "space/rules/inferred.h"
 #include "space/rules/respell.h"
 #include "space/rules/rules_text.h"
@@ -15,6 +16,13 @@ namespace {
 bool infers(const Prepared& prepared) { return prepared.inference && prepared.inference->ingredients; }
 
 std::string definitions_in(const Rules& inferred) { return rules_as_text(with_definitions({}, inferred)); }
+
+SharedPrepared with_limits_of(const SharedPrepared& base, const std::map<std::string, Rules>& recorded) {
+  if (recorded.empty()) return base;
+  auto prepared = std::make_shared<Prepared>(*base, RulesInForce{base->rules, base->rulebook});
+  prepared->recorded = recorded;
+  return prepared;
+}
 
 /// The same with these inferred rules, or with none.
 SharedPrepared prepared_anew(const Prepared& base, const std::optional<Rules>& of_data) {
@@ -28,7 +36,7 @@ SharedPrepared prepared_anew(const Prepared& base, const std::optional<Rules>& o
     return own;
   });
   for (const Rules& call : base.calls) prepared = with_rules(prepared, call);
-  return with_levels(prepared, base.new_levels);
+  return with_limits_of(with_levels(prepared, base.new_levels), base.recorded);
 }
 
 /// Whether there are definitions among the inferred rules that `fewer` lacks.
@@ -40,6 +48,52 @@ bool loses_definitions(const Rules& all, const Rules& fewer) {
 
 SharedPrepared with_fewer(const SharedPrepared& base, const Rules& fewer) {
   return loses_definitions(base->inference->of_data, fewer) ? prepared_anew(*base, fewer) : base;
+}
+
+/// The missing cells for which a row would be refused, if the inferred definitions were stated.
+struct Gaps {
+  bool of_formula = false;  ///< The derived cell, though the formula has all that it needs.
+  bool of_group = false;
+
+  bool operator<(const Gaps& other) const {
+    return std::pair(of_formula, of_group) < std::pair(other.of_formula, other.of_group);
+  }
+};
+
+std::vector<Gaps> gaps_in(const Prepared& prepared, const Table& rows) {
+  const Space& space = prepared.space;
+  std::map<std::size_t, std::vector<std::size_t>> parents;
+  for (const auto& [number, formula] : prepared.rulebook.derived) {
+    if (prepared.rules.inferred.contains(mark_of("derived", space.name(number))))
+      parents[number] = formula.inputs(formula.root()).numbers;
+  }
+  std::vector<Gaps> gaps(rows.size());
+  if (!infers(prepared) || (parents.empty() && prepared.inference->of_data.one_hot.empty())) return gaps;
+  const RowCodec codec(space, rows);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const RowCodec::Reading reading = codec.read(row);
+    for (const std::size_t f : reading.missing) {
+      gaps[row].of_formula |=
+          parents.contains(f) && std::ranges::find_first_of(reading.missing, parents[f]) == reading.missing.end();
+      gaps[row].of_group |= !reading.malformed && space.takes_missing[space.first_input(f)] &&
+                            prepared.rules.inferred.contains(mark_of("one_hot", space.name(f)));
+    }
+  }
+  return gaps;
+}
+
+SharedPrepared for_gaps(SharedPrepared prepared, const Gaps& gaps) {
+  if (gaps.of_formula) {
+    Rules fewer = prepared->inference->of_data;
+    fewer.derived.clear();
+    prepared = with_fewer(prepared, fewer);
+  }
+  if (!gaps.of_group) return prepared;
+  // The columns are frozen, since an answer may speak only of the features that the Explainer describes.
+  Rules held;
+  for (const OneHot& group : prepared->inference->of_data.one_hot)
+    std::ranges::copy(group.columns, std::back_inserter(held.frozen));
+  return with_rules(prepared, held);
 }
 
 std::vector<std::string> target_names(const Prepared& prepared, const Options& options) {
@@ -63,6 +117,7 @@ Prepared::Prepared(const Prepared& base, RulesInForce narrower)
       warnings(base.warnings),
       others(base.others),
       inference(base.inference),
+      recorded(base.recorded),
       calls(base.calls),
       without_new_levels(base.without_new_levels),
       new_levels(base.new_levels),
@@ -88,15 +143,16 @@ SharedPrepared for_method(const SharedPrepared& base, const Options& options) {
   return with_fewer(base, as_served(base->inference->of_data, options));
 }
 
-SharedPrepared without_inferred_formulas(const SharedPrepared& base) {
-  if (!infers(*base)) return base;
-  Rules fewer = base->inference->of_data;
-  fewer.derived.clear();
-  SharedPrepared prepared = with_fewer(base, fewer);
-  if (base->recorded.empty()) return prepared;
-  auto judged = std::make_shared<Prepared>(*prepared, RulesInForce{prepared->rules, prepared->rulebook});
-  judged->recorded = base->recorded;
-  return judged;
+std::vector<ServedRows> for_each_kind_of_row(const SharedPrepared& base, const Table& rows) {
+  std::map<Gaps, std::vector<bool>> kinds{{Gaps{}, std::vector<bool>(rows.size())}};
+  const std::vector<Gaps> gaps = gaps_in(*base, rows);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    kinds.try_emplace(gaps[row], rows.size()).first->second[row] = true;
+  std::vector<ServedRows> all;
+  all.reserve(kinds.size());
+  for (auto& [kind, is_chosen] : kinds)
+    all.push_back({with_patterns(for_gaps(base, kind), rows), std::move(is_chosen)});
+  return all;
 }
 
 SharedPrepared with_recorded(const SharedPrepared& base, const std::map<std::string, Rules>& recorded,
@@ -106,11 +162,8 @@ SharedPrepared with_recorded(const SharedPrepared& base, const std::map<std::str
   const auto is_recorded = [&](const std::string& name) { return recorded.contains(name); };
   if (!std::ranges::all_of(target_names(*base, options), is_recorded)) return base;
   const Rules& any = recorded.begin()->second;
-  const SharedPrepared fit =
-      definitions_in(any) == definitions_in(base->inference->of_data) ? base : prepared_anew(*base, any);
-  auto prepared = std::make_shared<Prepared>(*fit, RulesInForce{fit->rules, fit->rulebook});
-  prepared->recorded = recorded;
-  return prepared;
+  const bool is_alike = definitions_in(any) == definitions_in(base->inference->of_data);
+  return with_limits_of(is_alike ? base : prepared_anew(*base, any), recorded);
 }
 
 std::map<std::string, Rules> rules_in_force(const SharedPrepared& base, const Options& options) {

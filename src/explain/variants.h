@@ -24,7 +24,15 @@ SharedPrepared with_patterns(const SharedPrepared& base, const Table& rows);
 
 /// Without the inferred definitions that the options' method cannot serve.
 SharedPrepared for_method(const SharedPrepared& base, const Options& options);
-SharedPrepared without_inferred_formulas(const SharedPrepared& base);
+
+struct ServedRows {
+  SharedPrepared prepared;
+  std::vector<bool> is_chosen;  ///< By row.
+};
+
+/// No inferred rule may refuse a row. So one that lacks a cell which an inferred formula or group needs goes without
+/// those. Each result has been through with_patterns.
+std::vector<ServedRows> for_each_kind_of_row(const SharedPrepared& base, const Table& rows);
 
 /// With these inferred rules, by target, in place of its own. Its own stay if they are for other targets than the
 /// options'. If there are none, nothing is inferred.

@@ -98,6 +98,10 @@ class GroupFinder {
   }
 
  private:
+  struct Naming {
+    bool has_stem = false;  ///< So the rest of a column's name is a level, as in "major_history".
+  };
+
   void try_prefix(const std::string& prefix) {
     if (!tried_.insert(prefix).second) return;
     Dummies dummies(survey_.rows);
@@ -106,7 +110,7 @@ class GroupFinder {
       if (!dummies.excludes(ones_[c])) return;
       dummies.add(c, ones_[c]);
     }
-    if (dummies.breaks() >= kLeastBreaksWithHint) accept(dummies);
+    if (dummies.breaks() >= kLeastBreaksWithHint) accept(dummies, {.has_stem = true});
   }
 
   /// Without names to go by. A rare column excludes many by chance, so it joins only the column before it.
@@ -118,7 +122,7 @@ class GroupFinder {
       if ((is_next || dummies.chance_breaks(ones_[*c]) >= kLeastBreaks) && dummies.excludes(ones_[*c]))
         dummies.add(*c, ones_[*c]);
     }
-    if (dummies.breaks() >= (dummies.uncovered() == 0 ? kLeastBreaksWithHint : kLeastBreaks)) accept(dummies);
+    if (dummies.breaks() >= (dummies.uncovered() == 0 ? kLeastBreaksWithHint : kLeastBreaks)) accept(dummies, {});
   }
 
   /// What the columns' names start with, up to a separator, unless that name is taken.
@@ -133,20 +137,21 @@ class GroupFinder {
     return name;
   }
 
-  void accept(const Dummies& dummies) {
+  void accept(const Dummies& dummies, Naming naming) {
     OneHot group;
-    std::string why_frozen;
+    std::vector<std::string> reasons;
     for (const std::size_t c : dummies.members()) {
       group.columns.push_back(survey_.columns[c].name);
       const auto frozen = survey_.found.inferred.find(mark_of("frozen", group.columns.back()));
-      if (frozen != survey_.found.inferred.end()) why_frozen = frozen->second;
+      if (frozen != survey_.found.inferred.end()) reasons.push_back(frozen->second);
       open_.erase(c);
       grouped_.insert(c);
     }
     group.name = name_for(group.columns);
     Column& column = groups_[dummies.members().front()];
     column = {.name = group.name, .levels = group.columns, .cells = dummies.holders()};
-    if (why_frozen.empty()) why_frozen = protection_of(column);
+    const bool is_fixed = reasons.size() >= (naming.has_stem ? group.columns.size() : 1);
+    const std::string why_frozen = is_fixed ? reasons.front() : protection_of(column);
     if (!why_frozen.empty()) {
       column.is_frozen = true;
       survey_.found.frozen.push_back(group.name);

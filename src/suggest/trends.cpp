@@ -129,7 +129,12 @@ Swaps::Swaps(const Space& space, const Dataset& data, const Rulebook& book, cons
     }
   }
   scores_.resize((sample_rows_ + points.size()) * outputs_);
-  if (!points.empty()) model.make_scorer()->score(points, std::span(scores_).subspan(sample_rows_ * outputs_));
+  try {
+    if (!points.empty()) model.make_scorer()->score(points, std::span(scores_).subspan(sample_rows_ * outputs_));
+  } catch (const std::exception&) {
+    // A callback may refuse made-up rows that the stated rules would keep from it. It then has no trends.
+    for (Tried& number : numbers_) number.swaps.clear();
+  }
 }
 
 class Swaps::Judge {

@@ -89,6 +89,12 @@ def test_a_group_of_a_protected_attribute_is_frozen(bench, rng):
     assert for_table(bench, columns | {"pay": rng.random(ROWS)})["actionable"] == ["pay"]
 
 
+def test_one_level_that_sounds_fixed_does_not_freeze_its_group(bench, rng):
+    level = rng.integers(0, 3, ROWS)
+    columns = {f"course_{name}": (level == k).astype(int) for k, name in enumerate(["history", "law", "art"])}
+    assert for_table(bench, columns)["actionable"] == ["course"]
+
+
 def test_a_name_and_its_number_change_together(bench, rng):
     grade = rng.integers(0, 5, ROWS)
     rules = for_table(bench, {"grade": [f"g{k}" for k in grade], "rank": grade, "x": rng.normal(size=ROWS)})

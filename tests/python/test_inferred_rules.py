@@ -141,12 +141,18 @@ def test_a_program_is_written_and_continuous_lifts_digits(lender, tmp_path):
         assert ("digits" in settings["inferred"]["1"]) != continuous
 
 
-@pytest.mark.parametrize("cells", [{"burden": np.nan}, {"debt": np.nan}, {"job_0": 1, "job_1": 1}, {"burden": 3.0}])
-def test_a_row_that_breaks_an_inferred_relation_is_answered(lender, cells):
+@pytest.mark.parametrize(
+    "cells", [{"burden": np.nan}, {"debt": np.nan}, {"burden": 3.0}, {"job_0": 1, "job_1": 1}, {"job_0": np.nan}]
+)
+def test_a_row_that_breaks_an_inferred_relation_is_answered(lender, cells, tmp_path):
     model, data, rows = lender
     rows = pd.concat([rows, rows.assign(**cells)], ignore_index=True)
     explainer = elsewise.Explainer(model, data)
-    answers = explainer.explain(rows, lof_max="off", **QUIET).to_frame()
+    result = explainer.explain(rows, lof_max="off", **QUIET)
+    answers = result.to_frame()
+    result.write(tmp_path / "answers.json")
+    assert explainer.check(rows, tmp_path / "answers.json", progress=False).passed.all()
+    assert "pay" in set(explainer.levers(rows.tail(1), lof_max="off", **QUIET).feature)
     assert answers.cf_distance.notna().all() and model.predict(answers[list(data)]).all()
     assert answers.cf_distance[:6].equals(explainer.explain(rows[:6], lof_max="off", **QUIET).to_frame().cf_distance)
 
@@ -188,6 +194,30 @@ def test_a_callback_is_asked_once_for_all_targets(lender):
     calls.clear()
     assert [in_force(explainer, target)["features"]["pay"]["direction"] for target in [1, 0]] == ["up", "down"]
     assert len(calls) == 2 and sum(calls) < 3000
+
+
+def test_a_callback_that_refuses_made_up_rows_has_no_directions(lender):
+    model, data, rows = lender
+
+    def probability(frame):
+        if len(frame) > len(data) and (frame.unpaid > frame.cards).any():
+            raise ValueError("more unpaid cards than cards")
+        return model.predict_proba(frame)[:, 1]
+
+    explainer = elsewise.Explainer(probability, data)
+    assert "direction" not in explainer.starter_rules(target=1)
+    assert explainer.explain(rows, method="observed", **QUIET).to_frame().cf_status.ne("bad_row").all()
+
+
+def test_truth_values_form_a_group_and_a_sum_of_whole_numbers_stays_whole(lender):
+    _, data, _ = lender
+    data = data[["pay", "debt"]].assign(left=data.pay - data.debt).join(data.filter(like="job_").astype(bool))
+    model = logistic(data, data.left + 2000 * data.job_2 > 3000)
+    explainer = elsewise.Explainer(model, data)
+    result = explainer.explain(data[model.predict(data) == 0].head(10), options=2, **QUIET)
+    answers = result.to_frame()[list(data)]
+    assert "job" in changed(result) and answers.dtypes.equals(data.dtypes)
+    assert (answers.left == answers.pay - answers.debt).all() and (answers.filter(like="job_").sum(axis=1) == 1).all()
 
 
 @pytest.mark.parametrize("kind", ["scorecard", "xgboost", "imputer"])
