@@ -18,7 +18,9 @@ std::string as_flag(std::string_view mark) {
   std::ranges::replace(flag, '_', '-');
   std::string value(mark.substr(keyword_of(mark).size()));
   if (value.empty() || value == "=..." || value == "=True") return flag;
-  if (value.find(' ') == std::string::npos) std::erase(value, '"');
+  const bool needs_quotes =
+      value[1] == '"' && std::ranges::count(value, '"') == 2 && value.find(' ') != std::string::npos;
+  if (!needs_quotes) std::erase(value, '"');
   return fmt::format("{} {}", flag, value.substr(1));
 }
 
