@@ -82,7 +82,7 @@ void multiply(Sgemm sgemm, const DenseLayer<float>& layer, const float* wires, s
 
 /// A whole network on rows of its data, spread over the table.
 void measure_network(Sgemm sgemm, const char* model, const char* data) {
-  const Prepared prepared(load_model(model), read_csv(data), {}, {});
+  const Prepared prepared(load_model(model), read_csv(data), Rules{}, {});
   const Network<float>& network = prepared.model->bound->lone<BoundNetwork>()->fast();
   Activations<float> values(network, kBatches.back());
   Activations<float> sums(network, kBatches.back());

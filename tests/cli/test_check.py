@@ -35,6 +35,8 @@ def test_every_fresh_file_passes(bench, problem, search, rules):
     for name in ["a.csv", "a.json"]:
         run("explain", *words, *flags, *shlex.split(search), "--out", bench.folder / name)
     summary = f"Answers: {read(bench.folder / 'a.csv').cf_option.count()} passed, 0 failed"
+    # A paper's method goes without some inferred rules, which a CSV file does not record.
+    flags += ["--no-infer"] * ("cadex" in search)
     assert check(words, bench.folder / "a.csv", *flags).splitlines()[1].startswith(summary)
     assert check(words[:6], bench.folder / "a.json").splitlines()[1].startswith(summary)
 

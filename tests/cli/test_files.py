@@ -112,6 +112,7 @@ def test_a_matrix_takes_the_shared_columns_or_the_named_ones(bench):
     assert bench.explain(model, data, "a,label,b\n2,0,1\n", f"{flags} --features b,a").a[0] == approx(4.5, abs=1e-4)
 
 
+@pytest.mark.stated
 def test_a_graph_with_branches_is_scored_as_onnx_runtime_scores_it(bench):
     random = np.random.default_rng(0)
     shapes = {"w1": (20, 2), "b1": (20,), "w2": (20, 20), "w3": (22, 3), "mean": (2,)}
@@ -139,21 +140,14 @@ def test_a_graph_with_branches_is_scored_as_onnx_runtime_scores_it(bench):
 def test_json_follows_its_schema_and_says_what_the_csv_says(bench):
     rows = "a,b,id\n2,1,u\n8,4,v\nx,1,w\n-50,0,x\n"
     table = bench.explain(M, SQUARE, rows, "--options 2 --max-changes 1")
-    run(
-        "explain",
-        "--target=1",
-        *bench.files(M, SQUARE, rows),
-        "--options=2",
-        "--max-changes=1",
-        "--out",
-        bench.folder / "a.json",
-    )
+    flags = ["--target=1", "--options=2", "--max-changes=1"]
+    run("explain", *bench.files(M, SQUARE, rows), *flags, "--out", bench.folder / "a.json")
     result = json.loads((bench.folder / "a.json").read_text())
     jsonschema.validate(result, json.loads((ROOT / "docs" / "answers.schema.json").read_text()))
     assert [row["status"] for row in result["rows"]] == ["found", "already", "bad_row", "not_found"]
     answers = [answer for row in result["rows"] for answer in row["answers"]]
     assert [answer["distance"] for answer in answers] == list(table.cf_distance.dropna())
-    assert answers[0]["changes"] == [{"feature": "b", "from": 1, "to": 5}]
+    assert answers[0]["changes"] == [{"feature": "b", "from": 1, "to": 5, "further": 6}]
     assert answers[0]["cells"] == ["2", "5", "u"]
 
 
@@ -162,7 +156,7 @@ def test_the_table_shows_changes_and_probabilities(bench):
         run("explain", "--target=1", *bench.files(M, SQUARE, "id,a,b\nA-1,2,1\n"), "--max-changes", 1).split()
     )
     assert "Row 0 (id A-1): found" in shown
-    assert "1 b 1 5 0.002 -> 0.881 0.4" in shown
+    assert "1 b 1 5 or somewhat more 0.002 -> 0.881 0.4" in shown
 
 
 def test_text_stays_text(bench):

@@ -168,6 +168,7 @@ def test_scikit_learn_regressors(bench, model):
 
 
 @pytest.mark.parametrize("activation", ["tanh", "logistic"])
+@pytest.mark.stated
 def test_smooth_networks_are_searched_and_proved_and_refuse_the_programs(bench, activation):
     data, signal = table()
     model = make_pipeline(SCALED(), MLPClassifier((8, 8), activation, solver="lbfgs", random_state=0))

@@ -143,7 +143,7 @@ def peak_kibibytes(*words):
 def test_memory_does_not_grow_with_the_rows(bench):
     def peak(rows):
         words = bench.files(M, SQUARE, "a,b,id\n" + f"9,9,{'x' * 100}\n" * rows)
-        return peak_kibibytes("explain", *words, "--out", bench.folder / "a.json")
+        return peak_kibibytes("explain", "--target=1", *words, "--out", bench.folder / "a.json")
 
     assert peak(100_000) < peak(20_000) + 4096
     assert len(json.loads((bench.folder / "a.json").read_text())["rows"]) == 20_000

@@ -57,6 +57,7 @@ def layers_of(bench, model):
     return re.search(r"\nLayers\n(.*?)\n\n", text, re.S)[1].split("\n")
 
 
+@pytest.mark.stated
 def test_the_example_in_the_docs(bench):
     """0.9 log(1 + income) + 0.4 > 9.5 from an income of 24,616.2, and without a home from 38,392.2."""
     model = json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs" / "model-file.md").read_text(), re.S)[1])
@@ -93,6 +94,7 @@ def test_a_linear_head_folds_into_its_parts(bench):
         assert (answer.cf_status, (answer.a, answer.b)) == ("optimal", best)
 
 
+@pytest.mark.stated
 def test_a_condition_tests_a_combination_of_categories(bench):
     data, rows = (
         GRID.assign(plan=np.resize(["short", "long"], len(GRID))),

@@ -157,6 +157,7 @@ def opset_5_trees(mode, transform=0, **changes):
 
 
 @pytest.mark.parametrize("mode", range(6))
+@pytest.mark.stated
 def test_opset_5_trees_in_every_mode(bench, mode):
     data = pd.DataFrame([(a, b) for a in [0, 0.5, 1, np.nan] for b in [0, 1, 2]], columns=["a", "b"])
     model = opset_5_trees(mode)

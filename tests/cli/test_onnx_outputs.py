@@ -36,6 +36,7 @@ PROBABILITIES = {
 
 
 @pytest.mark.parametrize("kind", PROBABILITIES)
+@pytest.mark.stated
 def test_a_probability_is_read_as_one(bench, kind):
     model = built(*PROBABILITIES[kind])
     answers = bench.explain(model, DATA, DATA, QUICK)

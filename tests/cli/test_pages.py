@@ -23,6 +23,7 @@ def explained(bench, *flags, target=1, model=M, data=SQUARE, rows="a,b\n2,1\n", 
     return json.loads((bench.folder / "a.json").read_text())
 
 
+@pytest.mark.stated
 def test_a_sentence_claims_a_range_only_where_one_was_proved(bench):
     def said(*flags, **more):
         return explained(bench, "--lof-max", "off", *flags, rules=RULES, **more)["rows"][0]["sentence"]
@@ -140,7 +141,7 @@ def test_odd_text_stays_text_in_both_pages(bench, browser):
     run("explain", *odd_files(bench), "--out", bench.folder / "a.html")
     browser.get((bench.folder / "a.html").as_uri())
     assert texts(browser, ".labels") == [f"id {text}" for text in ODD]
-    sentence = f'Accepted if <b> is 2 <i> (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
+    sentence = f'Accepted if <b> is 2 <i> or somewhat more (now 1) and =kind is "=1+1" (now "{ODD[0]}").'
     assert texts(browser, ".sentence")[0] == sentence
     assert texts(browser, "main :is(script, img, b, i)") == []
     search(browser, "zoe")

@@ -56,6 +56,7 @@ def passes_check(bench, model, data, rows, flags):
         ),
     ],
 )
+@pytest.mark.stated
 def test_a_published_form_is_read(bench, text, flags):
     first = bench.explain(WITH_JOB, text, text, OFF + flags).iloc[0]
     assert (first.cf_row, first.a, first.job) == (0, 2, "A171")
@@ -114,6 +115,7 @@ def test_a_first_row_is_not_taken_for_the_header_of_a_matrix(bench):
     assert len(bench.explain(matrix, "0,1\n" + table, "0,1\n" + table, OFF)) == 3
 
 
+@pytest.mark.stated
 def test_each_file_may_have_its_own_flags(bench):
     flags = OFF + "--columns data=b,a --columns rows=a,b --missing data=? --percent rows=number"
     assert bench.explain(M, "0,0\n10,10.5\n7.5,?\n", "2%,1\n?,1\n", flags).cf_status[1] == "bad_row"
@@ -131,6 +133,7 @@ def test_each_file_may_have_its_own_flags(bench):
         ("fraction", "0.5", "0.5"),
     ],
 )
+@pytest.mark.stated
 def test_a_percentage_is_written_as_the_model_takes_it(bench, reading, cell, written):
     rows, flags = f"a,b,other\n{cell},1%,5%\n", OFF + f"--percent {reading}"
     answer = bench.explain(M, SQUARE + "0.5,0.5\n", rows, flags)

@@ -11,6 +11,7 @@ from models import SQUARE, M, linear
 from ratio import DERIVED, RATIO, RATIO_ROW, RATIOS, WIDE, condition, moves, saved
 from test_check import check
 
+pytestmark = pytest.mark.stated
 WORDED = DERIVED + "frozen = ['b']\nfeatures.r = {label = 'the ratio', unit = '%'}\n"
 CAP = condition("policy", "b <= 3", label="the cap")
 LEVELS = linear([1, 0, 20], -15, {"a": None, "c": ["x", "y"]}), "a,c\n0,x\n10,y\n", "a,c\n0,x\n"

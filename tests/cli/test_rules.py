@@ -3,6 +3,7 @@
 import re
 import tomllib
 
+import pandas as pd
 import pytest
 from harness import LOAN, ROOT, run
 from models import SQUARE, M, linear
@@ -98,6 +99,7 @@ def test_a_one_hot_group_moves_as_one(bench, no, yes):
     assert "name the group" in bench.refusal(model, data, rows, rules=f"frozen = ['north']\n{group}dropped = 'west'")
 
 
+@pytest.mark.stated
 def test_types_override_the_guess(bench):
     row, flags = "a,b\n2,1\n", "--lof-max off"
     assert bench.explain(M, SQUARE, row, flags, "features.b.type = 'number'").b[0] == approx(4, abs=1e-4)
@@ -112,21 +114,19 @@ def test_limits_on_ordered_levels_count_places(bench):
     assert list(answers.cf_distance.fillna(-1)) == [-1, 0.5]
 
 
-def test_the_starter_file_restricts_nothing_and_its_examples_are_valid(bench):
-    starter = run("rules", *bench.files(*FILES[:2]))
+def test_the_starter_file_states_the_defaults_and_replaces_no_file(bench):
+    starter = run("rules", *bench.files(*FILES[:2]), "--target=approved")
     assert bench.explain(*FILES, "--target approved", starter).equals(bench.explain(*FILES, "--target approved"))
-    uncommented = re.sub(r"^# (?=\w+ = |\[\[)", "", starter, flags=re.MULTILINE)
-    assert tomllib.loads(uncommented)["features"]["housing"]["allowed"] == ["family", "own", "rent"]
-    assert "only up" in run("inspect", *bench.files(*FILES[:2], rules=uncommented))
+    assert "only up" in run("inspect", *bench.files(*FILES[:2], rules=starter))
     assert "exists" in run("rules", *bench.files(*FILES[:2]), "--out", bench.folder / "rules.toml", status=2)
 
 
 def test_the_starter_file_quotes_awkward_names(bench):
-    levels = ['a "b"\\', "Zoë\nx"]
-    model = linear([1, 0, 1], 0, {"net pay.eur": None, "c": levels})
-    starter = run("rules", *bench.files(model, "net pay.eur,c\n1,\n2,\n"))
-    rules = tomllib.loads(re.sub(r"^# (?=allowed)", "", starter, flags=re.MULTILINE))
-    assert rules["features"] == {"net pay.eur": {}, "c": {"allowed": sorted(levels)}}
+    name = 'a "b"\\ Zoë\nx'
+    model = linear([1, 0, 1], 0, {"net pay.eur": None, name: ["x", "y"]})
+    starter = run("rules", *bench.files(model, pd.DataFrame({"net pay.eur": [1, 2], name: ["x", "y"]})))
+    rules = tomllib.loads(starter)
+    assert (rules["actionable"], rules["features"]) == (["net pay.eur", name], {"net pay.eur": {"digits": 3}})
 
 
 def test_inspect_shows_what_was_understood(bench):
@@ -145,6 +145,7 @@ def test_inspect_shows_what_was_understood(bench):
         assert part in shown
 
 
+@pytest.mark.stated
 def test_every_example_in_the_manual_is_valid(bench):
     """Those for reachml's users have columns and tests of their own."""
     pages = "".join((ROOT / "docs" / name).read_text() for name in ["rules.md", "expressions.md"])
@@ -155,6 +156,8 @@ def test_every_example_in_the_manual_is_valid(bench):
         if "one_hot" in rules:
             columns = dict.fromkeys(["region_north", "region_south"])
             files = linear([1, 1], 0, columns), ",".join(columns) + "\n0,1\n0,0\n"
+        elif "debt_ratio" in rules:
+            files = linear([1, 1], 0, dict.fromkeys(["debt_ratio", "months"])), "debt_ratio,months\n0.1,12\n0.5,24\n"
         else:
             files = FILES[0], LOAN / "lender" / "past.csv"
         assert "Rules\n  none" not in run("inspect", *bench.files(*files, rules=rules)) or "type" in rules
@@ -178,6 +181,7 @@ def test_whole_numbers_on_an_equality_are_found(bench, norm):
     assert bench.explain(*files, f"--lof-max off --norm {norm}", rules).b[0] == 3689
 
 
+@pytest.mark.stated
 def test_a_generous_limit_costs_no_precision(bench):
     answers = bench.explain(linear([100], -31), "a\n0\n0.95\n", "a\n0.25\n", "--lof-max off", "features.a.max = 1e6")
     assert answers.a[0] == approx(0.31, abs=1e-5)

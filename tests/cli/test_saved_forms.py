@@ -171,6 +171,7 @@ def test_another_separator_is_named_with_its_flag(bench):
 
 
 @pytest.mark.parametrize("encoding", ["UTF-16", "UTF-16LE", "GB18030"])
+@pytest.mark.stated
 def test_another_encoding_is_read_only_when_it_is_named(bench, encoding):
     data, rows, rules = (text.encode(encoding) for text in [plain(pd.concat([DATA] * 999)), plain(ROWS), RULES])
     assert "--encoding" in bench.refusal(MODEL, data, rows)

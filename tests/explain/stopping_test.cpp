@@ -43,7 +43,7 @@ class Stopping : public testing::Test {
 };
 
 TEST_F(Stopping, EachRowSaysWhyItEndedAndWhatItCost) {
-  const Explainer explainer = loans();
+  const Explainer explainer = loans(stated());
   const Explanation searched = explainer.explain(first, options).front();
   EXPECT_EQ(searched.stop_reason, StopReason::finished);
   EXPECT_GT(searched.work.passes, 0);
@@ -127,7 +127,7 @@ TEST_F(Stopping, AProofThatStaysOpenLeavesTimeForTheRanges) {
 }
 
 TEST_F(Stopping, TheSearchForBlockersHasALimitOfItsOwn) {
-  const Explainer explainer = loans(hopeless());
+  const Explainer explainer = loans(stated(hopeless()));
   options.prove = true;
   options.time_limit = 1;
   const auto blockers = [&] {

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from harness import STATED
 from scipy import special
 from sklearn import decomposition, ensemble, feature_selection, impute, linear_model, neural_network, svm, tree
 from sklearn import preprocessing as prep
@@ -261,7 +262,7 @@ def assert_explained(model, data, classes, predict=None, scorer=None, tolerance=
     rules = (
         {"features": {"plan": {"type": "category"}}} if "plan" in columns_taken(model, Data(*to_data(data)), []) else {}
     )
-    explainer = elsewise.Explainer(model, data, rules)
+    explainer = elsewise.Explainer(model, data, rules | STATED)
     answers = explainer.explain(rows, target=target, prove=True, lof_max="off", threads=1, progress=False).to_frame()
     np.testing.assert_allclose(answers.cf_before, own_predictions(scorer, rows)[:, -1], tolerance, tolerance)
     assert set(answers.cf_status) <= {"optimal", "impossible"}, answers.cf_note.tolist()

@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 import pytest
+from harness import STATED
 from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -65,7 +66,7 @@ def test_predict_agrees_with_every_status(name):
             assert target == "high"
             continue
         try:
-            explainer = elsewise.Explainer(model, data)
+            explainer = elsewise.Explainer(model, data, STATED)
         except elsewise.InputError as error:
             assert pytest.RaisesExc(match=CAUSES).matches(error), error
             print("SWEEP", name, target, "refused")
@@ -102,7 +103,7 @@ def test_predict_agrees_with_every_status_behind_a_transformer(name):
         except (ValueError, TypeError, AttributeError):
             print("SWEEP", name, "unfit")
             return
-        explainer = elsewise.Explainer(model, WHOLE)
+        explainer = elsewise.Explainer(model, WHOLE, STATED)
         is_provable = "a callback" not in explainer.inspect()
         answers = explainer.explain(ROWS, target=1, lof_max="off", prove=is_provable, progress=False).to_frame()
         assert list(answers.cf_status == "already") == list(model.predict(ROWS) == 1)

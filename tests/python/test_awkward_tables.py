@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from harness import STATED
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
@@ -173,7 +174,7 @@ def check(seed):
             with pytest.raises(elsewise.InputError, match='"b"'):
                 elsewise.Explainer(case.model, given[0].rename(columns={"b": pick(random, ["B", "b ", "bb"])}))
             return []
-    explainer = elsewise.Explainer(case.model, given[0])
+    explainer = elsewise.Explainer(case.model, given[0], STATED)
     is_read = not isinstance(case.model, ByLookUp) and "GaussianNB" not in repr(case.model)
     answers = explainer.explain(given[1], target=case.target, prove=is_read, lof_max="off", threads=1).to_frame()
 

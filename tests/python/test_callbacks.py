@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from harness import STATED
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
@@ -49,9 +50,7 @@ def fitted(data, last):
 
 
 def explain(model, data, rows, rules=None, target=1, **options):
-    return (
-        elsewise.Explainer(model, data, rules=rules).explain(rows, target=target, progress=False, **options).to_frame()
-    )
+    return elsewise.Explainer(model, data, rules).explain(rows, target=target, progress=False, **options).to_frame()
 
 
 @pytest.mark.parametrize(
@@ -82,7 +81,7 @@ def test_few_calls_come_near_the_proved_distance(data, last, is_verdict, most_ca
 
 def test_a_time_limit_that_is_up_at_once_leaves_answers(data):
     rows, function = data[signal(data) < 0].head(10), Counted(chance)
-    explainer = elsewise.Explainer(function, data)
+    explainer = elsewise.Explainer(function, data, STATED)
     function.calls = 0
     answers = explainer.explain(rows, target=1, time_limit=1e-9, progress=False).to_frame()
     assert (answers.cf_status == "found").all()
@@ -111,7 +110,7 @@ def test_options_under_rules_agree_with_enumeration(norm):
         "link": [{"terms": {"a": 1, "c": -1}, "max": 1}],
     }
     row = pd.DataFrame({"a": [2], "b": [3], "c": [2], "d": [1]})
-    explainer = elsewise.Explainer(score, grid, rules=rules, model_output="logit")
+    explainer = elsewise.Explainer(score, grid, rules | STATED, model_output="logit")
     answers = explainer.explain(row, target=1, norm=norm, options=2, lof_max="off", progress=False).to_frame()
     assert len(answers) == 2
 

@@ -74,7 +74,7 @@ def test_rules_hold_as_a_dict_or_a_file_and_after_a_pickle(tmp_path, kind, form)
         assert (answer.cf_changes["Zoë"], answer.cf_note["Zoë"]) == (1, "the row breaks the rule")
         assert list(result.changes().feature) == ["a"]
         assert result.sentences()["Zoë"] == (
-            "Accepted if a is 8 (now 2). As a result, r is about 2.667 (now about 0.6667). "
+            "Accepted if a is 8 or somewhat more (now 2). As a result, r is about 2.667 (now about 0.6667). "
             "This meets the rule, which the row now breaks."
         )
 
@@ -173,7 +173,7 @@ def test_the_command_checks_what_python_saved_from_a_dict(tmp_path):
     )
     assert said.endswith("Answers: 1 passed, 0 failed\n")
     whole = json.loads((tmp_path / "a.json").read_text())
-    assert whole["rows"][0]["answers"][0]["changes"] == [{"feature": "a", "from": 2, "to": 9}]
+    assert whole["rows"][0]["answers"][0]["changes"] == [{"feature": "a", "from": 2, "to": 9, "further": 10}]
     (tmp_path / "rules.toml").write_text(whole["settings"]["rules"])
     assert explainer_of("pipeline", tmp_path / "rules.toml").inspect() == explainer.inspect()
 

@@ -48,13 +48,13 @@ What would change the decision
 An option is enough if all its steps are taken, and everything else stays the same.
 
 Option 1
-  - Raise the term from 1 to 5.
+  - Raise the term from 1 to 5 or somewhat more.
 
 One change alone
 ----------------
 
 Each of these would be enough by itself:
-  - Raise the term from 1 to 5.
+  - Raise the term from 1 to 5 or somewhat more.
 
 Not enough alone
 ----------------

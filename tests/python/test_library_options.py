@@ -12,6 +12,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
+from harness import STATED
 from interpret.glassbox import ExplainableBoostingClassifier
 from recipes import SMALL, assert_described, boosted, chain, description, forest, logistic
 from scipy import stats
@@ -35,7 +36,7 @@ QUIET = {"threads": 1, "progress": False, "lof_max": "off"}
 
 def assert_proved(model, accepts, target=1, data=WHOLE, rows=ROWS, output=None, **options):
     """`accepts` judges a frame."""
-    explainer = elsewise.Explainer(model, data, model_output=output)
+    explainer = elsewise.Explainer(model, data, STATED, model_output=output)
     answers = explainer.explain(rows, target=target, prove=True, **QUIET, **options).to_frame()
     assert set(answers.cf_status) <= {"already", "optimal", "impossible"}
     assert_agrees(accepts, rows, answers)
@@ -173,7 +174,7 @@ def test_a_calibrated_lightgbm_forest_is_calibrated_on_the_sum_of_its_trees():
 def test_temperature_scaling_of_a_forest_with_unanimous_votes(labels, ensemble):
     needs_sklearn("1.8")
     model = CalibratedClassifierCV(forest().set_params(max_depth=None), method="temperature", cv=2, ensemble=ensemble)
-    explainer = elsewise.Explainer(model.fit(WHOLE, labels), WHOLE)
+    explainer = elsewise.Explainer(model.fit(WHOLE, labels), WHOLE, STATED)
     answers = explainer.explain(ROWS, target=1, threshold=0.52, prove=True, **QUIET).to_frame()
     assert list(answers.cf_before) == pytest.approx(list(model.predict_proba(ROWS)[:, 1]), abs=2e-5)
     assert_nearest_on_grid(lambda frame: model.predict_proba(frame)[:, 1] > 0.52, ROWS, answers)

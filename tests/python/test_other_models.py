@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from harness import STATED
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     GradientBoostingRegressor,
@@ -75,7 +76,7 @@ def test_fitted_models_of_mixed_kinds_agree_with_enumeration(seed):
     def accepts(rows, count=None):
         return np.all([judge(rows) for judge in judges[:count]], axis=0)
 
-    explainer = elsewise.Explainer(models[0], WHOLE, also=models[1:today], robust_to=models[today:])
+    explainer = elsewise.Explainer(models[0], WHOLE, STATED, also=models[1:today], robust_to=models[today:])
     rows = WHOLE.head(12)
     answers = explainer.explain(rows, prove=True, gap=0, **PLAIN).to_frame()
     is_rejected = ~accepts(rows, today)
@@ -116,7 +117,7 @@ def test_check_and_the_audit_name_each_model(lender):
     assert (verdicts.attrs["accepted"]["model"], verdicts.attrs["accepted"]["fraud"]) == (1, 0)
     assert lender.check(ROWS, lender.explain(ROWS, **PLAIN).to_frame(), **PLAIN).passed.all()
 
-    frozen = elsewise.Explainer(CREDIT, WHOLE, {"frozen": ["a"]}, also=Also(FRAUD, target=0))
+    frozen = elsewise.Explainer(CREDIT, WHOLE, STATED | {"frozen": ["a"]}, also=Also(FRAUD, target=0))
     counts = frozen.audit(ROWS, prove=True, **PLAIN).set_index(["section", "item"])["count"]
     assert counts["outcome", "impossible"] == counts["blocker", 'the model "also[0]"'] == 2
 
@@ -198,14 +199,14 @@ def test_a_cell_may_be_missing_only_if_every_model_that_reads_it_takes_that(tmp_
     )
 
 
-def test_columns_of_one_model_alone_are_features_and_starter_rules_are_the_first_models():
+def test_columns_of_one_model_alone_are_features_also_in_the_starter_rules():
     data = WHOLE.assign(c=np.resize([0, 1], len(WHOLE)), town=np.resize(["x", "y", "z"], len(WHOLE)))
     encoder = make_column_transformer((OneHotEncoder(), ["town"]), ("passthrough", ["c"]))
     local = make_pipeline(encoder, LogisticRegression()).fit(data, (data.town == "z").astype(int))
     explainer = elsewise.Explainer(CREDIT, data, also=[local])
     answer = explainer.explain({"a": 9, "b": 9, "c": 0, "town": "x"}, prove=True, **PLAIN).to_frame()
     assert answer[["cf_status", "cf_changes", "town"]].to_numpy().tolist() == [["optimal", 1, "z"]]
-    assert explainer.starter_rules() == elsewise.Explainer(CREDIT, data).starter_rules()
+    assert 'actionable = ["a", "b", "c", "town"]' in explainer.starter_rules()
 
 
 def test_every_model_sees_a_derived_column_follow():

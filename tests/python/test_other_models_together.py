@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import requests
 import xgboost
+from harness import STATED
 from serving import serving
 from sklearn.compose import make_column_transformer
 from sklearn.neighbors import KNeighborsClassifier
@@ -56,7 +57,7 @@ def test_levers_and_answers_under_rules_for_one_call_agree_with_enumeration(seed
     def is_valid(rows):
         return accepts(rows) & (rows.a >= low) & (rows.b <= high)
 
-    explainer = elsewise.Explainer(models[0], WHOLE, also=models[1:today], robust_to=models[today:])
+    explainer = elsewise.Explainer(models[0], WHOLE, STATED, also=models[1:today], robust_to=models[today:])
     explainer = pickle.loads(pickle.dumps(explainer))
     rows = WHOLE.head(12)
     is_rejected, valid = ~accepts(rows, today), GRID[is_valid(GRID)]
@@ -78,12 +79,16 @@ def test_levers_and_answers_under_rules_for_one_call_agree_with_enumeration(seed
 
 def test_a_letter_has_what_every_model_accepts_and_names_none(lender):
     letters = lender.explain(ROWS, prove=True, **PLAIN).letters()
-    assert "Raise a from 1 to 3." in letters[1]
-    assert "Raise a from 4 to 8." in letters[0] and "Raise b from 2 to 6." in letters[0]
+    assert "Raise a from 1 to 3 or somewhat more." in letters[1]
+    assert (
+        "Raise a from 4 to 8 or somewhat more." in letters[0] and "Raise b from 2 to 6 or somewhat more." in letters[0]
+    )
     assert "does not meet" not in letters[3]
     assert not any(word in letter for letter in letters for word in ["fraud", "robust_to", "model"])
     narrowed = lender.explain(ROWS, rules={"frozen": ["a"]}, prove=True, **PLAIN).letters()
-    assert "Raise b from 2 to 6." in narrowed[0] and not any("Raise a" in letter for letter in narrowed)
+    assert "Raise b from 2 to 6 or somewhat more." in narrowed[0] and not any(
+        "Raise a" in letter for letter in narrowed
+    )
 
 
 def test_a_letter_rules_out_only_what_todays_models_reject():

@@ -57,7 +57,7 @@ def test_every_command_has_its_python_form(tmp_path):
     frame = result.to_frame().drop(columns="cf_note").reset_index(drop=True)
     pd.testing.assert_frame_equal(frame, expected, check_dtype=False)
     assert explainer.inspect() == run("inspect", *files)
-    assert explainer.starter_rules() == run("rules", *files[:4])
+    assert elsewise.Explainer(files[1], read(files[3])).starter_rules() == run("rules", *files[:4])
     compared = explainer.evaluate(rows, ["search", "observed"], target="approved")
     assert (list(compared.method), compared.answered[0]) == (["search", "observed"], 1)
     explainer.write_mip(tmp_path / "row.lp", rows, target="approved", lof_max="off")
@@ -320,7 +320,7 @@ def test_reports_have_their_python_forms(tmp_path):
     words = ["--model", LOAN / "model.onnx", "--data", LOAN / "train.csv", "--rows", LOAN / "rejected.csv"]
     result = explainer.explain(rows, target="approved", options=2)
     assert result.sentences().index.equals(result.to_frame().index)
-    assert result.sentences().iloc[0].startswith("Accepted if age is 27 (now 25), the time in the job is 4 years")
+    assert result.sentences().iloc[0].startswith("Accepted if age is 27 or somewhat more (now 25), the time in the job")
     result.write(tmp_path / "a.html")
     assert "A-1001" in (tmp_path / "a.html").read_text()
 

@@ -90,7 +90,7 @@ def test_a_random_pipeline_is_scored_and_proved_as_it_predicts(seed, tmp_path):
     (tmp_path / "rules.toml").write_text('[features.plan]\ntype = "category"\n[features.flag]\ntype = "category"')
     read_columns = {column["name"] for column in json.loads(text)["columns"]}
     rules = ["--rules", tmp_path / "rules.toml"] * ({"plan", "flag"} <= read_columns)
-    options = ["--target", wanted, "--prove", "--lof-max", "off", "--out", tmp_path / "out.csv"]
+    options = ["--target", wanted, "--no-infer", "--prove", "--lof-max", "off", "--out", tmp_path / "out.csv"]
     run("explain", "--model", tmp_path / "model.json", *files, *rules, *options)
     theirs = read(tmp_path / "out.csv")
     assert list(theirs.cf_status) == list(answers.cf_status)

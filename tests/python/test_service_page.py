@@ -95,7 +95,7 @@ def test_a_row_is_entered_and_a_feature_locked_by_keyboard_alone(browser, url, e
     before = settled(browser)
     assert before == sentences(explainer)
     assert "open debts" in " ".join(before)
-    assert "is 1 (now 2)" in levers(browser)["the number of open debts"]
+    assert "is 1 or somewhat less (now 2)" in levers(browser)["the number of open debts"]
 
     webdriver.ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB * 6).key_up(Keys.SHIFT).send_keys(
         " "
@@ -163,7 +163,7 @@ def test_odd_text_stays_text(browser):
         assert set(texts(browser, ".value option")) == {"", *ODD_LEVELS}
         paste(browser, json.dumps({"id": ODD_LEVELS[5], "<b>": 1, "$kind$": ODD_LEVELS[0]}))
         assert settled(browser) == [
-            f'Accepted if <b> is 2 <i>$_$ (now 1) and $kind$ is "=1+1" (now "{ODD_LEVELS[0]}").'
+            f'Accepted if <b> is 2 <i>$_$ or somewhat more (now 1) and $kind$ is "=1+1" (now "{ODD_LEVELS[0]}").'
         ]
         assert set(levers(browser)) == {"<b>", "$kind$"}
         assert texts(browser, "main :is(script, img, b, i)") == []

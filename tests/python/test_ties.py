@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from harness import runtime_outputs
+from harness import STATED, runtime_outputs
 from oracle import CASES
 from skl2onnx import to_onnx
 from sklearn import ensemble
@@ -104,14 +104,14 @@ def judge(explainer, accepted, **options):
 def test_no_bound_passes_a_point_that_the_model_accepts(kind, how):
     for seed in SEEDS:
         model, data, options, accepted = fitted(kind, seed)
-        share = judge(elsewise.Explainer(model, data), accepted, **options, **how)
+        share = judge(elsewise.Explainer(model, data, STATED), accepted, **options, **how)
         assert share == 1 if "whole votes" in kind else share > 0.3
 
 
 @pytest.mark.parametrize("kind", ["six trees", "whole votes", "a threshold"])
 def test_nor_does_one_of_mip(kind):
     model, data, options, accepted = fitted(kind, 1)
-    share = judge(elsewise.Explainer(model, data), accepted, **options, method="mip")
+    share = judge(elsewise.Explainer(model, data, STATED), accepted, **options, method="mip")
     assert share == 1 if "whole votes" in kind else share > 0.3
 
 
@@ -120,7 +120,7 @@ def test_a_saved_forest_claims_nothing_that_its_predict_denies(kind, tmp_path):
     for seed in SEEDS:
         model, data, options, accepted = fitted(kind, seed)
         elsewise.Explainer(model, data).save_model(tmp_path / "model.json")
-        share = judge(elsewise.Explainer(tmp_path / "model.json", data), accepted, **options, prove=True)
+        share = judge(elsewise.Explainer(tmp_path / "model.json", data, STATED), accepted, **options, prove=True)
         assert share == 1 if "whole votes" in kind else share > 0.3
 
 
@@ -130,7 +130,7 @@ def test_an_exported_forest_claims_nothing_that_its_runtime_denies(trees, size, 
     exported = to_onnx(forest(0, trees).fit(data, labels), data.to_numpy("float32")[:1], options={"zipmap": False})
     (tmp_path / "model.onnx").write_bytes(exported.SerializeToString())
     accepted = runtime_outputs(exported, GRID)[0] == 1
-    share = judge(elsewise.Explainer(tmp_path / "model.onnx", data), accepted, target=1, prove=True)
+    share = judge(elsewise.Explainer(tmp_path / "model.onnx", data, STATED), accepted, target=1, prove=True)
     assert share == 1 if trees in (4, 100) else share > 0.3
 
 
@@ -138,7 +138,7 @@ def test_several_forests_are_each_asked():
     for seed in SEEDS:
         first, data, _, by_first = fitted("fractions", seed)
         second, _, _, by_second = fitted("six trees", seed)
-        explainer = elsewise.Explainer(first, data, also=[second])
+        explainer = elsewise.Explainer(first, data, STATED, also=[second])
         assert judge(explainer, by_first & by_second, target=1, prove=True) > 0.3
 
 
@@ -147,7 +147,7 @@ def test_no_lever_is_said_to_be_farther_than_it_is(kind):
     for seed in SEEDS:
         model, data, options, accepted = fitted(kind, seed)
         settings = {key: value for key, value in EXACT.items() if key != "gap"}
-        levers = elsewise.Explainer(model, data).levers(GRID[~accepted], **settings, **options)
+        levers = elsewise.Explainer(model, data, STATED).levers(GRID[~accepted], **settings, **options)
         assert {"optimal", "impossible"} <= set(levers.status)
         for lever in levers[levers.status.isin(["optimal", "impossible"])].itertuples():
             row, others = GRID.loc[lever.Index], [name for name in GRID if name != lever.feature]

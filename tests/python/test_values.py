@@ -15,6 +15,7 @@ import polars
 import pyarrow
 import pytest
 import scipy.sparse
+from harness import STATED
 from pytest import approx
 from sklearn.linear_model import LinearRegression
 from values import DATA, MODEL, QUIET, ROW, explain, linear, sigmoid
@@ -89,8 +90,8 @@ def test_a_small_integer_is_widened_where_the_answer_needs_it(dtype, cut, answer
 
 
 @pytest.mark.parametrize(("kind", "back"), [(Decimal, Decimal), (Fraction, float), (int, float), (float, float)])
-def test_a_changed_number_in_an_object_column_is_a_number(explainer, kind, back):
-    answer = explainer.explain(pd.DataFrame({"a": [2], "b": [kind(1)]}, dtype=object), **QUIET).to_frame().b[0]
+def test_a_changed_number_in_an_object_column_is_a_number(kind, back):
+    answer = explain(MODEL, DATA, pd.DataFrame({"a": [2], "b": [kind(1)]}, dtype=object), STATED).b[0]
     assert isinstance(answer, back) and 4 < answer < 4.02
 
 

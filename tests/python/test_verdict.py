@@ -10,6 +10,7 @@ import onnx
 import pandas as pd
 import pytest
 import xgboost
+from harness import STATED
 from models import M
 from pytest import approx
 from sklearn import ensemble, linear_model, model_selection, svm
@@ -69,7 +70,7 @@ CUT_OFFS = {
 @pytest.mark.parametrize("kind", CUT_OFFS)
 def test_the_models_own_cut_off_is_proved_for_either_class(kind, wanted):
     model, rows = CUT_OFFS[kind]().fit(WHOLE, LABELS), WHOLE.head(40)
-    answers = explain(model, WHOLE, rows, target=wanted, prove=True)
+    answers = explain(model, WHOLE, rows, STATED, target=wanted, prove=True)
     assert set(answers.cf_status) <= PROVED
     assert_agrees(lambda frame: model.predict(frame) == wanted, rows, answers)
     assert_nearest_on_grid(lambda frame: model.predict(frame) == wanted, rows, answers)
@@ -236,10 +237,10 @@ def test_a_conversion_that_differs_on_the_data_or_only_on_probes_gives_way():
 
 def test_an_answer_that_the_model_itself_rejects_is_sought_again():
     row = pd.DataFrame({"a": [1.0], "b": [1.0]})
-    first = explain(tampered(lambda frame: frame.a > -1), DATA, row).b[0]
+    first = explain(tampered(lambda frame: frame.a > -1), DATA, row, STATED).b[0]
     model = tampered(lambda frame: frame.b != first)
     with pytest.warns(elsewise.CallbackWarning, match="option 1"):
-        answers = explain(model, DATA, row, prove=True)
+        answers = explain(model, DATA, row, STATED, prove=True)
     assert (answers.cf_status[0], model.predict(answers[["a", "b"]])[0]) == ("found", 1)
 
 
@@ -248,7 +249,7 @@ def test_an_answer_that_the_model_itself_rejects_is_sought_again():
 def test_trees_behind_a_scaler_are_proved_on_values_that_lie_on_their_cuts(scaler, last):
     np.random.seed(0)
     model = make_pipeline(scaler(), last()).fit(WHOLE[:80], LABELS[:80])
-    answers = explain(model, WHOLE, WHOLE.head(60), prove=True)
+    answers = explain(model, WHOLE, WHOLE.head(60), STATED, prove=True)
     assert set(answers.cf_status) <= PROVED
     assert_nearest_on_grid(lambda frame: model.predict(frame) == 1, WHOLE.head(60), answers)
 
@@ -262,7 +263,7 @@ def test_a_cut_that_is_rounded_the_other_way_costs_only_the_proofs_that_reach_it
         predict=lambda frame: model.predict_proba(frame).argmax(axis=1),
     )
     rows = pd.DataFrame({"a": [2, 5, 8], "b": 0})
-    answers = explain(model, data, rows, prove=True)
+    answers = explain(model, data, rows, STATED, prove=True)
     assert list(answers.cf_status) == ["found", "already", "already"]
     assert (answers.cf_lower_bound[0], "a is 5" in answers.cf_note[0]) == (approx(0.3), True)
     assert explain(model, data, rows.head(1), {"features": {"a": {"max": 4}}}, prove=True).cf_status[0] == "impossible"
