@@ -211,6 +211,22 @@ def test_a_check_goes_by_the_rules_that_were_inferred_for_the_answers(bench, rng
     assert "frozen" in bench.out.read_text()
 
 
+def test_answers_of_earlier_releases_infer_nothing_and_their_wording_frees_a_column(bench):
+    data = pd.DataFrame({"age": np.arange(20, 70), "flag": np.arange(50) % 2})
+    rules = '[[policy]]\nthat = "flag == 0"\n[features.flag]\nlabel = "the flag"\n'
+    given = linear([1], -40.5, {"age": None}), data, pd.DataFrame({"age": [30], "flag": [1]})
+    saved, freed = bench.folder / "answers.json", rules + 'direction = "any"'
+    run("explain", *bench.files(*given, freed), "--no-infer", "--target", 1, "--out", saved)
+    record = json.loads(saved.read_text())
+    assert len(record["rows"][0]["answers"][0]["changes"]) == 2
+    record["settings"]["rules"] = rules
+    saved.write_text(json.dumps(record))
+    run("check", *bench.files(*given), "--answers", saved, status=3)
+    del record["settings"]["inferred"]
+    saved.write_text(json.dumps(record))
+    run("check", *bench.files(*given), "--answers", saved)
+
+
 @pytest.mark.cases
 def test_ficos_codes_and_inequalities(bench, score):
     data = read(CASES / "fico" / "train.csv")

@@ -3,6 +3,7 @@
 import json
 import pickle
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -243,6 +244,14 @@ def test_wording_alone_frees_no_column(lender):
         rules = STATED | {"policy": [{"that": "cards < 5"}], "features": {"cards": table}}
         result = elsewise.Explainer(model, data, rules).explain({"pay": 4000, "cards": 8}, **QUIET)
         assert changed(result) == ({"cards"} if is_free else set())
+
+
+def test_a_pickle_of_an_earlier_release_infers_nothing_even_when_pickled_anew():
+    explainer = pickle.loads((Path(__file__).parents[1] / "released" / "0.2.0" / "file.pickle").read_bytes())[
+        "explainer"
+    ]
+    for each in [explainer, pickle.loads(pickle.dumps(explainer))]:
+        assert "inferred" not in each.inspect(target="approved")
 
 
 def test_a_tiny_table_and_a_wide_one():
