@@ -16,7 +16,7 @@ namespace {
 constexpr double kConversionTolerance = 1e-4;
 
 std::vector<double> scores_of(const PreparedModel& model, const Pattern& pattern) {
-  std::unique_ptr<BoundModel> own;
+  std::shared_ptr<const BoundModel> own;
   if (!pattern.missing.empty()) own = model.without(pattern.missing);
   const BoundModel& bound = own ? *own : *model.bound;
   std::vector<double> all(pattern.points.size() * bound.outputs());

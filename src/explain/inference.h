@@ -1,8 +1,6 @@
 // What an Explainer infers, and keeps from one call to the next.
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,33 +10,11 @@
 #include <vector>
 
 #include "elsewise/explainer.h"
+#include "explain/recent_values.h"
 #include "space/rules/narrowing.h"
 #include "suggest/trends.h"
 
 namespace elsewise {
-
-/// The values of the last few keys. Safe to share between threads, which may each work out the same value.
-template <class Value>
-class RecentValues {
- public:
-  std::shared_ptr<const Value> get(const std::string& key, const std::function<std::shared_ptr<const Value>()>& make) {
-    std::unique_lock lock(mutex_);
-    for (const auto& [known, value] : values_) {
-      if (known == key) return value;
-    }
-    lock.unlock();
-    std::shared_ptr<const Value> value = make();
-    lock.lock();
-    if (values_.size() == kKept) values_.pop_front();
-    return values_.emplace_back(key, std::move(value)).second;
-  }
-
- private:
-  static constexpr std::size_t kKept = 6;
-
-  std::mutex mutex_;
-  std::deque<std::pair<std::string, std::shared_ptr<const Value>>> values_;
-};
 
 /// The arguments of an Explainer.
 struct Ingredients {

@@ -165,6 +165,12 @@ std::unique_ptr<PreparedModel> PreparedModel::on(const Space& space, const Datas
   return other;
 }
 
+std::shared_ptr<const BoundModel> PreparedModel::without(std::span<const std::size_t> missing) const {
+  return by_missing_.get(fmt::format("{}", fmt::join(missing, " ")), [&]() -> std::shared_ptr<const BoundModel> {
+    return source->bind(space_, data_, missing, columns);
+  });
+}
+
 const std::vector<double>& PreparedModel::data_scores(const StopToken& stop) const {
   const std::scoped_lock lock(scores_mutex_);
   if (!data_scores_.empty()) return data_scores_;

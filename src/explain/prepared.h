@@ -15,6 +15,7 @@
 #include "elsewise/explainer.h"
 #include "explain/inference.h"
 #include "explain/other_models.h"
+#include "explain/recent_values.h"
 #include "methods/methods.h"
 #include "model/model.h"
 #include "space/rules/narrowing.h"
@@ -28,10 +29,8 @@ class PreparedModel {
   PreparedModel(std::shared_ptr<const Model> model, const Space& space, const Dataset& data,
                 std::vector<std::size_t> places = {});
 
-  /// For a row that lacks some features.
-  [[nodiscard]] std::unique_ptr<BoundModel> without(std::span<const std::size_t> missing) const {
-    return source->bind(space_, data_, missing, columns);
-  }
+  /// For a row that lacks some features. The last few are kept, since many rows lack the same.
+  [[nodiscard]] std::shared_ptr<const BoundModel> without(std::span<const std::size_t> missing) const;
   /// The Space's column that feeds an input.
   [[nodiscard]] std::size_t column_of(std::size_t input) const { return columns.empty() ? input : columns[input]; }
 
@@ -71,6 +70,7 @@ class PreparedModel {
   mutable std::mutex scores_mutex_;
   mutable std::vector<double> data_scores_;
   mutable MethodCache method_cache_;
+  mutable RecentValues<BoundModel> by_missing_;
 };
 
 /// The model that an Explainer's own was converted from, and where the conversion cannot stand for it.

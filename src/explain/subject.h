@@ -58,7 +58,7 @@ class Subject {
   const Rulebook* rulebook_;
   std::vector<std::size_t> filled_;
   // A row with missing cells has models of its own, in which they are decided.
-  std::vector<std::unique_ptr<BoundModel>> own_models_;
+  std::vector<std::shared_ptr<const BoundModel>> own_models_;
   Panel own_panel_;
   std::optional<Workspace> own_workspace_;
   Workspace& shared_workspace_;

@@ -104,14 +104,16 @@ Proposal search(Problem& problem) {
   problem.set_stop(stop);
   plain.offer_findings();
   std::optional<Point> point = plain.point();
-  if (point && !problem.survives_overshoot(*point)) {
+  bool is_outlier = point && !problem.plausible(*point);
+  if (point && !is_outlier && !problem.survives_overshoot(*point)) {
     Incumbent with_overshoot(problem, false);
     mend_overshoot(problem, with_overshoot, *point);
     if (problem.decision().traits().has_steps || !with_overshoot.point())
       search_once(problem, with_overshoot, std::nullopt);
     point = with_overshoot.point();
+    is_outlier = point && !problem.plausible(*point);
   }
-  if (was_hurried || (point && !problem.plausible(*point))) {
+  if (was_hurried || is_outlier) {
     Incumbent with_lof(problem, true);
     if (was_hurried) with_lof.offer_findings();
     search_once(problem, with_lof, point);

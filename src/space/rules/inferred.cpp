@@ -111,7 +111,7 @@ bool leaves_room(const FeatureRules& stated, const Number& number, int digits) {
   const double low = stated.min.value_or(number.ordinary_low);
   const double high = stated.max.value_or(number.ordinary_high);
   const double size = std::max(std::abs(low), std::abs(high));
-  const double step = std::pow(10.0, std::floor(std::log10(size)) + 1 - digits);
+  const double step = Digits(digits, number).step_at(size);
   if (number.whole && step <= 1) return true;
   const auto is_wide = [&](const std::optional<Amount>& most) {
     return !most || most->value == 0 || most->value >= (most->percent ? std::pow(10.0, 3 - digits) : step);
