@@ -74,7 +74,7 @@ def test_rules_hold_as_a_dict_or_a_file_and_after_a_pickle(tmp_path, kind, form)
         assert (answer.cf_changes["Zoë"], answer.cf_note["Zoë"]) == (1, "the row breaks the rule")
         assert list(result.changes().feature) == ["a"]
         assert result.sentences()["Zoë"] == (
-            "Accepted if a is 8 or somewhat more (now 2). As a result, r is about 2.667 (now about 0.6667). "
+            "Accepted if a is 8 or somewhat more (now 2). With a at 8, r is about 2.667 (now about 0.6667). "
             "This meets the rule, which the row now breaks."
         )
 

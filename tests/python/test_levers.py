@@ -99,7 +99,7 @@ def test_the_command_gives_the_same_in_each_format(tmp_path):
     run("levers", *words, "--out", tmp_path / "levers.json")
     levers = [lever for row in json.loads((tmp_path / "levers.json").read_text())["rows"] for lever in row["levers"]]
     assert [lever["to"] for lever in levers] == list(ours.to)
-    assert any("As a result, the instalment is" in lever["sentence"] for lever in levers if lever["to"])
+    assert any("at 36 months, the instalment is" in lever["sentence"] for lever in levers if lever["to"])
     text = run("levers", *words)
     assert ["housing", "impossible", "family", "(frozen)"] in map(str.split, text.splitlines())
     assert ["no change alone is enough" in row for row in text.split("Row ")[1:]] == [False, False, False, True]
