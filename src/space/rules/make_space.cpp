@@ -52,7 +52,9 @@ void note_fineness(Number& number, std::span<const double> ordinary) {
     number.places = std::min(kAnyPlaces, std::max(number.places, decimal_places(value)));
     scale = std::pow(10.0, number.places);
   }
-  if (number.smallest > 0) number.places -= zeros;
+  // One size alone, as in a column of 0 and 10, may end in zeros by chance.
+  if (std::ranges::any_of(ordinary, [&](double value) { return std::abs(value) > number.smallest; }))
+    number.places -= zeros;
   // A stated type lets a column of whole numbers take fractions.
   if (number.places <= 0 && !number.whole) number.places = kAnyPlaces;
 }
