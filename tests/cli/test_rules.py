@@ -157,7 +157,8 @@ def test_every_example_in_the_manual_is_valid(bench):
             columns = dict.fromkeys(["region_north", "region_south"])
             files = linear([1, 1], 0, columns), ",".join(columns) + "\n0,1\n0,0\n"
         elif "debt_ratio" in rules:
-            files = linear([1, 1], 0, dict.fromkeys(["debt_ratio", "months"])), "debt_ratio,months\n0.1,12\n0.5,24\n"
+            columns = {"debt_ratio": None, "months": None, "savings": ["none", "small"]}
+            files = linear([1, 1, 0, 1], 0, columns), ",".join(columns) + "\n0.1,12,none\n0.5,24,small\n"
         else:
             files = FILES[0], LOAN / "lender" / "past.csv"
         assert "Rules\n  none" not in run("inspect", *bench.files(*files, rules=rules)) or "type" in rules

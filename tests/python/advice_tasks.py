@@ -12,7 +12,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from expression_tasks import shares
-from oracle import SLACK, Lof, category_rules
+from oracle import CASES, SLACK, Lof, category_rules
 from scipy.special import logit
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -26,6 +26,7 @@ SIZE, HOLES = 121, 12  # A column keeps an odd count of values, so its median is
 SAFE_MARGIN = 1e-3
 LOF_SLACK = 0.05  # Neighbours that tie but for rounding may be taken in any order.
 MOST_POINTS = 20_000
+MOST_BOXES = 2 * CASES  # Each costs a call of the models.
 
 # The lowest value, the highest, and the unit of the others; 0 for any real value.
 COLUMNS = [(0, 12, 1), (-6, 9, 1), (3, 130, 1), (-45, 60, 1), (1995, 2025, 1), (300, 2600, 100)]
@@ -258,7 +259,7 @@ class AdviceTask:
         """Gives their labels lazily, in the frame's order."""
         for test in [self.obeys, lambda _, some: self.margin(some) > SAFE_MARGIN, self.far_corners_are_accepted]:
             frame = frame[test(row, frame)] if len(frame) else frame
-        for first in range(0, len(frame), 32):
+        for first in range(0, min(len(frame), MOST_BOXES), 32):
             some = frame.iloc[first : first + 32]
             for label, point in some[self.is_typical(some, -LOF_SLACK)].iterrows():
                 if self.box_is_accepted(row, point, True):

@@ -266,7 +266,10 @@ def test_a_cut_that_is_rounded_the_other_way_costs_only_the_proofs_that_reach_it
     answers = explain(model, data, rows, STATED, prove=True)
     assert list(answers.cf_status) == ["found", "already", "already"]
     assert (answers.cf_lower_bound[0], "a is 5" in answers.cf_note[0]) == (approx(0.3), True)
-    assert explain(model, data, rows.head(1), {"features": {"a": {"max": 4}}}, prove=True).cf_status[0] == "impossible"
+    assert (
+        explain(model, data, rows.head(1), STATED | {"features": {"a": {"max": 4}}}, prove=True).cf_status[0]
+        == "impossible"
+    )
 
 
 CLOSE = DATA.assign(a=DATA.b, b=(DATA.b + np.random.default_rng(2).normal(0, 0.3, 300)).round(2))
