@@ -67,6 +67,7 @@ def test_every_rejected_row_is_answered(exhibit, flags):
 
 
 @pytest.mark.parametrize("name", ["sk_logistic", "sk_tree", "sk_forest", "xgboost", "torch_batchnorm_dynamo"])
+@pytest.mark.stated
 def test_no_method_beats_the_proved_bound(exhibit):
     rows = exhibit.rows.head(3)
     proved = exhibit.explain("--lof-max off --max-changes 3 --prove --ranges --time-limit 1", rows)
