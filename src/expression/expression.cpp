@@ -97,6 +97,9 @@ Expression Expression::for_row(std::span<const double> numbers, std::span<const 
   Expression own = *this;
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
     const Node& node = nodes_[at];
+    const auto is_constant = [&](std::size_t operand) { return own[operand].operation == Operation::constant; };
+    if (!node.is_leaf() && is_constant(node.first) && (!node.has_two_operands() || is_constant(node.second)))
+      own.nodes_[at] = {.constant = own.value(at, numbers, levels)};
     if (!node.is_leaf() || node.operation == Operation::constant) continue;
     const std::size_t feature = node.first + (node.operation == Operation::level ? numbers.size() : 0);
     if (std::ranges::count(missing, feature) > 0 || (node.is_old && std::ranges::count(filled, feature) > 0)) {

@@ -337,6 +337,8 @@ void Stepwise::refine() {
   std::vector<Point> points;
   std::vector<double> clearances(kStepwise.refine_points);
   for (std::size_t i = 0; best_.point() && i < domain_.axes.size(); ++i) {
+    // Without slopes, the stops miss only where a condition starts to hold.
+    if (!problem_.decision().traits().has_slopes && !domain_.is_named(i)) continue;
     const Axis& axis = domain_.axes[i];
     double refused = axis.snap(axis.own);
     for (int round = 0;

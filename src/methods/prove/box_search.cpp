@@ -308,6 +308,7 @@ NodeResult BoxSearch::split(Box& box, bool is_tight) {
   if (auto parts = overshoot_ && refutation_ ? overshoot_->split(box, witness_, *refutation_, radius(), stage_.effort)
                                              : std::nullopt)
     return push_parts(std::move(*parts));
+  if (auto parts = overshoot_ ? overshoot_->take_on_usual(box) : std::nullopt) return push_parts(std::move(*parts));
   if (auto other = margins_.split(box, witness_, is_tight)) return push_parts(box, std::move(*other));
   return margins_.is_rejected_throughout(is_tight) ? NodeResult::excluded : NodeResult::undecided;
 }

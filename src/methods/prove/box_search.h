@@ -47,6 +47,8 @@ class BoxSearch {
 
   /// In this stage, other than into slices.
   [[nodiscard]] std::size_t splits() const { return splits_; }
+  /// In the Bounders' steps.
+  [[nodiscard]] std::size_t work() const { return margins_.work() + (overshoot_ ? overshoot_->work() : 0); }
   PanelBounder& margins() { return margins_; }
   Finder& finder() { return finder_; }
 

@@ -108,8 +108,7 @@ class Stages {
   }
 
   bool may_go_on() {
-    return bound_ < final_radius() && boxes_.first().margins().work() < limits_.work &&
-           problem_.seconds_left() > limits_.reserve;
+    return bound_ < final_radius() && boxes_.first().work() < limits_.work && problem_.seconds_left() > limits_.reserve;
   }
 
   /// False if the stage was cut short, or takes more than `splits`.

@@ -49,7 +49,7 @@ bool Lanes::run(const BoxSearch::Stage& stage, const std::function<bool()>& may_
   const bool is_open_ended = limits_.work == std::numeric_limits<std::size_t>::max();
   while (!first_.open().empty()) {
     if (!may_go_on()) return false;
-    if (is_open_ended && first_.margins().work() > limits_.work_alone && first_.open().size() >= kLaneCount / 2) {
+    if (is_open_ended && first_.work() > limits_.work_alone && first_.open().size() >= kLaneCount / 2) {
       run_round();
     } else {
       first_.margins().count_memos();
@@ -78,8 +78,8 @@ void Lanes::run_round() {
 
   const auto run_lane = [&](std::size_t number) {
     Lane& lane = *lanes_[number];
-    const std::size_t end = lane.boxes.margins().work() + kLanes.work_in_round;
-    for (lane.visits = 0; lane.visits < kLanes.most_visits && lane.boxes.margins().work() < end; ++lane.visits) {
+    const std::size_t end = lane.boxes.work() + kLanes.work_in_round;
+    for (lane.visits = 0; lane.visits < kLanes.most_visits && lane.boxes.work() < end; ++lane.visits) {
       if (lane.boxes.open().empty() || lane.problem.seconds_left() <= limits_.reserve) break;
       lane.boxes.visit_next(nodes_ + kLaneCount * lane.visits);
     }

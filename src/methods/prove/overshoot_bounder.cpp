@@ -13,9 +13,16 @@ namespace {
 constexpr double kShiftSlack = 1e-11;
 /// In needed margins. A witness on the boundary is itself within rounding of rejected, so a shift must lose more.
 constexpr double kNotableLoss = 2;
+/// A shift that this many boxes have needed is tried on all. Each such shift costs a bound in every box that has it.
+constexpr std::size_t kUsesOfUsual = 3;
+constexpr std::size_t kMostUsual = 8;
 
 bool holds(const Axis& axis, double answer, double value) {
   return std::min(answer, axis.further(answer)) <= value && value <= std::max(answer, axis.further(answer));
+}
+
+bool has_shift(const Box& box, const Shift& shift) {
+  return std::ranges::any_of(box.overshots, [&](const auto& own) { return own->shift == shift; });
 }
 
 }  // namespace
@@ -51,6 +58,8 @@ OvershootBounder::Beyond& OvershootBounder::beyond() {
   if (!beyond_) beyond_ = std::make_unique<Beyond>(problem_.beyond(), most_work_);
   return *beyond_;
 }
+
+std::size_t OvershootBounder::work() const { return beyond_ ? beyond_->margins.work() : 0; }
 
 double OvershootBounder::shifted(const Shift::value_type& move, double value) const {
   return move.second.value_or(domain_.axes[move.first].further(value));
@@ -228,14 +237,36 @@ LinearBound OvershootBounder::unshifted(const Box& box, const Shift& shift, Line
 }
 
 std::optional<std::vector<Box>> OvershootBounder::take_on(const Box& box, const Point& witness, const Shift& shift) {
-  if (std::ranges::any_of(box.overshots, [&](const auto& own) { return own->shift == shift; })) return std::nullopt;
+  if (has_shift(box, shift)) return std::nullopt;
+  if (++uses_[shift] == kUsesOfUsual && usual_.size() < kMostUsual) usual_.push_back(shift);
+  auto parts = with_shift(box, witness, shift);
+  return parts || domain_.derived.empty() ? std::move(parts) : halve(box, shift);
+}
+
+std::optional<std::vector<Box>> OvershootBounder::take_on_usual(const Box& box) {
+  Point inside;
+  for (const Shift& shift : usual_) {
+    if (has_shift(box, shift)) continue;
+    limits_.nearest(box, inside);
+    for (const auto& [i, value] : shift) {
+      const Axis& axis = domain_.axes[i];
+      if (value)
+        inside.numbers[i] = std::clamp(axis.tidy(*value > axis.own ? axis.below(*value) : axis.above(*value)),
+                                       box.sides[i].low, box.sides[i].high);
+    }
+    if (auto parts = with_shift(box, inside, shift)) return parts;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<Box>> OvershootBounder::with_shift(const Box& box, const Point& point, const Shift& shift) {
   // The answers whose overshoots hold the shift's values form a box. The rest is split off.
   std::vector<Box> parts;
   Box reaching = box;
   for (const auto& [i, value] : shift) {
     const Axis& axis = domain_.axes[i];
     const auto reaches = [&axis, to = value](double answer) { return !to || holds(axis, answer, *to); };
-    const double inside = witness.numbers[i];
+    const double inside = point.numbers[i];
     if (!reaches(inside) || inside < reaching.sides[i].low || inside > reaching.sides[i].high) return std::nullopt;
     if (!reaches(reaching.sides[i].low)) {
       const auto [last, first] = axis.flip({inside, reaching.sides[i].low}, reaches);
@@ -249,7 +280,7 @@ std::optional<std::vector<Box>> OvershootBounder::take_on(const Box& box, const 
   // A shifted point at which a formula is undefined does not count against an answer, though a bound would drop it.
   if (!shift_into(reaching, overshot) ||
       (!domain_.derived.empty() && !beyond().formulas.enter(overshot.box).holds_throughout()))
-    return halve(box, shift);
+    return std::nullopt;
   reaching.overshots.push_back(std::make_shared<const Overshot>(std::move(overshot)));
   parts.push_back(std::move(reaching));
   return parts;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -37,9 +38,12 @@ class OvershootBounder {
   bool bound(Box& box, double radius, Effort effort, std::vector<LinearBound>& cuts);
   /// Parts that hold all of the box's answers. The witness's has taken on the shift. Nothing if the box has it already.
   std::optional<std::vector<Box>> take_on(const Box& box, const Point& witness, const Shift& shift);
+  /// The same for a shift that has refuted many witnesses elsewhere, before the box is split on anything else.
+  std::optional<std::vector<Box>> take_on_usual(const Box& box);
   /// Parts on which the bound for that shift is tighter. Nothing if there are none.
   std::optional<std::vector<Box>> split(Box box, const Point& witness, const Shift& shift, double radius,
                                         Effort effort);
+  [[nodiscard]] std::size_t work() const;
 
  private:
   struct Beyond;
@@ -52,6 +56,8 @@ class OvershootBounder {
   /// The least shift towards a rejected point of the box beyond the witness that is rejected too.
   Shift shift_towards(const Point& witness, const Point& rejected);
 
+  /// Nothing unless the shift serves this point of the box.
+  std::optional<std::vector<Box>> with_shift(const Box& box, const Point& point, const Shift& shift);
   /// Narrows the shifted box to where the box goes, and the reverse. False if nothing is left.
   bool shift_into(const Box& box, Overshot& overshot);
   bool follow(Box& box, const Overshot& overshot);
@@ -66,6 +72,8 @@ class OvershootBounder {
   std::size_t most_work_;
   bool has_lines_;
   std::unique_ptr<Beyond> beyond_;
+  std::map<Shift, std::size_t> uses_;  ///< The boxes that took each on for their own witness.
+  std::vector<Shift> usual_;
 };
 
 }  // namespace elsewise

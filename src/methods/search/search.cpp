@@ -15,6 +15,7 @@ namespace {
 struct SearchTuning {
   /// Climbs without gain before the search ends.
   std::size_t patience = 8;
+  std::size_t patience_for_overshoot = 4;
   /// Accepted rows of the data to pull back, where the row's own surroundings may hold no answer.
   std::size_t data_starts = 3;
   /// The branching's work is enough to settle a small ensemble. It gets more while there is no answer at all.
@@ -28,7 +29,7 @@ struct SearchTuning {
   /// Finer than a proof's usual gap, since the aim here is the point.
   double branching_gap = 1e-3;
   /// Of a time limit. The rest is kept in case the answer is an outlier, or fails its overshoot.
-  double share_of_plain = 0.5;
+  double share_without_lof = 0.5;
 };
 constexpr SearchTuning kSearch;
 
@@ -56,16 +57,22 @@ void climb_steps(Problem& problem, Incumbent& best, const std::optional<Point>& 
   if (traits.has_slopes || domain.has_expressions()) stepwise.refine();
 }
 
-void search_once(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
+/// False if the best point is proved nearest already.
+bool search_locally(Problem& problem, Incumbent& best, const std::optional<Point>& hint) {
   const Traits& traits = problem.decision().traits();
   // Under links every probe must be repaired, and a box of a linear model costs no more than that.
   if (traits.is_affine && !problem.domain().links.empty() && !best.with_lof()) {
     const ProofResult result =
         branch_and_bound(problem, best, {.gap = kSearch.branching_gap, .work = kSearch.affine_work});
-    if (result.is_finished && !result.has_undecided) return;
+    if (result.is_finished && !result.has_undecided) return false;
   }
   // Percentiles make a cost that is not convex, which gradients alone follow badly.
   (traits.has_steps || !problem.domain().is_linear() ? climb_steps : search_slices)(problem, best, hint);
+  return true;
+}
+
+void branch(Problem& problem, Incumbent& best) {
+  const Traits& traits = problem.decision().traits();
   // Conditions can leave so little room that no start lies in it.
   const bool is_stuck = problem.domain().has_expressions() && !best.point();
   if (!traits.has_bounds || !(traits.has_steps || is_stuck)) return;
@@ -84,39 +91,47 @@ void mend_overshoot(Problem& problem, Incumbent& best, const Point& point) {
     if (problem.out_of_time() || best.offer(longer)) break;
   }
   best.offer_findings();
-  // Each shorter move needs a proof of its own, and one of many gains little.
-  const bool has_few_moves = problem.domain().changed_features(point).size() <= kFewMoves;
-  if (!best.point() || !problem.decision().traits().has_slopes || !has_few_moves) return;
+  if (!best.point()) {
+    search_locally(problem, best, std::nullopt);
+    return;
+  }
+  // With slopes, each shorter move needs a costly proof of its own, and one of many gains little.
+  const bool has_slopes = problem.decision().traits().has_slopes;
+  if (has_slopes && problem.domain().changed_features(point).size() > kFewMoves) return;
   Stepwise stepwise(problem, best);
-  stepwise.refine();
+  if (has_slopes) stepwise.refine();
   stepwise.climb(best.point().value_or(point));
+  if (!has_slopes) stepwise.improve(kSearch.patience_for_overshoot);
+}
+
+/// The nearest point that it finds, whatever its LOF.
+std::optional<Point> search_without_lof(Problem& problem) {
+  Incumbent plain(problem, false, false);
+  const bool is_open = search_locally(problem, plain, std::nullopt);
+  Incumbent best(problem, false);
+  if (const auto& point = plain.point()) {
+    best.offer_plausible(*point, plain.distance());
+    if (!best.point()) mend_overshoot(problem, best, *point);
+  }
+  if (is_open || best.point() != plain.point()) branch(problem, best);
+  best.offer_findings();
+  return best.point();
 }
 
 }  // namespace
 
 Proposal search(Problem& problem) {
   // The LOF and the overshoot cost more than the model, and often do not bind, so each joins only once it has.
-  Incumbent plain(problem, false, false);
   const StopToken stop = problem.stop();
-  if (problem.has_lof_limit() || problem.has_overshoot()) problem.set_stop(stop.share_of_time(kSearch.share_of_plain));
-  search_once(problem, plain, std::nullopt);
+  if (problem.has_lof_limit() || problem.has_overshoot())
+    problem.set_stop(stop.share_of_time(kSearch.share_without_lof));
+  std::optional<Point> point = search_without_lof(problem);
   const bool was_hurried = problem.was_cut_short();
   problem.set_stop(stop);
-  plain.offer_findings();
-  std::optional<Point> point = plain.point();
-  bool is_outlier = point && !problem.plausible(*point);
-  if (point && !is_outlier && !problem.survives_overshoot(*point)) {
-    Incumbent with_overshoot(problem, false);
-    mend_overshoot(problem, with_overshoot, *point);
-    if (problem.decision().traits().has_steps || !with_overshoot.point())
-      search_once(problem, with_overshoot, std::nullopt);
-    point = with_overshoot.point();
-    is_outlier = point && !problem.plausible(*point);
-  }
-  if (was_hurried || is_outlier) {
+  if (was_hurried || (point && !problem.plausible(*point))) {
     Incumbent with_lof(problem, true);
     if (was_hurried) with_lof.offer_findings();
-    search_once(problem, with_lof, point);
+    if (search_locally(problem, with_lof, point)) branch(problem, with_lof);
     with_lof.offer_findings();
     point = with_lof.point();
     if (was_hurried) problem.give_up();
