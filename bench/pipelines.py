@@ -26,6 +26,11 @@ SEARCH_LIMIT = 10
 Figures = dict[str, Any]
 
 
+def stated(version: str) -> dict[str, bool]:
+    """The rules for the stated problem. A package before 0.3 infers nothing, and has no such key."""
+    return {} if version.startswith(("0.1.", "0.2.")) else {"infer": False}
+
+
 def timed(explainer: Any, rows: Any, **options: Any) -> tuple[float, Any]:
     """The CPU seconds for a row, and the statuses."""
     start = time.process_time()
@@ -43,7 +48,7 @@ def measure(cases: Path, name: str, counts: list[int], proves: bool) -> Figures:
     figures: Figures = {"name": name, "search": []}
     try:
         for count in counts:
-            explainer, rows = elsewise.Explainer(model, data), data[~accepted].head(count)
+            explainer, rows = elsewise.Explainer(model, data, stated(elsewise.__version__)), data[~accepted].head(count)
             figures["search"].append(timed(explainer, rows, time_limit=SEARCH_LIMIT)[0])
     except Exception as error:
         return {"name": name, "error": type(error).__name__}
@@ -67,7 +72,7 @@ def set_up(path: Path) -> Figures:
     # This starts the peak anew.
     Path("/proc/self/clear_refs").write_text("5")
     before, start = memory("VmRSS"), time.process_time()
-    explainer = elsewise.Explainer(model, data)
+    explainer = elsewise.Explainer(model, data, stated(elsewise.__version__))
     seconds = time.process_time() - start
     assert "a callback" not in explainer.inspect()
     return {"seconds": seconds, "before": before, "peak": memory("VmHWM")}

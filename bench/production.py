@@ -35,16 +35,26 @@ class Runner:
     models: Path
     scratch: Path
 
-    def words(self, name: str, flags: str, count: int) -> list[str]:
+    def words(self, build: Path, name: str, flags: str, count: int) -> list[str]:
         folder, rows = self.models / name, self.scratch / "rows.csv"
         rows.write_text("".join((folder / "rows.csv").read_text().splitlines(keepends=True)[: count + 1]))
         files = ["--model", next(folder.glob("model.*")), "--data", folder / "data.csv", "--rows", rows]
-        return ["explain", *map(str, files), "--target", "1", "--threads", "1", *flags.split()]
+        infers = "--no-infer" in subprocess.check_output([build / "elsewise", "explain", "--help"], text=True)
+        return [
+            "explain",
+            *map(str, files),
+            *["--no-infer"] * infers,
+            "--target",
+            "1",
+            "--threads",
+            "1",
+            *flags.split(),
+        ]
 
     def timed(self, build: Path, name: str, flags: str, count: int) -> tuple[list[float], float, list[float]]:
         """Each row's CPU seconds, the peak of memory in MiB, and the distances, where that build gives them."""
         with subprocess.Popen(
-            [build / "elsewise_timer", *self.words(name, flags, count)], stdout=subprocess.PIPE
+            [build / "elsewise_timer", *self.words(build, name, flags, count)], stdout=subprocess.PIPE
         ) as run:
             figures = json.loads(run.stdout.read() if run.stdout else "")
             peak = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
@@ -52,7 +62,7 @@ class Runner:
 
     def answers(self, build: Path, name: str, flags: str, count: int) -> pd.DataFrame:
         out = self.scratch / "answers.csv"
-        subprocess.run([build / "elsewise", *self.words(name, flags, count), "--out", out], check=True)
+        subprocess.run([build / "elsewise", *self.words(build, name, flags, count), "--out", out], check=True)
         return pd.read_csv(out)
 
 

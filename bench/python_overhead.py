@@ -14,7 +14,7 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD, Case
+from timing import BUILD, STATED, Case
 
 sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
@@ -22,7 +22,7 @@ import elsewise
 
 def python_seconds(case: Case, rows: pd.DataFrame) -> float:
     """Like the C++ timer, it leaves out set-up."""
-    explainer = elsewise.Explainer(case.model, pd.read_csv(case.data, keep_default_na=False))
+    explainer = elsewise.Explainer(case.model, pd.read_csv(case.data, keep_default_na=False), STATED)
     explainer.explain(rows.head(0), target=1)
     start = time.perf_counter()
     explainer.explain(rows, target=1, threads=1, progress=False).to_frame()
@@ -31,7 +31,7 @@ def python_seconds(case: Case, rows: pd.DataFrame) -> float:
 
 def report_one_row(label: str, model: Any, data: pd.DataFrame, rows: pd.DataFrame) -> None:
     """As a service would ask, with the row's sentence. The LOF's cache is warm for both."""
-    explainer = elsewise.Explainer(model, data)
+    explainer = elsewise.Explainer(model, data, STATED)
     singles = [rows.iloc[[place]] for place in range(len(rows))]
 
     def for_row(work: Callable[[], object]) -> float:
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     cases = parser.parse_args().cases
     report_single_rows(cases)
-    case = Case(cases, "fico", "6x200", infers=True)
+    case = Case(cases, "fico", "6x200")
     rows = pd.concat([pd.read_csv(case.rows, keep_default_na=False)] * 10)
     with tempfile.TemporaryDirectory() as scratch:
         rows.to_csv(path := Path(scratch) / "rows.csv", index=False)

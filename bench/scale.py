@@ -47,7 +47,7 @@ def watched(words: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
-    case = Case(parser.parse_args().cases, "adult", "6x200", infers=True)
+    case = Case(parser.parse_args().cases, "adult", "6x200")
     table, rejected = (pd.read_csv(path, keep_default_na=False) for path in (case.data, case.rows))
     with tempfile.TemporaryDirectory() as scratch:
         large, out = Path(scratch) / "large.csv", f"--out {scratch}/answers.csv"

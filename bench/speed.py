@@ -29,9 +29,9 @@ def main() -> None:
     print("| Case | NumPy pass | Papers' settings | Defaults | Rules, 3 options | Two threads | First answer |")
     print("|---" * 7 + "|")
     for table in ["adult", "fico", "german"]:
-        case = Case(folder, table, "6x200", infers=True)
+        case = Case(folder, table, "6x200")
         unit = numpy_pass(case.model)
-        free, default = case.seconds_per_row(f"{FREE} --no-infer"), case.seconds_per_row("")
+        free, default = case.seconds_per_row(FREE), case.seconds_per_row("")
         unit = min(unit, numpy_pass(case.model))
         cells = [str(case), f"{unit * 1e6:.1f} µs"]
         cells += [f"{seconds * 1e3:.1f} ms, {seconds / unit:,.0f} passes" for seconds in (free, default)]

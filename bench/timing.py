@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -17,14 +17,12 @@ STATED = {"infer": False}
 class Case:
     """`TABLE/train.csv`, `TABLE/NETWORK.onnx` and `TABLE/NETWORK.rejected.csv` in `folder`.
 
-    Class 1 is wanted. Unless it `infers`, it poses the stated problem alone, as the papers and the peers do.
+    Class 1 is wanted. It poses the stated problem alone, as the papers and the peers do.
     """
 
     folder: Path
     table: str
     network: str
-    _: KW_ONLY
-    infers: bool = False
 
     def __str__(self) -> str:
         return f"{self.table}/{self.network}"
@@ -47,7 +45,7 @@ class Case:
 
     def arguments(self, flags: str, rows: Path | None = None, data: Path | None = None) -> list[str]:
         files = {"--model": self.model, "--data": data or self.data, "--rows": rows or self.rows}
-        problem = ["--target", "1"] + ["--no-infer"] * (not self.infers)
+        problem = ["--target", "1", "--no-infer"]
         return ["explain", *(str(word) for pair in files.items() for word in pair), *problem, *flags.split()]
 
     def first_rows(self, count: int, scratch: Path) -> Path:

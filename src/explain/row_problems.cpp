@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "methods/local/usual_fills.h"
 #include "methods/prove/prove.h"
 #include "space/rules/compile.h"
 
@@ -177,6 +178,7 @@ Attempt RowProblems::attempt(std::span<const Cap> caps) {
   std::ranges::stable_sort(open, std::less{}, &Case::distance);
   for (Case* own : open) {
     if (attempt.passed || !own->problem) break;
+    prefer_usual_fills(*own->problem, own->proposal);
     const double margin = needed_margins(*own->problem);
     for (Point& candidate : own->proposal.candidates) {
       if (!attempt.passed) attempt.passed = run_.gate(subject_.row()).pass(*own->problem, std::move(candidate));

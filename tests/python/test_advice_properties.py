@@ -151,7 +151,7 @@ def test_proofs_levers_and_checks_agree_with_enumeration(kind, tmp_path):
     assert counts["lever found"] + counts["lever not_found"] <= 0.1 * (
         counts["lever optimal"] + counts["lever impossible"]
     )
-    assert counts["unusual fill"] <= counts["usual fill"] / 4
+    assert counts["unusual fill"] == 0
     assert min(counts["optimal"], counts["lever optimal"], counts["passed"], counts["failed"]) >= TASKS / 2
 
 

@@ -9,9 +9,10 @@
 namespace elsewise {
 namespace {
 
-/// The keys that can be inferred, and whose fields cannot tell a stated default from none.
-constexpr std::array<std::string_view, 7> kTellingDefaults{"direction", "special", "scale",  "together",
-                                                           "one_hot",   "derived", "require"};
+/// The keys whose fields cannot tell a stated default from none, though it wins over an inferred rule or frees a
+/// column.
+constexpr std::array<std::string_view, 8> kTellingDefaults{"cost",     "direction", "special", "scale",
+                                                           "together", "one_hot",   "derived", "require"};
 
 template <class T>
 bool is_set(const std::optional<T>& value) {
