@@ -47,7 +47,11 @@ std::shared_ptr<const Rules> Inference::of_target(const Prepared& prepared, cons
 Rules as_served(Rules inferred, const Options& options) {
   const bool serves_all = serves_all_rules(options.method);
   for (auto& [name, feature] : inferred.features) {
-    if (!serves_all || options.continuous) feature.digits.reset();
+    if (!serves_all || options.continuous) {
+      feature.digits.reset();
+      feature.multiple_of.reset();
+      feature.values.clear();
+    }
     if (!serves_all) feature.fill.reset();
   }
   if (!serves_all) inferred.overshoot.reset();

@@ -15,6 +15,7 @@
 #include "explain/subject.h"
 #include "methods/prove/ranges.h"
 #include "model/trees/votes.h"
+#include "space/rules/inferred.h"
 #include "table/cell.h"
 
 namespace elsewise {
@@ -49,6 +50,20 @@ std::string models_of_proof(std::span<Problem* const> problems) {
   for (const std::size_t m : members)
     names.push_back(m == 0 ? "the first model" : fmt::format("the model \"{}\"", panel->members[m].name));
   return fmt::format(" by {}{}", fmt::join(names, " and "), names.size() > 1 ? " together" : "");
+}
+
+/// For the note of a row without an answer: that inferred rules limit it, and the first inferred code that holds it.
+std::string inferred_limits(const Subject& subject, const Space& space) {
+  const Rulebook& book = subject.rulebook();
+  if (book.inferred.empty()) return {};
+  for (std::size_t i = 0; i < space.numbers.size(); ++i) {
+    const double own = subject.reading().point.numbers[i];
+    if (std::ranges::count(book.features[i].rules.special, own) > 0 && !book.features[i].frozen &&
+        book.inferred.contains(mark_of_feature(space.name(i), "special")))
+      return fmt::format("some of the rules are inferred, such as that {} keeps its special code {}", space.name(i),
+                         own);
+  }
+  return "some of the rules are inferred";
 }
 
 }  // namespace
@@ -161,6 +176,7 @@ Explanation Run::explain(std::size_t row, Workspace& workspace) const {
   solve(subject, result);
   if (result.status == Status::impossible)
     add_note(result, (gives_proofs(options_) ? advice : inferred_obstacles)(*this, subject));
+  if (result.status == Status::not_found) add_note(result, inferred_limits(subject, prepared().space));
   if (result.status == Status::impossible || result.status == Status::optimal)
     add_note(result, untried_levels(models_));
   return result;

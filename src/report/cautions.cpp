@@ -6,6 +6,7 @@
 
 #include "report/wording.h"
 #include "space/rules/inferred.h"
+#include "space/rules/keys.h"
 
 namespace elsewise {
 namespace {
@@ -39,8 +40,7 @@ std::vector<std::string> phrases_for(const Rules& inferred) {
   count(inferred.one_hot.size() + inferred.derived.size() + inferred.together.size() + inferred.requirements.size(),
         "relation between columns", "relations between columns");
   if (inferred.scale == Scale::percentile) phrases.emplace_back("costs in percentiles");
-  if (features_with([](const FeatureRules& own) { return own.digits.has_value(); }) > 0)
-    phrases.emplace_back("round values");
+  if (features_with(has_grid) > 0) phrases.emplace_back("round values");
   if (inferred.overshoot) phrases.emplace_back("room to overshoot");
   if (features_with([](const FeatureRules& own) { return own.fill.has_value(); }) > 0)
     phrases.emplace_back("empty cells may be filled");

@@ -125,8 +125,9 @@ class StarterWriter {
     out_ << "\n[features]  # digits: a changed number is round. fill: an empty cell may be given a value\n";
     for (const Description::Feature& feature : description_.features) {
       if (!all->contains(feature.name)) continue;
-      std::vector<std::string> reasons{evidence(mark_of_feature(feature.name, "direction")),
-                                       evidence(mark_of_feature(feature.name, "special"))};
+      std::vector<std::string> reasons;
+      reasons.reserve(kFeatureKeys.size());
+      for (const FeatureKey& each : kFeatureKeys) reasons.push_back(evidence(mark_of_feature(feature.name, each.name)));
       std::erase(reasons, "");
       write_line(key(feature.name) + " = " + on_one_line(all->at(feature.name)),
                  fmt::format("{}", fmt::join(reasons, "; ")));

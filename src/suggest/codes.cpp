@@ -1,5 +1,5 @@
-// Special codes: those that a model declares, and a few whole values that recur, and stand apart from a column's
-// others.
+// Special codes: those that a model declares, and a few values that recur, look like codes, and stand apart from a
+// column's others.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,10 +23,16 @@ struct CodeLimits {
   /// Gaps, in usual steps between the ordinary values. A negative value is suspect already, so it needs less.
   static constexpr double kNegativeGap = 3;
   static constexpr double kFarGap = 10;
-  /// A far value that does not look like 99 must also lie this many ranges away.
-  static constexpr double kFarRanges = 2;
-  /// -1 has no gap to 0, so it must be this many times more frequent, or rarer than a 0 that is the mode.
-  static constexpr std::size_t kJump = 3;
+  static constexpr double kZeroGap = 20;
+  /// 0, 888 and 99.9 may well be amounts, so they must also lie this share of the others' range away.
+  static constexpr double kDoubtfulRanges = 0.5;
+  /// A value that looks like no code must lie this many times the others' size away, and a round one that many.
+  static constexpr double kRemoteSizes = 10;
+  static constexpr double kRemoteRoundSizes = 100;
+  /// -1 has no gap to 0, so a scale such as -1, 0, 1, 2 is told from a count only by its few values.
+  static constexpr std::size_t kLeastCountValues = 5;
+  /// Beside so many fractions, of which none is negative, even one -1 is no stray.
+  static constexpr std::size_t kManyValues = 30;
 };
 
 using Counts = std::span<const ValueCount>;
@@ -39,39 +45,61 @@ double usual_step(Counts counts) {
   return *middle;
 }
 
-/// Each is whole, and recurs or stands right beside one that does, as 96 beside 98.
+/// The digits of a value that float32 keeps, without its sign and its point.
+std::string digits_of(double value) {
+  std::string digits = fmt::format("{:.7g}", std::abs(value));
+  std::erase(digits, '.');
+  return digits;
+}
+
+/// 77, 888, 99.9 and the like.
+bool is_run(double value) {
+  const std::string digits = digits_of(value);
+  return std::abs(value) > 10 && digits.front() >= '7' && digits.find_first_not_of(digits.front()) == std::string::npos;
+}
+
+/// Each is whole or a run, and recurs or stands right beside one that does, as 96 beside 98.
 bool recur(Counts codes) {
   return std::ranges::all_of(codes, [&](const ValueCount& code) {
     const auto vouches = [&](const ValueCount& other) {
       return other.rows >= CodeLimits::kLeastRows && std::abs(other.value - code.value) <= CodeLimits::kMostAtAnEnd;
     };
-    return code.value == std::floor(code.value) && std::ranges::any_of(codes, vouches);
+    return (code.value == std::floor(code.value) || is_run(code.value)) && std::ranges::any_of(codes, vouches);
   });
 }
 
 /// 96 to 99, 996 to 999, and so on.
 bool looks_like_nines(const ValueCount& code) {
   const double size = std::abs(code.value);
-  return size > 90 && std::pow(10.0, std::ceil(std::log10(size + 1))) - size <= CodeLimits::kMostAtAnEnd;
+  return size > 90 && size == std::floor(size) &&
+         std::pow(10.0, std::ceil(std::log10(size + 1))) - size <= CodeLimits::kMostAtAnEnd;
 }
 
 bool are_far(Counts codes, Counts others) {
   if (!recur(codes)) return false;
   const double gap = std::max(codes.front().value - others.back().value, others.front().value - codes.back().value);
-  const bool is_remote = gap >= CodeLimits::kFarRanges * (others.back().value - others.front().value);
-  return (is_remote || std::ranges::all_of(codes, looks_like_nines)) && gap >= CodeLimits::kFarGap * usual_step(others);
+  const double steps = gap / usual_step(others);
+  const double range = others.back().value - others.front().value;
+  const double size = std::max({range, -others.front().value, others.back().value});
+  const bool is_apart = gap >= CodeLimits::kDoubtfulRanges * range;
+  const auto is_code = [&](const ValueCount& code) {
+    if (looks_like_nines(code) || (is_apart && is_run(code.value))) return true;
+    if (code.value <= 0 && others.front().value > 0) return is_apart && steps >= CodeLimits::kZeroGap;
+    const bool is_round = std::fmod(code.value, 10) == 0;
+    return gap >= (is_round ? CodeLimits::kRemoteRoundSizes : CodeLimits::kRemoteSizes) * size;
+  };
+  return steps >= CodeLimits::kFarGap && std::ranges::all_of(codes, is_code);
 }
 
 bool are_negative_codes(Counts codes, Counts others) {
   const ValueCount& last = codes.back();
   const ValueCount& next = others.front();
-  if (last.value >= 0 || next.value < 0 || !recur(codes)) return false;
-  if (next.value - last.value >= CodeLimits::kNegativeGap * usual_step(others)) return true;
-  const bool is_cliff = next.rows > CodeLimits::kJump * last.rows &&
-                        next.rows == std::ranges::max(others, {}, &ValueCount::rows).rows && next.rows >= kLeastBreaks;
-  const bool is_spike = last.rows > CodeLimits::kJump * next.rows && last.rows >= kLeastBreaks;
-  // A scale such as -1, 0, 1, 2 has too few values to tell.
-  return codes.size() == 1 && others.size() > 2 * CodeLimits::kMostAtAnEnd && (is_cliff || is_spike);
+  if (last.value >= 0 || next.value < 0) return false;
+  const double step = usual_step(others);
+  const bool is_minus_one = codes.size() == 1 && last.value == -1;
+  if (is_minus_one && others.size() >= CodeLimits::kManyValues && CodeLimits::kFarGap * step <= 1) return true;
+  return recur(codes) && (next.value - last.value >= CodeLimits::kNegativeGap * step ||
+                          (is_minus_one && others.size() >= CodeLimits::kLeastCountValues));
 }
 
 /// Moves the codes at one end out of `counts`, as many as can be.

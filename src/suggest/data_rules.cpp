@@ -22,11 +22,13 @@ Rules data_rules(const Space& space, const Signature& signature, const Table& da
       rules.fill = true;
   }
   find_fixed_attributes(survey);
+  survey.look_past_ids();
   find_groups(survey, signature);
   find_formulas(survey);
   find_codes(survey, signature);
   find_ties(survey);
   find_inequalities(survey);
+  find_grids(survey);
   find_long_tails(survey);
   return std::move(survey.found);
 }

@@ -17,6 +17,8 @@ void find_formulas(Survey& survey);
 void find_codes(Survey& survey, const Signature& signature);
 void find_ties(Survey& survey);
 void find_inequalities(Survey& survey);
+/// They stand beside `digits`, which are laid where a grid clashes with a stated rule.
+void find_grids(Survey& survey);
 void find_long_tails(Survey& survey);
 
 }  // namespace elsewise::suggest

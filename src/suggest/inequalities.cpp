@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "space/rules/inferred.h"
 #include "suggest/finders.h"
@@ -26,7 +27,21 @@ struct Inequality {
   std::size_t breaks = 0;  ///< Of those, with the larger number from another row.
 };
 
-std::optional<Inequality> never_above(const Column& small, const Column& large) {
+/// The share of the rows that are evidence of their own. Where one number all but settles the other, the rows that
+/// repeat a pair are taken for those of one person.
+double telling_share(const Column& small, const Column& large, std::size_t sample_rows) {
+  std::set<std::pair<double, double>> pairs;
+  double rows = 0;
+  for (std::size_t row = 0; row < sample_rows; ++row) {
+    if (!small.is_ordinary(row) || !large.is_ordinary(row)) continue;
+    pairs.emplace(small.cells[row], large.cells[row]);
+    ++rows;
+  }
+  const bool are_mixed = 2 * pairs.size() >= 3 * std::max(small.counts.size(), large.counts.size());
+  return are_mixed || pairs.empty() ? 1 : static_cast<double>(pairs.size()) / rows;
+}
+
+std::optional<Inequality> never_above(const Column& small, const Column& large, std::size_t sample_rows) {
   if (small.counts.back().value <= large.counts.front().value) return std::nullopt;
   Inequality found{&small, &large};
   bool is_ever_below = false;
@@ -41,7 +56,9 @@ std::optional<Inequality> never_above(const Column& small, const Column& large) 
     if (++found.rows == InequalityLimits::kFirstRows && found.breaks == 0) return std::nullopt;
   }
   const std::size_t least_breaks = std::max(kLeastBreaks, found.rows / InequalityLimits::kRowsPerBreak);
-  return is_ever_below && found.breaks >= least_breaks ? std::optional(found) : std::nullopt;
+  if (!is_ever_below || found.breaks < least_breaks) return std::nullopt;
+  const double telling_breaks = static_cast<double>(found.breaks) * telling_share(small, large, sample_rows);
+  return telling_breaks >= kLeastBreaks ? std::optional(found) : std::nullopt;
 }
 
 /// It binds only a row that has both numbers, and obeys it.
@@ -71,7 +88,7 @@ void find_inequalities(Survey& survey) {
   std::vector<std::map<std::size_t, Inequality>> above(numbers.size());
   for (std::size_t a = 0; a < numbers.size(); ++a) {
     for (std::size_t b = a - std::min(a, kNearColumns); b < std::min(numbers.size(), a + kNearColumns + 1); ++b) {
-      const auto inequality = a == b ? std::nullopt : never_above(*numbers[a], *numbers[b]);
+      const auto inequality = a == b ? std::nullopt : never_above(*numbers[a], *numbers[b], survey.sample_rows);
       if (inequality) above[a].emplace(b, *inequality);
     }
   }

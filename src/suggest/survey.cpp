@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+#include <set>
 #include <utility>
 
 #include "numeric/random.h"
@@ -19,27 +21,81 @@ namespace {
 /// Enough to show a column's usual values. A relation is still tested on every row.
 constexpr std::size_t kSampleRows = 1000;
 
-/// The table's rows in an order that depends only on the cells that are read.
-std::vector<std::size_t> shuffled_rows(const Space& space, const Table& data, const NumberCells& numbers) {
-  std::vector<std::pair<std::uint64_t, std::size_t>> keyed(data.size());
-  const auto mix = [&](std::size_t row, std::uint64_t bits) {
-    keyed[row] = {std::rotl((keyed[row].first ^ bits) * 0x9E3779B97F4A7C15, 29), row};
-  };
-  const std::vector<std::size_t> places = locate_columns(space.columns, data);
-  for (std::size_t input = 0; input < places.size(); ++input) {
-    for (std::size_t row = 0; row < data.size(); ++row) {
-      std::uint64_t bits = numbers[input].empty() ? 0 : std::bit_cast<std::uint64_t>(numbers[input][row]);
-      for (const char byte : numbers[input].empty() ? data.cell(row, places[input]) : "")
-        bits = 31 * bits + static_cast<unsigned char>(byte);
-      mix(row, bits);
+/// The table's rows, as far as some of the inputs show them.
+class RowKeys {
+ public:
+  RowKeys(const Space& space, const Table& data, const NumberCells& numbers, const std::set<std::size_t>& ignored)
+      : data_(data), numbers_(numbers), places_(locate_columns(space.columns, data)) {
+    for (std::size_t input = 0; input < places_.size(); ++input) {
+      if (!ignored.contains(input)) inputs_.push_back(input);
     }
   }
-  std::ranges::sort(keyed);
-  std::vector<std::size_t> rows(keyed.size());
-  std::ranges::transform(keyed, rows.begin(), &std::pair<std::uint64_t, std::size_t>::second);
-  Random(0).shuffle(std::span(rows));
-  return rows;
-}
+
+  /// Without copies, in an order that depends only on the cells.
+  [[nodiscard]] std::vector<std::size_t> shuffled_rows() const {
+    const std::vector<Alike> all = alike_rows();
+    std::size_t copies = 0;
+    for (const Alike& each : all) copies = std::gcd(copies, each.rows);
+    // Where the columns have few values, strangers are alike too. Then only whole copies of the table are left out.
+    const bool is_coarse = all.size() < data_.size() && has_at_most(data_.size() / copies, all);
+    std::vector<std::size_t> rows;
+    for (const Alike& each : all) rows.insert(rows.end(), is_coarse ? each.rows / copies : 1, each.first);
+    Random(0).shuffle(std::span(rows));
+    return rows;
+  }
+
+ private:
+  struct Alike {
+    std::size_t first;
+    std::size_t rows;
+  };
+
+  [[nodiscard]] std::string_view text(std::size_t row, std::size_t input) const {
+    return numbers_[input].empty() ? data_.cell(row, places_[input]) : "";
+  }
+  [[nodiscard]] std::uint64_t bits(std::size_t row, std::size_t input) const {
+    std::uint64_t own = numbers_[input].empty() ? 0 : std::bit_cast<std::uint64_t>(numbers_[input][row]);
+    for (const char byte : text(row, input)) own = 31 * own + static_cast<unsigned char>(byte);
+    return own;
+  }
+  [[nodiscard]] bool are_alike(std::size_t a, std::size_t b) const {
+    return std::ranges::all_of(inputs_, [&](std::size_t input) {
+      return bits(a, input) == bits(b, input) && text(a, input) == text(b, input);
+    });
+  }
+
+  [[nodiscard]] std::vector<Alike> alike_rows() const {
+    std::vector<std::pair<std::uint64_t, std::size_t>> keyed(data_.size());
+    for (std::size_t row = 0; row < keyed.size(); ++row) keyed[row].second = row;
+    for (const std::size_t input : inputs_) {
+      for (auto& [key, row] : keyed) key = std::rotl((key ^ bits(row, input)) * 0x9E3779B97F4A7C15, 29);
+    }
+    std::ranges::sort(keyed);
+    std::vector<Alike> all;
+    for (std::size_t k = 0; k < keyed.size(); ++k) {
+      const auto [key, row] = keyed[k];
+      if (k == 0 || key != keyed[k - 1].first || !are_alike(row, all.back().first)) all.push_back({row, 0});
+      ++all.back().rows;
+    }
+    return all;
+  }
+
+  /// Whether the columns' values can be combined in at most so many ways.
+  [[nodiscard]] bool has_at_most(std::size_t combinations, std::span<const Alike> all) const {
+    for (const std::size_t input : inputs_) {
+      std::set<std::uint64_t> values;
+      for (const Alike& each : all) values.insert(bits(each.first, input));
+      combinations /= values.size();
+      if (combinations == 0) return false;
+    }
+    return true;
+  }
+
+  const Table& data_;
+  const NumberCells& numbers_;
+  std::vector<std::size_t> places_;
+  std::vector<std::size_t> inputs_;
+};
 
 }  // namespace
 
@@ -75,12 +131,7 @@ std::vector<ValueCount> count_values(std::vector<double> cells) {
 }
 
 Survey::Survey(const Space& features, const Table& data, const NumberCells& numbers, const Rules& given)
-    : space(features),
-      stated(given),
-      rows(data.size()),
-      sample_rows(std::min(rows, kSampleRows)),
-      table_(data),
-      table_rows_(shuffled_rows(features, data, numbers)) {
+    : space(features), stated(given), table_(data), numbers_(numbers) {
   for (const std::size_t f : space.display_order()) {
     if (!space.is_read(f)) continue;
     Column& column =
@@ -91,18 +142,42 @@ Survey::Survey(const Space& features, const Table& data, const NumberCells& numb
     column.is_tied = std::ranges::any_of(stated.together, has_it);
     if (f >= space.numbers.size()) {
       column.levels = space.categories[f - space.numbers.size()].names;
-      continue;
+    } else {
+      column.number = &space.numbers[f];
     }
-    column.number = &space.numbers[f];
-    column.cells.resize(rows);
+    if (const auto own = stated.features.find(column.name); own != stated.features.end())
+      column.codes = own->second.special;
+  }
+  read_rows(RowKeys(space, data, numbers, {}).shuffled_rows());
+}
+
+void Survey::look_past_ids() {
+  std::set<std::size_t> ids;
+  for (const Column& column : columns) {
+    if (column.label == Column::Label::id) ids.insert(space.first_input(column.feature.value_or(0)));
+  }
+  if (ids.empty()) return;
+  read_rows(RowKeys(space, table_, numbers_, ids).shuffled_rows());
+  for (Column& column : columns) {
+    if (column.label == Column::Label::id) column.counts.clear();
+  }
+}
+
+void Survey::read_rows(std::vector<std::size_t> places) {
+  table_rows_ = std::move(places);
+  rows = table_rows_.size();
+  sample_rows = std::min(rows, kSampleRows);
+  levels_read_ = 0;
+  for (Column& column : columns) {
+    column.cells.resize(column.number == nullptr ? 0 : rows);
+    if (column.number == nullptr) continue;
     std::ranges::transform(table_rows_, column.cells.begin(),
-                           [&](std::size_t row) { return numbers[column.number->input][row]; });
+                           [&](std::size_t row) { return numbers_[column.number->input][row]; });
   }
   read_levels(sample_rows);
   for (Column& column : columns) {
     column.counts = count_sample(column);
-    if (const auto own = stated.features.find(column.name); own != stated.features.end())
-      column.set_codes(own->second.special);
+    column.set_codes(column.codes);
   }
 }
 

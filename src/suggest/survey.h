@@ -26,6 +26,9 @@ struct ValueCount {
 };
 
 struct Column {
+  /// What its values name, if they are only names.
+  enum class Label { none, id, postcode };
+
   std::string name;
   const Number* number = nullptr;  ///< Null for a category.
   std::vector<std::string> levels{};
@@ -34,6 +37,7 @@ struct Column {
   std::vector<ValueCount> counts{};  ///< Of the sample's ordinary values, rising.
   std::vector<double> codes{};
   std::optional<std::size_t> feature{};  ///< In the Space. An inferred group has none.
+  Label label = Label::none;
   bool is_derived = false;
   bool is_tied = false;  ///< By `together`.
   bool is_frozen =
@@ -60,12 +64,14 @@ struct Column {
 std::vector<ValueCount> count_values(std::vector<double> cells);
 
 /// The rows are in a random order that their values alone decide. So the first few are a sample, a row's neighbour is
-/// a stranger to it, and nothing depends on the order of the file.
+/// a stranger to it, and nothing depends on the order of the file. Copies of a row are no evidence, and are left out.
 class Survey {
  public:
   /// `features` and `numbers` are those that the `given` rules make of the data.
   Survey(const Space& features, const Table& data, const NumberCells& numbers, const Rules& given);
 
+  /// Also leaves out the copies that differ only in an id. No relation of an id is sought after that.
+  void look_past_ids();
   [[nodiscard]] std::vector<ValueCount> count_sample(const Column& column) const;
   /// Reads the rest of each category's cells, if that has not been done.
   void complete();
@@ -75,15 +81,17 @@ class Survey {
 
   const Space& space;
   const Rules& stated;
-  std::size_t rows;
-  std::size_t sample_rows;
+  std::size_t rows = 0;
+  std::size_t sample_rows = 0;
   std::vector<Column> columns;  ///< Those that a model reads, in its order.
   Rules found;
 
  private:
+  void read_rows(std::vector<std::size_t> places);
   void read_levels(std::size_t last_row);
 
   const Table& table_;
+  const NumberCells& numbers_;
   std::vector<std::size_t> table_rows_;  ///< By row: its place in the table.
   std::size_t levels_read_ = 0;
 };

@@ -15,6 +15,17 @@ namespace {
 /// `together` allows only the values that the data has, which suits only a column whose values recur.
 constexpr std::size_t kRowsPerTiedValue = 5;
 constexpr std::size_t kMostTiedValues = 1000;
+/// A number with more values is an amount, unless it numbers some levels: up to so many, with few gaps.
+constexpr std::size_t kMostTariffs = 5;
+constexpr std::size_t kMostNumberedLevels = 24;
+
+/// Amounts recur together where a person has several rows, and that is no rule.
+bool is_amount(const Column& column) {
+  const std::size_t values = column.counts.size();
+  if (column.number == nullptr || column.label == Column::Label::postcode || values <= kMostTariffs) return false;
+  return !column.number->whole || values > kMostNumberedLevels ||
+         column.counts.back().value - column.counts.front().value > 2 * static_cast<double>(values);
+}
 
 /// Whether, among the first so many rows, those that agree in `key` agree in `other`, and not by chance.
 bool settles(const Column& key, const Column& other, std::size_t rows) {
@@ -36,7 +47,8 @@ void find_ties(Survey& survey) {
   std::vector<Column*> all;
   for (Column& column : survey.columns) {
     const std::size_t values = column.counts.size();
-    if (!column.is_derived && !column.is_tied && values > 1 && values <= survey.sample_rows / kRowsPerTiedValue)
+    if (!column.is_derived && !column.is_tied && values > 1 && values <= survey.sample_rows / kRowsPerTiedValue &&
+        !is_amount(column))
       all.push_back(&column);
   }
   // A column settles only those with no more values, and then also all that they settle.

@@ -10,6 +10,8 @@ namespace elsewise::suggest {
 namespace {
 
 void append_plain(std::string& word, utf8proc_int32_t character) {
+  // The stroke of a Polish l is no mark to Unicode.
+  if (character == U'ł' || character == U'Ł') character = 'l';
   std::array<utf8proc_int32_t, 8> letters{};
   constexpr auto kPlain = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK | UTF8PROC_CASEFOLD);
   const auto count = utf8proc_decompose_char(character, letters.data(), letters.size(), kPlain, nullptr);

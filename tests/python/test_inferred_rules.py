@@ -83,7 +83,7 @@ def test_a_stated_default_wins_and_is_kept(lender):
     [
         {"actionable": ["age", "pay"]},
         {"actionable": ["job_0", "job_1", "job_2", "burden", "pay"]},
-        {"frozen": ["burden", "job_1"]},
+        {"frozen": ["cards", "job_1"]},
         {"features": {"age": {"direction": "up"}, "pay": {"direction": "down"}}},
         {"features": {"pay": {"digits": 1}, "debt": {"step": 7}, "burden": {"cost": 2}}, "overshoot": 0},
         {"features": {"gap": {"max": 20}, "unpaid": {"min": 3}}},

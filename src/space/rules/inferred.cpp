@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <set>
+#include <sstream>
 #include <utility>
 
 #include "elsewise/error.h"
@@ -28,10 +30,9 @@ const FeatureRules& rules_of(const Rules& rules, const std::string& feature) {
   return found == rules.features.end() ? kNone : found->second;
 }
 
-/// The columns that stated rules name outside expressions and [features] tables.
-std::set<std::string> listed_columns(const Rules& stated) {
-  std::set<std::string> names(stated.frozen.begin(), stated.frozen.end());
-  if (stated.actionable) names.insert(stated.actionable->begin(), stated.actionable->end());
+/// The columns that a stated link, tie, group or formula has as its members.
+std::set<std::string> joined_columns(const Rules& stated) {
+  std::set<std::string> names;
   for (const Link& link : stated.links) {
     for (const auto& term : link.terms) names.insert(term.first);
   }
@@ -39,6 +40,60 @@ std::set<std::string> listed_columns(const Rules& stated) {
   for (const OneHot& group : stated.one_hot) names.insert(group.columns.begin(), group.columns.end());
   for (const auto& derived : stated.derived) names.insert(derived.first);
   return names;
+}
+
+/// The columns that an inferred formula reads, and in place of a derived one those that it reads.
+Names sources_of(const std::string& column, const Rules& inferred) {
+  const auto formula = inferred.derived.find(column);
+  if (formula == inferred.derived.end()) return {column};
+  Rules alone;
+  alone.derived = {*formula};
+  Names sources;
+  for (const std::string& name : names_in_expressions(alone))
+    std::ranges::copy(sources_of(name, inferred), std::back_inserter(sources));
+  return sources;
+}
+
+/// Whether the stated rules let a column follow its inferred formula.
+bool may_follow(const std::string& column, const Rules& inferred, const Rules& stated) {
+  const auto misfits = [&](const FeatureKey& key) {
+    const bool suits = key.role != Role::definition && (key.suits == Suits::any || key.suits == Suits::number);
+    return !suits && key.is_stated(stated, column);
+  };
+  if (std::ranges::any_of(kFeatureKeys, misfits) || joined_columns(stated).contains(column)) return false;
+  if (!stated.actionable || !has(*stated.actionable, column)) return true;
+  // It is to change, so something must move it.
+  return std::ranges::any_of(sources_of(column, inferred),
+                             [&](const std::string& name) { return has(*stated.actionable, name); });
+}
+
+/// Keeps a formula true without it, for a column that is frozen. A requirement holds a source that a stated rule frees.
+void hold_sources(const std::string& column, Rules& inferred) {
+  const std::string evidence = fmt::format(R"(the frozen "{}" follows from it)", column);
+  for (const std::string& name : sources_of(column, inferred)) {
+    if (!has(inferred.frozen, name))
+      inferred.inferred[mark_of("frozen", inferred.frozen.emplace_back(name))] = evidence;
+    std::ostringstream quoted;
+    quoted << std::quoted(name, '`');
+    const Condition stays{fmt::format("{0} == old({0})", quoted.str()), fmt::format("known({})", quoted.str())};
+    if (inferred.inferred.emplace(mark_of("require", stays.that), evidence).second)
+      inferred.requirements.push_back(stays);
+  }
+}
+
+void drop_clashing_formulas(Rules& inferred, const Rules& stated) {
+  if (states_none(stated, "derived")) inferred.derived.clear();
+  // A formula that goes leaves its column free, which bears on those that read it.
+  while (true) {
+    const auto clash = std::ranges::find_if(
+        inferred.derived, [&](const auto& derived) { return !may_follow(derived.first, inferred, stated); });
+    if (clash == inferred.derived.end()) break;
+    inferred.derived.erase(clash);
+  }
+  for (const std::string& name : stated.frozen) {
+    if (inferred.derived.contains(name)) hold_sources(name, inferred);
+  }
+  for (const std::string& name : stated.frozen) inferred.derived.erase(name);
 }
 
 /// A row keeps its code, so a stated end that leaves one out could not hold.
@@ -106,18 +161,31 @@ bool leaves_room(const FeatureRules& stated, const Number& number, Direction dir
   return !(direction == Direction::up ? must_fall : must_rise)(stated, number) && (!most || most->value > 0);
 }
 
-/// Whether the stated limits are wide beside the widest step between two values of so many digits.
-bool leaves_room(const FeatureRules& stated, const Number& number, int digits) {
-  const double low = stated.min.value_or(number.ordinary_low);
-  const double high = stated.max.value_or(number.ordinary_high);
-  const double size = std::max(std::abs(low), std::abs(high));
-  const double step = Digits(digits, number).step_at(size);
-  if (number.whole && step <= 1) return true;
+/// Whether the stated limits are wide beside a step of a grid, which is at most so many `percent` of a value.
+bool leaves_room(const FeatureRules& stated, const Number& number, double step, double percent) {
   const auto is_wide = [&](const std::optional<Amount>& most) {
-    return !most || most->value == 0 || most->value >= (most->percent ? std::pow(10.0, 3 - digits) : step);
+    return !most || most->value == 0 || most->value >= (most->percent ? percent : step);
   };
   const bool has_ends = stated.min || stated.max;
-  return (!has_ends || high - low >= 2 * step) && is_wide(stated.max_increase) && is_wide(stated.max_decrease);
+  const double width = stated.max.value_or(number.ordinary_high) - stated.min.value_or(number.ordinary_low);
+  return (!has_ends || width >= 2 * step) && is_wide(stated.max_increase) && is_wide(stated.max_decrease);
+}
+
+bool leaves_room(const FeatureRules& stated, const Number& number, int digits) {
+  const double size =
+      std::max(std::abs(stated.min.value_or(number.ordinary_low)), std::abs(stated.max.value_or(number.ordinary_high)));
+  const double step = Digits(digits, number).step_at(size);
+  return (number.whole && step <= 1) || leaves_room(stated, number, step, std::pow(10.0, 3 - digits));
+}
+
+/// The same for inferred `values` or `multiple_of`.
+bool leaves_room(const FeatureRules& stated, const Number& number, const FeatureRules& grid) {
+  double step = grid.multiple_of.value_or(0);
+  for (std::size_t k = 1; k < grid.values.size(); ++k) step = std::max(step, grid.values[k] - grid.values[k - 1]);
+  // A list would keep a number from where a stated end lets it go.
+  const bool is_widened =
+      !grid.values.empty() && (stated.min.value_or(kInfinity) < grid.values.front() || stated.max > grid.values.back());
+  return !is_widened && leaves_room(stated, number, step, 100 * step / std::max(number.smallest, step));
 }
 
 class LimitLayer {
@@ -184,8 +252,14 @@ class LimitLayer {
     if (own.direction != Direction::any && !has_direction(f) && !ties_[f].is_bound &&
         leaves_room(stated, number, own.direction))
       laid("direction").direction = own.direction;
-    if (own.digits && !has_grid(stated) && !ties_[f].is_equated && leaves_room(stated, number, *own.digits))
+    if (has_grid(stated) || ties_[f].is_equated) return;
+    if (!own.values.empty() && leaves_room(stated, number, own)) {
+      laid("values").values = own.values;
+    } else if (own.multiple_of && leaves_room(stated, number, own)) {
+      laid("multiple_of").multiple_of = own.multiple_of;
+    } else if (own.digits && leaves_room(stated, number, *own.digits)) {
       laid("digits").digits = own.digits;
+    }
   }
 
   void lay_requirements() {
@@ -236,7 +310,9 @@ std::string mark_of_feature(std::string_view feature, std::string_view key) {
 std::string mark_of(const Names& together) { return fmt::format("together.{}", fmt::join(together, ", ")); }
 
 Rules without_clashes(Rules inferred, const Rules& stated) {
-  const std::set<std::string> listed = listed_columns(stated);
+  std::set<std::string> listed = joined_columns(stated);
+  listed.insert(stated.frozen.begin(), stated.frozen.end());
+  if (stated.actionable) listed.insert(stated.actionable->begin(), stated.actionable->end());
   if (stated.scale != Scale::range || stated.lines.contains("scale")) inferred.scale = Scale::range;
 
   // Where stated rules name a group's columns, those stay features, and still take only the data's patterns.
@@ -266,11 +342,7 @@ Rules without_clashes(Rules inferred, const Rules& stated) {
     return states_none(stated, "together") || std::ranges::any_of(members, clashes);
   });
 
-  // `actionable` says of every column whether it changes, which a formula would overrule.
-  std::erase_if(inferred.derived, [&](const auto& derived) {
-    return states_none(stated, "derived") || stated.actionable || listed.contains(derived.first) ||
-           !is_only_wording(stated, derived.first);
-  });
+  drop_clashing_formulas(inferred, stated);
 
   for (auto& [name, own] : inferred.features) {
     const FeatureRules& given = rules_of(stated, name);
