@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from papers import print_header, print_line
@@ -48,7 +49,7 @@ def main() -> None:
         data = data.astype(dict.fromkeys(data.select_dtypes(exclude="number"), "category"))
         labels = data.pop(label)
         model = LGBMClassifier(n_estimators=200, learning_rate=0.05, num_leaves=15, n_jobs=1, verbose=-1)
-        rows = data[model.fit(data, labels).predict(data) != target].head(100)
+        rows = data.loc[np.asarray(model.fit(data, labels).predict(data)) != target, :].head(100)
         stated, inferred = (measure(model, data, rows, target, rules) for rules in (STATED, None))
         times = [f"{1000 * own[1]:.1f} ms" for own in (stated, inferred)]
         print_line(name, f"{inferred[0] / stated[0]:.2f}", *times, str(stated[2]), str(inferred[2]))
