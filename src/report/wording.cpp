@@ -121,9 +121,9 @@ Goal goal_of(const Description& description, const Options& options, const Expla
       goal.classes.push_back(description.classes[c]);
     if (goal.classes.size() > 1) return goal;
   }
-  const auto value = parse_number(result.target);
-  goal.is_acceptance =
-      !is_opposite && (value == 0 || value == 1 || std::ranges::count(kAccepting, folded(result.target)) > 0);
+  const double value = parse_number(result.target).value_or(-1);
+  const bool is_truth = value == 0 || value == 1;
+  goal.is_acceptance = !is_opposite && (is_truth || std::ranges::count(kAccepting, folded(result.target)) > 0);
   goal.classes.assign(goal.is_acceptance ? 0 : 1, result.target);
   return goal;
 }

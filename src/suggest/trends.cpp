@@ -118,9 +118,11 @@ Swaps::Swaps(const Space& space, const Dataset& data, const Rulebook& book, cons
     for (std::size_t k = 0; k < std::min(wanted, ordinary.size()); ++k) {
       // Any row, and any other whose value differs.
       const auto [own, row] = ordinary[random.below(ordinary.size())];
-      const auto same = std::ranges::equal_range(ordinary, own, {}, &std::pair<double, std::size_t>::first);
-      std::size_t other = random.below(ordinary.size() - same.size());
-      if (std::cmp_greater_equal(other, same.begin() - ordinary.begin())) other += same.size();
+      constexpr auto kValue = &std::pair<double, std::size_t>::first;
+      const auto first = std::ranges::lower_bound(ordinary, own, {}, kValue);
+      const auto same = static_cast<std::size_t>(std::ranges::upper_bound(ordinary, own, {}, kValue) - first);
+      std::size_t other = random.below(ordinary.size() - same);
+      if (std::cmp_greater_equal(other, first - ordinary.begin())) other += same;
       Point point;
       data.copy(sample[row], point);
       if (!move(point, i, ordinary[other].first, book, space)) continue;

@@ -98,7 +98,7 @@ class BoxProof {
     return true;
   }
 
-  bool halve(std::span<Axis> box, std::span<Axis> other) const {
+  static bool halve(std::span<Axis> box, std::span<Axis> other) {
     const auto width = [&](const Axis& axis) {
       return axis.is_derived ? 0 : (axis.high - axis.low) * axis.least_rate();
     };

@@ -224,6 +224,26 @@ void add_derived(Domain& domain, const Rulebook& book, const Space& space, const
   }
 }
 
+/// Links, formulas and conditions.
+void add_joint_rules(Domain& domain, const Rulebook& book, const Space& space, const Point& row,
+                     const RowState& state) {
+  for (Rulebook::Link link : book.links) {
+    // A filled cell has not risen or fallen.
+    for (std::size_t i = 0; i < domain.axes.size() && link.on_changes; ++i)
+      link.limit.factors[i] *= domain.is_filled(i) ? 0 : 1;
+    domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
+  }
+  add_derived(domain, book, space, row, state);
+  for (const auto& condition : book.conditions) {
+    Expression test = condition.test.for_row(row.numbers, row.levels, state.missing, state.filled);
+    const bool has_fill = std::ranges::any_of(condition.members, [&](std::size_t f) { return domain.is_filled(f); });
+    // The members of a `together` may keep their values.
+    if (const std::size_t in_data = test.root(); !condition.members.empty() && !has_fill)
+      test.add(Operation::either, add_all_stay(test, domain, condition.members), in_data);
+    domain.add_condition(std::move(test), condition.name);
+  }
+}
+
 }  // namespace
 
 End end_of(const Axis& axis, const Number& number, const Rulebook& book, const Rulebook::Feature& feature,
@@ -287,21 +307,7 @@ std::variant<Domain, NoRoom> compile(const Rulebook& book, const Space& space, c
     if (domain.is_filled(f)) forced.push_back(space.name(f));
   }
 
-  for (Rulebook::Link link : book.links) {
-    // A filled cell has not risen or fallen.
-    for (std::size_t i = 0; i < domain.axes.size() && link.on_changes; ++i)
-      link.limit.factors[i] *= domain.is_filled(i) ? 0 : 1;
-    domain.links.push_back(link_for_row(link.limit, link.on_changes, domain.axes, space.numbers));
-  }
-  add_derived(domain, book, space, row, state);
-  for (const auto& condition : book.conditions) {
-    Expression test = condition.test.for_row(row.numbers, row.levels, state.missing, state.filled);
-    const bool has_fill = std::ranges::any_of(condition.members, [&](std::size_t f) { return domain.is_filled(f); });
-    // The members of a `together` may keep their values.
-    if (const std::size_t in_data = test.root(); !condition.members.empty() && !has_fill)
-      test.add(Operation::either, add_all_stay(test, domain, condition.members), in_data);
-    domain.add_condition(std::move(test), condition.name);
-  }
+  add_joint_rules(domain, book, space, row, state);
   if (!domain.contains(domain.row)) {
     if (const auto link = first_impossible_link(domain.links, domain.axes)) {
       return NoRoom{fmt::format("link[{}] cannot hold within the ranges and the other rules", *link + 1)};

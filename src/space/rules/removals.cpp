@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "space/rules/inferred.h"
 #include "space/rules/keys.h"
 #include "space/rules/rule_errors.h"
@@ -51,10 +53,11 @@ std::vector<Removal> single_removals(const Rulebook& book, const Space& space) {
 }
 
 Rulebook without_inferred_limits(Rulebook book, const Space& space) {
-  const std::vector<Removal> removals = single_removals(book, space);
+  std::vector<Removal> removals = single_removals(book, space);
   // From the last, so that each condition is still in its place.
-  for (auto removal = removals.rbegin(); removal != removals.rend(); ++removal) {
-    if (removal->is_inferred) removal->remove(book);
+  std::ranges::reverse(removals);
+  for (const Removal& removal : removals) {
+    if (removal.is_inferred) removal.remove(book);
   }
   return book;
 }
