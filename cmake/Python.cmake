@@ -3,6 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIA
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+set_target_properties(_core PROPERTIES UNITY_BUILD ${ELSEWISE_UNITY} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP UnifiedSource_bindings)
 target_link_libraries(_core PRIVATE elsewise_command elsewise_arguments elsewise_objects)
 # Nothing but the module's entry is exported, so that no symbol meets one of onnx, onnxruntime or torch.
 target_link_options(_core PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/python/bindings/exports.txt")

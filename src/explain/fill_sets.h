@@ -15,7 +15,7 @@ class FillSets {
   FillSets(std::vector<Fill> fills, Norm norm);
 
   /// That of the next set, and so the least of all that are left. Infinite if none is.
-  [[nodiscard]] double next_length() const { return waiting_.empty() ? kInfinity : waiting_.begin()->first.value; }
+  [[nodiscard]] double next_length() const { return (waiting_.empty() ? kNoDistance : waiting_.begin()->first).value; }
   /// The next set's features, in order.
   std::vector<std::size_t> take();
 

@@ -212,7 +212,7 @@ void Run::solve(const Subject& subject, Explanation& result) const {
   FoundOptions found = find_options([&](std::span<const Cap> caps) { return problems.attempt(caps); }, wanted,
                                     options_.gap, stop_of_answers);
   const bool has_untried_fills =
-      problems.has_untried_set(found.answers.size() < wanted ? kInfinity : found.answers.back().distance.value);
+      problems.has_untried_set((found.answers.size() < wanted ? kNoDistance : found.answers.back().distance).value);
   RunEnd end{.ending = found.ending,
              .wanted = wanted,
              .found = found.answers.size(),

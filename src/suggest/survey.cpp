@@ -36,6 +36,7 @@ class RowKeys {
     const std::vector<Alike> all = alike_rows();
     std::size_t copies = 0;
     for (const Alike& each : all) copies = std::gcd(copies, each.rows);
+    copies = std::max<std::size_t>(copies, 1);
     // Where the columns have few values, strangers are alike too. Then only whole copies of the table are left out.
     const bool is_coarse = all.size() < data_.size() && has_at_most(data_.size() / copies, all);
     std::vector<std::size_t> rows;
