@@ -53,7 +53,8 @@ struct Axis {
   [[nodiscard]] Range ends() const { return is_derived ? Range{-kInfinity, kInfinity} : Range{low, high}; }
   /// Whether arithmetic on the grid has no rounding, as with whole numbers.
   [[nodiscard]] bool has_exact_grid() const {
-    return values.empty() ? step > 0 && is_exact(origin) && is_exact(step) : std::ranges::all_of(values, is_exact);
+    return values.empty() ? step > 0 && is_exact(origin) && is_exact(step)
+                          : std::ranges::all_of(values, [](double value) { return is_exact(value); });
   }
 
   /// Whether the cost of a move is in proportion to it.
