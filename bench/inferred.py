@@ -43,7 +43,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
     cases = parser.parse_args().cases
-    print_header("Table", "Set-up, times the stated", "A row, stated", "A row, inferred", "Proofs closed, stated", "Inferred")
+    print_header(
+        "Table", "Set-up, times the stated", "A row, stated", "A row, inferred", "Proofs closed, stated", "Inferred"
+    )
     for name, (label, target) in TABLES.items():
         data = pd.read_csv(cases / name / "train.csv").head(8000).drop(columns="Unnamed: 0", errors="ignore")
         data = data.astype(dict.fromkeys(data.select_dtypes(exclude="number"), "category"))
