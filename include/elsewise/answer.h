@@ -31,7 +31,7 @@ enum class StopReason {
   empty_polytopes,  ///< `live` searched its polytopes to the end, and none holds an answer.
 };
 
-/// What proposes points during a search or a proof. docs/search.md describes each.
+/// What proposes points during a search or a proof. docs/internals/search.md describes each.
 enum class Heuristic {
   data_row,
   sampling,

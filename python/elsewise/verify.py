@@ -1,7 +1,7 @@
 """Checks Elsewise's certificates: `python -m elsewise.verify FOLDER`, or, copied out alone, `python verify.py FOLDER`.
 
-It follows docs/certificate-format.md and docs/model-file.md, needs only NumPy, and shares no code with the engine.
-It exits with 0 if every certificate holds, 3 if one doesn't, and 2 for bad input.
+It follows docs/internals/certificate-format.md and docs/internals/model-file.md, needs only NumPy, and shares no code
+with the engine. It exits with 0 if every certificate holds, 3 if one doesn't, and 2 for bad input.
 
 A certificate claims that no valid point is nearer than `bound`. Say that a point *matters* if it is valid and nearer.
 The first box holds every allowed point, and each node of the proof hands the points of its box that matter on to its

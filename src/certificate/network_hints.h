@@ -1,7 +1,7 @@
 // Slopes for a certificate's bounds on a ReLU network, and the lines that they give.
 //
 // Problem: choose each ReLU's slope, and the form of its error's limit, so that the upper line of a form of the scores
-// is low at one point, the aim. docs/certificate-format.md defines the lines.
+// is low at one point, the aim. docs/internals/certificate-format.md defines the lines.
 // Method: an error that lowered the last line counts as 0, so its ReLU takes the slope that is exact at the aim. Any
 // other ReLU takes whichever of its chord and its two planes over the simplex is lowest there.
 // Guarantee: each line is above the checker's for the same slopes, by a slack for the checker's rounding.

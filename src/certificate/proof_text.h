@@ -1,4 +1,4 @@
-// Writes the nodes of a certificate's proofs, as docs/certificate-format.md has them.
+// Writes the nodes of a certificate's proofs, as docs/internals/certificate-format.md has them.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// A box in the coordinates of its rays, as docs/certificate-format.md defines them for networks.
+// A box in the coordinates of its rays, as docs/internals/certificate-format.md defines them for networks.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// The points that one proof of a certificate speaks of, and its boxes. docs/certificate-format.md defines the words.
+// The points that one proof of a certificate speaks of, and its boxes.
+// docs/internals/certificate-format.md defines the words.
 //
 // A Box mirrors the checker's: it shrinks only by the nodes that are written. Where doubles leave a doubt, a value
 // stays in it, so hints that close a Box close the checker's too.

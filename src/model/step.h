@@ -26,7 +26,8 @@ struct Piecewise {
   [[nodiscard]] bool jumps_at(std::size_t place) const;
 };
 
-/// docs/model-file.md defines each kind. Below its domain, a function keeps the limit that it has at the domain's end.
+/// docs/internals/model-file.md defines each kind. Below its domain, a function keeps the limit that it has at the
+/// domain's end.
 struct Step {
   enum class Kind {
     to_float,

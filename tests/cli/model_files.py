@@ -1,4 +1,4 @@
-"""Model files: small ones to edit, random ones, and their meaning as docs/model-file.md words it."""
+"""Model files: small ones to edit, random ones, and their meaning as docs/internals/model-file.md words it."""
 
 import base64
 import json

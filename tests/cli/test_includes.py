@@ -1,4 +1,4 @@
-"""The includes of the C++ source keep to docs/architecture.md. A folder and its subfolder count as two."""
+"""The includes of the C++ source keep to docs/internals/architecture.md. A folder and its subfolder count as two."""
 
 import graphlib
 import re
@@ -56,9 +56,8 @@ def test_no_folders_include_each_other():
 
 
 def test_includes_point_down_the_table_of_layers():
-    tables = [
-        text for text in (ROOT / "docs" / "architecture.md").read_text().split("\n\n") if text.startswith("| Folder")
-    ]
+    page = (ROOT / "docs/internals/architecture.md").read_text()
+    tables = [text for text in page.split("\n\n") if text.startswith("| Folder")]
     top, methods = (
         [name for line in text.splitlines() for name in re.findall(r"`([\w/]+)/`", line.split("|")[1])]
         for text in tables

@@ -1,4 +1,4 @@
-"""The model file means what docs/model-file.md says, or is refused with the field to blame."""
+"""The model file means what docs/internals/model-file.md says, or is refused with the field to blame."""
 
 import base64
 import functools
@@ -60,7 +60,7 @@ def layers_of(bench, model):
 @pytest.mark.stated
 def test_the_example_in_the_docs(bench):
     """0.9 log(1 + income) + 0.4 > 9.5 from an income of 24,616.2, and without a home from 38,392.2."""
-    model = json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs" / "model-file.md").read_text(), re.S)[1])
+    model = json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs/internals/model-file.md").read_text(), re.S)[1])
     data = "income,home\n0,own\n100000,rent\n"
     answers = explain(bench, model, "income,home\n1000,own\n1000,rent\n,own\n", "--target approved", data)
     assert list(answers.cf_status) == ["found", "found", "already"]

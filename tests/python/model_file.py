@@ -1,4 +1,4 @@
-"""docs/model-file.md in NumPy, written from that page alone: a check of both the readers and the engine."""
+"""docs/internals/model-file.md in NumPy, written from that page alone: a check of both the readers and the engine."""
 
 import base64
 import json

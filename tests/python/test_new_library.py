@@ -1,4 +1,4 @@
-"""The steps of docs/architecture.md, "A kind of model", followed with the reader that it prints."""
+"""The steps of docs/internals/architecture.md, "A kind of model", followed with the reader that it prints."""
 
 import re
 import sys
@@ -14,7 +14,7 @@ import elsewise
 from elsewise._model import estimators
 from elsewise._model.readers import registry
 
-GUIDE = ROOT / "docs" / "architecture.md"
+GUIDE = ROOT / "docs/internals/architecture.md"
 DATA = pd.DataFrame([(a, b) for a in range(11) for b in range(11)], columns=["a", "b"])
 
 

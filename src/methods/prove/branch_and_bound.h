@@ -1,4 +1,4 @@
-// The prover. docs/proofs.md explains it, with a worked example.
+// The prover. docs/internals/proofs.md explains it, with a worked example.
 //
 // Problem: minimise the distance from the row over the points of the Domain that are accepted and meet every
 // Constraint, or show that there are none. "Accepted" means a margin above 0 in exact arithmetic, which is a little

@@ -1,5 +1,5 @@
-// `search` for a model that can only be asked, where a call costs much and a point in it little. docs/search.md
-// explains it.
+// `search` for a model that can only be asked, where a call costs much and a point in it little.
+// docs/internals/search.md explains it.
 //
 // Problem: find the nearest point of the Domain that is accepted and plausible, in few calls.
 // Assumes nothing of the model: its scores may be smooth, have steps, or be a bare verdict.

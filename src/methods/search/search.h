@@ -1,4 +1,4 @@
-// The default method: a schedule of heuristics. docs/search.md explains it.
+// The default method: a schedule of heuristics. docs/internals/search.md explains it.
 //
 // Problem: find the nearest point of the Domain that is accepted, plausible, and accepted in the box beyond it.
 // Assumes that the model is cheap to run; default_search() gives a callback to callback_search() instead. It uses what

@@ -1,4 +1,4 @@
-"""From a fitted model to its description, in the form of docs/model-file.md.
+"""From a fitted model to its description, in the form of docs/internals/model-file.md.
 
 The model is run on a `Table` of symbolic values (values.py), each step by the reader that catalogue.py lists for it.
 Made-up rows (probe.py) go through the real steps beside them, and show what becomes of each level and missing cell.

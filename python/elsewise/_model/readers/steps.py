@@ -1,4 +1,4 @@
-"""Functions of one variable, as docs/model-file.md defines them."""
+"""Functions of one variable, as docs/internals/model-file.md defines them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

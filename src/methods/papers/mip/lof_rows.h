@@ -1,4 +1,4 @@
-// Theorem 3.1 of Tsiourvas et al., derived from the definition of the LOF. docs/exact.md states the rows.
+// Theorem 3.1 of Tsiourvas et al., derived from the definition of the LOF. docs/internals/exact.md states the rows.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The model file, which docs/model-file.md defines. Each function throws InputError.
+// The model file, which docs/internals/model-file.md defines. Each function throws InputError.
 #pragma once
 
 #include <filesystem>
