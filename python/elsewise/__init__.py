@@ -1,7 +1,7 @@
 """Counterfactual explanations: the smallest realistic change that a model accepts.
 
 >>> explainer = elsewise.Explainer(model, train, rules={"frozen": ["sex"]})
->>> explainer.explain(rejected, options=3, prove=True).to_frame()
+>>> explainer.explain(rejected, target="approved", options=3, prove=True).to_frame()
 """
 
 import importlib

@@ -12,7 +12,7 @@ from .options import Options
 
 
 def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:
-    """A Dask DataFrame like `Result.to_frame()`, without `cf_row`: the index tells the rows."""
+    """Runs the `explainer` on a Dask DataFrame, as `elsewise.spark.explain` does on Spark's. The index is kept."""
     if not hasattr(rows, "map_partitions") or rows.ndim != 2:
         raise InputTypeError(f"rows must be a Dask DataFrame, not {type(rows).__name__}")
     meta = answers_of(explainer, rows._meta, options).drop(columns="cf_row")

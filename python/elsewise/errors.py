@@ -5,9 +5,14 @@ from contextlib import contextmanager
 
 from ._core import InputError
 
+InputError.__doc__ = """Bad input; a `ValueError`.
+
+For an unknown keyword or a wrong type it is also a `TypeError`, and for a missing model file a `FileNotFoundError`.
+"""
+
 
 class CallbackWarning(UserWarning):
-    """A model could not be converted, or its conversion is wrong, so it is only asked for its predictions."""
+    """A model could not be converted faithfully, so it is only asked for predictions: slowly, and without proofs."""
 
 
 class InputTypeError(InputError, TypeError):

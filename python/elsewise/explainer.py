@@ -41,26 +41,32 @@ def to_folder(certificates: Folder) -> Path | None:
 
 
 class Explainer:
-    """Finds the smallest changes that a model accepts. It prepares once, and can be pickled.
+    """Finds the smallest changes that a model accepts. It prepares once.
 
     Args:
-        model: A fitted estimator or Pipeline of a library in docs/models.md, a `torch.nn.Module`, the path of a model
-            file, or a function from a DataFrame to an output for each class (or just the second of two).
-        data: Typical rows, such as the training data, as a frame, an array, a dict of lists or a list of dicts.
-        rules: What a person can do: a dict, or the path of a TOML file.
-        features: The columns that the model reads, in order, if it does not name them and `data` has others. For a
-            module with several inputs, a list of them for each.
-        model_output: What the model's output is, where it does not show. A function's is a probability by default.
-        also: Other models of today's decision. A row that one of them rejects is rejected. `Also` gives one its own
-            target or threshold.
-        robust_to: Models that may decide later, such as those of `retrained`. They bind answers, but not the row.
+        model: A fitted estimator or pipeline, a `torch.nn.Module`, a model file's path, or a function from a DataFrame
+            to an output for each class (or the second of two). See docs/guide/models.md.
+        data: Typical rows, such as the training data: a pandas or Polars frame, an Arrow table, a dict of lists, a
+            record array, a dense or sparse matrix, or a list of dicts, Series, named tuples, dataclasses or lists.
+            Categorical and boolean columns are categories; an object column of numbers or `Decimal`s is numeric.
+        rules: A TOML file's path, or a dict with its keys; see docs/guide/rules.md. In a dict, `[[policy]]` is a list
+            of dicts, `None` leaves a key out, and infinite limits are refused. An ordered `Categorical` supplies
+            `order` only to rules that need one.
+        features: The columns that the model reads, in order, if it does not name them. For a module with several
+            inputs, a list for each.
+        model_output: "probability", "logit" or "value", where that does not show. A function's default is
+            "probability".
+        also: Other models of today's decision, each of which can reject a row.
+        robust_to: Models that may decide later. They bind answers, but not the row.
 
-    Raises:
-        InputError: The model, data or rules cannot be used.
+    A Series as `data` is one column. A derived column that differs from its formula gives a `UserWarning`.
 
-    Warns:
-        CallbackWarning: The model cannot be converted, or differs from its conversion.
-        UserWarning: A derived column differs from its formula.
+    Threads and forked processes may share an Explainer. A call releases the GIL, and Ctrl-C stops it within a row. An
+    exception in a callback comes back as raised. Set-up also tries made-up cells; exceptions there go to the logger
+    `elsewise`, at `DEBUG`.
+
+    A pickle holds the model, data and rules, and prepares again when loaded. Every later version of Elsewise loads it,
+    within the limits of the model's and the data's libraries. A function must stay importable.
     """
 
     def __init__(
@@ -115,16 +121,14 @@ class Explainer:
         progress: bool = True,
         **options: Unpack[Options],
     ) -> Result:
-        """Finds answers for the rows. A row that cannot be read fails alone.
+        """Finds answers for the rows, and returns a `Result`. Other methods share these arguments.
 
         Args:
-            rows: In any form that `data` takes, or a single row, such as a dict. Columns that the model does not read
-                pass through.
-            rules: Rules for this call, which hold beside the Explainer's. They can only narrow its stated
-                rules, and win over inferred ones.
-            certificates: A new or empty folder, for the model and a certificate of each `optimal` and `impossible`.
-                `python -m elsewise.verify` checks them.
-            stop: Once this is set, from any thread, the call soon raises `Interrupted`.
+            rows: In any form that `data` takes, or one row, such as a dict. A matrix has the data's columns, or those
+                that the model reads, in order. Unread columns pass through. A row that cannot be read fails alone.
+            rules: For this call. They only narrow the Explainer's stated rules, and win over inferred ones.
+            certificates: A new or empty folder, for proofs that `python -m elsewise.verify` checks.
+            stop: Such as a `threading.Event`. Once it is set, the call raises `Interrupted`.
             progress: Whether a long run shows a bar.
             **options: See `Options`.
         """
@@ -150,11 +154,11 @@ class Explainer:
     ) -> pd.DataFrame:
         """For each feature, the least change of it alone that is accepted, or a proof that none is.
 
-        The arguments are those of `explain`, without the options that choose a method, proofs or ranges.
+        It takes no options that choose a method, proofs or ranges.
 
         Returns:
-            `feature`, `status`, `from`, `to`, `distance` and `note` under each row's label, the closest lever first. A
-            row that is `already` or a `bad_row` has one line, without a feature.
+            A frame of `feature`, `status`, `from`, `to`, `distance` and `note`, closest first. An accepted or bad row
+            has one line, without a feature.
         """
         given = self._prepared.to_rows(rows)
         return levers_frame(self._levers(given, rules, stop, progress, options, certificates), given.frame.index)
@@ -168,7 +172,7 @@ class Explainer:
         progress: bool = True,
         **options: Unpack[Options],
     ) -> str:
-        """The same as the JSON of `elsewise levers`, which also has each lever's sentence."""
+        """The JSON of `elsewise levers`, which adds each lever's sentence."""
         return self._levers(self._prepared.to_rows(rows), rules, stop, progress, options)
 
     def _levers(
@@ -198,18 +202,14 @@ class Explainer:
         """The principal reasons for each rejected row: where it falls furthest short of the reference.
 
         Args:
-            rows: The rows, as in `explain`.
-            reference: What they are compared with: "marginal" for the hundred accepted rows of the data that are
-                nearest to the cut-off, "all" for all its rows, or rows of your own.
-            count: The most reasons of a row. None gives every one, also those in its favour.
-            rules: Rules for this call, as in `explain`.
-            stop: As in `explain`.
-            progress: Whether a long run shows a bar.
-            **options: `target`, `threshold`, `threads` and `seed`. See `Options`.
+            reference: "marginal" for the data's hundred accepted rows nearest the cut-off, "all" for all its rows, or
+                your own rows.
+            count: The most reasons of a row. `None` gives all, even favourable ones.
+            **options: Only `target`, `threshold`, `threads` and `seed`.
 
         Returns:
-            `rank`, `reason`, `code`, `text`, `shortfall`, `error`, `missing` and `recovers` under each row's label, the
-            first reason first. A row that is accepted or bad has one line, without a rank, whose text says so.
+            A frame of `rank`, `reason`, `code`, `text`, `shortfall`, `error`, `missing` and `recovers`. An accepted or
+            bad row has one line, without a rank.
         """
         given = self._prepared.to_rows(rows)
         return reasons_frame(self._reasons(given, reference, count, rules, stop, progress, options), given.frame.index)
@@ -244,7 +244,7 @@ class Explainer:
     def evaluate(
         self, rows: Any, methods: Sequence[Method] = (), *, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
-        """The table of `elsewise evaluate`, with a line for each method. The rest is as in `explain`."""
+        """The table of `elsewise evaluate`, as a frame with a line for each of the `methods`."""
         given, lines = self._prepared.to_rows(rows), []
         for method in to_list(methods, "methods") or [options.get("method", "search")]:
             settings = to_options({**options, "method": method}, self._prepared.output)
@@ -266,21 +266,13 @@ class Explainer:
         progress: bool = True,
         **options: Unpack[Options],
     ) -> pd.DataFrame:
-        """The figures of `elsewise audit`, a line for each. Those of all the rows together have no `group`.
-
-        `attrs["summary"]` has the five lines that open the audit's page.
+        """The figures of `elsewise audit`, as a frame. Overall ones have no `group`; `attrs["summary"]` sums them up.
 
         Args:
-            rows: The rows, as in `explain`.
-            by: The column whose values are the groups. The model need not read it. A list of columns audits by each,
-                and the frame then has `by` too.
-            cross: Whether, instead, a group is a combination of those columns' values.
-            reference: The group to whose rate of approval each group's is compared: a value, or with several columns
-                a list or a dict with one for each.
-            out: A .html, .json or .csv file to write as well.
-            certificates: As in `explain`.
-            progress: Whether a long run shows a bar.
-            **options: See `Options`.
+            by: The column whose values are the groups, or a list to audit by each. The model need not read it.
+            cross: Whether a group is instead a combination of those columns' values.
+            reference: The group with which approval rates are compared. For several columns, a list or dict.
+            out: A .html, .json or .csv file to write too.
         """
         given, settings = self._prepared.to_rows(rows), to_options(options, self._prepared.output)
         columns, values = audit_groups(by, reference)
@@ -298,24 +290,18 @@ class Explainer:
     def check(
         self, rows: Any, answers: Any, *, rules: Rules = None, progress: bool = True, **options: Unpack[Options]
     ) -> pd.DataFrame:
-        """Passes saved answers through the gate again, under this Explainer's model, data and rules.
-
-        Each `optimal` and `impossible` row is searched again, and fails if a valid point refutes that claim. A search
-        can only refute. Only a certificate confirms a claim: see `certificates` in `explain`.
+        """Tests saved answers under this model, data and rules, and tries to refute each `optimal` and `impossible`.
 
         Args:
-            rows: The rows that were explained, in the same order.
-            answers: The path of a table or a .json file, or a frame like that of `Result.to_frame`.
-            rules: Those of the call that gave the answers, if it had any.
-            progress: Whether a long run shows a bar.
-            **options: See `Options`. They replace the settings that a .json file keeps.
+            rows: Those that were explained, in the same order.
+            answers: The path of a table or .json file, or a frame from `Result.to_frame`.
+            rules: Those of the original call, if any.
+            **options: They replace a .json file's settings.
 
         Returns:
-            `row`, `option`, `passed` and `note` for each answer, under its row's label. `attrs["changed"]` lists which
-            of the model, data and rules are not those that a .json file was made with. With several models,
-            `attrs["accepted"]` has the share of the answers that each accepts, by name; the first is "model".
-            A refuted `impossible` row without an answer has option 0. `attrs["claims"]` counts the claims, and lists
-            as "outdated" those that no longer hold, but were made for another model, data, rules, settings or answer.
+            A frame of `row`, `option`, `passed` and `note`; a refuted `impossible` has option 0. In its `attrs`,
+            "changed" lists which of the model, data and rules differ from a .json file's, "claims" counts the claims
+            and lists outdated ones, and with several models "accepted" has each one's share of accepted answers.
         """
         given = self._prepared.to_rows(rows)
         if isinstance(answers, str | os.PathLike):
@@ -343,35 +329,34 @@ class Explainer:
         return verdicts
 
     def write_mip(self, path: str | os.PathLike[str], rows: Any, **options: Unpack[Options]) -> None:
-        """Writes the first row's linear program to a .lp or .mps file."""
+        """Writes the first row's linear program to `path`, a .lp or .mps file."""
         with self._working(None, progress=False) as report:
             call = self._prepared.call(self._prepared.to_rows(rows), report, "mip")
             call.core.write_mip(to_path(path, "path"), call.table, to_options(options, self._prepared.output))
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as it was read, for the command, C++ or another Explainer. A callback cannot be saved."""
+        """Writes a model file to `path`, for the command, C++ or another Explainer. A callback cannot be saved."""
         if cause := self._inputs["model"]["cause"]:
             raise _core.InputError(f"the model cannot be saved, as it is used as a callback: {cause}")
         self._prepared.core.save_model(to_path(path, "path"))
 
     def describe(self) -> dict[str, Any]:
-        """The classes, the columns that a row needs, and each feature's type, range, levels, wording and limits."""
+        """A dict of the classes, the needed columns, and each feature's type, range, levels, wording and limits."""
         description: dict[str, Any] = json.loads(self._prepared.core.describe())
         # The library numbers the classes of a file that does not say what its output is.
         return description | {"classes": []} if self._prepared.output == "value" else description
 
     def inspect(self, *, target: Any = None) -> str:
-        """What was understood of the model and the data, and the rules in force, with the inferred ones marked.
+        """A text of what was understood of the model and data, and the rules in force, with inferred ones marked.
 
-        Args:
-            target: As for `explain`. Directions and overshoot are inferred only for a target.
+        Directions and overshoot are inferred only for a `target`.
         """
         settings = to_options({"target": target}, self._prepared.output)
         with self._working(None, progress=False):
             return self._prepared.core.inspect(self._inputs["model"]["cause"], settings)
 
     def starter_rules(self, *, target: Any = None) -> str:
-        """The rules in force as a TOML file that infers nothing, with the evidence for each. See `inspect`."""
+        """The rules in force for a `target`, with their evidence, as TOML text that infers nothing."""
         settings = to_options({"target": target}, self._prepared.output)
         with self._working(None, progress=False):
             return self._prepared.core.starter_rules(settings)

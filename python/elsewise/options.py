@@ -18,11 +18,13 @@ NOT_FOR_LEVERS = ("method", "options", "prove", "ranges", "polytopes", "cold_sta
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `Explainer.explain`. Each mirrors the flag of its name, and has the same default.
+    """The keywords of a call. Each is the flag of its name, with the same default; see docs/reference/command.md.
+
+    `target` has no default. It is a class; a set of classes, such as `{"A", "B"}`; "opposite"; or an interval, as
+    `"12..13"`, `(12, 13)` or `[12, None]`. An open end is `None` or infinite.
 
     Attributes:
-        target: It has no default. The wanted class; a set of classes, of which any will do; "opposite"; or for a value
-            an interval, as "12..13", (12, 13) or [12, None].
+        target: What is wanted.
         threshold: The wanted class's probability, or the sum of a set's, must exceed this.
         method: How to look.
         norm: How changes add up to a distance: 1, 2 or "inf".

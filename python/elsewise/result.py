@@ -100,7 +100,12 @@ def own_value(change: _core.Change) -> float | str | None:
 
 
 class Result:
-    """The answers for some rows. It prints, shows in a notebook as a table of changes, and can be pickled."""
+    """The answers of `explain`. It prints, and shows in a notebook, as a table of changes.
+
+    Frames and Series come in pandas, under the rows' own labels, which need not be unique.
+
+    A pickle or copy has no model, so ask for `letters` first.
+    """
 
     def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[ReadColumn], ranged: list[str]) -> None:
         self._rows, self._ranged = rows.copy(), ranged
@@ -137,10 +142,11 @@ class Result:
         return frames.names_of(", ".join(map(str, label)) if isinstance(label, tuple) else label for label in index)
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns of the CSV: a line for each answer, or one for a row that has none.
+        """The CSV's columns: a line for each answer, or one for a row that has none.
 
-        The input's index and dtypes are kept. A column that must hold a fraction or a missing value, and cannot, gets
-        the nearest dtype that can.
+        A column keeps its dtype unless that cannot hold an answer, or the lack of one: `int8` may become `int64`, and
+        `int64` may become `float64` or `Int64`. `float32` becomes `float64` in a derived column, and where it would
+        round an answer that the model reads in double precision.
         """
         figures: list[tuple[Any, ...]] = []
         for row, option, result, one in self._lines:
@@ -173,12 +179,9 @@ class Result:
         return frame
 
     def changes(self, as_text: bool = False) -> pd.DataFrame:
-        """A line for each change of each answer, or one for a row that has none, under the row's label.
+        """A line for each change, except in derived columns, or one for a row that has none.
 
-        Where an answer fills an empty cell, `from` is missing.
-
-        Args:
-            as_text: Whether numbers in `from` and `to` are text, as levels are. Parquet needs one type in a column.
+        `from` is missing where an empty cell is filled. With `as_text`, `from` and `to` are all text, as Parquet needs.
         """
         shown = as_cell if as_text else lambda value: value
         lines, rows = [], []
@@ -217,19 +220,17 @@ class Result:
         stop: Stop | None = None,
         progress: bool = True,
     ) -> "pd.Series[str]":
-        """A notice for each row, under its label: the decision, its principal reasons, and what would change it.
+        """A notice for each row: the decision, its principal reasons, and what would change it.
 
-        The stated rules must have `actionable`, and a `direction` for each number in it that is not derived.
+        The stated rules need `actionable`, and a `direction` for each number in it; see docs/guide/notices.md.
 
         Args:
-            template: The path of a Mustache template, as .txt or .html, in place of the notice's own.
-            html: Whether the notice is a printable page, and not plain text.
-            id: The column that a letter gives as its reference. By default "id", if there is one.
+            template: The path of your own Mustache template, .txt or .html.
+            html: Whether a notice is a printable page.
+            id: The column that gives a letter's reference. By default "id", if there is one.
             language: "en", "es" or "de".
-            sender: Your name and address, on one line or several. Without it, a letter shows none.
+            sender: Your name and address.
             date: A date, or a text such as "2027-01-31". By default today.
-            stop: As in `Explainer.explain`.
-            progress: Whether a long run shows a bar.
         """
         if isinstance(self._answers, WrittenAnswers):
             raise _core.InputError("letters need the model, which a pickled Result lacks; ask for them before pickling")
@@ -253,7 +254,7 @@ class Result:
         return pd.Series(texts, index=self._rows.index, dtype=str, name="letter")
 
     def work(self) -> pd.DataFrame:
-        """Why the work on each row ended, what it cost, and what found its points, under the row's label."""
+        """Each row's stop reason, counts of work, and the heuristics that improved its answer."""
         results = self._answers.results
         # A pickle of release 0.2.0 has no improvements.
         types = {name: kind for name, kind in WORK.items() if all(hasattr(result, name) for result in results[:1])}
@@ -261,10 +262,9 @@ class Result:
         return pd.DataFrame(lines, columns=list(types)).astype(types).set_axis(self._rows.index)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the cut-off, the reasons and each change as the page does, and returns the Axes. It needs matplotlib.
+        """Draws the first answers with their reasons, on `ax` or a new figure, and returns the Axes.
 
-        Args:
-            ax: The Axes to draw on. By default a new figure, which is as tall as it needs.
+        It needs the extra `plot`.
         """
         from . import plot
 
@@ -286,13 +286,10 @@ class Result:
         return found
 
     def write(self, path: str | os.PathLike[str], *, progress: bool = True) -> None:
-        """Writes a .csv, .json, .html, .parquet or .xlsx file, as `--out` does.
+        """Writes a .csv, .json, .html, .parquet or .xlsx file to `path`, as `--out` does.
 
-        The last two hold `to_frame()`, with the rows' labels in front, unless they only count the rows.
-
-        Args:
-            path: Its ending gives the format. A page has the rows' reasons too, which this call finds.
-            progress: Whether a long run shows a bar.
+        The last two need the extra `tables`. They hold `to_frame()`, after the rows' labels unless those only count
+        rows.
         """
         file = to_path(path, "path")
         if _tables.is_converted(file):

@@ -18,7 +18,12 @@ SPARK_TYPES = {"int64": types.LongType(), "float64": types.DoubleType(), "boolea
 
 
 def explain(explainer: Explainer, rows: Any, **options: Unpack[Options]) -> Any:
-    """A Spark DataFrame like `Result.to_frame()`, without `cf_row`: give the rows an id."""
+    """Runs the `explainer` on a Spark DataFrame, classic or Connect, and returns one like `Result.to_frame()`.
+
+    The answers are those of a single process, without `cf_row`, so give the rows an id. Each worker prepares once, and
+    each task uses one thread. In columns that the model reads, whole numbers become 64 bits wide, and decimals become
+    doubles.
+    """
     if not hasattr(rows, "mapInArrow"):
         raise InputTypeError(f"rows must be a Spark DataFrame, not {type(rows).__name__}")
     given = rows.schema.fields

@@ -16,15 +16,14 @@ from .stored import StoredModel, is_file, stored
 
 @dataclass(frozen=True)
 class Also:
-    """A model for `also=` or `robust_to=`, with settings of its own.
+    """A `model` for `also=` or `robust_to=`, with its own settings.
+
+    `features` and `model_output` are as for `Explainer`.
 
     Attributes:
-        model: Of any kind that `Explainer` takes.
-        target: Its wanted class or interval. By default that of the first model, or its set of classes, by name.
-        threshold: By default the one that is given to `explain`, or else the model's own cut-off.
-        features: As for `Explainer`.
-        model_output: As for `Explainer`.
-        name: For notes and messages. By default its file's name, or its place, such as "also[0]".
+        target: Its class or interval. By default the first model's.
+        threshold: By default the call's, or else the model's own cut-off.
+        name: For notes. By default its file's name, or its place, such as "also[0]".
     """
 
     model: Any

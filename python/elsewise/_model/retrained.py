@@ -62,19 +62,15 @@ def refitted(model: Any, X: Any, y: Any, seed: np.random.SeedSequence) -> Any:
 def retrained(
     model: Any, X: Any, y: Any, copies: int = 40, seed: int = 0, *, threads: int = 0, progress: bool = True
 ) -> list[Any]:
-    """Clones of an estimator, each fitted with other seeds on rows drawn with replacement. They are for `robust_to=`.
+    """A list for `robust_to=`: clones of an estimator, each fitted with other seeds on rows drawn with replacement.
 
     Args:
-        model: Anything that `sklearn.base.clone` takes, fitted or not. It is left as it is.
-        X: The training rows. Each sample of a DataFrame has every level of its columns of text.
-        y: Their labels. Each class is resampled by itself, so none is lost.
-        copies: How many to make. The first ones do not depend on this.
+        model: Anything that `sklearn.base.clone` takes. It is left unchanged.
+        X: The training rows. Each sample of a DataFrame has every level of its text columns.
+        y: Their labels. Each class is resampled by itself.
+        copies: How many. The first ones do not depend on this.
         seed: The same seed gives the same copies.
-        threads: At most this many are fitted at once, in processes of their own; 0 for all cores.
-        progress: Whether a long run shows a bar.
-
-    Raises:
-        InputError: The model cannot be cloned, or the other arguments do not fit.
+        threads: The most processes at once; 0 for all cores.
     """
     from sklearn.base import clone
     from sklearn.utils.parallel import Parallel, delayed

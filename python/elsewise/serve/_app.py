@@ -115,17 +115,16 @@ def app(
     template: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> FastAPI:
-    """An ASGI app. Without a token in the environment's ELSEWISE_TOKEN, it answers only on loopback.
+    """An ASGI app; see docs/guide/service.md. It needs the extra `serve`.
+
+    Without a token in the environment's `ELSEWISE_TOKEN`, it answers only on loopback.
 
     Args:
         explainer: Its rules hold for every request.
         limits: By default `Limits()`.
-        hosts: Names for the Host header, besides loopback and the address that is called. They need a token.
-        template: The path of a template for letters, as for `Result.letters`.
-        **options: As for `Explainer.explain`, but `threads` is 1 by default. No request can loosen them.
-
-    Raises:
-        InputError: The options cannot be used, or a token is needed.
+        hosts: Further names for the Host header. They need a token.
+        template: As for `Result.letters`.
+        **options: No request can loosen them. `threads` is 1 by default.
     """
     limits = limits or Limits()
     names = [host_name(str(host)) for host in to_list(hosts, "hosts")]

@@ -11,10 +11,10 @@ class Limits:
     Attributes:
         body_bytes: The size of a request's body.
         rows: In one request.
-        options: Different answers for each row.
-        seconds: For each stage of a request: sending its body, waiting for a worker, and the work.
-        workers: Requests that are worked on at once. By default one for each core.
-        waiting: Further requests that may wait for a worker.
+        options: Answers for each row.
+        seconds: For each stage: sending the body, waiting for a worker, and the work.
+        workers: Requests worked on at once. By default one for each core.
+        waiting: Further requests that may wait.
     """
 
     body_bytes: int = 1 << 20
