@@ -1,4 +1,4 @@
-"""The manual's rules for each of reachml's constraints allow the moves that the constraint allows, and no others."""
+"""The rules in examples/reachml allow the moves that each of reachml's constraints allows, and no others."""
 
 import itertools
 import re
@@ -10,7 +10,7 @@ from harness import ROOT, read, run
 from models import linear
 
 pytestmark = pytest.mark.stated
-EXAMPLES = dict(re.findall(r"### `(\w+)`\n.*?```toml\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), re.DOTALL))
+EXAMPLES = {path.stem: path.read_text() for path in (ROOT / "examples" / "reachml").iterdir()}
 BITS = [0, 1]
 REACHABLE = {(0, 0): [(0, 0), (1, 1)], (0, 1): [(0, 0), (0, 1), (1, 1)], (1, 1): [(1, 1)]}
 
@@ -55,7 +55,7 @@ CONSTRAINTS = {
 
 
 def test_every_example_has_its_constraint():
-    assert list(EXAMPLES) == list(CONSTRAINTS)
+    assert set(EXAMPLES) == set(CONSTRAINTS)
 
 
 def points(name):

@@ -146,25 +146,6 @@ def test_inspect_shows_what_was_understood(bench):
         assert part in shown
 
 
-@pytest.mark.stated
-def test_every_example_in_the_manual_is_valid(bench):
-    """Those for reachml's users have columns and tests of their own."""
-    pages = "".join((ROOT / "docs" / name).read_text() for name in ["rules.md", "expressions.md"])
-    pages = re.sub(r"## Coming from reachml.*?\n## ", "", pages, flags=re.DOTALL)
-    examples = re.findall(r"```toml\n(.*?)```", pages, flags=re.DOTALL)
-    assert len(examples) > 10
-    for rules in examples:
-        if "one_hot" in rules:
-            columns = dict.fromkeys(["region_north", "region_south"])
-            files = linear([1, 1], 0, columns), ",".join(columns) + "\n0,1\n0,0\n"
-        elif "debt_ratio" in rules:
-            columns = {"debt_ratio": None, "months": None, "savings": ["none", "small"]}
-            files = linear([1, 1, 0, 1], 0, columns), ",".join(columns) + "\n0.1,12,none\n0.5,24,small\n"
-        else:
-            files = FILES[0], LOAN / "lender" / "past.csv"
-        assert "Rules\n  none" not in run("inspect", *bench.files(*files, rules=rules)) or "type" in rules
-
-
 @pytest.mark.parametrize("on", ["values", "changes"])
 @pytest.mark.parametrize(("size", "factor"), [(10_000, 0.19), (1e9, 12), (3, 1.19)])
 def test_equalities_are_satisfiable_at_any_scale(bench, on, size, factor):

@@ -103,8 +103,8 @@ EXPRESSION_WORDS = ["and", "or", "not in", "<=", ">=", "==", "!=", "'rent'", "bu
 
 
 def main(folder):
-    pages = b"".join((ROOT / "docs" / name).read_bytes() for name in ["rules.md", "expressions.md"])
-    rules = re.findall(rb"```toml\n(.*?)```", pages, re.S)
+    rules = re.findall(rb"```toml\n(.*?)```", (ROOT / "docs/guide/rules.md").read_bytes(), re.S)
+    rules += [path.read_bytes() for path in sorted((ROOT / "examples/reachml").iterdir())]
     files = [whole_model(), with_condition(), *map(random_model, range(12))]
     seeds = {
         "onnx": onnx_models(),

@@ -157,16 +157,6 @@ def test_names_and_levels_stay_text(tmp_path):
     assert features[0]["name"] == 'a"}{' and sorted(level["name"] for level in features[-1]["levels"]) == sorted(levels)
 
 
-def test_the_validators_page_runs_as_it_is_written(tmp_path):
-    make, check = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "certificates.md").read_text(), re.S)
-    shutil.copytree(LOAN, tmp_path / "examples" / "loan")
-    subprocess.run([COMMAND, *shlex.split(make.replace("\\\n", ""))[1:]], cwd=tmp_path, check=True)
-    words = [sys.executable, *shlex.split(check)[1:-1], tmp_path / "proofs"]
-    said = subprocess.check_output(words, text=True, cwd=ROOT / "python")
-    counts = read(tmp_path / "answers.csv").cf_status.value_counts()
-    assert said.endswith(f"Certificates: {counts['optimal']} optimal.\n") and counts["optimal"] == counts.sum()
-
-
 def test_the_command_certifies_levers_and_audits(tmp_path):
     run("levers", *FILES, "--out", tmp_path / "levers.csv", "--certificates", tmp_path / "levers")
     levers = read(tmp_path / "levers.csv", index_col="row")

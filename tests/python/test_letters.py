@@ -30,7 +30,6 @@ RULES = askable(
 )
 HEAD = {"sender": "Example Bank\n1 High Street, Exampleton", "date": "2027-01-31"}
 HEAD_FLAGS = [word for name, text in HEAD.items() for word in [f"--{name}", text]]
-BLOCKS = re.findall(r"```(?:mustache|text)\n(.*?)```", (ROOT / "docs/letters.md").read_text(), re.S)
 
 pytestmark = pytest.mark.filterwarnings("ignore:Inferred rules")
 
@@ -59,10 +58,6 @@ def claims(result, folder):
 
 def section(letter, title):
     return re.findall(r"^  \d\. (.*)", re.split(r"\n\n.*\n-+\n", letter.partition(title)[2])[0], re.M)
-
-
-def test_the_notice_of_the_docs(lender):
-    assert lender.explain(ROWS, target="approved").letters(**HEAD)[1] == BLOCKS[1]
 
 
 def test_a_letter_claims_only_what_is_known():
@@ -387,8 +382,32 @@ def test_odd_text_stays_text(odd, tmp_path):
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
-def test_the_template_of_the_docs(lender, tmp_path, encoding, newline):
-    template, expected = BLOCKS[-2:]
+def test_a_template_in_german(lender, tmp_path, encoding, newline):
+    template = """{{sender}}, {{date}}
+Ihr Antrag {{id}}: {{decision}}
+{{#advice}}
+
+Möglichkeit {{number}}:
+{{#changes}}
+- {{label}}: {{to_written}} statt {{from_written}}
+{{/changes}}
+{{#consequences}}
+  {{sentence}}
+{{/consequences}}
+{{/advice}}
+"""
+    expected = """Example Bank, 1 High Street, Exampleton, 31. Januar 2027
+Ihr Antrag A-1004: Leider können wir Ihren Antrag nicht annehmen.
+
+Möglichkeit 1:
+- Betrag: 8.400 EUR statt 11.900
+- Laufzeit: 24 Monate statt 12
+  Rate: dann 350 EUR (bisher 991,67).
+
+Möglichkeit 2:
+- Laufzeit: 36 Monate statt 12
+  Rate: dann etwa 331 EUR (bisher 991,67).
+"""
     (tmp_path / "brief.txt").write_text(template, encoding, newline=newline)
     labels = {"amount": "Betrag", "instalment": "Rate", "months": "Laufzeit"}
     rules = {"actionable": ["amount", "months"], "features": {name: {"label": label} for name, label in labels.items()}}

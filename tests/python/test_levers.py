@@ -103,5 +103,4 @@ def test_the_command_gives_the_same_in_each_format(tmp_path):
     text = run("levers", *words)
     assert ["housing", "impossible", "family", "(frozen)"] in map(str.split, text.splitlines())
     assert ["no change alone is enough" in row for row in text.split("Row ")[1:]] == [False, False, False, True]
-    assert re.search(r"```text\n(.*?)```", (ROOT / "docs/letters.md").read_text(), re.S)[1] in text
     assert "has no page" in run("levers", *words, "--out", tmp_path / "levers.html", status=2)

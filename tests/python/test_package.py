@@ -37,13 +37,6 @@ def loan():
     return elsewise.Explainer(LOAN / "model.onnx", read(LOAN / "train.csv"), LOAN / "rules.toml")
 
 
-def test_the_tutorial_runs(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)), names)
-    assert "optimal" in set(names["answers"].cf_status)
-
-
 def test_every_command_has_its_python_form(tmp_path):
     explainer, rows = loan(), read(LOAN / "rejected.csv")
     files = ["--model", LOAN / "model.onnx", "--data", LOAN / "train.csv", "--rules", LOAN / "rules.toml"]

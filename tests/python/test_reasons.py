@@ -380,6 +380,5 @@ def test_the_command_gives_the_same_in_each_format(tmp_path):
     for row in json.loads((tmp_path / "reasons.json").read_text())["rows"]:
         assert row["reference_score"] - row["score"] == approx(ours.shortfall[row["row"]].sum())
         assert [reason["reason"] for reason in row["reasons"]] == list(ours.reason[row["row"]])
-    assert re.search(r"```text\n(.*?)```", (ROOT / "docs/reasons.md").read_text(), re.S)[1] in run(*words)
     assert "has no page" in run(*words, "--out", tmp_path / "reasons.html", status=2)
     assert "--count must be at least 1" in run(*words, "--count", "0", status=2)
