@@ -1,7 +1,6 @@
 """The rules in examples/reachml allow the moves that each of reachml's constraints allows, and no others."""
 
 import itertools
-import re
 
 import numpy as np
 import pandas as pd

@@ -5,7 +5,7 @@ import tomllib
 
 import pandas as pd
 import pytest
-from harness import LOAN, ROOT, run
+from harness import LOAN, run
 from models import SQUARE, M, linear
 from pytest import approx
 

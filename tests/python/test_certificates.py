@@ -1,16 +1,12 @@
 """Certificates through Python and the command: their folder, what is refused, and what is said of a shortfall."""
 
 import re
-import shlex
-import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from certificates import claims_of, claims_of_levers, count_claims, verified
-from harness import COMMAND, LOAN, ROOT, STATED, read, run
+from harness import LOAN, ROOT, STATED, read, run
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer

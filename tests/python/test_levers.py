@@ -1,12 +1,11 @@
 """Levers, against enumeration and against the model's own predict."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness import LOAN, ROOT, STATED, read, run
+from harness import LOAN, STATED, read, run
 from models import M, linear
 from oracle import CASES, random_task
 from pytest import approx

@@ -3,14 +3,13 @@
 import json
 import math
 import pickle
-import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
-from harness import LOAN, ROOT, read, run
+from harness import LOAN, read, run
 from lightgbm import LGBMClassifier, LGBMRegressor
 from optbinning import BinningProcess, Scorecard
 from pytest import approx
