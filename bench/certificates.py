@@ -29,6 +29,8 @@ sys.path.insert(0, str(PACKAGE))
 import elsewise  # noqa: E402
 
 Case = tuple[str, Any, pd.DataFrame, pd.DataFrame, int]
+ONLY_A_BOUND = 4
+"""The checker's exit status if all proofs hold, but one is short of its claim."""
 
 
 def encoded(model: Any) -> Any:
@@ -66,9 +68,9 @@ def measure(case: Case, scratch: Path) -> list[str]:
 
     def seconds_to_check(path: Path) -> float:
         start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-I", PACKAGE / "elsewise" / "verify.py", path], check=True, capture_output=True
-        )
+        done = subprocess.run([sys.executable, "-I", PACKAGE / "elsewise" / "verify.py", path], capture_output=True)
+        if done.returncode != ONLY_A_BOUND:
+            done.check_returncode()
         return time.perf_counter() - start
 
     (files, share), (limited, share_with_limit) = certify(lof_max="off"), certify()

@@ -1,7 +1,7 @@
 """Checks Elsewise's certificates: `python -m elsewise.verify FOLDER`, or, copied out alone, `python verify.py FOLDER`.
 
 It follows docs/internals/certificate-format.md and docs/internals/model-file.md, needs only NumPy, and shares no code
-with the engine. It exits with 0 if every certificate holds, 3 if one doesn't, and 2 for bad input.
+with the engine. It exits with 0 if all claims hold, 4 if one has only a bound, 3 if a proof fails, and 2 for bad input.
 
 A certificate claims that no valid point is nearer than `bound`. Say that a point *matters* if it is valid and nearer.
 The first box holds every allowed point, and each node of the proof hands the points of its box that matter on to its
@@ -18,6 +18,7 @@ import argparse
 import csv
 import json
 import re
+import signal
 import sys
 from base64 import b64decode
 from bisect import bisect_left, bisect_right
@@ -76,11 +77,8 @@ for owner, *entries in map(str.split, re.split("[;\n]", SCHEMA.strip())):
 WORDS = {"low": " from {}", "high": " to {}", "step": " in steps of {}", "origin": " from {}", "values": " among {}"}
 WORDS |= {"digits": " with {0[0]} digits, in steps of 1e{0[1]} to 1e{0[2]}", "codes": ", but not {}"}
 WORDS |= {"fill": "; to fill it has the length {}", "derived": "; it is derived, and so moves for free"}
-WORDS |= {
-    "up": "; a unit has the length {:.6g} up",
-    "down": " and {:.6g} down",
-    "percentiles": ", in the percentiles {}",
-}
+WORDS |= {"up": "; a unit has the length {:.6g} up", "down": " and {:.6g} down"}
+WORDS |= {"percentiles": ", in the percentiles {}"}
 WORDS |= {"overshoot": "; it may overshoot by {0[share]} of its move within {0[low]} to {0[high]} (whole: {0[whole]})"}
 
 
@@ -980,7 +978,7 @@ def run(path: Path, table: Path | None) -> int:
     say("and that the rows and the rules, as stated above, are the intended ones.")
     say(*[f"The widest gap of an optimal answer is {100 * max(gaps['optimal']):.6g}%."] if "optimal" in gaps else [])
     say("Certificates: " + ", ".join(f"{len(gaps[status])} {status}" for status in sorted(gaps)) + ".")
-    return 2 if "refused" in gaps else 3 if "not proved" in gaps else 0
+    return 2 if "refused" in gaps else 3 if "not proved" in gaps else 4 if "bound" in gaps else 0
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -996,4 +994,6 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    if hasattr(signal, "SIGPIPE"):  # End quietly when a reader such as `head` has left.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(main())

@@ -6,6 +6,7 @@ import hashlib
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -110,6 +111,26 @@ def test_one_failure_fails_the_folder(tmp_path):
     assert code == 3
     assert printed.startswith("a.json: NOT PROVED: node 3 of the proof cannot drop [0, 10.0, 10.0]\nrow.json: holds")
     assert printed.endswith("Certificates: 1 not proved, 1 optimal.\n")
+
+
+def test_a_mere_bound_does_not_pass_for_the_claim(tmp_path):
+    _, certificate = write_example(tmp_path)
+    (tmp_path / "a.json").write_text(json.dumps(certificate | {"status": "bound"}))
+    code, printed = run(tmp_path)
+    assert (code, printed.splitlines()[-1]) == (4, "Certificates: 1 bound, 1 optimal.")
+    (tmp_path / "b.json").write_text(json.dumps(certificate | {"bound": 11}))
+    assert run(tmp_path)[0] == 3
+
+
+def test_it_ends_quietly_when_its_reader_leaves(tmp_path):
+    write_example(tmp_path)
+    (table := tmp_path / "rows.csv").write_text("home,x\n" + "own,3\n" * 30_000)
+    words = [sys.executable, "-I", SOURCE, tmp_path, "--scores", table]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as checker:
+        assert checker.stdout.readline() == b"model:0\n"
+        checker.stdout.close()
+        assert checker.stderr.read() == b""
+    assert checker.returncode == -signal.SIGPIPE
 
 
 def test_another_model_does_not_pass(tmp_path):

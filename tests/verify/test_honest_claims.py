@@ -84,7 +84,7 @@ def test_an_overshoot_that_does_not_apply_is_not_printed(check):
     filled = {"name": "x", "value": None, "low": 0, "high": 10, "fill": 1}
     filled["overshoot"] = {"share": 1, "low": 0, "high": 10, "whole": False}
     code, printed = check(STEP, [{}], bound=0, features=[filled, Y])
-    assert code == 0
+    assert code == 4
     assert "overshoot" not in printed
 
 

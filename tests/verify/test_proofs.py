@@ -19,9 +19,12 @@ NEAR = 1e-11  # Room for a network's rounding.
 
 @pytest.fixture
 def code(tmp_path):
+    """The exit status, with 0 also for a mere bound that holds."""
+
     def check(*arguments, **claim):
         write(tmp_path, *arguments, **claim)
-        return run(tmp_path)[0]
+        status = run(tmp_path)[0]
+        return 0 if status == 4 else status
 
     return check
 

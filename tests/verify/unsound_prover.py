@@ -28,8 +28,8 @@ def test_the_checker_confirms_no_false_claim(tmp_path, capsys):
                 continue
             is_lowered = json.loads(path.read_text())["status"] == "bound"
             status = verify.main([str(path)])
-            assert status == 3 or (status == 0 and is_lowered)
-            counts["refused" if status else "lowered"] += 1
+            assert status == 3 or (status == 4 and is_lowered)
+            counts["refused" if status == 3 else "lowered"] += 1
     capsys.readouterr()
     print("false claims:", dict(counts))
     assert counts["refused"] >= 5
