@@ -62,6 +62,15 @@ def test_another_address_needs_a_token(explainer, monkeypatch):
     assert statuses == [200, 200, 400]
 
 
+@pytest.mark.parametrize("header", ["forwarded", "via", "x-forwarded-for", "x-forwarded-proto", "x-real-ip"])
+def test_a_proxy_on_loopback_needs_a_token(explainer, monkeypatch, header):
+    direct, mark = ("127.0.0.1", ("host", "127.0.0.1:8000")), (header, "any")
+    made = app(explainer)
+    assert (status_at(made, *direct), status_at(made, *direct, mark)) == (200, 403)
+    monkeypatch.setenv("ELSEWISE_TOKEN", "open-sesame")
+    assert status_at(app(explainer), *direct, mark, ("authorization", "Bearer open-sesame")) == 200
+
+
 def test_a_token_guards_all_that_tells_of_the_model(explainer, monkeypatch):
     monkeypatch.setenv("ELSEWISE_TOKEN", "open-sesame")
     with serving(explainer, target="approved") as url:

@@ -15,6 +15,8 @@ from ._refusals import Refusal, to_response
 
 TOKEN_VARIABLE = "ELSEWISE_TOKEN"
 HOST = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?P<port>:\d*)?", re.ASCII | re.IGNORECASE)
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+"""The starts of the names by which a proxy shows itself."""
 HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -63,7 +65,10 @@ class Access:
         address = (scope.get("server") or [""])[0]
         if self.token is None and not is_loopback(address):
             return Refusal(403, None, f"this address is not loopback, so the service needs {TOKEN_VARIABLE} to be set")
-        found = HOST.fullmatch(",".join(Headers(scope=scope).getlist("host")))
+        headers = Headers(scope=scope)
+        if self.token is None and any(header.startswith(PROXY_HEADERS) for header in headers):
+            return Refusal(403, None, f"a proxy passed this on, so the service needs {TOKEN_VARIABLE} to be set")
+        found = HOST.fullmatch(",".join(headers.getlist("host")))
         name = found and (found["six"] or found["name"]).lower()
         if not name or not (is_loopback(name) or name == address or name in self.hosts):
             return Refusal(400, "Host", "Host: the service does not answer to this name")
