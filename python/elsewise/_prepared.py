@@ -256,6 +256,12 @@ class Prepared:
         network, _ = _core.Model.load([("model.json", source.as_network)], source.predictor.classes, None)
         return Prepared(self._inputs, self.data, replace(source, conversion=network, as_network=None))
 
+    def with_rules(self, rules: Rules) -> _core.Explainer:
+        """The library's Explainer under the rules of one call."""
+        if rules is None or (isinstance(rules, Mapping) and not rules):
+            return self.core
+        return self.core.with_rules(for_one_call(rules, self.data.frame, self._orders))
+
     def call(
         self, rows: Rows, report: Report, method: Any = "search", rules: Rules = None, may_wait: bool = False
     ) -> Call:
@@ -265,9 +271,7 @@ class Prepared:
         source = self._sources[0]
         if source.as_network and len(self._sources) == 1 and method in source.network_methods:
             return self._as_network.call(rows, report, rules=rules)
-        core = self.core
-        if rules is not None and (not isinstance(rules, Mapping) or rules):
-            core = core.with_rules(for_one_call(rules, self.data.frame, self._orders))
+        core = self.with_rules(rules)
         table, places = self.to_table(rows.frame, "rows")
         new = self._new_levels(rows.frame, table, places)
         call = Call(core.with_levels(new) if any(new.values()) else core, table, places)

@@ -130,6 +130,30 @@ def test_the_features_and_limits_are_described(url):
     assert requests.get(f"{url}/health").json()["status"] == "ok"
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"infer": False},
+        {"infer": False, "frozen": ["age"]},
+        {"actionable": ["age", "sex", "x"]},
+        {"actionable": ["sex_female", "sex_male", "x"]},
+        {"features": {"age": {"direction": "up"}}},
+        {"features": {"sex": {"allowed": ["sex_male"]}}},
+    ],
+)
+def test_a_request_cannot_free_what_the_service_inferred_to_be_frozen(rules):
+    data = pd.DataFrame({"age": range(20, 80), "x": [0, 3, 7, 10, 5] * 12, "sex_male": [0, 1] * 30})
+    data["sex_female"] = 1 - data.sex_male
+    model = linear([1, 1, 20, 0], -45, dict.fromkeys(data))
+    explainer, row = elsewise.Explainer(model, data), {"age": 40, "x": 0, "sex_male": 0, "sex_female": 1}
+    options = {"target": 1, "lof_max": "off"}
+    assert set(explainer.explain(row, rules=rules, options=3, **options).changes().feature) != {"x"}
+    with serving(explainer, **options) as url:
+        assert [list(each) for each in changes(ask(url, rows=[row], rules=rules, options={"options": 3}))] == [["x"]]
+        levers = ask(url, "levers", rows=[row], rules=rules)["rows"][0]["levers"]
+    assert [each["feature"] for each in levers if each["to"] is not None] == ["x"]
+
+
 def test_a_request_narrows_but_cannot_loosen(url):
     usual = ask(url, options={"options": 3})
     wide = {"amount": {"min": 0, "max_decrease": "100%"}, "age": {"direction": "any", "max_increase": 50}}

@@ -117,10 +117,11 @@ def app(
 ) -> FastAPI:
     """An ASGI app; see docs/guide/service.md. It needs the extra `serve`.
 
-    Without a token in the environment's `ELSEWISE_TOKEN`, it answers only on loopback.
+    Without a token in the environment's `ELSEWISE_TOKEN`, it answers only on loopback, and refuses what a proxy
+    marks as forwarded.
 
     Args:
-        explainer: Its rules hold for every request.
+        explainer: Its rules, and the freezes that it infers from the data, hold for every request.
         limits: By default `Limits()`.
         hosts: Further names for the Host header. They need a token.
         template: As for `Result.letters`.
