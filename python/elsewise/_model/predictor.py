@@ -86,13 +86,10 @@ class Predictor:
     def _usual_cells(self) -> dict[Any, list[Any]]:
         return dict(zip(self.dtypes, frames.values_of(self.example), strict=True))
 
-    def is_text(self, label: Any) -> bool:
-        return self.data.has_levels(label)
-
     def usual_cell(self, label: Any) -> Any:
         """That of the example's first row."""
         cells = self._usual_cells[label]
-        return self.data.levels(label).names(cells)[0] if self.is_text(label) else np.array(cells, float)[0]
+        return self.data.levels(label).names(cells)[0] if self.data.has_levels(label) else np.array(cells, float)[0]
 
     def to_frame(self, columns: dict[Any, Any]) -> pd.DataFrame:
         """Any column that is not given has its usual cell."""
@@ -103,7 +100,7 @@ class Predictor:
                 typed[label] = np.array(self._usual_cells[label], dtype)[firsts]
             elif label not in columns:
                 typed[label] = pd.Series(self.example[label].array.take(firsts), dtype=dtype)
-            elif self.is_text(label):
+            elif self.data.has_levels(label):
                 typed[label] = frames.to_array(self.data.levels(label).levels(columns[label]), dtype)
             else:
                 typed[label] = frames.from_numbers(np.asarray(columns[label], float), dtype)
@@ -197,7 +194,9 @@ class Predictor:
     def to_models(self) -> tuple[_core.Model, _core.Model]:
         """One that gives the scores alone, and one that adds the verdict."""
         classes = self.classes or [str(c) for c in range(max(2, self.outputs(self.example).shape[1]))]
-        columns = [(frames.to_text(label), self.is_text(label), label in self.optional) for label in self.columns]
+        columns = [
+            (frames.to_text(label), self.data.has_levels(label), label in self.optional) for label in self.columns
+        ]
         scores = _core.Model.callback(columns, classes, to_output(self.output), self, False, None)
         if not self.classifies():
             return scores, scores

@@ -10,7 +10,7 @@ from ..._core import scores_of_objective
 from ..estimators import own_classes
 from .steps import Floats
 from .table import Table, column_of
-from .values import Coded, Kind, Map, Outputs, weighted
+from .values import Coded, Kind, Map, Outputs, is_binned, weighted
 
 
 def kind_under(library: str, objective: str) -> Kind | None:
@@ -46,7 +46,7 @@ def listed_input(model: Any, table: Table, place: int, levels: Sequence[Any]) ->
 def numbered_input(model: Any, table: Table, place: int, known: Sequence[int] = ()) -> Map:
     """For a category whose cells are its codes. Its levels are those of the data, and any that are `known`."""
     value = table.values[place]
-    if isinstance(value, Coded) or (isinstance(value, Map) and value.bins):
+    if isinstance(value, Coded) or is_binned(value):
         return table.to_tree_input(place, model)
     table.as_category(place, model, known)
     return category_input(model, table, place, lambda cells: np.array(cells, dtype=np.float64))

@@ -10,7 +10,7 @@ import pandas as pd
 from .columnwise import columnwise
 from .steps import AnyStep
 from .table import Table
-from .values import Map, UnreadableError
+from .values import UnreadableError, is_binned
 
 
 def require_known_options(step: Any, known: str) -> None:
@@ -32,8 +32,7 @@ def with_categories(step: Any, table: Table, known: Mapping[Any, Iterable[Any] |
     """
     values, names = list(table.values), names_in(step, table)
     for name, levels in known.items():
-        value = values[place := names.index(name)]
-        if not isinstance(value, Map) or not value.bins:
+        if not is_binned(values[place := names.index(name)]):
             values[place] = coded = table.as_category(place, step, None if levels is None else list(levels))
             if levels is None:
                 table.probe.columns[coded.column].takes_unknown = False

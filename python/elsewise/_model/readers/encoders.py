@@ -7,13 +7,13 @@ import numpy as np
 
 from .columnwise import columnwise
 from .table import Table
-from .values import Map, Value
+from .values import Value, is_binned
 
 
 def encoded(step: Any, table: Table, counts: Any) -> Table:
     """`counts` has the number of outputs of each input. A number that is in bins stays a number."""
     values: list[Value] = [
-        value if isinstance(value, Map) and value.bins else table.as_category(place, step, step.categories_[place])
+        value if is_binned(value) else table.as_category(place, step, step.categories_[place])
         for place, value in enumerate(table.values)
     ]
     return columnwise(step, replace(table, values=values), np.repeat(range(len(table)), counts).tolist(), lambda _: [])

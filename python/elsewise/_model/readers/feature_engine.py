@@ -11,7 +11,7 @@ from .by_name import by_name, names_in, require_known_options, with_categories
 from .registry import library_class, read_transformer
 from .steps import TO_FLOAT32, AnyStep, Clip, Step, below, flat, floats, samples
 from .table import Table
-from .values import Coded, Map, UnreadableError
+from .values import Coded, Map, UnreadableError, is_binned
 
 OPTIONS = """C add_indicators arbitrary_number base bin_output binning_dict bins capping_method cv drop_last
     drop_last_binary encoding_method errors exp fill_value fold ignore_format imputation_method imputer_dict keywords
@@ -33,7 +33,7 @@ def encoder(step: Any, table: Table) -> Table:
     if kind in ("OneHotEncoder", "RareLabelEncoder"):
         # These leave the rare levels, or the last, off their lists. The data has them.
         for place in map(names_in(step, table).index, known):
-            if not (isinstance(value := table.values[place], Map) and value.bins):
+            if not is_binned(table.values[place]):
                 table.as_category(place, step)
     known = dict.fromkeys(known) if kind == "StringSimilarityEncoder" else known
     return by_name(step, with_categories(step, table, known), made)

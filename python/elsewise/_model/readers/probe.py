@@ -77,12 +77,12 @@ class ProbeMaker:
         self.categories = {
             label: self.columns[place]
             for label, place in self.read.items()
-            if predictor.is_text(label) or place in survey.known or place in survey.open
+            if self.data.has_levels(label) or place in survey.known or place in survey.open
         }
 
     def spelt(self, label: Any, values: Any) -> set[Any]:
         given = [value for value in values if pd.isna(value) is not True]
-        if not self.predictor.is_text(label):
+        if not self.data.has_levels(label):
             return set(filter(np.isfinite, map(float, given)))
         # An encoder lists NumPy's dates, where the data has pandas'.
         own = [pd.Index([value])[0] if isinstance(value, np.datetime64 | np.timedelta64) else value for value in given]
@@ -99,7 +99,7 @@ class ProbeMaker:
             raise UnreadableError(self.predictor.model, f'neither it nor the data has a level of "{label}"')
         if strangers := present - levels:
             return sorted(levels), min(strangers)
-        if not self.predictor.is_text(label):
+        if not self.data.has_levels(label):
             return sorted(levels), float(np.floor(max(levels))) + 1
         if self.data.has_keys(label):
             keys = set(self.data.levels(label).levels(list(levels)))

@@ -126,6 +126,10 @@ class Sum:
 Value = Map | Coded | Sum
 
 
+def is_binned(value: Value) -> bool:
+    return isinstance(value, Map) and value.bins is not None
+
+
 def weighted(sums: Sequence[Sum], weights: Iterable[float], constant: float = 0, made_by: str = "") -> Sum:
     terms: dict[Term, float] = {}
     constant = float(constant)
