@@ -4,7 +4,6 @@ import datetime
 import html
 import json
 import os
-import tempfile
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -49,24 +48,12 @@ def with_attributes(value: Any) -> Any:
     return SimpleNamespace(**{name: with_attributes(part) for name, part in value.items()})
 
 
-def page_with_reasons(answers: _core.Answers, labels: list[str]) -> bytes:
-    """The library finds a page's reasons only as it writes a file. No other user can read the folder."""
-    try:
-        with tempfile.TemporaryDirectory() as folder, progress_bar(None, shown=False) as report:
-            page = Path(folder, "page.html")
-            answers.write(page, labels, report)
-            return page.read_bytes()
-    except (OSError, _core.InputError) as error:
-        warnings.warn(f"the copy of a Result lacks its reasons: {error}", stacklevel=4)
-        return answers.content(_core.Format.html, labels)
-
-
 def written(answers: _core.Answers, labels: list[str]) -> dict[str, Any]:
     """All that the answers can write without the model. A file that they refuse to be has the message in its place."""
     files: dict[str, bytes | str] = {}
     for name, kind in _core.Format.__members__.items():
         try:
-            files[name] = page_with_reasons(answers, labels) if name == "html" else answers.content(kind, labels)
+            files[name] = answers.content(kind, labels)
         except _core.InputError as refusal:
             files[name] = str(refusal)
     texts = {"text": answers.text(labels), "sentences": answers.sentences(), "cautions": answers.cautions()}
@@ -96,7 +83,7 @@ class WrittenAnswers:
         return content
 
     def reasons(self, row: int, report: Report | None, /) -> str:
-        """The page has them already."""
+        """They need the model."""
         return "{}"
 
     def write(self, path: Path, labels: list[str], report: Report, /) -> None:
@@ -117,7 +104,7 @@ class Result:
 
     Frames and Series come in pandas, under the rows' own labels, which need not be unique.
 
-    Pickling or copying finds the reasons for its page and plot. The copy has no model, so ask for `letters` first.
+    A pickle or copy has no model, so ask for `letters` first.
     """
 
     def __init__(self, answers: _core.Answers, rows: pd.DataFrame, read: list[ReadColumn], ranged: list[str]) -> None:
@@ -288,7 +275,7 @@ class Result:
         return self._answers.content(_core.Format.json, []).decode()
 
     def _page_data(self) -> dict[str, Any]:
-        """What the page is drawn from. A pickle has it only within the page; otherwise it lacks the reasons."""
+        """What the page is drawn from, but for the reasons. A pickle has it only within the page."""
         page = self._answers.content(_core.Format.html, self._labels()).decode()
         data: dict[str, Any] = json.loads(page.partition('id="data">')[2].partition("</script>")[0])
         return page_data(data, self._rows.index)

@@ -141,6 +141,7 @@ def test_the_reasons_are_those_of_the_call_and_cost_nothing_until_a_page_is_writ
     rows, rules = pd.DataFrame([ROW, {"a": 9, "b": 9}]), {"reasons": {"b": {"code": "7", "text": "Too little b"}}}
     result = explainer.explain(rows, rules=rules, target=1, lof_max="off")
     asked.clear()
+    copy = pickle.loads(pickle.dumps(result))
     result.write(tmp_path / "a.json")
     assert repr(result) and not asked
     rejected, accepted = page(result)["rows"]
@@ -149,17 +150,7 @@ def test_the_reasons_are_those_of_the_call_and_cost_nothing_until_a_page_is_writ
     shares = expected.shortfall / expected.shortfall.max()
     assert [one["share"] for one in rejected["reasons"]] == approx(list(shares), abs=1e-3)
     assert "reasons" not in accepted
-    assert page(pickle.loads(pickle.dumps(result)))["rows"] == [rejected, accepted]
-
-
-def test_a_result_is_pickled_also_where_no_file_can_be_written(monkeypatch, tmp_path):
-    result = elsewise.Explainer(lambda rows: 1 / (1 + np.exp(9 - rows.a)), SQUARE).explain(ROW, target=1)
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    pickle.dumps(result)
-    assert not list(tmp_path.iterdir())
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
-    with pytest.warns(UserWarning, match="lacks its reasons"):
-        assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+    assert page(copy)["rows"][0] == {key: value for key, value in rejected.items() if "reasons" not in key}
 
 
 def test_a_page_keeps_its_answers_if_the_model_fails_on_the_reasons(page):

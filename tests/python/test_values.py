@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import math
 import pickle
+import re
 from collections import namedtuple
 from datetime import date
 from decimal import Decimal
@@ -164,7 +165,11 @@ def test_a_result_can_be_pickled_and_copied(explainer, twin, tmp_path):
     for suffix in ["csv", "json", "html"]:
         result.write(tmp_path / f"a.{suffix}")
         other.write(tmp_path / f"b.{suffix}")
-        assert (tmp_path / f"b.{suffix}").read_bytes() == (tmp_path / f"a.{suffix}").read_bytes()
+        # Reasons need the model, so the copy's page lacks those, and nothing else.
+        expected, reasons = re.subn(
+            rb',"reasons":\[\{.*?\}\],"reasons_note":""', b"", (tmp_path / f"a.{suffix}").read_bytes()
+        )
+        assert (reasons, (tmp_path / f"b.{suffix}").read_bytes()) == (int(suffix == "html"), expected)
 
 
 def test_a_dict_of_rules_takes_python_values_and_is_saved_with_the_answers(tmp_path):
