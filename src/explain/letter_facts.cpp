@@ -24,6 +24,10 @@ struct AdviceRounding {
 /// To show that an answer exists, any will do.
 constexpr double kAnyAnswerGap = 0.99;
 
+/// A lever is too far to advise if its distance exceeds that of the first advice by as much again, and by more than
+/// this: a tenth of a range, or of the data. Beside a tiny change, a small one is still good advice.
+constexpr double kLeverAllowance = 0.1;
+
 /// One way to make an answer's numbers round.
 struct RoundingAttempt {
   int more_places = 0;
@@ -128,12 +132,28 @@ void keep_proved(const Prepared& prepared, const Table& rows, const Options& opt
   });
 }
 
-std::vector<Answer> each_once(std::vector<Answer> advice, std::span<const Lever> levers) {
+/// Only a number that moves can go too far, and not where the stated rules list its values or limit that move.
+bool goes_too_far(const Prepared& prepared, const Answer& lever, const Answer& first) {
+  const Change& change = lever.changes.front();
+  const auto f = prepared.space.find(change.feature);
+  if (change.is_filled || !f || *f >= prepared.space.numbers.size()) return false;
+  const Number& number = prepared.space.numbers[*f];
+  const FeatureRules& rules = prepared.rulebook.features[*f].rules;
+  const double move = std::get<double>(change.to) - std::get<double>(change.from);
+  if (!rules.values.empty() || (move > 0 ? rules.max_increase : rules.max_decrease)) return false;
+  // A long way through a tail passes few percentiles, so it is measured in ranges too.
+  const double in_ranges = move * (move > 0 ? rules.cost.up : -rules.cost.down) / number.range();
+  const double distance = number.percentiles ? std::max(lever.distance, in_ranges) : lever.distance;
+  return distance > first.distance + std::max(first.distance, kLeverAllowance);
+}
+
+std::vector<Answer> with_levers(const Prepared& prepared, std::vector<Answer> advice, std::span<const Lever> levers) {
   for (const Lever& lever : levers) {
     const auto is_same = [&](const Answer& other) {
       return other.changes.size() == 1 && other.changes.front().feature == lever.feature;
     };
-    if (lever.answer && std::ranges::none_of(advice, is_same)) advice.push_back(*lever.answer);
+    if (!lever.answer || std::ranges::any_of(advice, is_same)) continue;
+    if (advice.empty() || !goes_too_far(prepared, *lever.answer, advice.front())) advice.push_back(*lever.answer);
   }
   return advice;
 }
@@ -154,7 +174,7 @@ std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& r
     LetterFacts& facts = all[row];
     facts.reasons = std::move(reasons[row].reasons);
     facts.levers = std::move(levers[row].levers);
-    facts.advice = each_once(results[row].answers, facts.levers);
+    facts.advice = with_levers(prepared, results[row].answers, facts.levers);
     if (!are_proofs_of_today) continue;
     facts.is_impossible = facts.advice.empty() && results[row].status == Status::impossible;
     for (const Lever& lever : facts.levers) {

@@ -12,8 +12,8 @@ namespace elsewise {
 struct LetterFacts {
   std::vector<Reason> reasons;
   std::vector<Lever> levers;
-  /// The row's answers, and then each lever whose feature no answer changes alone. A long number is made round where
-  /// the gate passes that.
+  /// The row's answers, and then each lever whose feature no answer changes alone, unless it goes much farther than
+  /// the first of these. A long number is made round where the gate passes that.
   std::vector<Answer> advice;
 
   // Proved of today's decision under the stated rules alone, without `overshoot`, `digits` and the LOF limit.

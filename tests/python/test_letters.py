@@ -117,6 +117,39 @@ def test_a_change_is_ruled_out_neither_by_an_inferred_formula_nor_by_its_absence
     assert claims(result, tmp_path) == [[]]
 
 
+def advised(result, folder):
+    """The features in the first row's advice, in its levers, and in what is not enough."""
+    lists = "{{#advice}}{{#changes}}{{feature}}{{/changes}}{{/advice}},{{#levers}}{{feature}}{{/levers}},"
+    (folder / "lists.txt").write_text(lists + "{{#not_enough}}{{feature}}{{/not_enough}}{{#undecided}}?{{/undecided}}")
+    return result.letters(folder / "lists.txt")[0]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "limit", "said"),
+    [
+        (20, 39, {}, "ab,ab,"),
+        (20, 41, {}, "a,ab,"),
+        (1, 10, {}, "ab,ab,"),
+        (1, 12, {}, "a,ab,"),
+        (20, 90, {"max_increase": 95}, "ab,ab,"),
+        (20, 90, {"values": [0, 90]}, "ab,ab,"),
+    ],
+)
+def test_a_lever_far_beyond_the_nearest_answer_is_neither_advised_nor_denied(tmp_path, a, b, limit, said):
+    rules = askable(a={"direction": "up"}, b={"direction": "up"} | limit) | {"infer": False, "max_changes": 1}
+    explainer = elsewise.Explainer(linear([1 / (a - 0.5), 1 / (b - 0.5)], -1), 10 * CORNERS, rules)
+    assert advised(explainer.explain([0, 0], target=1, lof_max="off"), tmp_path) == said
+
+
+@pytest.mark.parametrize(("needed", "said"), [(1100, "ab,ab,"), (50_000, "a,ab,")])
+def test_a_lever_through_a_long_tail_is_far_though_it_passes_few_rows(tmp_path, needed, said):
+    data = pd.DataFrame({"a": range(1000), "b": [*range(999), 100_000]})
+    rules = askable(a={"direction": "up"}, b={"direction": "up"})
+    rules |= {"infer": False, "scale": "percentile", "max_changes": 1}
+    explainer = elsewise.Explainer(linear([1 / 9.5, 1 / (needed - 950.5)], -1 - 950 / (needed - 950.5)), data, rules)
+    assert advised(explainer.explain([0, 950], target=1, lof_max="off"), tmp_path) == said
+
+
 def test_a_long_value_for_an_empty_cell_is_made_round():
     data = pd.DataFrame({"ratio": [*np.random.default_rng(0).random(201), *[np.nan] * 30]})
     model = DecisionTreeClassifier().fit(data, data.ratio < 0.8)
