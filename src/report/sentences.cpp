@@ -2,24 +2,37 @@
 #include <fmt/ranges.h>
 
 #include "elsewise/report.h"
+#include "report/language.h"
 #include "report/wording.h"
 
 namespace elsewise {
 namespace {
 
+/// As in $5.
+bool has_unit_in_front(const Description::Feature& feature) {
+  static const Language kEnglish("en");
+  return kEnglish.goes_before(feature.unit);
+}
+
 std::string unit_after_number(const Description::Feature& feature) {
+  if (has_unit_in_front(feature)) return {};
   const bool is_joined = feature.unit == "%" || (feature.is_percent && feature.unit.starts_with('%'));
   return feature.unit.empty() || is_joined ? feature.unit : " " + feature.unit;
 }
 
 std::string in_quotes(std::string_view text) { return fmt::format("\"{}\"", text); }
 
-/// With the rules' `numbers`, if they have any.
+/// With the rules' `numbers`, if they have any, and with a unit that goes in front.
 WordedChange worded_with_marks(const Description& description, const Answer& answer, const Change& change) {
   WordedChange words = worded(description, answer, change);
+  if (std::holds_alternative<std::string>(change.to)) return words;
+  const Description::Feature& feature = feature_named(description, change.feature);
   const auto marks = marks_in(description.rules.numbers);
-  if (!marks || std::holds_alternative<std::string>(change.to)) return words;
-  for (std::string* number : {&words.from, &words.to, &words.low, &words.high}) *number = with_marks(*number, *marks);
+  for (std::string* number : {&words.from, &words.to, &words.low, &words.high}) {
+    if (marks) *number = with_marks(*number, *marks);
+    const std::size_t digit = number->find_first_of("0123456789");
+    if (digit != std::string::npos && has_unit_in_front(feature)) number->insert(digit, feature.unit);
+  }
   return words;
 }
 

@@ -65,6 +65,13 @@ TEST_F(Wording, APercentageHasTheDigitsOfItsNumber) {
   EXPECT_EQ(moved(0.5, 0.35), "35% (now 50).");
 }
 
+TEST_F(Wording, ACurrencySignGoesBeforeEachNumber) {
+  ratio().unit = "$";
+  EXPECT_EQ(moved(-50, 6250, 7000), "$6250 or somewhat more (now -$50).");
+  description.rules.numbers = "1,234.5";
+  EXPECT_EQ(moved(5000, 6250, {}, Range{6250, 7000}), "$6,250 or more, up to $7,000 (now $5,000).");
+}
+
 TEST_F(Wording, AnAdvisedNumberIsRoundedOnlyToOneThatIsAccepted) {
   ratio().decimals = 0;
   EXPECT_EQ(moved(40.4, 67.21), "67.21 (now 40).");
