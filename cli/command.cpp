@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -42,12 +43,14 @@ void write_result(const Arguments& arguments, const std::function<void(std::ostr
   if (!std::cout.flush()) throw std::system_error(errno, std::generic_category(), "standard output: cannot be written");
 }
 
+void warn(std::string_view warning) { std::cerr << "elsewise: warning: " << printable(warning) << '\n'; }
+
 /// Says each warning once, however many files of rules give it.
 void warn_of_rules(std::span<const Explainer> explainers) {
   std::set<std::string> said;
   for (const Explainer& explainer : explainers) {
     for (const std::string& warning : explainer.describe().warnings) {
-      if (said.insert(warning).second) std::cerr << "elsewise: warning: " << printable(warning) << '\n';
+      if (said.insert(warning).second) warn(warning);
     }
   }
 }
@@ -102,11 +105,16 @@ int check(const Arguments& arguments, const SavedAnswers& saved, Format format) 
   warn_of_rules({&explainer, 1});
   const Check result = explainer.check(rows, saved, ProgressLine(saved.lines).watching(arguments.options));
   write_result(arguments, [&](std::ostream& out) { write_check(out, format, result); });
-  if (format == Format::csv && !result.claims.outdated.empty()) {
-    std::cerr << "elsewise: warning: outdated claims, which only text and JSON list: " << result.claims.outdated.size()
-              << '\n';
-  }
-  return std::ranges::all_of(result.verdicts, &Check::Verdict::passed) ? 0 : kFailedCheck;
+  if (format == Format::csv && !result.changed.empty())
+    warn(fmt::format("not as they were when the answers were saved: {}", fmt::join(result.changed, ", ")));
+  if (format == Format::csv && !result.claims.outdated.empty())
+    warn(fmt::format("outdated claims, which only text and JSON list: {}", result.claims.outdated.size()));
+  if (std::ranges::all_of(result.verdicts, &Check::Verdict::passed)) return 0;
+  if (!saved.inferred && !arguments.no_infer && rules.infer != false && arguments.options.method == Method::search)
+    warn(
+        "a table keeps no settings, so the rules were inferred as for `search`; "
+        "give --method or --no-infer if the answers were made with it");
+  return kFailedCheck;
 }
 
 /// Null without --certificates.
@@ -117,7 +125,7 @@ std::unique_ptr<Certificates> start_certificates(const Explainer& explainer, con
 
 void finish(const std::unique_ptr<Certificates>& certificates) {
   const std::string shortfall = certificates ? certificates->finish() : "";
-  if (!shortfall.empty()) std::cerr << "elsewise: warning: " << shortfall << '\n';
+  if (!shortfall.empty()) warn(shortfall);
 }
 
 /// Each batch is written before the next is read.
@@ -127,9 +135,8 @@ void explain(const Explainer& explainer, const CsvStream& rows, const Arguments&
   if (!arguments.letters.empty()) {
     letters.emplace(arguments, explainer, rows);
     if (arguments.sender.empty() && arguments.letter_template.empty())
-      std::cerr << "elsewise: warning: the letters name no sender; give --sender, or print them on your letterhead\n";
-    for (const std::string& caution : cautions(explainer.describe(), arguments.options))
-      std::cerr << "elsewise: warning: " << printable(caution) << '\n';
+      warn("the letters name no sender; give --sender, or print them on your letterhead");
+    for (const std::string& caution : cautions(explainer.describe(), arguments.options)) warn(caution);
   }
   ProgressLine progress(rows.rows);
   write_result(arguments, [&](std::ostream& out) {

@@ -149,6 +149,27 @@ def test_csv_cannot_pass_for_an_opposite_class_that_it_does_not_keep(bench):
     assert "0 passed" in check(flipped, bench.out, "--target", "opposite")
 
 
+def warnings_of_check(*words):
+    return subprocess.run([COMMAND, "check", *words], capture_output=True, text=True).stderr
+
+
+def test_verdicts_in_csv_do_not_hide_that_an_input_has_changed(bench):
+    saved = bench.folder / "a.json"
+    run("explain", "--target=1", *bench.files(M, SQUARE, ROWS), "--out", saved)
+    flags = ["--answers", saved, "--out", bench.out]
+    assert warnings_of_check(*bench.files(M, SQUARE, ROWS), *flags) == ""
+    assert "were saved: model\n" in warnings_of_check(*bench.files(linear([2, 4], -20), SQUARE, ROWS), *flags)
+
+
+def test_a_table_that_fails_inferred_rules_is_told_what_it_does_not_keep(bench):
+    words = [*bench.files(LOAN / "model.onnx", LOAN / "train.csv", LOAN / "rejected.csv"), "--target=approved"]
+    run("explain", *words, "--method=cadex", "--out", bench.out)
+    assert "give --method or --no-infer" in warnings_of_check(*words, "--answers", bench.out)
+    for flag in ["--method=cadex", "--no-infer"]:
+        assert "4 passed, 0 failed" in run("check", *words, "--answers", bench.out, flag)
+        assert warnings_of_check(*words, "--answers", bench.out, flag) == ""
+
+
 def test_rows_that_the_file_leaves_out_are_counted_and_its_own_rules_are_no_change(bench):
     bench.out.write_text("cf_row,a,b\n0,2,5\n")
     assert check(bench.files(M, SQUARE, ROWS), bench.out).endswith("Rows without one: 2\n")
