@@ -17,7 +17,7 @@ struct Groups {
   std::vector<std::string> reference{};
 };
 
-/// The view over many rejections, as one long table. docs/reports.md defines each figure.
+/// The view over many rejections, as one long table. docs/internals/reports.md defines each figure.
 struct Audit {
   struct Figure {
     std::optional<std::string> group;  ///< Absent for all rows together; empty for those whose cell is.

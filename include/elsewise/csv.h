@@ -1,4 +1,4 @@
-// Tables as people save them. docs/files.md says what is understood.
+// Tables as people save them. docs/reference/tables.md says what is understood.
 #pragma once
 
 #include <cstddef>

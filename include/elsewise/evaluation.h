@@ -6,7 +6,7 @@
 
 namespace elsewise {
 
-/// How one method did on some rows. docs/cli.md defines each figure. A mean over no rows has no value.
+/// How one method did on some rows. docs/internals/reports.md defines each figure. A mean over none is absent.
 struct Evaluation {
   std::string method;
   std::string rules;

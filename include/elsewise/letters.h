@@ -1,4 +1,4 @@
-// docs/letters.md describes the notice, and lists what a template can say.
+// docs/guide/notices.md describes the notice, and lists what a template can say.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// docs/reasons.md gives the method.
+// docs/internals/reports.md gives the method.
 #pragma once
 
 #include <optional>

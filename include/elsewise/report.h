@@ -1,4 +1,4 @@
-// docs/cli.md and docs/reports.md describe the formats.
+// docs/reference/command.md and docs/internals/reports.md describe the formats.
 #pragma once
 
 #include <filesystem>

@@ -90,7 +90,7 @@ struct ReasonRules {
   std::vector<std::string> features{};  ///< Without any, the reason's own name is a feature, or a policy's label.
 };
 
-/// What a person can do. docs/rules.md describes each rule.
+/// What a person can do. docs/guide/rules.md describes each rule.
 struct Rules {
   std::optional<int> max_changes;
   std::vector<std::string> frozen;

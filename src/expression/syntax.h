@@ -1,4 +1,4 @@
-// An expression as it was written, before its names are known. docs/rules.md describes the language.
+// An expression as it was written, before its names are known. docs/guide/rules.md has the language.
 #pragma once
 
 #include <cstddef>

@@ -113,7 +113,7 @@ class TemplateReader {
       const nlohmann::json* value = part.text.empty() ? nullptr : scope.find(part.text);
       if (value == nullptr)
         refuse(part.at,
-               fmt::format("a letter has no \"{}\" at this place; docs/letters.md lists the names", part.text));
+               fmt::format("a letter has no \"{}\" at this place; docs/guide/notices.md lists the names", part.text));
       if (part.kind == PartKind::value && !value->is_string())
         refuse(part.at, fmt::format("\"{0}\" is no text; use it as {{{{#{0}}}}}...{{{{/{0}}}}}", part.text));
       if (part.kind == PartKind::section) check(part, {value->is_array() ? value->at(0) : *value, &scope});

@@ -1,4 +1,4 @@
-// The inferred rules that do not depend on a target. docs/inferred-rules.md says how each is found.
+// The inferred rules that do not depend on a target. docs/internals/inference.md says how each is found.
 #pragma once
 
 #include "space/rules/make_space.h"

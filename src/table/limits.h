@@ -1,5 +1,5 @@
 // The largest input that is read. Each is far above real use, and is checked before the memory is allocated.
-// docs/files.md lists them.
+// docs/reference/tables.md and docs/internals/reading-models.md list them.
 #pragma once
 
 #include <fmt/format.h>

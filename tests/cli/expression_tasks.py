@@ -124,7 +124,7 @@ class Writer:
 
 
 def shares(column, values):
-    """The percentile scale, as docs/problem.md defines it."""
+    """The percentile scale, as docs/internals/problem.md defines it."""
     column = np.sort(column)
     points = np.unique(column)
     if len(points) > 101:

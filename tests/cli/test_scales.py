@@ -77,7 +77,7 @@ class Problem:
         return Fraction(np.spacing(np.abs(self.doubles([(0, TOP)])).max())) / self.unit
 
     def allows(self, row, point, is_rounded=False):
-        """With `is_rounded`, within what docs/rules.md grants to fractions."""
+        """With `is_rounded`, within what docs/internals/problem.md grants to fractions."""
         a, b, c = point
         rounding = self.gap_of_doubles() if is_rounded else 0
         link_slack = 2 * (Fraction("1e-12") * TOP + Fraction("1.5") * rounding) if is_rounded else 0

@@ -1,4 +1,4 @@
-"""Random small problems under `digits`, `overshoot` and `fill`, and an oracle that follows docs/rules.md alone.
+"""Random small problems under `digits`, `overshoot` and `fill`, and an oracle that follows the manual alone.
 
 A box of real values cannot be enumerated, so the oracle has two verdicts. A point is *plausible* if no sample refutes
 it, which every answer must be. It is *sure* if it is valid with room to spare, so that no bound may pass it.
