@@ -8,6 +8,7 @@ import json
 import math
 import random
 
+import model_file
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,45 +32,9 @@ PROBLEMS = list(itertools.product(["trees", "scorecard", "linear", "network", "t
 CORRUPTIONS = 60  # For each problem: 2,100 in all.
 
 
-def as_array(numbers):
-    if isinstance(numbers, dict):
-        ((kind, text),) = numbers.items()
-        return np.frombuffer(base64.b64decode(text), kind).astype(float)
-    return np.array(numbers, dtype=float).ravel()
-
-
 def logits(source, table):
-    """The one output of a model file with one part."""
-    (part,), inputs = source["parts"], []
-    for entry in part["inputs"]:
-        column = source["columns"][entry["column"]]
-        x = table[column["name"]]
-        if "levels" in column:
-            places = np.array([column["levels"].index(cell) for cell in x])
-            x = as_array(entry["codes"])[places] if "codes" in entry else places == entry["level"]
-        x = np.where(np.isnan(x), entry.get("missing", np.nan), x)
-        for step in entry.get("steps", []):
-            x = {"add": np.add, "multiply": np.multiply, "divide": np.divide}[step["step"]](x, step["by"])
-        inputs.append(x)
-    values = np.array(inputs).T
-    for layer in part.get("layers", []):
-        values = values @ as_array(layer["weights"]).reshape(values.shape[1], -1) + as_array(layer["bias"])
-        values = np.maximum(values, 0) if "activation" in layer else values
-    if "layers" in part:
-        return values[:, 0]
-    total = as_array(part["base"])[0]
-    for tree in part["trees"]:
-        tested, left, right = (as_array(tree[name]).astype(int) for name in ("input", "left", "right"))
-        thresholds, missing_left = as_array(tree["threshold"]), as_array(tree.get("missing_left", [0] * len(left)))
-        nodes = np.zeros(len(values), int)
-        while (tested[nodes] >= 0).any():
-            x = values[np.arange(len(values)), tested[nodes]]
-            goes_left = np.where(np.isnan(x), missing_left[nodes], x <= thresholds[nodes])
-            for node, members in tree.get("members", {}).items():
-                goes_left = np.where(nodes == int(node), np.isin(x, as_array(members)), goes_left)
-            nodes = np.where(tested[nodes] < 0, nodes, np.where(goes_left, left[nodes], right[nodes]))
-        total = total + as_array(tree["values"])[nodes]
-    return total
+    """The one output of a model file."""
+    return model_file.outputs(json.dumps(source), pd.DataFrame(table))[1][:, 0]
 
 
 def choices(feature):
@@ -214,8 +179,8 @@ def change_the_model(_, models, chance):
     (part,) = chance.choice(models)["parts"]
     holder = chance.choice(part.get("trees") or part["layers"])
     name = chance.choice(["values", "values", "threshold"] if "trees" in part else ["weights", "bias"])
-    numbers = as_array(holder[name])
-    is_used = (as_array(holder["input"]) < 0) == (name == "values") if "trees" in part else numbers == numbers
+    numbers = model_file.numbers(holder[name])
+    is_used = (model_file.numbers(holder["input"]) < 0) == (name == "values") if "trees" in part else numbers == numbers
     numbers[chance.choice(np.flatnonzero(is_used).tolist() or [0])] += chance.choice([-3, -0.3, 0.3, 1, 3, 10])
     holder[name] = {"float64": base64.b64encode(numbers.tobytes()).decode()}
 
