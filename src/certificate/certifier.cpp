@@ -140,7 +140,7 @@ Certifier::Progress Certifier::bound_trees(Box& box) {
   return Progress::none;
 }
 
-void Certifier::add_lines(Box& box, Margin& margin, const Rays& rays, std::span<const double> aim, LinearHints& lines) {
+Line Certifier::upper_line(const Box& box, Margin& margin, const Rays& rays, std::span<const double> aim) {
   const Form& form = form_of(box, margin);
   std::optional<TreeHints>& trees = trees_[margin.model];
   NetworkHints& network = networks_[margin.model].value();
@@ -148,8 +148,7 @@ void Certifier::add_lines(Box& box, Margin& margin, const Rays& rays, std::span<
   std::erase_if(phases, [&](const Phase& phase) { return phase.model != margin.model || !margin.shift.empty(); });
   network.enclose(rays, box, margin.shift, phases, aim);
   const double offset = trees ? trees->most(box, margin, form.of_trees) : form.of_trees.offset;
-  lines.add({.margin = margin, .slopes = network.slopes()}, network.upper_line(form.of_network, offset));
-  for (const auto& [phase, line] : network.phase_lines()) lines.add({.phase = phase, .slopes = network.slopes()}, line);
+  return network.upper_line(form.of_network, offset);
 }
 
 Certifier::Progress Certifier::bound_lines(Box& box) {
@@ -162,8 +161,12 @@ Certifier::Progress Certifier::bound_lines(Box& box) {
     bool is_relaxed = false;
     for (Margin& margin : box.margins) {
       if (!networks_[margin.model]) continue;
-      add_lines(box, margin, rays, aim, lines);
-      is_relaxed = is_relaxed || networks_[margin.model]->unstable_units() > 0;
+      const NetworkHints& network = networks_[margin.model].value();
+      Line upper = upper_line(box, margin, rays, aim);
+      lines.add({.margin = margin, .slopes = network.slopes()}, std::move(upper));
+      for (const auto& [phase, line] : network.phase_lines())
+        lines.add({.phase = phase, .slopes = network.slopes()}, line);
+      is_relaxed = is_relaxed || network.unstable_units() > 0;
     }
     bound = lines.solve();
     aim.assign(lines.witness().begin(), lines.witness().end());

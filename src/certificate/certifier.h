@@ -25,7 +25,7 @@ class Certifier {
  public:
   struct Task {
     std::span<const CheckedModel> models;
-    Problem* problem;  ///< For overshoots. If it is null, only the first box's margins count.
+    Problem* problem;  ///< For overshoots. Null for the proof of an answer, which has only the first box's margins.
     double gap;        ///< The radius falls to this share below a valid point.
     StopToken stop;
   };
@@ -44,18 +44,21 @@ class Certifier {
   [[nodiscard]] std::optional<Margin> rejecting(const Box& box, const Point& point, bool with_shifts) const;
 
   Progress write(Box& box, const Bound& bound);
-  /// What some drops take of the sides, added up.
+  /// The share of its side that each drop removes, added up. A level counts as 1, and so does the row's own value under
+  /// a cap.
   [[nodiscard]] double share_of(const Box& box, std::span<const Drop> drops) const;
   Progress bound_links(Box& box);
   Progress bound_trees(Box& box);
   /// Leaves its witness in the box's aim.
   Progress bound_lines(Box& box);
-  void add_lines(Box& box, Margin& margin, const Rays& rays, std::span<const double> aim, LinearHints& lines);
+  /// Of a margin with a network. The model's NetworkHints then describe this line.
+  Line upper_line(const Box& box, Margin& margin, const Rays& rays, std::span<const double> aim);
 
   void branch(Box& box, const Point& witness);
   // Each of these is false if it has no cause to split.
   bool split_model(Box& box, const Margin& margin, const Point& witness);
-  /// The bound on trees knows no links and no overshoots, so a point that only they rule out holds it up.
+  /// The bound on trees ignores links and overshoots. If only those rule out the point that it favours, the box is
+  /// split to be rid of that point.
   bool split_for_favourite(Box& box, const Point& favourite);
   bool split_network(Box& box, Margin margin, const Point& witness);
   /// For a witness that is clearly rejected though the lines are tight, as after a solve that was badly scaled.
@@ -64,7 +67,7 @@ class Certifier {
   bool split_rules(Box& box, const Point& witness);
   /// For a witness that is accepted, but not its overshoot box.
   bool find_shift(Box& box, const Point& witness);
-  /// Until the wanted shift applies to the whole box, or to none of it.
+  /// Splits off values to which the wanted shift does not apply. Once it applies to all, its margin joins the box's.
   bool split_for_shift(Box& box);
   /// The box keeps the values up to the threshold, or the levels. The rest is opened.
   void split(Box& box, const Test& test);

@@ -16,7 +16,7 @@ struct SplitTuning {
   std::size_t most_hidden_layers = 2;
   std::size_t most_units_to_split = 64;
   std::size_t few_rays = 4;
-  /// A witness is clearly rejected by this many slacks of a line.
+  /// A witness is clearly rejected if its margin is below 0 by this many times a line's slack for rounding.
   double roundings = 100;
 };
 constexpr SplitTuning kSplits;
@@ -85,14 +85,14 @@ bool Certifier::split_for_favourite(Box& box, const Point& favourite) {
 
 bool Certifier::split_network(Box& box, Margin margin, const Point& witness) {
   const Rays& rays = rays_.value();
-  LinearHints unused(rays, box);
-  add_lines(box, margin, rays, rays.fractions_of(witness), unused);
+  // This comes first even where a category is split, since the slopes of the next box start from this line.
+  upper_line(box, margin, rays, rays.fractions_of(witness));
   const NetworkHints& network = networks_[margin.model].value();
   // Lines are far tighter with one level of each category, and with few numbers that may change.
   for (std::size_t feature = box.sides.size(); feature-- > 0;) {
     if (!scope_.is_number(feature) && halve(box, feature)) return true;
   }
-  if (scope_.changes_left(scope_.outlay(witness)).value_or(0) < 0 && split_rules(box, witness)) return true;
+  if (scope_.breaks_cap(witness) && split_rules(box, witness)) return true;
   const std::optional<std::size_t> unit = network.loosest_unit();
   const std::size_t layers = task_.models[margin.model].network()->network().hidden_layers().size();
   if (unit && margin.shift.empty() && layers <= kSplits.most_hidden_layers && rays.size() > kSplits.few_rays &&
@@ -109,7 +109,7 @@ bool Certifier::split_network(Box& box, Margin margin, const Point& witness) {
 
 bool Certifier::split_rules(Box& box, const Point& witness) {
   const Domain& domain = scope_.domain();
-  const bool has_too_many = scope_.changes_left(scope_.outlay(witness)).value_or(0) < 0;
+  const bool has_too_many = scope_.breaks_cap(witness);
   // The cause that moves the distance most goes first.
   std::optional<Test> best;
   double most = 0;
@@ -156,7 +156,7 @@ bool Certifier::find_shift(Box& box, const Point& witness) {
   std::optional<Margin> margin = point ? rejecting(box, *point, false) : std::nullopt;
   // Of a set of classes, another than the box's may accept the shifted point.
   if (!point || !margin || task_.models[margin->model].ways() > 1) return false;
-  // The nearer that the rejected point is, the more of the points that lead up to the witness does it refute.
+  // Move the rejected point towards the witness. A nearer one lies in the overshoot boxes of more points.
   const CheckedModel& model = task_.models[margin->model];
   for (std::size_t i = 0; i < domain.axes.size(); ++i) {
     const double farthest = point->numbers[i];

@@ -13,7 +13,7 @@
 namespace elsewise::certificate {
 namespace {
 
-/// A certificate may take so many times the limit of a proof, which has this default.
+/// A certificate may take so many times the time limit, or the usual seconds of a proof if those are more.
 constexpr double kTimesOfProof = 3;
 constexpr double kUsualSeconds = 10;
 /// The exact distance of an answer may be a rounding less than the engine's, so some gap must be left.
@@ -107,7 +107,7 @@ class CertificateMaker {
     if (!filled.empty() && is_spent(text_, stop_)) radius_ = std::min(radius_, (1 - gap_) * root(norm, paid.sum));
     if (is_far(norm, paid, radius_, statement_.most_changes())) return text_.far();
     if (next == statement_.fillable().size()) {
-      FilledRow row(run_, instance_, statement_, filled, false);
+      FilledRow row(run_, instance_, statement_, filled, /*is_negated=*/false);
       Scope scope = statement_.scope(filled, radius_);
       return Certifier(scope, {row.models(), &row.problem(), gap_, stop_}, text_).prove(scope.whole());
     }
@@ -160,7 +160,7 @@ class CertificateMaker {
   std::string answer_field(const Answer& answer) {
     std::vector<std::size_t> filled;
     const Point point = point_of(answer, filled);
-    const FilledRow row(run_, instance_, statement_, filled, true);
+    const FilledRow row(run_, instance_, statement_, filled, /*is_negated=*/true);
     double radius = kInfinity;
     Scope scope = statement_.scope_beyond(filled, point, radius);
     std::vector<std::string> accepted;

@@ -10,7 +10,8 @@ namespace {
 struct LinearHintTuning {
   /// Under the 2-norm a ray's cost is taken as straight over each of these equal pieces.
   std::size_t pieces = 8;
-  /// The program pays this for breaking a link or a phase, in margins, and the inverse for the whole budget.
+  /// In the program, a unit of margin is worth 1. To break a link or a phase by a unit costs this, and to spend the
+  /// whole budget its inverse.
   double penalty = 1e5;
   /// Of a bisection for a price or a fraction.
   int halvings = 30;
@@ -97,7 +98,7 @@ void LinearHints::mend_price(Lagrangian& sum) const {
 Range LinearHints::kept_fractions(const Lagrangian& sum, std::size_t ray, double needed) const {
   const double best = best_fraction(sum, ray);
   if (gain(sum, ray, best) < needed) return {1, 0};
-  // It ends at a fraction that is lost.
+  // Bisects between the best fraction and an end. It returns the outer bracket, so no kept fraction is left out.
   const auto last_kept = [&](double lost) {
     double kept = best;
     for (int round = 0; round < kLinearHints.halvings && gain(sum, ray, lost) < needed; ++round) {
@@ -197,7 +198,8 @@ Bound LinearHints::solve() {
   witness_.assign(rays_.size(), 0);
   for (std::size_t j = 0; j < rays_.size() * pieces_; ++j) witness_[j / pieces_] += std::max(0.0, solver.point()[j]);
 
-  // The Program has scaled each row to unit length. An entry that is known shows by how much.
+  // The Program has scaled each row to unit length. The entry for the margin or the breach was 1 in size, so it now
+  // gives the factor.
   const std::vector<double> multipliers = solver.multipliers(made);
   Lagrangian sum{{0, std::vector<double>(rays_.size())}};
   Bound bound;

@@ -52,7 +52,7 @@ class LinearHints {
   void mend_price(Lagrangian& sum) const;
   /// The fractions of a ray whose gain is at least `needed`. It is empty if its low is above its high.
   [[nodiscard]] Range kept_fractions(const Lagrangian& sum, std::size_t ray, double needed) const;
-  /// Fills in all but the terms. Returns the value.
+  /// Fills in the Bound's prices, and whether it closes the box or what it drops. Returns its value.
   double judge(const Lagrangian& sum, Bound& bound) const;
 
   const Rays& rays_;

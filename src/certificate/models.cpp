@@ -100,7 +100,8 @@ Form CheckedModel::split(LinearForm of_outputs, bool is_negated) const {
   if (trees_ == nullptr || network_ != nullptr || !std::ranges::all_of(all, is_whole)) return form;
   const double unit = unit_of(*trees_);
   if (unit == 0) return form;
-  // The least value that the margin can have from 0 on. Unless it is exact, one next to a multiple may be either.
+  // The margin is its constant plus a multiple of the unit, so it is lowered by its least value that is not negative.
+  // That is taken as 0 if rounding leaves in doubt on which side of a multiple the constant lies.
   const double constant = form.of_trees.offset + dot(all, trees_->trees().base);
   double least = constant - unit * std::floor(constant / unit);
   if (is_exact(constant) && is_exact(unit)) {

@@ -28,7 +28,7 @@ struct Form {
 /// One model, on the features of one of a row's problems.
 class CheckedModel {
  public:
-  /// With `is_negated`, each margin gives way to one that is at least 0 where the model misses it.
+  /// With `is_negated`, each margin is replaced by one that is at least 0 where the model misses the original.
   CheckedModel(const PreparedModel& model, const Problem& problem, bool is_negated);
 
   /// Each is null if the model has none.
@@ -37,10 +37,11 @@ class CheckedModel {
   [[nodiscard]] const Binding& binding() const { return binding_; }
   [[nodiscard]] std::size_t ways() const { return forms_.size(); }
   [[nodiscard]] std::span<const Form> forms(std::size_t way) const { return forms_[way]; }
-  /// Of a point with the derived numbers that it has.
+  /// The exact outputs at a point. Its derived numbers are taken as they are, and not from their formulas.
   [[nodiscard]] std::vector<double> outputs(const Point& point) const;
 
  private:
+  /// Into the parts' shares.
   [[nodiscard]] Form split(LinearForm of_outputs, bool is_negated) const;
 
   const Problem& problem_;

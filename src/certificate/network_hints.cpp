@@ -20,6 +20,13 @@ double size_of(const Line& line) {
   return size;
 }
 
+/// Adds the most that an error with this limit can add, which is nothing unless its factor is positive.
+void add_limit(Line& line, double factor, const Line& limit) {
+  if (factor <= 0) return;
+  line.constant += factor * limit.constant;
+  if (!limit.slopes.empty()) add_scaled(line.slopes, factor, limit.slopes);
+}
+
 }  // namespace
 
 NetworkHints::NetworkHints(const CheckedModel& model)
@@ -76,13 +83,7 @@ void NetworkHints::find_line(std::size_t wire, double sign, Line& line) {
   line.constant = sign * wires_.row(0)[wire];
   line.slopes.resize(rays_->size());
   for (std::size_t r = 0; r < rays_->size(); ++r) line.slopes[r] = sign * wires_.row(1 + r)[wire];
-  for (std::size_t e = 0; e < errors_.size(); ++e) {
-    const double factor = sign * row_of_error(e)[wire];
-    if (factor <= 0) continue;
-    const Line& limit = errors_[e].limit;
-    line.constant += factor * limit.constant;
-    if (!limit.slopes.empty()) add_scaled(line.slopes, factor, limit.slopes);
-  }
+  for (std::size_t e = 0; e < errors_.size(); ++e) add_limit(line, sign * row_of_error(e)[wire], errors_[e].limit);
 }
 
 Line NetworkHints::plane(double slope) const {
@@ -175,9 +176,7 @@ Line NetworkHints::upper_line(std::span<const double> weights, double offset) {
     Error& error = errors_[e];
     error.factor = weighed(row_of_error(e));
     if (e >= input_errors_) is_lowering_[error.unit] = error.factor < 0;
-    if (error.factor <= 0) continue;
-    line.constant += error.factor * error.limit.constant;
-    if (!error.limit.slopes.empty()) add_scaled(line.slopes, error.factor, error.limit.slopes);
+    add_limit(line, error.factor, error.limit);
   }
   double size = size_of(line) + std::abs(offset);
   for (std::size_t o = 0; o < weights.size(); ++o) {

@@ -28,7 +28,7 @@ class NetworkHints {
   [[nodiscard]] const std::string& slopes() const { return slopes_; }
   /// Of the weighted sum of each unit that has a phase, negated where it is off.
   [[nodiscard]] std::span<const std::pair<Phase, Line>> phase_lines() const { return phase_lines_; }
-  /// Of weights . scores + offset.
+  /// The upper line of weights . scores + offset. It also notes which errors lower it, for the next enclose().
   Line upper_line(std::span<const double> weights, double offset);
 
   // Of the last upper line.
@@ -41,7 +41,8 @@ class NetworkHints {
   [[nodiscard]] std::size_t unstable_units() const { return errors_.size() - input_errors_; }
 
  private:
-  /// Each has a row of wires, after that of the apex and those of the rays.
+  /// What an input or a ReLU's output may exceed its linear part by. Each has a row in wires_, after the apex's row and
+  /// those of the rays.
   struct Error {
     Line limit;                    ///< It has no slopes if it is level.
     std::size_t unit = 0;          ///< Or the feature of an input.
@@ -58,10 +59,11 @@ class NetworkHints {
   double* row_of_error(std::size_t error) { return wires_.row(1 + rays_->size() + error); }
   void add_error(std::size_t wire, Error error);
   void set_input(std::size_t input, const Box& box, const Shift& shift);
-  /// Of sign times a wire.
+  /// The upper line of `sign` times a wire.
   void find_line(std::size_t wire, double sign, Line& line);
+  /// The limit, over the simplex, on the error of the unit whose lines are upper_ and lower_.
   [[nodiscard]] Line plane(double slope) const;
-  /// For the unit whose lines are upper_ and lower_.
+  /// For the same unit, whose weighted sum at the aim is `at_aim`.
   [[nodiscard]] Relaxation relax(std::size_t unit, double at_aim) const;
   /// Turns a unit's weighted sum into its output.
   void activate(std::size_t wire, std::size_t unit, std::span<const Phase> phases);

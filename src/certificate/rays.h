@@ -32,7 +32,7 @@ struct Rays {
   [[nodiscard]] double cost(std::size_t ray, double fraction) const;
   /// The most that a line's slopes add, within the box and the simplex.
   [[nodiscard]] double rise(std::span<const double> slopes, double sign) const;
-  /// A category takes the level of whose ray it has gone more than half.
+  /// A category takes a ray's level if that ray's fraction is over a half.
   [[nodiscard]] Point point_at(std::span<const double> fractions) const;
   [[nodiscard]] std::vector<double> fractions_of(const Point& point) const;
 

@@ -28,7 +28,7 @@ struct Margin {
   std::size_t model = 0;
   std::size_t place = 0;
   Shift shift{};
-  std::shared_ptr<const TreeBound> last_bound{};  ///< Whose multipliers the next one starts from.
+  std::shared_ptr<const TreeBound> last_bound{};  ///< The next bound starts from its multipliers.
 
   [[nodiscard]] Point shifted(Point point) const;
 };
@@ -90,7 +90,7 @@ class Scope {
 
   /// The bound that is being proved. Hints stay good when it falls.
   [[nodiscard]] double radius() const { return radius_; }
-  /// Lowers it until this distance is far.
+  /// Lowers the radius until this distance is far.
   void give_up(double distance);
   [[nodiscard]] bool is_far(Outlay outlay) const;
   [[nodiscard]] bool is_far(const Box& box) const;
@@ -98,6 +98,7 @@ class Scope {
   [[nodiscard]] bool has_budget() const { return domain_.norm != Norm::infinity && radius_ < kInfinity; }
   [[nodiscard]] double budget_left(Outlay outlay) const;
   [[nodiscard]] std::optional<int> changes_left(Outlay outlay) const;
+  [[nodiscard]] bool breaks_cap(const Point& point) const { return changes_left(outlay(point)).value_or(0) < 0; }
   /// The ends and levels that are far with every other feature at its nearest.
   [[nodiscard]] std::vector<Drop> far_drops(const Box& box) const;
 
@@ -116,7 +117,7 @@ class Scope {
   double rounding_;
 };
 
-/// What a distance may be off by, besides a share of it.
+/// The absolute rounding error of a distance, which only the percentile scale has.
 double rounding_of_distance(const Domain& domain);
 /// As Scope::is_far, for filled cells alone.
 bool is_far(Norm norm, Outlay outlay, double radius, std::optional<int> most_changes);

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "certificate/linear_conditions.h"
+#include "problem/option_words.h"
 #include "space/domain/rule_extent.h"
 
 namespace elsewise::certificate {
@@ -242,7 +243,7 @@ std::string Statement::fields() const {
     }
     links.push_back({{"factors", factors}, {"low", end_as_json(link.low)}, {"high", end_as_json(link.high)}});
   }
-  const std::string_view norm = domain_.norm == Norm::infinity ? "inf" : (domain_.norm == Norm::one ? "1" : "2");
+  const std::string_view norm = kNormWords.at(static_cast<std::size_t>(domain_.norm));
   return fmt::format("\"features\":[\n{}],\n\"norm\":\"{}\",\n\"links\":{},\n{}\"left_out\":{},\n",
                      fmt::join(features, ",\n"), norm, links.dump(),
                      most_changes() ? fmt::format("\"max_changes\":{},\n", *most_changes()) : "",

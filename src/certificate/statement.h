@@ -32,7 +32,7 @@ class Statement {
   [[nodiscard]] Scope scope(std::span<const std::size_t> filled, double& radius) const;
   /// An answer's overshoot box.
   [[nodiscard]] Scope scope_beyond(std::span<const std::size_t> filled, const Point& answer, double& radius) const;
-  /// As ProofText takes them.
+  /// The certificate's place for each level of each category, as ProofText takes them.
   [[nodiscard]] std::vector<std::vector<int>> places() const;
   /// The fields `features` to `left_out`, each on a line.
   [[nodiscard]] std::string fields() const;
@@ -42,7 +42,7 @@ class Statement {
       : run_(run), instance_(instance), book_(instance.rulebook()), space_(run.prepared().space), alone_(alone) {}
 
   [[nodiscard]] std::variant<Domain, NoRoom> compiled(std::span<const std::size_t> filled) const;
-  /// As links, or else in left_out_.
+  /// Adds the linear conditions to the links, and names in left_out_ each rule that is not stated in full.
   void state_conditions();
   [[nodiscard]] bool is_empty(std::size_t feature) const;
   [[nodiscard]] bool is_fillable(std::size_t feature) const;

@@ -19,14 +19,11 @@ constexpr TreeHintTuning kTreeHints;
 
 TreeHints::TreeHints(const Trees& trees, const Space& space, const Scope& scope)
     : trees_(trees), scope_(scope), cells_(trees, space, scope.domain()), favourite_(scope.domain().row) {
-  std::size_t offset = 0;
   for (std::size_t feature = 0; feature < space.size(); ++feature) {
-    positions_.features.push_back({offset, 0, -1});
-    offset += scope.is_number(feature) ? trees.thresholds[feature].size() + 1
-                                       : space.categories[feature - space.numbers.size()].levels.size();
+    positions_.add_feature(scope.is_number(feature) ? trees.thresholds[feature].size() + 1
+                                                    : space.categories[feature - space.numbers.size()].levels.size());
   }
-  positions_.costs.resize(offset);
-  ends_.resize(offset);
+  ends_.resize(positions_.costs.size());
 }
 
 int TreeHints::cell_of(std::size_t feature, double value) const {
@@ -40,6 +37,15 @@ Range TreeHints::within(std::size_t feature, int cell, Range run) {
   return {std::max(run.low, ends->low), std::min(run.high, ends->high)};
 }
 
+template <class Visit>
+void TreeHints::for_each_cell(const Box& box, std::size_t feature, const Visit& visit) {
+  for (const Range run : box.sides[feature]) {
+    for (int cell = cell_of(feature, run.low), last = cell_of(feature, run.high); cell <= last; ++cell) {
+      if (const Range values = within(feature, cell, run); values.low <= values.high) visit(cell, values);
+    }
+  }
+}
+
 void TreeHints::price(const Box& box, std::size_t feature, const Point& nearest, Outlay least) {
   const Norm norm = scope_.domain().norm;
   const double own = scope_.domain().row.at(feature);
@@ -50,16 +56,12 @@ void TreeHints::price(const Box& box, std::size_t feature, const Point& nearest,
   double* costs = positions_.of(feature);
   std::fill(costs + span.first, costs + span.last + 1, kInfinity);
   const double paid = norm == Norm::infinity ? 0 : power(norm, scope_.length(feature, nearest.at(feature)));
-  for (const Range run : box.sides[feature]) {
-    for (int cell = cell_of(feature, run.low), last = cell_of(feature, run.high); cell <= last; ++cell) {
-      const Range values = within(feature, cell, run);
-      if (values.low > values.high) continue;
-      const double length = scope_.length(feature, std::clamp(own, values.low, values.high));
-      const int changes = span.leaves_home(cell, cell) ? 1 : 0;
-      if (scope_.is_far(Outlay{accumulate(norm, least.sum - paid, length), least.changes + changes})) continue;
-      costs[cell] = std::min(costs[cell], scope_.has_budget() ? power(norm, length) - paid : 0);
-    }
-  }
+  for_each_cell(box, feature, [&](int cell, Range values) {
+    const double length = scope_.length(feature, std::clamp(own, values.low, values.high));
+    const int changes = span.leaves_home(cell, cell) ? 1 : 0;
+    if (scope_.is_far(Outlay{accumulate(norm, least.sum - paid, length), least.changes + changes})) return;
+    costs[cell] = std::min(costs[cell], scope_.has_budget() ? power(norm, length) - paid : 0);
+  });
   // The box is not far, whatever the rounding of the sum above.
   costs[cell_of(feature, nearest.at(feature))] = 0;
 }
@@ -106,23 +108,20 @@ std::vector<Drop> TreeHints::closed_drops(const Box& box, const Margin& margin) 
   for (std::size_t feature = 0; feature < box.sides.size(); ++feature) {
     if (std::ranges::count(margin.shift, feature, &Shift::value_type::first) > 0) continue;
     bool joins = false;
-    for (const Range run : box.sides[feature]) {
-      for (int cell = cell_of(feature, run.low), last = cell_of(feature, run.high); cell <= last; ++cell) {
-        const Range values = within(feature, cell, run);
-        if (values.low > values.high) continue;
-        const bool is_closed = positions_.of(feature)[cell] == kInfinity;
-        if (is_closed && !joins) drops.push_back({feature, values});
-        if (is_closed) drops.back().values.high = values.high;
-        joins = is_closed && scope_.is_number(feature);
-      }
-    }
+    for_each_cell(box, feature, [&](int cell, Range values) {
+      const bool is_closed = positions_.of(feature)[cell] == kInfinity;
+      if (is_closed && !joins) drops.push_back({feature, values});
+      if (is_closed) drops.back().values.high = values.high;
+      joins = is_closed && scope_.is_number(feature);
+    });
   }
   return drops;
 }
 
 std::vector<Charge> TreeHints::charges_of(const TreeBound& bound, double unit) const {
   std::vector<Charge> charges;
-  // The same amount at every cell changes nothing, so each is written as the step from the first, or the one before.
+  // To add one amount at all of a feature's cells changes nothing. So a level's charge is written as its difference
+  // from the first level's, and that of a number's cell as its difference from the cell before.
   double before = 0;
   for (const auto& [tree, feature, position, is_first, multiplier] : bound.multipliers()) {
     const double units = std::floor(multiplier / unit);

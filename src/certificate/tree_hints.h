@@ -27,11 +27,12 @@ class TreeHints {
 
   /// Nothing unless it closes the box or drops enough to be worth its size.
   std::optional<Bound> bound(const Box& box, Margin& margin, const LinearForm& form);
-  /// At least the form, with each tree at its best leaf in reach and no charges.
+  /// An upper bound on the form: each tree is at its best leaf in reach, with no charges.
   double most(const Box& box, Margin& margin, const LinearForm& form);
   /// The point that the last bound favoured.
   [[nodiscard]] const Point& favourite() const { return favourite_; }
-  /// One on the witness's way through the trees; first in those where the favourite goes another.
+  /// A test that the box leaves open, on the witness's path through some tree. Trees in which the favourite reaches
+  /// another leaf are tried first.
   std::optional<Test> open_test(const Box& box, const Margin& margin, const Point& witness);
 
  private:
@@ -41,8 +42,12 @@ class TreeHints {
   TreeBound start(const Margin& margin, const LinearForm& form) const;
   /// The values of a run in one cell. It is empty if its low is above its high.
   Range within(std::size_t feature, int cell, Range run);
+  /// Visits each cell in which the feature's side has values, with those values.
+  template <class Visit>
+  void for_each_cell(const Box& box, std::size_t feature, const Visit& visit);
   [[nodiscard]] int cell_of(std::size_t feature, double value) const;
   [[nodiscard]] std::size_t open_cells() const;
+  /// The values of the box in the cells that are excluded.
   std::vector<Drop> closed_drops(const Box& box, const Margin& margin);
   [[nodiscard]] std::vector<Charge> charges_of(const TreeBound& bound, double unit) const;
   [[nodiscard]] std::optional<Test> open_test_below(int at, const Point& witness, const Box& box) const;
@@ -50,8 +55,8 @@ class TreeHints {
   const Trees& trees_;
   const Scope& scope_;
   Cells cells_;
-  std::vector<std::optional<Range>>
-      ends_;  ///< Of each number's cells, laid out like the positions. Found on first use.
+  /// Of each number's cells, laid out like the positions. Found on first use.
+  std::vector<std::optional<Range>> ends_;
   Positions positions_;
   double budget_ = 0;
   Point favourite_;

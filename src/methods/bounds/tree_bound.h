@@ -50,6 +50,12 @@ struct Positions {
   std::vector<double> costs;  ///< Beyond the feature's cheapest.
   int changes_left = 0;
 
+  /// Appends a feature with `count` positions, all of which are open at no cost.
+  void add_feature(std::size_t count) {
+    features.push_back({costs.size(), 0, static_cast<int>(count) - 1});
+    costs.resize(costs.size() + count);
+  }
+
   [[nodiscard]] double* of(std::size_t feature) { return costs.data() + features[feature].offset; }
   [[nodiscard]] const double* of(std::size_t feature) const { return costs.data() + features[feature].offset; }
 };
@@ -74,12 +80,12 @@ class TreeBound {
   /// Whether sweeps exclude the positions that cannot reach a margin of 0, which makes later sweeps tighter.
   enum class Exclusion { in_each_sweep, none };
 
-  /// What a tree is charged for a feature, from a position up to the next one that is listed.
+  /// What a tree is charged for a feature at each position from `position` up to that of its next Multiplier.
   struct Multiplier {
     std::size_t tree;  ///< Its place in the model.
     std::size_t feature;
     int position;
-    bool is_first;
+    bool is_first;  ///< Of those for this tree and feature.
     double value;
   };
 
@@ -96,8 +102,8 @@ class TreeBound {
   double tighten(Positions& positions, double budget, std::span<Leaning> leanings,
                  Exclusion exclusion = Exclusion::in_each_sweep);
 
-  // For a certificate. All but the first are of the last sweep, which must have excluded nothing.
-  /// The bound with no multipliers and no prices, raised only by what its sum can lose.
+  // For a certificate. All but uncharged() describe the last sweep of a tighten() with Exclusion::none.
+  /// The bound with no multipliers and no prices, raised only by the rounding of its sum.
   [[nodiscard]] double uncharged() const;
   [[nodiscard]] double last_value() const { return last_value_; }
   [[nodiscard]] double price() const { return price_; }

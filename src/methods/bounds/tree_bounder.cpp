@@ -27,8 +27,7 @@ TreeBounder::TreeBounder(const Trees& trees, const BoxLimits& limits, const Spac
   for (std::size_t feature = 0; feature < domain_.features(); ++feature) {
     const std::size_t count =
         feature < numbers ? trees_.thresholds[feature].size() + 1 : domain_.choices[feature - numbers].length.size();
-    positions_.features.push_back({positions_.costs.size(), 0, static_cast<int>(count - 1)});
-    positions_.costs.resize(positions_.costs.size() + count);
+    positions_.add_feature(count);
     for (int cell = 0; feature < numbers && cell < static_cast<int>(count); ++cell)
       ends_.push_back(cells_.exact(feature, cell, cell));
   }
