@@ -16,11 +16,12 @@ bool CutFinder::suits(const Problem& problem) {
          problem.domain().derived.empty();
 }
 
+const AttachedNetwork& CutFinder::network_of(const Problem& problem) {
+  return dynamic_cast<const AttachedNetwork&>(*problem.decision().model.parts().front());
+}
+
 CutFinder::CutFinder(const Problem& problem, const BoxLimits& limits, std::vector<LinearForm> margins)
-    : network_(dynamic_cast<const AttachedNetwork&>(*problem.decision().model.parts().front())),
-      space_(problem.decision().space),
-      limits_(limits),
-      margins_(std::move(margins)) {}
+    : network_(network_of(problem)), space_(problem.decision().space), limits_(limits), margins_(std::move(margins)) {}
 
 bool CutFinder::serves(const Box& box, double radius) const {
   const std::size_t free = box.free_sides();

@@ -19,6 +19,8 @@ class CutFinder {
  public:
   /// Whether the problem's model and rules allow cuts.
   static bool suits(const Problem& problem);
+  /// Of a problem that it suits.
+  static const AttachedNetwork& network_of(const Problem& problem);
 
   /// An accepted point has each of `margins` at least 0. They are forms of the scores.
   CutFinder(const Problem& problem, const BoxLimits& limits, std::vector<LinearForm> margins);

@@ -7,8 +7,9 @@
 // apex. What its output then lacks, its *excess*, is at most a convex function of u. The u form a simplex, whose
 // corners are the apex and one point on each ray, so the excess is below the plane through its values there. That plane
 // is exact at the apex, where a chord is at its worst (Behl et al., 2021). Each ReLU takes the line that is lower at
-// the aim. Guarantee: the bound holds in exact arithmetic, and is raised by the worst case of rounding in double
-// precision.
+// the aim.
+//
+// Guarantee: the bound holds in exact arithmetic, and is raised by the worst case of rounding in double precision.
 #pragma once
 
 #include <cstddef>

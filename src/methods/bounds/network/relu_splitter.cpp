@@ -12,20 +12,13 @@
 #include "numeric/vectors.h"
 
 namespace elsewise {
-namespace {
-
-const AttachedNetwork& only_network(const Problem& problem) {
-  return dynamic_cast<const AttachedNetwork&>(*problem.decision().model.parts().front());
-}
-
-}  // namespace
 
 bool ReluSplitter::suits(const Problem& problem, const BoxLimits& limits) {
   const Domain& domain = limits.domain();
   if (!CutFinder::suits(problem) || !problem.decision().target.is_linear()) return false;
   if (domain.norm != Norm::one || !domain.is_linear()) return false;
   // Through a third layer, the spreads of a RayBound grow too wide.
-  const auto hidden = only_network(problem).exact().hidden_layers();
+  const auto hidden = CutFinder::network_of(problem).exact().hidden_layers();
   std::size_t relus = 0;
   for (const auto& layer : hidden) relus += layer.outputs;
   return hidden.size() <= 2 && relus <= kNetworkBound.most_relus_to_split &&
@@ -35,7 +28,7 @@ bool ReluSplitter::suits(const Problem& problem, const BoxLimits& limits) {
 ReluSplitter::ReluSplitter(const Problem& problem, const BoxLimits& limits, std::size_t part)
     : problem_(problem),
       limits_(limits),
-      network_(only_network(problem)),
+      network_(CutFinder::network_of(problem)),
       part_(part),
       bound_(network_.exact(), problem.decision().space, limits.domain().axes) {}
 
