@@ -9,7 +9,7 @@
 namespace elsewise {
 namespace {
 
-/// Rows whose neighbours are sought together. With 20 neighbours, this holds all of theirs.
+/// Rows whose neighbours are sought together: enough for the 20 neighbours of each of a point's 20 neighbours.
 constexpr std::size_t kRowsAtOnce = 400;
 
 }  // namespace
@@ -81,7 +81,8 @@ bool Density::prepare(std::span<const Neighbor> rows, Workspace& workspace) cons
   std::vector<Neighbor> theirs;
   if (!query_rows(cold, workspace, &theirs)) return false;
 
-  // Of those rows' neighbours, a kdist counts only where it exceeds the distance. So each is asked for with its least.
+  // The kdist of such a row's neighbour counts only if it exceeds their distance. So each neighbour is queried once,
+  // with the least of its distances.
   std::vector<Neighbor> unknown = theirs;
   std::erase_if(unknown, [&](const Neighbor& neighbor) {
     return kdist_[neighbor.row].load(std::memory_order_relaxed) > 0 || is_beyond_kdist(neighbor);

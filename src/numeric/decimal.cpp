@@ -50,7 +50,8 @@ class Scientific {
 
 DoubleDouble as_written(double value) {
   if (is_exact(value) || std::isnan(value)) return {value};
-  // The decimal has at most 17 digits. The double's own digits are taken from it in two parts, of 17 and of 16.
+  // The rest is the shortest decimal, which has at most 17 digits, less the double's first 33. These are subtracted in
+  // two parts, of 17 and of 16, so that each fits in 64 bits.
   const Scientific decimal(value);
   const Scientific binary(value, 32);
   const int first = binary.first_power();

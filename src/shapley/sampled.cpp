@@ -78,7 +78,7 @@ class Sampler {
   }
 
   /// By step and row: the score of the players so far, less that of all the others, who start the reverse order.
-  /// The players join in their order and then leave in it, so that each mix differs from the last by one a row.
+  /// The players join in their order and then leave in it, so each mix differs from the last by one player in each row.
   [[nodiscard]] std::vector<double> leads_along(Game& game, std::span<const std::vector<std::size_t>> orders) const {
     const std::size_t width = model_.attached().outputs();
     const std::size_t steps = 2 * active_.size();

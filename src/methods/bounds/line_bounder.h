@@ -17,7 +17,8 @@ namespace elsewise {
 
 class LineBounder {
  public:
-  /// They take no heed of grids. Open ones are apart, and in rising order.
+  /// Ranges of one number, whatever its grid. A stretch is *open* if the model may accept there. The open ones do not
+  /// overlap, and are in rising order.
   using Stretches = std::vector<Range>;
 
   static bool suits(const Problem& problem);

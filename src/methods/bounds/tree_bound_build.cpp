@@ -20,7 +20,7 @@ constexpr std::uint32_t kDropped = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kMostUnfoldedPaths = 1024;
 /// A test within a combination costs about this much work.
 constexpr std::size_t kWorkForUnfolding = 20;
-/// Room for this many spares most uses of a feature any further allocation.
+/// Most trees have no more groups than this for one feature, so one allocation serves.
 constexpr std::size_t kUsualGroups = 7;
 
 }  // namespace
@@ -222,18 +222,17 @@ class TreeBoundBuilder {
 
   void add_factor(std::size_t feature, Use& use) {
     made_.mark(use.tree);
-    std::vector<int>& starts = starts_;
-    starts.clear();
-    for (const Allowed& group : use.groups) starts.insert(starts.end(), {group.first, group.last + 1});
+    starts_.clear();
+    for (const Allowed& group : use.groups) starts_.insert(starts_.end(), {group.first, group.last + 1});
     for (int level = use.groups[0].first; feature >= trees_.thresholds.size() && level <= use.groups[0].last; ++level)
-      starts.push_back(level);
-    sort_distinct(starts);
-    for (std::size_t s = 0; s + 1 < starts.size(); ++s) made_.segments_.push_back({starts[s], starts[s + 1] - 1});
+      starts_.push_back(level);
+    sort_distinct(starts_);
+    for (std::size_t s = 0; s + 1 < starts_.size(); ++s) made_.segments_.push_back({starts_[s], starts_[s + 1] - 1});
     for (const Allowed& group : use.groups) {
       const auto first = static_cast<std::uint32_t>(made_.members_.size());
-      for (auto s = std::ranges::lower_bound(starts, group.first); *s <= group.last; ++s) {
+      for (auto s = std::ranges::lower_bound(starts_, group.first); *s <= group.last; ++s) {
         if (group.levels.empty() || group.levels[*s])
-          made_.members_.push_back(static_cast<std::uint32_t>(s - starts.begin()));
+          made_.members_.push_back(static_cast<std::uint32_t>(s - starts_.begin()));
       }
       made_.groups_.push_back({first, static_cast<std::uint32_t>(made_.members_.size()), 0});
     }
@@ -250,7 +249,7 @@ class TreeBoundBuilder {
   std::vector<std::uint32_t> path_;      ///< By feature: the group of the node at hand.
   std::vector<LeastCosts> least_costs_;  ///< By number.
   std::vector<int> on_path_;
-  std::vector<int> starts_;  ///< Scratch.
+  std::vector<int> starts_;  ///< Of the segments of the Factor at hand.
   int changes_ = 0;          ///< Along the path.
   double largest_ = 0;
   bool is_reweighed_ = false;

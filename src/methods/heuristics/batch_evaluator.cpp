@@ -16,7 +16,7 @@ namespace {
 struct BatchTuning {
   /// Nodes to repair a link. Few, since there are many points and any may be dropped.
   std::size_t fit_nodes = 4;
-  /// A tangent plane clearly rejects a point that lacks this share of the plane's rise from the base.
+  /// A tangent plane clearly rejects a point at which it is below 0 by this share of its rise from the base.
   double clear_lack = 0.1;
 };
 constexpr BatchTuning kBatch;

@@ -1,4 +1,5 @@
-// What a proof claims of one box, and why, in plain numbers that could be written out as a certificate.
+// What a proof claims of one box, and why. Tests replay these claims through a slow prover. Certificates do not use
+// them: src/certificate/ makes a proof of its own.
 #pragma once
 
 #include <functional>

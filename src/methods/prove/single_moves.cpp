@@ -87,7 +87,7 @@ void SingleMoves::try_levels(Proposal& proposal) {
   for (int level = 0; level < std::ssize(choice.length); ++level) {
     if (level == choice.own || !choice.allows(level) || choice.length[level] > best_) continue;
     point_.set(feature_, level);
-    // Of levels that are as near, the one that is accepted by most.
+    // Of levels that are equally near, the one with the largest clearance wins.
     const double clearance = problem_.clearance(point_);
     if (choice.length[level] == best_ && clearance <= best_clearance) continue;
     if (ties_.rejects(point_) || !is_allowed()) continue;

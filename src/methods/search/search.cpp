@@ -31,9 +31,9 @@ struct SearchTuning {
   std::size_t restarts = 8;
   /// With more models than these a climb costs much, and the branching ends before it has bounded those that bind.
   std::size_t few_models = 8;
-  /// Rounds of samples without gain. One will do, unless the LOF limit binds or there is no answer yet. Where that
-  /// limit has multiplied the distance by `high_stakes`, a missed island would save much, and many rounds are worth
-  /// their cost. So they are as a last resort.
+  /// Rounds of samples without gain. One will do, unless the LOF limit binds or there is no answer yet. Many are worth
+  /// their cost as a last resort, and where that limit has multiplied the distance by `high_stakes`, since a missed
+  /// island of plausible points would then save much.
   std::size_t rounds = 3;
   std::size_t high_stakes_rounds = 20;
   double high_stakes = 1.5;
@@ -82,12 +82,12 @@ class Stage {
   [[nodiscard]] bool needs_new_starts() const {
     return best_.point() ? traits_.has_steps && mends_outlier() : has_steps_or_percentiles();
   }
-  /// Branching mostly proves the answer, which then needs no restarts. So they wait, where it can start from a point.
+  /// Branching mostly proves the answer, which then needs no restarts. So once there is a point, they come after it.
   [[nodiscard]] bool restarts_wait() const { return best_.point() && may_gain_by_branching() && !mends_outlier(); }
   [[nodiscard]] bool needs_restarts_first() const { return has_steps_or_percentiles() && !restarts_wait(); }
   [[nodiscard]] bool needs_restarts_last() const { return has_steps_or_percentiles() && restarts_wait(); }
-  /// It settles trees and linear models soon. Conditions can leave so little room that no start lies in it, so then a
-  /// model with slopes gets branching too.
+  /// Branching settles trees and linear models soon. Other models get it if conditions leave so little room that no
+  /// start has given a point.
   [[nodiscard]] bool may_gain_by_branching() const {
     if (!traits_.has_bounds) return false;
     const bool is_soon_settled = traits_.has_steps || traits_.is_affine;
