@@ -1,23 +1,26 @@
-"""Pipelines passed as plain functions: the calls, CPU time and distance of `search`, beside the model read natively."""
+"""Callbacks.
 
-import argparse
-import sys
+A scikit-learn pipeline is passed as a plain function, with the default options, `infer = false` and one thread. It is
+a network of 32 and 16 units or 60 boosted trees, fitted on at most 3,000 rows, and explains 10 that it rejects.
+`predict` gives only a verdict.
+
+- *Answered* has in brackets the count for the same pipeline, read natively.
+- *Calls*, *points* and *CPU* are means for a row, and count everything that the function is asked.
+- *Distance* is the mean as a multiple of that of `search` on the same pipeline, read natively.
+"""
+
 import time
-import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
+from benchmark import Run, milliseconds, print_header, print_line
+from fitting import piped, read
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD, STATED
+from timing import QUIET, STATED
 
-sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 TRAINING_ROWS = 3000
@@ -27,23 +30,11 @@ MODELS = {
 }
 
 
-def fitted(last: Any, data: pd.DataFrame, labels: Any) -> Any:
-    columns = make_column_transformer(
-        (StandardScaler(), make_column_selector(dtype_include="number")),
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    )
-    return make_pipeline(columns, last).fit(data, labels)
-
-
 def distances(explainer: elsewise.Explainer, rows: pd.DataFrame) -> Any:
-    return (
-        explainer.explain(rows, target=1, threads=1, progress=False)
-        .to_frame()
-        .cf_distance.to_numpy(float, na_value=np.nan)
-    )
+    return explainer.explain(rows, target=1, **QUIET).to_frame().cf_distance.to_numpy(float, na_value=np.nan)
 
 
-def measure(function: Callable[[pd.DataFrame], Any], data: pd.DataFrame, rows: pd.DataFrame, native: Any) -> str:
+def measure(function: Callable[[pd.DataFrame], Any], data: pd.DataFrame, rows: pd.DataFrame, native: Any) -> list[str]:
     sizes: list[int] = []
 
     def counted(frame: pd.DataFrame) -> Any:
@@ -56,30 +47,19 @@ def measure(function: Callable[[pd.DataFrame], Any], data: pd.DataFrame, rows: p
     found = distances(explainer, rows)
     seconds = (time.process_time() - start) / len(rows)
     both = np.isfinite(found + native)
-    return (
-        f"{np.isfinite(found).sum()} ({np.isfinite(native).sum()}) | {len(sizes) / len(rows):.1f} | "
-        f"{sum(sizes) / len(rows):,.0f} | {seconds:.2f} | {found[both].mean() / native[both].mean():.3f}"
-    )
+    answered = f"{np.isfinite(found).sum()} ({np.isfinite(native).sum()})"
+    asked = f"{len(sizes) / len(rows):.1f}", f"{sum(sizes) / len(rows):,.0f}"
+    return [answered, *asked, milliseconds(seconds), f"{found[both].mean() / native[both].mean():.3f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    parser.add_argument("--rows", type=int, default=20)
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    print("| Table | Model | Function | Answered | Calls | Points | CPU seconds | Distance |\n" + "|---" * 8 + "|")
+def main(run: Run) -> None:
+    print_header("Table", "Model", "Function", "Answered", "Calls", "Points", "CPU", "Distance")
     for table in ["german-full", "adult", "fico"]:
-        data = pd.read_csv(arguments.cases / table / "train.csv").head(TRAINING_ROWS)
-        labels = data.pop("label")
+        data, labels = read(run.cases, table)
+        data = data.head(TRAINING_ROWS)
         for name, last in MODELS.items():
-            model = fitted(last, data, labels)
-            rows = data[model.predict(data) == 0].head(arguments.rows)
+            model = piped(last).fit(data, labels.head(TRAINING_ROWS))
+            rows = data[model.predict(data) == 0].head(run.rows(10))
             native = distances(elsewise.Explainer(model, data, STATED), rows)
             for method in ["predict_proba", "predict"]:
-                figures = measure(getattr(model, method), data, rows, native)
-                print(f"| {table} | {name} | `{method}` | {figures} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+                print_line(table, name, f"`{method}`", *measure(getattr(model, method), data, rows, native))

@@ -1,18 +1,22 @@
-"""Times every feature through the command, Python and the service, on a small input and on ten times each factor.
+"""Every feature, through the command, Python and the service.
 
-A cell is the time as a ratio to `explain` on the same input and interface, and in brackets its growth from the small
-input. Times are those of whole calls on one thread, so only the command's include the set-up. Proofs have a time limit.
+The tables are generated. The small one has 20 rows to explain, 1,000 rows of data, and 10 columns, of which two are
+categories of 5 levels. Its model has 30 boosted trees, or is a network with layers of 30 and 16 units. Each larger
+input has ten times one of these; for a network, *trees* are the units of its first layer.
+
+Times are those of whole calls on one thread, by the clock, so only the command's include the set-up. Each is the best
+of three calls, or of fewer once those have taken 0.1 s. Proofs get 0.02 s a row, and *options* asks for three.
+
+*Ratio*, and each cell after it, is the time over that of `explain` on the same input and interface. In brackets is its
+growth from the small input.
 """
 
-import argparse
 import json
 import pickle
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -21,16 +25,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from benchmark import BUILD, Run, print_header, print_line
+from fitting import piped
 from lightgbm import LGBMClassifier
-from papers import print_header, print_line
 from service import TARGET, started
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD
+from timing import QUIET, least_seconds
 
-sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -39,7 +40,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "proofs": {"prove": True, "time_limit": 0.02},
     "ranges": {"ranges": True},
 }
-REPEATS, ENOUGH_SECONDS = 3, 0.1
+ENOUGH_SECONDS = 0.1
 
 Calls = Iterator[tuple[str, Callable[[], object]]]
 
@@ -69,14 +70,12 @@ class Input:
         table[["kind", "region"]] = np.char.add("level ", levels.astype(str))
         self.data, unseen = table[: size.data], table[size.data :]
 
-        encoder = OneHotEncoder(sparse_output=False), make_column_selector(dtype_exclude="number")
         last = (
             LGBMClassifier(n_estimators=size.trees, num_leaves=15, n_jobs=1, verbose=-1)
             if kind == "trees"
             else MLPClassifier((size.trees, 16), learning_rate_init=0.01, early_stopping=True, random_state=0)
         )
-        model = make_pipeline(make_column_transformer(encoder, remainder=StandardScaler()), last)
-        model.fit(self.data, labels[: size.data])
+        model = piped(last).fit(self.data, labels[: size.data])
         self.rows = unseen[model.predict(unseen) != TARGET].head(size.rows)
 
         self.folder = folder
@@ -111,7 +110,7 @@ def command(given: Input) -> Calls:
 
 def python(given: Input) -> Calls:
     explainer, rows = given.explainer, given.rows
-    usual: dict[str, Any] = {"target": TARGET, "threads": 1, "progress": False}
+    usual: dict[str, Any] = {"target": TARGET, **QUIET}
     answers, saved = explainer.explain(rows, **usual).to_frame(), pickle.dumps(explainer)
     for name, options in VARIANTS.items():
         yield name, partial(lambda more: explainer.explain(rows, **usual, **more).to_frame(), options)
@@ -145,38 +144,23 @@ def service(given: Input) -> Calls:
             yield name, partial(post, name, {})
 
 
-def seconds(call: Callable[[], object]) -> float:
-    """The best of a few calls, or of one if that is long."""
-    times: list[float] = []
-    while len(times) < REPEATS and sum(times) < ENOUGH_SECONDS:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def measure(kind: str, size: Size, scratch: Path) -> dict[tuple[str, str], float]:
+    given = Input(kind, size, Path(tempfile.mkdtemp(dir=scratch)))
+    return {
+        (way.__name__, name): least_seconds(call, ENOUGH_SECONDS, time.perf_counter)
+        for way in (command, python, service)
+        for name, call in way(given)
+    }
 
 
-def measure(kind: str, size: Size) -> dict[tuple[str, str], float]:
-    with tempfile.TemporaryDirectory() as scratch:
-        given = Input(kind, size, Path(scratch))
-        return {(way.__name__, name): seconds(call) for way in (command, python, service) for name, call in way(given)}
-
-
-def main() -> None:
-    small = Size()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=["trees", "network"], default=["trees", "network"])
-    parser.add_argument("--factors", nargs="*", choices=list(asdict(small)), default=list(asdict(small)))
-    chosen = parser.parse_args()
-    warnings.filterwarnings("ignore", "Inferred rules")
-    for kind in chosen.models:
-        base = measure(kind, small)
-        larger = [measure(kind, replace(small, **{name: 10 * getattr(small, name)})) for name in chosen.factors]
-        print(f"\n{kind}, {small}\n")
-        print_header("Through", "Feature", "ms", "Ratio", *(f"10 x {name}" for name in chosen.factors))
+def main(run: Run) -> None:
+    small = Size(rows=run.rows(Size.rows))
+    factors = dict(list(asdict(small).items())[: run.size(len(asdict(small)), trial=1)])
+    for kind in ["trees", "network"]:
+        base = measure(kind, small, run.scratch)
+        larger = [measure(kind, replace(small, **{name: 10 * own}), run.scratch) for name, own in factors.items()]
+        columns = (f"10 x {name}" for name in factors)
+        print_header("Through", "Feature", "ms", "Ratio", *columns, title=kind.capitalize())
         for (way, name), own in base.items():
             cells = [f"{each[way, name] / each[way, 'explain']:.1f} ({each[way, name] / own:.1f})" for each in larger]
             print_line(way, name, f"{own * 1e3:.1f}", f"{own / base[way, 'explain']:.1f}", *cells)
-
-
-if __name__ == "__main__":
-    main()

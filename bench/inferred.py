@@ -1,65 +1,50 @@
-"""What the inferred rules cost: the defaults beside `infer = false`, on boosted trees that are fitted here."""
+"""The default call, with inferred rules.
 
-import argparse
-import sys
+`Explainer(model, data).explain(rows, target=...)` from Python on one thread, for up to 100 rejected rows. Beside it is
+the stated problem alone, with `infer = false`. *200 trees* are LightGBM's, of 15 leaves. They, the forest and the
+network of 32 and 16 units are fitted on a table's first 8,000 rows.
+
+Times are CPU times, each the best of three fresh Explainers, or of fewer once those have taken 3 s.
+
+- *Set-up* runs from the fitted model to the first row's answer.
+- *A row* is the mean in the next call, on all rows. It includes filling the LOF's cache, and a fitted model's own check
+  of the answers.
+- *Proved* counts the rows that are `optimal` or `impossible`. `prove=True` gets 1 s a row, and finds the cache full.
+"""
+
 import time
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from lightgbm import LGBMClassifier
-from papers import print_header, print_line
-from timing import BUILD, STATED
+from benchmark import Run, milliseconds, print_header, print_line
+from fitting import Task, credit_tasks
+from timing import QUIET, STATED, closed
 
-sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
-# Each table's label, and the class that is wanted.
-TABLES = {"adult": ("label", 1), "fico": ("label", 1), "give-me-credit": ("SeriousDlqin2yrs", 0), "hmeq": ("BAD", 0)}
+REPEATS, ENOUGH_SECONDS = 3, 3
 
 
-def read_table(case: Path) -> pd.DataFrame:
-    data = pd.read_csv(case / "train.csv").head(8000).drop(columns="Unnamed: 0", errors="ignore")
-    return data.astype(dict.fromkeys(data.select_dtypes(exclude="number"), "category"))
-
-
-def least_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
+def measure(task: Task, rules: Any) -> list[str]:
+    asked: dict[str, Any] = {"target": task.target, **QUIET}
+    setups: list[float] = []
+    calls: list[float] = []
+    while len(calls) < REPEATS and sum(setups + calls) < ENOUGH_SECONDS:
         start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+        explainer = elsewise.Explainer(task.model, task.data, rules)
+        explainer.explain(task.rows.head(1), **asked)
+        ready = time.process_time()
+        result = explainer.explain(task.rows, **asked)
+        setups.append(ready - start)
+        calls.append(time.process_time() - ready)
+    start = time.process_time()
+    proved = explainer.explain(task.rows, prove=True, time_limit=1, **asked)
+    proving, answers, count = time.process_time() - start, result.to_frame(), len(task.rows)
+    searching = [milliseconds(min(calls) / count), f"{answers.cf_distance.count()} of {count}", closed(answers)]
+    return [f"{min(setups):.2f} s", *searching, milliseconds(proving / count), closed(proved.to_frame())]
 
 
-def measure(model: Any, data: pd.DataFrame, rows: pd.DataFrame, target: int, rules: Any) -> tuple[float, float, int]:
-    """Seconds up to the first answer, seconds for a row, and the proofs that close."""
-    asked: dict[str, Any] = {"target": target, "threads": 1, "progress": False}
-    setup = least_seconds(lambda: elsewise.Explainer(model, data, rules).explain(rows.head(1), **asked))
-    explain = partial(elsewise.Explainer(model, data, rules).explain, rows, **asked)
-    closed = explain(prove=True).to_frame().cf_status.isin(["optimal", "impossible"]).sum()
-    return setup, least_seconds(explain) / len(rows), closed
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    cases = parser.parse_args().cases
-    print_header(
-        "Table", "Set-up, times the stated", "A row, stated", "A row, inferred", "Proofs closed, stated", "Inferred"
-    )
-    for name, (label, target) in TABLES.items():
-        data = read_table(cases / name)
-        labels = data.pop(label)
-        model = LGBMClassifier(n_estimators=200, learning_rate=0.05, num_leaves=15, n_jobs=1, verbose=-1)
-        rows = data.loc[np.asarray(model.fit(data, labels).predict(data)) != target, :].head(100)
-        stated, inferred = (measure(model, data, rows, target, rules) for rules in (STATED, None))
-        times = [f"{1000 * own[1]:.1f} ms" for own in (stated, inferred)]
-        print_line(name, f"{inferred[0] / stated[0]:.2f}", *times, str(stated[2]), str(inferred[2]))
-
-
-if __name__ == "__main__":
-    main()
+def main(run: Run) -> None:
+    print_header("Case", "Rules", "Set-up", "A row", "Answered", "Proved", "With `prove=True`: a row", "Proved")
+    for task in credit_tasks(run):
+        print_line(task.name, "inferred", *measure(task, None))
+        print_line(task.name, "stated", *measure(task, STATED))

@@ -1,30 +1,30 @@
-"""Runs kernel.cpp beside the OpenBLAS that NumPy ships, on one thread."""
+"""The network kernel, beside OpenBLAS.
 
-import argparse
-import os
+One float32 layer of 200 by 200 with no zero among its inputs, in GFLOP/s on one thread, beside the OpenBLAS that NumPy
+ships. The peak is that of fused multiply-adds in registers, in the same run. A batch of one is bound by reading the
+weights. Where OpenBLAS runs its AVX2 kernels (Haswell or Zen) on a processor with AVX-512, it has half that peak.
+
+The second table is for whole networks on rows of their data, where ours skips the units that are off.
+"""
+
 import subprocess
 from pathlib import Path
 
 import numpy as np
+from benchmark import BUILD, Run, print_header
 from threadpoolctl import threadpool_info
-from timing import BUILD, Case
+from timing import PAPERS_TABLES, Case
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    folder = parser.parse_args().cases
+def main(run: Run) -> None:
     blas = next(library for library in threadpool_info() if library["internal_api"] == "openblas")
-    command = [BUILD / "elsewise_kernel", blas["filepath"], "scipy_cblas_sgemm64_"]
 
-    def run(*files: Path) -> str:
-        return subprocess.check_output([*command, *files], env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}, text=True)
+    def measure(*files: Path) -> str:
+        command = [BUILD / "elsewise_kernel", blas["filepath"], "scipy_cblas_sgemm64_", *files]
+        return subprocess.check_output(command, text=True).rstrip()
 
-    print(f"NumPy {np.__version__}, OpenBLAS {blas['version']} for {blas['architecture']}\n\n{run()}")
-    print("| Ours over OpenBLAS | Batch of 1 | 6 | 12 | 24 | 48 |\n" + "|---" * 6 + "|")
-    for case in (Case(folder, table, "6x200") for table in ["adult", "fico", "german"]):
-        print(f"| {case} |{run(case.model, case.data)}", end="")
-
-
-if __name__ == "__main__":
-    main()
+    print(f"\nNumPy {np.__version__}, with OpenBLAS {blas['version']} and its kernels for {blas['architecture']}.")
+    print(f"\n{measure()}")
+    print_header("Ours over OpenBLAS", "Batch of 1", "6", "12", "24", "48")
+    for case in (Case.named(run, f"{table}/6x200") for table in PAPERS_TABLES):
+        print(f"| {case} |{measure(case.model, case.data)}")

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import calibration, compose, decomposition, ensemble, feature_selection, impute, model_selection
+from fitting import encoder, piped, read, text_columns
+from sklearn import calibration, decomposition, ensemble, feature_selection, impute, model_selection
 from sklearn import preprocessing as prep
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -30,35 +31,15 @@ class Recipe:
     rows: int | None = None
 
     def __call__(self, cases: Path) -> Fitted:
-        data, labels = read(cases, self.table, self.rows)
+        data, labels = read(cases, self.table)
+        if self.rows:
+            data = data.sample(self.rows, random_state=0)
+            data, labels = data.reset_index(drop=True), labels[data.index].reset_index(drop=True)
         random = np.random.default_rng(0)
         data = data.assign(**{name: data[name].mask(random.random(len(data)) < 0.1) for name in self.holes})
         data = data.astype(dict.fromkeys(text_columns(data), self.text))
         model = self.make(data).fit(data, labels)
         return model, data, np.ravel(model.predict(data)) == 1
-
-
-def read(cases: Path, table: str, rows: int | None = None) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
-    data = pd.read_csv(cases / table / "train.csv")
-    data = data.sample(rows, random_state=0, ignore_index=True) if rows else data
-    return data.drop(columns="label"), data.label
-
-
-def text_columns(data: pd.DataFrame) -> list[str]:
-    return list(data.select_dtypes(exclude="number").columns)
-
-
-def encoder(**settings: Any) -> Any:
-    return prep.OneHotEncoder(handle_unknown="ignore", sparse_output=False, **settings)
-
-
-def piped(*steps: Any, numbers: Any = None, text: Any = None) -> Any:
-    """Numbers are standardised and text is one-hot, unless other steps are given."""
-    front = compose.make_column_transformer(
-        (numbers or prep.StandardScaler(), compose.make_column_selector(dtype_include="number")),
-        (text or encoder(), compose.make_column_selector(dtype_exclude="number")),
-    )
-    return make_pipeline(front, *steps)
 
 
 def imputing(last: Any, text: str | None, indicates: bool = False) -> Recipe:

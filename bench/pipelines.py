@@ -1,142 +1,79 @@
-"""CPU time for a row on each kind of fitted pipeline, beside another release; and a large forest's set-up.
+"""Fitted pipelines.
 
-Each package runs in a process of its own, on one thread. A recipe whose library is absent is left out.
+Each kind of pipeline in [`pipeline_recipes.py`](../pipeline_recipes.py) explains 20 rejected rows from Python, on one
+thread and with `infer = false`. Most are fitted on German credit's 20 columns. One whose library is absent is left out.
+
+Times are CPU times for a row, and include the model's own check of each answer. That of `search` includes filling the
+LOF's cache. `prove=True` gets 2 s a row, and a row is *proved* if it is `optimal` or `impossible`.
+
+The last table is the set-up of scikit-learn's default forest on Adult, in a fresh process. Its memory is what Python
+holds with the forest loaded, and then the peak while the Explainer is made.
 """
 
-import argparse
-import json
-import os
+import multiprocessing
 import pickle
-import statistics
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
-from collections.abc import Iterator
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from pipeline_recipes import FOREST, RECIPES, Recipe, piped
+import pandas as pd
+from benchmark import Run, milliseconds, print_header, print_line
+from fitting import piped, read
+from pipeline_recipes import RECIPES
+from sklearn.ensemble import RandomForestClassifier
+from timing import QUIET, STATED, closed, seconds_of
 
-PACKAGE = Path(__file__).resolve().parent.parent / "python"
-SEARCH_LIMIT = 10
-"""Seconds for a row. A callback can take minutes."""
-Figures = dict[str, Any]
-
-
-def stated(version: str) -> dict[str, bool]:
-    """The rules for the stated problem. A package before 0.3 infers nothing, and has no such key."""
-    return {} if version.startswith(("0.1.", "0.2.")) else {"infer": False}
+import elsewise
 
 
-def timed(explainer: Any, rows: Any, **options: Any) -> tuple[float, Any]:
-    """The CPU seconds for a row, and the statuses."""
+def converted(model: Any, data: pd.DataFrame) -> elsewise.Explainer:
+    with warnings.catch_warnings(action="error", category=elsewise.CallbackWarning):
+        return elsewise.Explainer(model, data, STATED)
+
+
+def timed(explainer: elsewise.Explainer, rows: pd.DataFrame, **options: Any) -> tuple[str, str]:
+    """The time for a row, and the rows that are proved."""
     start = time.process_time()
-    result = explainer.explain(rows, target=1, threads=1, progress=False, **options)
-    return (time.process_time() - start) / len(rows), result.to_frame().cf_status
+    result = explainer.explain(rows, target=1, **QUIET, **options)
+    return milliseconds((time.process_time() - start) / len(rows)), closed(result.to_frame())
 
 
-def measure(cases: Path, name: str, counts: list[int], proves: bool) -> Figures:
-    """Each count of rows gets a fresh Explainer, so its time includes filling the LOF's cache."""
-    elsewise = import_module("elsewise")
-    try:
-        model, data, accepted = RECIPES[name](cases)
-    except ImportError:
-        return {}
-    figures: Figures = {"name": name, "search": []}
-    try:
-        for count in counts:
-            explainer, rows = elsewise.Explainer(model, data, stated(elsewise.__version__)), data[~accepted].head(count)
-            figures["search"].append(timed(explainer, rows, time_limit=SEARCH_LIMIT)[0])
-    except Exception as error:
-        return {"name": name, "error": type(error).__name__}
-    figures["is_callback"] = "a callback" in explainer.inspect()
-    if proves:
-        figures["prove"], statuses = timed(explainer, rows, prove=True, time_limit=2)
-        figures["proved"] = f"{statuses.isin(['optimal', 'impossible']).sum()} of {len(rows)}"
-    return figures
+def report_rows(run: Run) -> None:
+    print_header("Pipeline", "`search`", "`prove=True`", "Proved")
+    for name, recipe in RECIPES.items():
+        try:
+            model, data, accepted = recipe(run.cases)
+        except ImportError:
+            continue
+        explainer, rows = converted(model, data), data[~accepted].head(run.rows(20))
+        print_line(name, timed(explainer, rows)[0], *timed(explainer, rows, prove=True, time_limit=2))
 
 
-def memory(field: str) -> float:
-    """In MiB."""
+def mebibytes(field: str) -> str:
     lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+    return f"{next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024:.0f} MiB"
 
 
-def set_up(path: Path) -> Figures:
-    elsewise = import_module("elsewise")
+def set_up(path: Path) -> tuple[str, str, str]:
     with path.open("rb") as file:
         model, data = pickle.load(file)
     # This starts the peak anew.
     Path("/proc/self/clear_refs").write_text("5")
-    before, start = memory("VmRSS"), time.process_time()
-    explainer = elsewise.Explainer(model, data, stated(elsewise.__version__))
-    seconds = time.process_time() - start
-    assert "a callback" not in explainer.inspect()
-    return {"seconds": seconds, "before": before, "peak": memory("VmHWM")}
+    before, seconds = mebibytes("VmRSS"), seconds_of(lambda: converted(model, data))
+    return f"{seconds:.1f} s", before, mebibytes("VmHWM")
 
 
-def in_process(package: Path, calls: list[list[Any]]) -> Iterator[Figures]:
-    """Each call is the name of `measure` or `set_up`, a path, and the other arguments."""
-    environment = os.environ | {"PYTHONPATH": str(package), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, __file__, "--worker", json.dumps(calls, default=str)]
-    output = subprocess.check_output(command, env=environment, text=True)
-    return (json.loads(line) for line in output.splitlines() if line.startswith('{"'))
+def report_forest(run: Run) -> None:
+    data, labels = read(run.cases, "adult")
+    model = piped(RandomForestClassifier(run.size(100, trial=5), random_state=0)).fit(data, labels)
+    (path := run.scratch / "forest.pickle").write_bytes(pickle.dumps((model, data)))
+    print_header("Nodes", "Set-up", "Memory before", "Peak", title="A large forest")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        print_line(f"{sum(tree.tree_.node_count for tree in model[-1]):,}", *fresh.submit(set_up, path).result())
 
 
-def work(calls: list[list[Any]]) -> None:
-    warnings.simplefilter("ignore")
-    functions: dict[str, Any] = {"measure": measure, "set_up": set_up}
-    for name, path, *arguments in calls:
-        print(json.dumps(functions[name](Path(path), *arguments)), flush=True)
-
-
-def report_rows(arguments: argparse.Namespace) -> None:
-    names = [name for name in RECIPES if arguments.only in name]
-    counts = [arguments.other_rows, arguments.rows]
-    ours = list(in_process(PACKAGE, [["measure", arguments.cases, name, counts, True] for name in names]))
-    calls = [["measure", arguments.cases, name, counts[:1], False] for name in names]
-    theirs = {each["name"]: each for each in in_process(arguments.other, calls)} if arguments.other else {}
-    ratios = []
-    print("| Pipeline | `search`, ms | `prove`, ms | Proved | The other's time over ours |\n|---|---|---|---|---|")
-    for each in ours:
-        if "error" in each:
-            print(f"| {each['name']} | {each['error']} | | | |")
-            continue
-        other = theirs.get(each["name"], {"error": ""})
-        beside = other.get("error")
-        if beside is None:
-            ratio = other["search"][0] / each["search"][0]
-            ratios += [ratio] * other["is_callback"]
-            beside = f"{ratio:,.0f}" if other["is_callback"] else f"{ratio:.1f}, converted"
-        times = f"{each['search'][1] * 1e3:.1f} | {each['prove'] * 1e3:.1f}"
-        print(f"| {each['name']} | {times} | {each['proved']} | {beside} |")
-    if ratios:
-        print(f"\nMedian over the {len(ratios)} that the other takes as callbacks: {statistics.median(ratios):,.0f} x")
-
-
-def report_forest(arguments: argparse.Namespace) -> None:
-    model, data, _ = Recipe(lambda _: piped(type(FOREST)(random_state=0)), "adult")(arguments.cases)
-    print(f"The default forest on Adult has {sum(tree.tree_.node_count for tree in model[-1]):,} nodes.")
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "forest.pickle")).write_bytes(pickle.dumps((model, data)))
-        (figures,) = in_process(PACKAGE, [["set_up", path]])
-    print("{seconds:.1f} s; memory rises from {before:.0f} to {peak:.0f} MiB".format(**figures))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    parser.add_argument("--other", type=Path, help="the folder that holds another release's package")
-    parser.add_argument("--rows", type=int, default=20)
-    parser.add_argument("--other-rows", type=int, default=3, help="for the comparison, as a callback is slow")
-    parser.add_argument("--only", default="", help="a part of the names of the pipelines to run")
-    parser.add_argument("--forest", action="store_true", help="measure the forest's set-up in their place")
-    arguments = parser.parse_args()
-    report_forest(arguments) if arguments.forest else report_rows(arguments)
-
-
-if __name__ == "__main__":
-    work(json.loads(sys.argv[2])) if sys.argv[1:2] == ["--worker"] else main()
+def main(run: Run) -> None:
+    report_rows(run)
+    report_forest(run)

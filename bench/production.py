@@ -1,20 +1,20 @@
-"""Models of production size: the time and memory of `search`, proofs under a cap, and time limits.
+"""Models of production size.
 
-MODELS has a folder for each model, with `model.*`, `data.csv` and `rows.csv`. Class 1 is wanted.
+The models are fitted on synthetic tables of amounts, counts and fractions, but for `trees-fico`. They are not part of
+the project. A name's number is that of its columns.
+
+- `net-100` is 3x256, `net-400` and `net-1000` are 2x512, and `net-much-data` is 3x256 with 200,000 rows of 100 columns.
+- `trees-fico` has 2,000 trees, `trees-100` 500, `trees-300` 500 of depth 8, and `trees-classes` 200 for each of 10
+  classes.
+
+Each explains 20 rejected rows on one thread. A row's time leaves out set-up, and includes filling the LOF's cache.
+*Memory* is the peak of the whole run. A row is *closed* if it is `optimal` or `impossible`, and the ratio of distances
+is a mean over such rows.
 """
 
-import argparse
-import json
-import os
-import subprocess
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
-from papers import print_header, print_line
-from timing import BUILD
+from benchmark import Run, milliseconds, print_header, print_line, shown_flags
+from timing import Case
 
 SEARCHES = [
     ("linear-400", ""),
@@ -26,92 +26,46 @@ SEARCHES = [
     ("trees-300", ""),
 ]
 PROOFS = [(name, "--max-changes 3") for name in ["trees-fico", "trees-100", "trees-300", "trees-classes"]]
-PROOFS.append(("trees-classes", ""))
+PROOFS += [("trees-classes", ""), ("net-100", "")]
 LIMITS = [("net-much-data", "", 0.05), ("net-1000", "--norm 2 --prove", 0.5), ("trees-classes", "--prove", 0.2)]
 
 
-@dataclass
-class Runner:
-    models: Path
-    scratch: Path
-
-    def words(self, build: Path, name: str, flags: str, count: int) -> list[str]:
-        folder, rows = self.models / name, self.scratch / "rows.csv"
-        rows.write_text("".join((folder / "rows.csv").read_text().splitlines(keepends=True)[: count + 1]))
-        files = ["--model", next(folder.glob("model.*")), "--data", folder / "data.csv", "--rows", rows]
-        infers = "--no-infer" in subprocess.check_output([build / "elsewise", "explain", "--help"], text=True)
-        return [
-            "explain",
-            *map(str, files),
-            *["--no-infer"] * infers,
-            "--target",
-            "1",
-            "--threads",
-            "1",
-            *flags.split(),
-        ]
-
-    def timed(self, build: Path, name: str, flags: str, count: int) -> tuple[list[float], float, list[float]]:
-        """Each row's CPU seconds, the peak of memory in MiB, and the distances, where that build gives them."""
-        with subprocess.Popen(
-            [build / "elsewise_timer", *self.words(build, name, flags, count)], stdout=subprocess.PIPE
-        ) as run:
-            figures = json.loads(run.stdout.read() if run.stdout else "")
-            peak = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
-        return figures["each"], figures.get("peak", peak), [d for d in figures.get("nearest", []) if d >= 0]
-
-    def answers(self, build: Path, name: str, flags: str, count: int) -> pd.DataFrame:
-        out = self.scratch / "answers.csv"
-        subprocess.run([build / "elsewise", *self.words(build, name, flags, count), "--out", out], check=True)
-        return pd.read_csv(out)
+def large_case(run: Run, name: str) -> Case:
+    folder = run.models / name
+    model = next(folder.glob("model.*"), None)
+    if model is None:
+        raise SystemExit(f"{folder} has no model; --models names a folder as bench/README.md describes it")
+    return Case(name, model, folder / "data.csv", folder / "rows.csv", run.scratch).first(run.rows(20))
 
 
-def report_searches(runner: Runner, arguments: argparse.Namespace) -> None:
-    beside = ["Faster than the other", "Its memory", "Distance over its"] if arguments.other else []
-    print_header("Model", "Flags", "CPU for a row", "Memory", *beside)
+def report_searches(run: Run) -> None:
+    print_header("Model", "Flags", "Set-up", "CPU for a row", "Memory", title="`search`")
     for name, flags in SEARCHES:
-        each, peak, distances = runner.timed(BUILD, name, flags, arguments.rows)
-        cells = [f"{np.mean(each) * 1e3:.0f} ms", f"{peak:.0f} MiB"]
-        # Release 0.1.0 runs out of memory on this one.
-        if arguments.other and (name, flags) != ("net-1000", "--norm 2"):
-            count = arguments.other_rows
-            theirs, their_peak, _ = runner.timed(arguments.other, name, flags, count)
-            ratio = sum(distances[:count]) / runner.answers(arguments.other, name, flags, count).cf_distance.sum()
-            cells += [f"{sum(theirs) / sum(each[:count]):.1f} x", f"{their_peak:.0f} MiB", f"{ratio:.3f}"]
-        print_line(name, flags or "defaults", *cells)
+        figures = large_case(run, name).timed(flags)
+        times = f"{figures['setup']:.1f} s", milliseconds(np.mean(figures["each"]))
+        print_line(name, shown_flags(flags), *times, f"{figures['peak']:.0f} MiB")
 
 
-def report_proofs(runner: Runner, arguments: argparse.Namespace) -> None:
-    print_header("Model", "Flags", "Closed in 1 s", "`search` over the prover", "Answered by the prover alone")
+def report_proofs(run: Run) -> None:
+    columns = "Closed", "`search` over the proved distance", "Answered by the prover alone"
+    print_header("Model", "Flags", *columns, title="`--prove --time-limit 1`")
     for name, flags in PROOFS:
-        proved = runner.answers(BUILD, name, f"{flags} --prove --time-limit 1", arguments.rows)
-        searched = runner.answers(BUILD, name, flags, arguments.rows).cf_distance
-        closed = proved.cf_status.isin(["optimal", "impossible"])
-        ratio, alone = (searched / proved.cf_distance)[closed].mean(), searched.isna() & proved.cf_distance.notna()
-        print_line(name, flags or "defaults", f"{closed.sum()} of {len(closed)}", f"{ratio:.3f}", str(alone.sum()))
+        case = large_case(run, name)
+        proofs = case.timed(f"{flags} --prove --time-limit 1")
+        proved, searched = np.array(proofs["nearest"]), np.array(case.timed(flags)["nearest"])
+        is_closed = np.array(proofs["closed"], bool)
+        ratio = (searched / proved)[is_closed & (searched > 0)].mean()
+        alone = np.sum((searched < 0) & (proved >= 0))
+        print_line(name, shown_flags(flags), f"{is_closed.sum()} of {len(is_closed)}", f"{ratio:.3f}", alone)
 
 
-def report_limits(runner: Runner, arguments: argparse.Namespace) -> None:
-    print_header("Model", "Flags", "Limit", "Longest row")
+def report_limits(run: Run) -> None:
+    print_header("Model", "Flags", "Limit", "Longest row", title="Time limits")
     for name, flags, limit in LIMITS:
-        each = runner.timed(BUILD, name, f"{flags} --time-limit {limit}", arguments.rows)[0]
-        print_line(name, flags or "defaults", f"{limit} s", f"{max(each):.3f} s")
+        each = large_case(run, name).timed(f"{flags} --time-limit {limit}")["each"]
+        print_line(name, shown_flags(flags), f"{limit} s", f"{max(each):.3f} s")
 
 
-def main() -> None:
-    reports = {"searches": report_searches, "proofs": report_proofs, "limits": report_limits}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path)
-    parser.add_argument("--rows", type=int, default=20)
-    parser.add_argument("--other", type=Path, help="the folder of another build's elsewise and elsewise_timer")
-    parser.add_argument("--other-rows", type=int, default=3, help="for the comparison, as that build may be slow")
-    parser.add_argument("--only", choices=reports, nargs="+", default=list(reports))
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.only:
-            reports[name](Runner(arguments.models, Path(scratch)), arguments)
-            print()
-
-
-if __name__ == "__main__":
-    main()
+def main(run: Run) -> None:
+    for report in (report_searches, report_proofs, report_limits):
+        report(run)

@@ -1,24 +1,33 @@
-"""Reasons for 100 rows: on 200 trees beside shap's interventional explainer, on networks beside enumeration."""
+"""Reasons, beside shap and beside enumeration.
 
-import argparse
+From Python on one thread, with 100 accepted rows as the reference. The models are fitted on a table's first 8,000
+rows, with categories as codes and medians for missing cells. Times are CPU times for a row without set-up, in the best
+of three calls, or of fewer once those have taken a second.
+
+The ensembles have 200 trees: XGBoost's of depth 6, LightGBM's of 15 leaves, and a random forest's with 5 rows or more
+in a leaf. Each explains 100 rejected rows, beside the interventional `TreeExplainer` of `shap`. In brackets is our time
+as a share of its time. *Largest difference* is that between its values and ours.
+
+The networks have 32 and 16 units, and read a table's first 12 columns at most. On 50 rejected rows, each shortfall is
+set beside the Shapley value from every coalition. *Within three errors* is the share that lie within three stated
+errors of that value. *Mean error* is the stated one, as a share of the row's first shortfall.
+"""
+
 import math
-import os
 import pickle
-import subprocess
-import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from inferred import TABLES, least_seconds
+from benchmark import Run, milliseconds, print_header, print_line
+from fitting import TABLES, read_credit, text_columns
 from lightgbm import LGBMClassifier
-from papers import print_header, print_line
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
-from tools import ONE_THREAD, PEERS, installed
+from timing import QUIET, STATED, least_seconds
+from tools import run_peer
 from xgboost import XGBClassifier
 
 import elsewise
@@ -30,49 +39,45 @@ MODELS: dict[str, Any] = {
 }
 
 
-def ask_shap(model: Any, rows: pd.DataFrame, reference: pd.DataFrame) -> tuple[float, Any]:
+def ask_shap(model: Any, rows: pd.DataFrame, reference: pd.DataFrame, scratch: Path) -> tuple[float, Any]:
     """Its seconds, and its values for class 1."""
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "job").write_bytes(pickle.dumps((model, rows.to_numpy(), reference.to_numpy())))
-        command = [str(installed("shap", sys.executable)), str(PEERS / "run_shap.py"), scratch]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | ONE_THREAD)
-        seconds, values = pickle.loads(Path(scratch, "results").read_bytes())
+    (scratch / "job").write_bytes(pickle.dumps((model, rows.to_numpy(), reference.to_numpy())))
+    run_peer("shap", scratch)
+    seconds, values = pickle.loads((scratch / "results").read_bytes())
     return seconds, np.array(values)
 
 
 def read(cases: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """shap's interventional explainer takes no categories, and no missing cell in a forest."""
-    label, target = TABLES[name]
-    data = pd.read_csv(cases / name / "train.csv").head(8000).drop(columns="Unnamed: 0", errors="ignore")
-    is_good = (data.pop(label) == target).astype(int)
-    data = data.assign(**{str(c): data[c].factorize()[0] for c in data.select_dtypes(exclude="number")})
-    return data.fillna(data.median()).astype("float32"), is_good
+    data, labels = read_credit(cases, name)
+    data = data.assign(**{column: data[column].factorize()[0] for column in text_columns(data)})
+    return data.fillna(data.median()).astype("float32"), (labels == TABLES[name][1]).astype(int)
 
 
 def prepared(model: Any, data: pd.DataFrame, count: int) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     """A call for reasons, its rows and its reference."""
     is_accepted = model.predict(data) == 1
     rows, reference = data[~is_accepted].head(count), data[is_accepted].head(100)
-    explainer = elsewise.Explainer(model, data, {"infer": False})
-    return partial(explainer.reasons, rows, target=1, reference=reference, threads=1, progress=False), rows, reference
+    explainer = elsewise.Explainer(model, data, STATED)
+    return partial(explainer.reasons, rows, target=1, reference=reference, **QUIET), rows, reference
 
 
 def by_row(reasons: pd.DataFrame, column: str, rows: pd.DataFrame) -> Any:
     return reasons.pivot(columns="reason", values=column).loc[rows.index, rows.columns].to_numpy()
 
 
-def trees(cases: Path) -> None:
-    print_header("Table", "Model", "shap", "Four reasons", "Every reason", "Largest difference")
+def trees(run: Run) -> None:
+    print_header("Table", "Model", "shap", "Four reasons", "Every reason", "Largest difference", title="Trees")
     for name in TABLES:
-        data, is_good = read(cases, name)
+        data, is_good = read(run.cases, name)
         for kind, make in MODELS.items():
             model = make(n_estimators=200, n_jobs=1, random_state=0).fit(data, is_good)
-            reasons, rows, reference = prepared(model, data, 100)
-            theirs, values = ask_shap(model, rows, reference)
+            reasons, rows, reference = prepared(model, data, run.rows(100))
+            theirs, values = ask_shap(model, rows, reference, run.scratch)
             ours = [least_seconds(partial(reasons, count=count)) for count in (4, None)]
-            times = [f"{1000 * own / len(rows):.2f} ms ({own / theirs:.2f})" for own in ours]
+            times = [f"{milliseconds(own / len(rows))} ({own / theirs:.2f})" for own in ours]
             difference = np.abs(by_row(reasons(count=None), "shortfall", rows) + values).max()
-            print_line(name, kind, f"{1000 * theirs / len(rows):.2f} ms", *times, f"{difference:.0e}")
+            print_line(name, kind, milliseconds(theirs / len(rows)), *times, f"{difference:.0e}")
 
 
 def enumerated(network: MLPClassifier, row: Any, reference: Any) -> Any:
@@ -90,32 +95,23 @@ def enumerated(network: MLPClassifier, row: Any, reference: Any) -> Any:
     return [shares[taken[at].sum(axis=1)] @ (worth[at + 2**p] - worth[at]) for p, at in enumerate(without)]
 
 
-def networks(cases: Path) -> None:
-    print_header("Table", "A row", "Shortfalls", "Within three errors", "Mean error, of the row's first shortfall")
+def networks(run: Run) -> None:
+    print_header("Table", "A row", "Shortfalls", "Within three errors", "Mean error", title="Networks")
     for name in TABLES:
-        data, is_good = read(cases, name)
+        data, is_good = read(run.cases, name)
         # Enumeration doubles with each column.
         data = ((data - data.mean()) / data.std()).iloc[:, :12].astype(float)
         model = MLPClassifier((32, 16), max_iter=60, random_state=0).fit(data, is_good)
-        reasons, rows, reference = prepared(model, data, 50)
+        reasons, rows, reference = prepared(model, data, run.rows(50))
         found = reasons(count=None)
         shortfalls, errors = by_row(found, "shortfall", rows), by_row(found, "error", rows)
         truth = np.array([enumerated(model, row, reference.to_numpy()) for row in rows.to_numpy()])
         within = np.mean(np.abs(shortfalls - truth) <= 3 * errors)
         size = np.mean(errors / shortfalls.max(axis=1, keepdims=True))
         seconds = least_seconds(reasons) / len(rows)
-        print_line(name, f"{1000 * seconds:.1f} ms", str(truth.size), f"{within:.1%}", f"{size:.1%}")
+        print_line(name, milliseconds(seconds), str(truth.size), f"{within:.1%}", f"{size:.1%}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    parser.add_argument("--only", choices=["trees", "networks"])
-    arguments = parser.parse_args()
-    for part in (trees, networks):
-        if arguments.only in (None, part.__name__):
-            part(arguments.cases)
-
-
-if __name__ == "__main__":
-    main()
+def main(run: Run) -> None:
+    trees(run)
+    networks(run)

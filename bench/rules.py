@@ -1,22 +1,26 @@
-"""What a derived instalment and a policy on it cost on German credit, for boosted trees and for a network."""
+"""A derived column and a policy.
 
-import argparse
-import sys
+On 40 rejected rows of German credit, from Python on one thread and with `infer = false`. The instalment follows from
+the amount and the duration, and the policy keeps it to 250 and the duration to 48. Times are CPU times for a row, with
+the caches full.
+
+- *Consistent* counts the answers of `search` and of the prover that meet the formula and the policy, and that the model
+  accepts.
+- *Over the proved distance* is the excess of the mean distance of `search` over that of the prover, with 1 s a row.
+"""
+
 import time
-import warnings
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
+from benchmark import Run, milliseconds, print_header, print_line
+from fitting import piped, read
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from timing import BUILD, STATED
+from timing import QUIET, STATED, closed, least_seconds
 
-sys.path.insert(0, str(BUILD.parent.parent / "python"))
 import elsewise
 
 FORMULA = "credit_amount / duration"
@@ -26,18 +30,6 @@ MODELS = {
     "100 trees of depth 3": GradientBoostingClassifier(random_state=0),
     "a network of 2x32": MLPClassifier((32, 32), max_iter=60, random_state=0),
 }
-
-
-def timed(
-    explainer: elsewise.Explainer, rows: pd.DataFrame, repeats: int, **options: Any
-) -> tuple[pd.DataFrame, float]:
-    """The answers, and the least CPU time for a row, in milliseconds."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = explainer.explain(rows, target=1, threads=1, progress=False, **options)
-        seconds.append(time.process_time() - start)
-    return result.to_frame(), 1e3 * min(seconds) / len(rows)
 
 
 def evaluated(frame: pd.DataFrame, expression: str) -> Any:
@@ -53,36 +45,25 @@ def count_consistent(model: Any, rows: pd.DataFrame, answers: pd.DataFrame) -> i
     return int(((answers.instalment == instalment) & evaluated(answers, POLICY) & (model.predict(answers) == 1)).sum())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    parser.add_argument("--rows", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    data = pd.read_csv(arguments.cases / "german-full" / "train.csv")
-    labels = data.pop("label")
+def measure(model: Any, data: pd.DataFrame, rows: pd.DataFrame) -> list[str]:
+    plain, ruled = (
+        partial(elsewise.Explainer(model, data, rules).explain, rows, target=1, **QUIET) for rules in (STATED, RULES)
+    )
+    searching = [milliseconds(least_seconds(explain) / len(rows)) for explain in (plain, ruled)]
+    found, start = ruled().to_frame(), time.process_time()
+    proved = ruled(prove=True, time_limit=1).to_frame()
+    proving = milliseconds((time.process_time() - start) / len(rows))
+    consistent = sum(count_consistent(model, rows, answers) for answers in (found, proved))
+    answered = found.cf_distance.count() + proved.cf_distance.count()
+    excess = found.cf_distance.mean(skipna=False) / proved.cf_distance.mean() - 1
+    return [*searching, f"{consistent} of {answered}", f"{excess:.1%}", closed(proved), proving]
+
+
+def main(run: Run) -> None:
+    data, labels = read(run.cases, "german-full")
     data["instalment"] = evaluated(data, FORMULA).round(2)
-    numbers = list(data.select_dtypes("number"))
-    print("| Model | `search` without, ms | With, ms | Ratio | Consistent answers | Over the proved distance", end=" ")
-    print("| Proved in 1 s | `--prove`, ms |\n|---|---|---|---|---|---|---|---|")
+    columns = "Consistent", "Over the proved distance", "Proved in 1 s", "Its time"
+    print_header("Model", "`search` without them", "With them", *columns)
     for name, estimator in MODELS.items():
-        encoder = make_column_transformer((StandardScaler(), numbers), remainder=OneHotEncoder(sparse_output=False))
-        model = make_pipeline(encoder, estimator).fit(data, labels)
-        rows = data[model.predict(data) == 0].head(arguments.rows)
-        explainer = elsewise.Explainer(model, data, RULES)
-        _, without = timed(elsewise.Explainer(model, data, STATED), rows, arguments.repeats)
-        found, with_rules = timed(explainer, rows, arguments.repeats)
-        proved, proving = timed(explainer, rows, 1, prove=True, time_limit=1)
-        consistent = sum(count_consistent(model, rows, answers) for answers in (found, proved))
-        print(
-            f"| {name} | {without:.2f} | {with_rules:.2f} | {with_rules / without:.2f}",
-            f"| {consistent} of {found.cf_distance.count() + proved.cf_distance.count()}",
-            f"| {found.cf_distance.mean(skipna=False) / proved.cf_distance.mean() - 1:.1%}",
-            f"| {proved.cf_status.isin(['optimal', 'impossible']).sum()} of {len(rows)} | {proving:.0f} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+        model = piped(estimator).fit(data, labels)
+        print_line(name, *measure(model, data, data[model.predict(data) == 0].head(run.rows(40))))

@@ -1,16 +1,20 @@
-"""Prints how set-up, a row's time and memory grow with the data and with the rows, on Adult's 6x200 network."""
+"""Large inputs.
 
-import argparse
-import json
+On adult/6x200 with the defaults. Larger tables repeat Adult's rows, with each number moved by up to 2% of its range.
+
+The first table is for 100 rejected rows on one thread, in the best of three fresh processes. The second is the whole
+command on all cores, by the clock, with its peak of resident memory.
+"""
+
 import subprocess
-import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from papers import print_header, print_line
-from timing import BUILD, Case
+from benchmark import BUILD, Run, milliseconds, print_header, print_line
+from timing import Case
 
 
 def jittered(table: pd.DataFrame, rows: int) -> pd.DataFrame:
@@ -24,15 +28,15 @@ def jittered(table: pd.DataFrame, rows: int) -> pd.DataFrame:
     return large
 
 
-def timed(case: Case, data: Path) -> tuple[float, float]:
-    """Seconds for the set-up and for a row, on one thread, each the best of three fresh processes."""
-    command = [str(BUILD / "elsewise_timer"), *case.arguments("--threads 1", data=data)]
-    runs = [json.loads(subprocess.check_output(command)) for _ in range(3)]
-    return min(run["setup"] for run in runs), min(run["explain"] / len(run["each"]) for run in runs)
+def timed(case: Case) -> tuple[str, str]:
+    runs = [case.timed("") for _ in range(3)]
+    row = min(run["explain"] / len(run["each"]) for run in runs)
+    return f"{min(run['setup'] for run in runs):.2f} s", milliseconds(row)
 
 
-def watched(words: list[str]) -> str:
+def watched(case: Case) -> tuple[str, str]:
     """The command's time and its peak of resident memory."""
+    words = ["explain", *case.arguments(""), f"--out={case.scratch / 'answers.csv'}"]
     start, peak = time.perf_counter(), 0
     with subprocess.Popen([str(BUILD / "elsewise"), *words]) as job:
         while job.poll() is None:
@@ -41,26 +45,24 @@ def watched(words: list[str]) -> str:
             time.sleep(0.01)
     if job.returncode:
         raise subprocess.CalledProcessError(job.returncode, words)
-    return f"{time.perf_counter() - start:.0f} s, {peak / 1024:.0f} MiB"
+    return f"{time.perf_counter() - start:.1f} s", f"{peak / 1024:.0f} MiB"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path)
-    case = Case(parser.parse_args().cases, "adult", "6x200")
+def main(run: Run) -> None:
+    case = Case.named(run, "adult/6x200")
     table, rejected = (pd.read_csv(path, keep_default_na=False) for path in (case.data, case.rows))
-    with tempfile.TemporaryDirectory() as scratch:
-        large, out = Path(scratch) / "large.csv", f"--out {scratch}/answers.csv"
-        jittered(table, 10 * len(table)).to_csv(large, index=False)
-        (setup, row), (more_setup, more_row) = timed(case, case.data), timed(case, large)
-        print_header("Input", "Result")
-        print_line("Adult's data", f"set-up {setup:.2f} s; a row {row * 1e3:.1f} ms")
-        print_line("Ten times the data", f"set-up {more_setup / setup:.1f} x; a row {more_row / row:.1f} x")
-        jittered(table, 1_000_000).to_csv(large, index=False)
-        print_line("A million rows of data, 100 to explain", watched(case.arguments(out, data=large)))
-        jittered(rejected, 100_000).to_csv(large, index=False)
-        print_line("100,000 rows to explain", watched(case.arguments(out, rows=large)))
 
+    def enlarged(source: pd.DataFrame, rows: int) -> Path:
+        jittered(source, rows).to_csv(path := run.scratch / "large.csv", index=False)
+        return path
 
-if __name__ == "__main__":
-    main()
+    print_header("Rows of data", "Set-up", "A row")
+    print_line(f"{len(table):,}", *timed(case))
+    count = run.size(10, trial=2) * len(table)
+    print_line(f"{count:,}", *timed(replace(case, data=enlarged(table, count))))
+
+    print_header("Rows of data", "Rows to explain", "Time", "Memory")
+    count = run.size(1_000_000, trial=50_000)
+    print_line(f"{count:,}", len(rejected), *watched(replace(case, data=enlarged(table, count))))
+    for count in (run.rows(2_000), run.rows(20_000)):
+        print_line(f"{len(table):,}", f"{count:,}", *watched(replace(case, rows=enlarged(rejected, count))))

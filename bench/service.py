@@ -1,9 +1,15 @@
-"""What the service adds to the Python call for one row, and its replies and memory under many clients.
+"""The service.
 
-It starts `python -m elsewise.serve` on the loan example, on a free port of loopback. A wrong reply makes it fail.
+`python -m elsewise.serve` on the loan example with its rules, over loopback and with the default limits. The clients
+run on the server's machine. Every reply is compared with that of the Python call, and a wrong one fails the run.
+
+For one row, the request and the Python call take turns on 100 rejected rows, ten times over, with warm caches. *Added*
+is the difference within each pair.
+
+Under load, 32 clients ask for answers and levers, each request with rules of its own. A client asks again 50 ms after
+a 503. The server's resident memory is read before, and then at six even steps.
 """
 
-import argparse
 import itertools
 import json
 import os
@@ -22,10 +28,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from benchmark import ROOT, Run, milliseconds, print_header, print_line
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "python"))
-import elsewise  # noqa: E402
+import elsewise
 
 LOAN = ROOT / "examples" / "loan"
 TARGET = "approved"
@@ -85,9 +90,9 @@ def started(*flags: str) -> Iterator[Server]:
             process.terminate()
 
 
-def spread(seconds: list[float]) -> str:
+def spread(seconds: list[float]) -> tuple[str, str]:
     hundredths = statistics.quantiles(seconds, n=100)
-    return f"median {hundredths[49] * 1e3:.2f} ms, 95th percentile {hundredths[94] * 1e3:.2f} ms"
+    return milliseconds(hundredths[49]), milliseconds(hundredths[94])
 
 
 def report_one_row(server: Server, explainer: elsewise.Explainer, rows: list[Row]) -> Counter[str]:
@@ -103,10 +108,10 @@ def report_one_row(server: Server, explainer: elsewise.Explainer, rows: list[Row
             replies[outcome] += 1
             pairs.append((called, served))
     pairs = pairs[len(rows) :]
-    print(f"One row, {len(pairs):,} times")
-    print(f"  the Python call: {spread([called for called, _ in pairs])}")
-    print(f"  the request: {spread([served for _, served in pairs])}")
-    print(f"  added: {spread([served - called for called, served in pairs])}")
+    print_header("Time", "Median", "95th percentile", title=f"One row, {len(pairs):,} times")
+    print_line("The Python call", *spread([called for called, _ in pairs]))
+    print_line("The request", *spread([served for _, served in pairs]))
+    print_line("Added", *spread([served - called for called, served in pairs]))
     return replies
 
 
@@ -138,29 +143,23 @@ def report_load(server: Server, questions: list[Question], seconds: float) -> Co
             memory.append(server.megabytes())
         replies = list(itertools.chain.from_iterable(running))
     counts = Counter(outcome for outcome, _ in replies)
-    print(f"{CLIENTS} clients for {seconds:g} s")
-    print(f"  {counts['right']:,} right, {counts['busy']:,} 503, {counts['wrong']} wrong")
-    print(f"  a right reply: {spread([taken for outcome, taken in replies if outcome == 'right'])}")
-    print(f"  MB before, and every {seconds / STAGES:g} s: {', '.join(f'{size:.1f}' for size in memory)}")
+    columns = "Right", "503", "Wrong", "A right reply: median", "95th percentile", "Memory, MB"
+    print_header(*columns, title=f"{CLIENTS} clients for {seconds:g} s")
+    times = spread([taken for outcome, taken in replies if outcome == "right"])
+    outcomes = (f"{counts[outcome]:,}" for outcome in ("right", "busy", "wrong"))
+    print_line(*outcomes, *times, ", ".join(f"{size:.0f}" for size in memory))
     return counts
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=30, help="of load (default: %(default)s)")
-    seconds = parser.parse_args().seconds
+def main(run: Run) -> None:
     data = pd.read_csv(LOAN / "train.csv", keep_default_na=False)
     explainer = elsewise.Explainer(LOAN / "model.onnx", data, LOAN / "rules.toml")
     declined = data[data.pop("decision") != TARGET].head(3 * ROWS)
     is_rejected = explainer.explain(declined, target=TARGET).to_frame().cf_status != "already"
-    rows = declined[is_rejected].head(ROWS).to_dict("records")
+    rows = declined[is_rejected].head(run.rows(ROWS)).to_dict("records")
     files = {"model": "model.onnx", "data": "train.csv", "rules": "rules.toml"}
     with started(*(f"--{flag}={LOAN / name}" for flag, name in files.items())) as server:
         replies = report_one_row(server, explainer, rows)
-        replies += report_load(server, list(mixed_questions(explainer, rows)), seconds)
+        replies += report_load(server, list(mixed_questions(explainer, rows)), run.size(30, trial=1))
     if replies["wrong"]:
         sys.exit(f"{replies['wrong']} replies were wrong")
-
-
-if __name__ == "__main__":
-    main()

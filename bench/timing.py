@@ -1,66 +1,92 @@
-"""Times the library on one case of a cases folder."""
+"""Runs and times the command on a case, and times calls in Python."""
 
 import json
 import subprocess
 import tempfile
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from benchmark import BUILD, Run
 
-BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
 FREE = "--norm 2 --continuous --lof-max off"
 STATED = {"infer": False}
+CLOSED = ["optimal", "impossible"]
+QUIET: dict[str, Any] = {"threads": 1, "progress": False}
+PAPERS_TABLES = ["adult", "fico", "german"]
 
 
 @dataclass(frozen=True)
 class Case:
-    """`TABLE/train.csv`, `TABLE/NETWORK.onnx` and `TABLE/NETWORK.rejected.csv` in `folder`.
+    """Files for the command. It poses the stated problem alone, as the papers and the peers do."""
 
-    Class 1 is wanted. It poses the stated problem alone, as the papers and the peers do.
-    """
+    name: str
+    model: Path
+    data: Path
+    rows: Path
+    scratch: Path
+    rules: Path | None = None
+    target: str = "1"
 
-    folder: Path
-    table: str
-    network: str
+    @classmethod
+    def named(cls, run: Run, name: str, count: int = 100) -> "Case":
+        """For `TABLE/NETWORK`, the cases have `TABLE/train.csv`, and beside it `NETWORK.onnx` and its rejected rows."""
+        model = run.cases / f"{name}.onnx"
+        case = cls(name, model, model.with_name("train.csv"), model.with_suffix(".rejected.csv"), run.scratch)
+        return case.first(run.rows(count))
 
     def __str__(self) -> str:
-        return f"{self.table}/{self.network}"
+        return self.name
 
-    @property
-    def model(self) -> Path:
-        return self.folder / self.table / f"{self.network}.onnx"
+    def first(self, count: int) -> "Case":
+        rows = Path(tempfile.mkdtemp(dir=self.scratch)) / "rows.csv"
+        rows.write_text("".join(self.rows.read_text().splitlines(keepends=True)[: count + 1]))
+        return replace(self, rows=rows)
 
-    @property
-    def data(self) -> Path:
-        return self.folder / self.table / "train.csv"
+    def with_its_rules(self) -> "Case":
+        table = self.data.parent
+        return replace(self, rules=table.parent / "rules" / f"{table.name}.toml")
 
-    @property
-    def rows(self) -> Path:
-        return self.model.with_suffix(".rejected.csv")
+    def arguments(self, flags: str) -> list[str]:
+        files = {"model": self.model, "data": self.data, "rows": self.rows, "rules": self.rules}
+        words = [f"--{flag}={path}" for flag, path in files.items() if path]
+        return [*words, f"--target={self.target}", "--no-infer", *flags.split()]
 
-    @property
-    def rules(self) -> Path:
-        return self.folder / "rules" / f"{self.table}.toml"
+    def table(self, command: str, flags: str) -> pd.DataFrame:
+        out = self.scratch / "out.csv"
+        subprocess.check_call([BUILD / "elsewise", command, *self.arguments(flags), f"--out={out}"])
+        return pd.read_csv(out, keep_default_na=False, na_values=[""], float_precision="round_trip")
 
-    def arguments(self, flags: str, rows: Path | None = None, data: Path | None = None) -> list[str]:
-        files = {"--model": self.model, "--data": data or self.data, "--rows": rows or self.rows}
-        problem = ["--target", "1", "--no-infer"]
-        return ["explain", *(str(word) for pair in files.items() for word in pair), *problem, *flags.split()]
+    def timed(self, flags: str, threads: int = 1) -> dict[str, Any]:
+        """The figures of timer.cpp, from a fresh process."""
+        command = [str(BUILD / "elsewise_timer"), "explain", *self.arguments(f"{flags} --threads {threads}")]
+        figures: dict[str, Any] = json.loads(subprocess.check_output(command))
+        return figures
 
-    def first_rows(self, count: int, scratch: Path) -> Path:
-        path = scratch / "rows.csv"
-        path.write_text("".join(self.rows.read_text().splitlines(keepends=True)[: count + 1]))
-        return path
-
-    def answers(self, flags: str, rows: Path | None = None) -> pd.DataFrame:
-        with tempfile.TemporaryDirectory() as scratch:
-            out = Path(scratch) / "answers.csv"
-            subprocess.check_call([str(BUILD / "elsewise"), *self.arguments(flags, rows), "--out", str(out)])
-            return pd.read_csv(out, keep_default_na=False, na_values=[""], float_precision="round_trip")
-
-    def seconds_per_row(self, flags: str, threads: int = 1, repeats: int = 5, rows: Path | None = None) -> float:
+    def seconds_per_row(self, flags: str, threads: int = 1, repeats: int = 5) -> float:
         """The mean over the rows, in the best of some fresh processes. Set-up is left out; filling caches is not."""
-        command = [str(BUILD / "elsewise_timer"), *self.arguments(f"{flags} --threads {threads}", rows)]
-        runs = [json.loads(subprocess.check_output(command)) for _ in range(repeats)]
+        runs = [self.timed(flags, threads) for _ in range(repeats)]
         return float(min(run["explain"] / len(run["each"]) for run in runs))
+
+
+def seconds_of(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    start = clock()
+    work()
+    return clock() - start
+
+
+def least_seconds(
+    work: Callable[[], object], enough: float = 1, clock: Callable[[], float] = time.process_time
+) -> float:
+    """The best of three calls, or of fewer once they have taken `enough` seconds."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < enough:
+        times.append(seconds_of(work, clock))
+    return min(times)
+
+
+def closed(answers: pd.DataFrame) -> str:
+    return f"{answers.cf_status.isin(CLOSED).sum()} of {len(answers)}"

@@ -1,8 +1,8 @@
-"""Runs Elsewise, or a peer, on the first rows of a case."""
+"""Runs Elsewise, or a peer, on the rows of a case."""
 
 import json
-import os
 import subprocess
+import sys
 import tempfile
 import time
 from itertools import product
@@ -10,31 +10,28 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from benchmark import CACHE
 from encoded import Array, Encoded
 from numpy_pass import dense_layers
 from pyscipopt import Model, quicksum
 from scorer import Results
-from timing import BUILD, Case
+from timing import CLOSED, Case
 
 PEERS = Path(__file__).with_name("peers")
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 # SCIP's points lie on the boundary within its tolerance, and another runtime must accept them.
 SCIP_MARGIN = 1e-4
 
 
-def elsewise(case: Case, count: int, flags: str) -> Results:
-    """A time is the mean over fresh processes, enough to fill a second. It includes filling the LOF's cache."""
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = case.first_rows(count, Path(scratch))
-        answers = case.answers(flags, rows)
-        command = [str(BUILD / "elsewise_timer"), *case.arguments(f"{flags} --threads 1", rows)]
-        runs: list[list[float]] = []
-        while np.sum(runs) < 1:
-            runs.append(json.loads(subprocess.check_output(command))["each"])
+def elsewise(case: Case, flags: str) -> Results:
+    """A time is the mean over ten fresh processes, or as many as fill a second. It includes filling the LOF's cache."""
+    answers = case.table("explain", flags)
+    runs: list[list[float]] = []
+    while len(runs) < 10 and np.sum(runs) < 1:
+        runs.append(case.timed(flags)["each"])
     return [
         {
             "candidates": [] if pd.isna(answer["cf_distance"]) else [answer],
-            "proved": answer["cf_status"] in ("optimal", "impossible"),
+            "proved": answer["cf_status"] in CLOSED,
             "seconds": seconds,
         }
         for answer, seconds in zip(answers.to_dict("records"), np.mean(runs, axis=0), strict=True)
@@ -42,27 +39,30 @@ def elsewise(case: Case, count: int, flags: str) -> Results:
 
 
 def installed(name: str, python: str) -> Path:
-    """A Python of its own for a peer, whose packages would clash with ours. It is made on first use."""
-    folder, requirements = BUILD.parent / "peers" / name, PEERS / f"{name}.txt"
+    """A Python of its own for a peer, whose packages would clash with ours. It is made from `python` on first use."""
+    folder, requirements = CACHE / "peers" / name, PEERS / f"{name}.txt"
     done = folder / requirements.name
     if not done.exists() or done.read_text() != requirements.read_text():
-        # PyTorch is a download of gigabytes, so a copy that `python` has is used.
-        shared = ["--system-site-packages"] * ("torch" in requirements.read_text())
-        subprocess.run([python, "-m", "venv", "--clear", *shared, folder], check=True, capture_output=True)
-        subprocess.run([folder / "bin" / "pip", "install", "-r", requirements], check=True, capture_output=True)
+        subprocess.run([python, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "-r", requirements], check=True)
         done.write_text(requirements.read_text())
     return folder / "bin" / "python"
 
 
-def peer(case: Case, count: int, name: str, method: str, python: str) -> Results:
-    """Raises CalledProcessError or OSError if the peer does not install or run."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        np.savez(folder / "layers.npz", *(array for layer in dense_layers(case.model) for array in layer))
-        files = [case.model, case.data, case.first_rows(count, folder), folder]
-        command = [installed(name, python), PEERS / f"run_{name}.py", method, *files]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True, env=os.environ | ONE_THREAD)
-        results: Results = json.loads((folder / "results.json").read_text())
+def run_peer(name: str, *arguments: str | Path, python: str = sys.executable) -> None:
+    """Raises CalledProcessError or OSError if the peer does not install or run. Only then is its chatter shown."""
+    command = [installed(name, python), PEERS / f"run_{name}.py", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        print(done.stderr, file=sys.stderr)
+    done.check_returncode()
+
+
+def peer(case: Case, name: str, method: str, python: str = sys.executable) -> Results:
+    folder = Path(tempfile.mkdtemp(dir=case.scratch))
+    np.savez(folder / "layers.npz", *(array for layer in dense_layers(case.model) for array in layer))
+    run_peer(name, method, case.model, case.data, case.rows, folder, python=python)
+    results: Results = json.loads((folder / "results.json").read_text())
     return results
 
 
@@ -104,7 +104,7 @@ def solve_with_scip(encoded: Encoded, row: Array, margin: float, cap: int | None
     return min(points, key=lambda point: float(np.linalg.norm(point - row)), default=row), seconds
 
 
-def scip(case: Case, count: int) -> Results:
+def scip(case: Case) -> Results:
     encoded = Encoded(case)
-    solved = [solve_with_scip(encoded, row, SCIP_MARGIN) for row in encoded.rows[:count]]
+    solved = [solve_with_scip(encoded, row, SCIP_MARGIN) for row in encoded.rows]
     return [{"candidates": [encoded.decode(point)], "proved": False, "seconds": seconds} for point, seconds in solved]

@@ -10,8 +10,8 @@ import shap
 folder = Path(sys.argv[1])
 model, rows, reference = pickle.loads((folder / "job").read_bytes())
 explainer = shap.TreeExplainer(model, reference, feature_perturbation="interventional")
-times = []
-for _ in range(3):
+times: list[float] = []
+while len(times) < 3 and sum(times) < 1:
     start = time.process_time()
     values = explainer.shap_values(rows, check_additivity=False)
     times.append(time.process_time() - start)
