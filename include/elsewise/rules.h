@@ -126,6 +126,7 @@ struct Rules {
   // For sentences and letters.
   std::string outcome{};  ///< The wanted outcome, such as "approval".
   std::string numbers{};  ///< How 1234.5 is written, such as "1.234,5".
+  std::string footer{};   ///< Lines that end each notice of a decline, such as those that the law asks for.
   std::map<std::string, ReasonRules> reasons{};
 
   /// Whether rules that the data and the model imply are laid under these. Without a value, they are.

@@ -28,6 +28,10 @@ constexpr double kAnyAnswerGap = 0.99;
 /// this: a tenth of a range, or of the data. Beside a tiny change, a small one is still good advice.
 constexpr double kLeverAllowance = 0.1;
 
+/// A reason is no principal one if its shortfall is below this share of the largest. It may be a clean record that
+/// the model prices a hair below the reference's.
+constexpr double kLeastReasonShare = 0.02;
+
 /// One way to make an answer's numbers round.
 struct RoundingAttempt {
   int more_places = 0;
@@ -158,6 +162,13 @@ std::vector<Answer> with_levers(const Prepared& prepared, std::vector<Answer> ad
   return advice;
 }
 
+std::vector<Reason> principal(std::vector<Reason> reasons) {
+  double largest = 0;
+  for (const Reason& reason : reasons) largest = std::max(largest, reason.shortfall.value_or(0));
+  std::erase_if(reasons, [&](const Reason& it) { return it.shortfall && *it.shortfall < kLeastReasonShare * largest; });
+  return reasons;
+}
+
 }  // namespace
 
 std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& rows,
@@ -172,7 +183,7 @@ std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& r
   for (std::size_t row = 0; row < all.size(); ++row) {
     if (results[row].status == Status::already || results[row].status == Status::bad_row) continue;
     LetterFacts& facts = all[row];
-    facts.reasons = std::move(reasons[row].reasons);
+    facts.reasons = principal(std::move(reasons[row].reasons));
     facts.levers = std::move(levers[row].levers);
     facts.advice = with_levers(prepared, results[row].answers, facts.levers);
     if (!are_proofs_of_today) continue;

@@ -101,6 +101,7 @@ std::vector<std::vector<std::string>> rule_lines(const Description& description,
   if (rules.overshoot) lines.push_back({"overshoot", marked(rules, "overshoot", text_of(rules.overshoot))});
   if (!rules.outcome.empty()) lines.push_back({"outcome", rules.outcome});
   if (!rules.numbers.empty()) lines.push_back({"numbers", rules.numbers});
+  if (!rules.footer.empty()) lines.push_back({"footer", rules.footer});
   for (const OneHot& group : rules.one_hot)
     lines.push_back(
         {"one_hot", marked(rules, mark_of("one_hot", group.name), group.name + ": " + quoted_list(group.columns))});

@@ -98,11 +98,15 @@ class FieldWriter {
     fields["words"] = words;
     fields["language"] = text(mailing_.wanted.language);
     fields["date"] = text(mailing_.date);
-    const std::vector<std::string_view> lines = split_trimmed(mailing_.wanted.sender, '\n');
+    fields["sender"] = text(fmt::to_string(fmt::join(split_trimmed(mailing_.wanted.sender, '\n'), ", ")));
+    add_list(fields, "sender_lines", lines_of(mailing_.wanted.sender));
+    add_list(fields, "footer_lines", lines_of(description_.rules.footer));
+  }
+
+  [[nodiscard]] FieldList lines_of(std::string_view passage) const {
     FieldList items;
-    for (const std::string_view line : lines) items.emplace_back()["line"] = text(line);
-    fields["sender"] = text(fmt::to_string(fmt::join(lines, ", ")));
-    add_list(fields, "sender_lines", items);
+    for (const std::string_view line : split_trimmed(passage, '\n')) items.emplace_back()["line"] = text(line);
+    return items;
   }
 
   void add_levers(Fields& fields) const {
@@ -269,6 +273,7 @@ Fields example_fields(const Language& language, const std::vector<std::string>& 
   add_list("classes", example_of({"name"}, {"last"}));
   add_list("policies", example_of({"label"}, {"last"}));
   add_list("sender_lines", example_of({"line"}, {"last"}));
+  add_list("footer_lines", example_of({"line"}, {"last"}));
   add_list("reasons", example_of({"number", "code", "text"}, {"last", "missing"}));
   add_list("options", option);
   add_list("advice", option);

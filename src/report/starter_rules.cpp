@@ -77,7 +77,7 @@ class StarterWriter {
 
   void write() {
     out_ << "infer = false\n";
-    for (const std::string name : {"outcome", "numbers", "max_changes", "overshoot", "scale"}) {
+    for (const std::string name : {"outcome", "numbers", "footer", "max_changes", "overshoot", "scale"}) {
       if (tree_.contains(name)) write_line(name + " = " + on_one_line(tree_.at(name)), evidence(name));
     }
     write_actionable();

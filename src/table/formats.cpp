@@ -57,7 +57,7 @@ constexpr Remedy kUnpackOrLoad{kAsAnything,
                                "the Python package"};
 constexpr Remedy kLoadObject{kAsTable | kAsModel,
                              "it can run code, so load it yourself, and pass the object to the "
-                             "Python package"};
+                             "Python package, whose Explainer.save_model writes a model for the command"};
 constexpr Remedy kSaveSheet{kAsTable,
                             "save the sheet as CSV UTF-8, or as .xlsx without a password for the `elsewise` command "
                             "that pip installs"};

@@ -60,12 +60,29 @@ def section(letter, title):
     return re.findall(r"^  \d\. (.*)", re.split(r"\n\n.*\n-+\n", letter.partition(title)[2])[0], re.M)
 
 
+@pytest.mark.parametrize(("weight", "reasons"), [(0.01, ["The savings"]), (0.03, ["The savings", "The term"])])
+def test_a_trifle_is_no_principal_reason(weight, reasons):
+    """Both accepted corners have a = 10, and their mean b is 5. So the shortfalls are 10 and 10 times the weight."""
+    letter = small_letters([0, 0], model=linear([1, 2 * weight], -5))[0]
+    assert section(letter, "Principal reasons") == reasons
+
+
+def test_a_footer_ends_a_decline():
+    rules = RULES | {"footer": "The law <says> so.\r\nWrite to the agency.\n"}
+    declined, accepted = small_letters([[2, 1], [9, 9]], rules=rules)
+    assert "contact us.\n\nThe law <says> so.\nWrite to the agency.\n\nThis letter" in declined
+    assert "The law" not in accepted
+    assert "<p>The law &lt;says&gt; so.<br>Write to the agency.</p>" in small_letters([2, 1], rules=rules, html=True)[0]
+    starter = elsewise.Explainer(M, CORNERS, rules).starter_rules(target=1)
+    assert tomllib.loads(starter)["footer"] == rules["footer"]
+
+
 def test_a_letter_claims_only_what_is_known():
     accepted, unreadable = small_letters([[9, 9], ["x", 1]])
     assert "meets our conditions." in accepted and "reasons" not in accepted and "sorry" not in accepted
     assert "could not assess" in unreadable and "conditions" not in unreadable
     assert "meets our conditions." in small_letters([2, 1], target=0)[0]
-    assert "enough to change only this:\n\n  - The savings\n" in small_letters([2, 1])[0]
+    assert "this alone would not be enough:\n\n  - The savings\n" in small_letters([2, 1])[0]
     hopeless = linear([1, 1], -99)
     assert "None of the changes" in small_letters([2, 1], model=hopeless)[0]
     assert "one may exist" in small_letters([2, 1], model=hopeless, prove=False, method="observed")[0]

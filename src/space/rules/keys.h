@@ -98,6 +98,7 @@ inline constexpr auto kRulesKeys = std::to_array<RulesKey>({
     {.name = "infer", .field = &Rules::infer, .role = Role::permission},
     {.name = "outcome", .field = &Rules::outcome, .role = Role::wording},
     {.name = "numbers", .field = &Rules::numbers, .role = Role::wording},
+    {.name = "footer", .field = &Rules::footer, .role = Role::wording},
     {.name = "overshoot", .field = &Rules::overshoot, .role = Role::limit},
     {.name = "max_changes", .field = &Rules::max_changes, .role = Role::limit},
     {.name = "frozen", .field = &Rules::frozen, .role = Role::limit},

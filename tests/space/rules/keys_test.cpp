@@ -11,6 +11,7 @@ constexpr std::string_view kEveryKey = R"(
 infer = false
 outcome = "approval"
 numbers = "1.234,5"
+footer = "Two\nlines"
 reasons = { use = { code = 12, text = "Too much in use", features = ["a"] } }
 overshoot = 0.25
 max_changes = 2
