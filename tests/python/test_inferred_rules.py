@@ -247,6 +247,7 @@ def test_wording_alone_frees_no_column(lender):
 
 
 def test_a_pickle_of_an_earlier_release_infers_nothing_even_when_pickled_anew():
+    pytest.importorskip("pandas", "3.0", "an older pandas cannot read the frame in this pickle")
     explainer = pickle.loads((Path(__file__).parents[1] / "released" / "0.2.0" / "file.pickle").read_bytes())[
         "explainer"
     ]

@@ -77,9 +77,14 @@ def sessions(folder):
     (folder / "bin/elsewise").chmod(0o755)
     python = [sys.executable, "-u", "-c", "import sys\nnames = {}\nfor line in sys.stdin: exec(eval(line), names)"]
     port = free_port()
+
+    def for_shell(sample):
+        """A server that outlived a failed shell would keep its output open."""
+        return f"trap 'kill 0' EXIT\n{sample.replace('8000', port)}\necho {END}"
+
     return {
         "python": Session(python, folder, lambda sample: repr(f"{sample}\nprint({END!r})")),
-        "sh": Session(["bash", "-eo", "pipefail"], folder, lambda text: f"{text.replace('8000', port)}\necho {END}"),
+        "sh": Session(["bash", "-eo", "pipefail"], folder, for_shell),
     }
 
 

@@ -138,7 +138,8 @@ def app(
     made.add_middleware(head_as_get)
     made.add_middleware(Access, token=token, hosts=names)
     router = routes(service, workers, token, limits)
-    made.add_middleware(metrics.middleware, {route.path for route in router.routes if isinstance(route, APIRoute)})
+    paths = {route.path for route in router.routes if isinstance(route, APIRoute)}
+    made.add_middleware(metrics.middleware, paths=paths)
     made.include_router(router)
 
     @made.get("/metrics", include_in_schema=False)
