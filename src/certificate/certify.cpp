@@ -77,7 +77,7 @@ class CertificateMaker {
  private:
   [[nodiscard]] std::string shortfall(const Claim& claim, double wanted, const std::string& answer) const {
     if (radius_ < wanted && is_spent(text_, stop_)) return "its proof is too long";
-    if (radius_ < wanted) return "it rests on a rule that a checker lacks, or on the model's own rounding";
+    if (radius_ < wanted) return "it rests on a rule that a checker lacks, such as the LOF limit, or on rounding";
     return claim.answer != nullptr && answer.empty() ? "its answer is accepted only by a formula, or by rounding" : "";
   }
 

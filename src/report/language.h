@@ -16,8 +16,9 @@ class Language {
   explicit Language(const std::string& code);
 
   /// A phrase with its {names} filled in, each by a fmt::arg. Braces within those are text.
+  /// The parts are copies, since fmt 12.2 does not see the name of a const argument.
   template <class... Parts>
-  [[nodiscard]] std::string say(const std::string& key, const Parts&... parts) const {
+  [[nodiscard]] std::string say(const std::string& key, Parts... parts) const {
     return fmt::format(fmt::runtime(phrases_.at(key)), parts...);
   }
   /// A day such as 2027-01-31, or else today. Throws InputError.
