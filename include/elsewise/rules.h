@@ -88,6 +88,9 @@ struct ReasonRules {
   std::string code{};
   std::string text{};
   std::vector<std::string> features{};  ///< Without any, the reason's own name is a feature, or a policy's label.
+  // For a single number, in place of `text` where the row's value is below or above that of most of the reference.
+  std::string text_below{};
+  std::string text_above{};
 };
 
 /// What a person can do. docs/guide/rules.md describes each rule.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "explain/each_row.h"
@@ -71,7 +72,7 @@ class RowReasons {
         add_note(result,
                  "the model is not defined for some mixes of this row with the reference, so its score has no reasons");
       } else {
-        add_shortfalls(values, players_.behind(model->features()));
+        add_shortfalls(values, players_.behind(model->features()), reference->rows());
         if (listed_.empty()) add_note(result, "the row falls short of the reference in nothing");
       }
     }
@@ -99,25 +100,48 @@ class RowReasons {
     Reason reason{.kind = Reason::Kind::policy, .name = name, .text = name};
     for (const std::size_t feature : features) reason.features.push_back(space_.name(feature));
     for (const Rulebook::Reason& stated : book_.reasons) {
-      if (stated.name == name && stated.features.empty()) take_words(reason, stated);
+      if (stated.name == name && stated.features.empty()) take_words(reason, stated, stated.rules.text);
     }
     listed_.push_back({std::move(reason), players_.behind(features)});
   }
 
-  static void take_words(Reason& reason, const Rulebook::Reason& stated) {
+  static void take_words(Reason& reason, const Rulebook::Reason& stated, const std::string& text) {
     reason.name = stated.name;
     reason.code = stated.rules.code;
-    reason.has_own_text = !stated.rules.text.empty();
-    if (reason.has_own_text) reason.text = stated.rules.text;
+    reason.has_own_text = !text.empty();
+    if (reason.has_own_text) reason.text = text;
   }
 
-  void add_shortfalls(const shapley::Values& values, std::vector<std::size_t> players) {
+  /// An empty cell and a special code are on neither side of any value.
+  [[nodiscard]] const std::string& text_for_side(const Rulebook::Reason& stated,
+                                                 std::span<const Point> reference) const {
+    const ReasonRules& texts = stated.rules;
+    if (texts.text_below.empty() && texts.text_above.empty()) return texts.text;
+    const std::size_t feature = stated.features.front();
+    const auto amount = [&](const Point& point) {
+      const bool is_code = std::ranges::count(book_.features[feature].rules.special, point.at(feature)) > 0;
+      return is_code ? std::numeric_limits<double>::quiet_NaN() : point.at(feature);
+    };
+    const double own = amount(point_);
+    const auto half = std::ranges::count_if(
+                          reference, [](double x) { return !std::isnan(x); }, amount) /
+                      2;
+    const bool is_below = std::ranges::count_if(
+                              reference, [&](double x) { return own < x; }, amount) > half;
+    const bool is_above = std::ranges::count_if(
+                              reference, [&](double x) { return own > x; }, amount) > half;
+    if (is_below && !texts.text_below.empty()) return texts.text_below;
+    return is_above && !texts.text_above.empty() ? texts.text_above : texts.text;
+  }
+
+  void add_shortfalls(const shapley::Values& values, std::vector<std::size_t> players,
+                      std::span<const Point> reference) {
     double total = 0;
     for (const double value : values.values) total += std::abs(value);
     std::ranges::stable_sort(players, {}, [&](std::size_t player) { return -values.values[player]; });
     for (const std::size_t player : players) {
       if (wanted_.count && values.values[player] <= kLeastShortfall * total) return;
-      Reason reason = reason_of(players_.members(player));
+      Reason reason = reason_of(players_.members(player), reference);
       reason.shortfall = values.values[player];
       reason.error = values.errors[player];
       listed_.push_back({std::move(reason), {player}});
@@ -138,11 +162,12 @@ class RowReasons {
     return fmt::format("{}", fmt::join(own.empty() ? all : own, ", "));
   }
 
-  [[nodiscard]] Reason reason_of(std::span<const std::size_t> features) const {
+  [[nodiscard]] Reason reason_of(std::span<const std::size_t> features, std::span<const Point> reference) const {
     const std::string& label = book_.features[features.front()].rules.label;
     Reason reason{.name = name_of(features.front())};
     for (const Rulebook::Reason& stated : book_.reasons) {
-      if (std::ranges::count(stated.features, features.front()) > 0) take_words(reason, stated);
+      if (std::ranges::count(stated.features, features.front()) > 0)
+        take_words(reason, stated, text_for_side(stated, reference));
     }
     if (!reason.has_own_text) reason.text = features.size() == 1 && !label.empty() ? label : reason.name;
     reason.is_missing = true;

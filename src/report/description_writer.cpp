@@ -120,6 +120,8 @@ std::vector<std::vector<std::string>> rule_lines(const Description& description,
     std::string text = reason.features.empty() ? name : name + ": " + quoted_list(reason.features);
     if (!reason.code.empty()) text += "; code " + reason.code;
     if (!reason.text.empty()) text += fmt::format("; called \"{}\"", reason.text);
+    if (!reason.text_below.empty()) text += fmt::format("; below the reference \"{}\"", reason.text_below);
+    if (!reason.text_above.empty()) text += fmt::format("; above the reference \"{}\"", reason.text_above);
     lines.push_back({"reason", text});
   }
   if (lines.empty()) lines.push_back({"none"});

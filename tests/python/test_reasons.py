@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import tomllib
 from itertools import product
 
 import numpy as np
@@ -356,11 +357,34 @@ def test_without_accepted_rows_the_reference_is_all_and_nothing_in_a_rows_favour
         ({"rules": {"reasons": {"c": {"text": "Less"}}}}, 'reasons.c: "c" is not a feature, a policy'),
         ({"rules": {"reasons": {"all": {"features": []}}}}, "at least one feature"),
         ({"rules": {"reasons": {"a": {}, "both": {"features": ["A", "b"]}}}}, "only once"),
+        ({"rules": {"reasons": {"both": {"features": ["a", "b"], "text_below": "Low"}}}}, "a single number"),
     ],
 )
 def test_a_refusal_names_its_cause(asked, message):
     with pytest.raises(elsewise.InputError, match=message):
         elsewise.Explainer(line(2, 1, cut=12.5), GRID).reasons(GRID.head(1), target=1, **asked)
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "text"),
+    [
+        (1, [0, 2, 3], "Low"),
+        (4, [2, 3, 9], "High"),
+        (2, [2, 2, 9], "Plain"),
+        (4, [2, 3, 5, 9], "Plain"),
+        (1, [7, 7, 0], "High"),
+        (7, [2, 3, 4], "Plain"),
+    ],
+)
+def test_a_text_says_on_which_side_of_most_of_the_reference_a_number_is(own, theirs, text):
+    """7 is a code, and so on neither side."""
+    texts = {"text": "Plain", "text_below": "Low", "text_above": "High"}
+    rules = {"features": {"a": {"special": [7]}}, "reasons": {"a": texts}}
+    explainer = elsewise.Explainer(line(1, 1, cut=12.5), GRID, rules)
+    rows = pd.DataFrame({"a": [own, *theirs], "b": 0, "flag": 0})
+    reasons = explainer.reasons(rows.head(1), target=1, reference=rows[1:], count=None)
+    assert reasons.text[reasons.reason == "a"].item() == text
+    assert tomllib.loads(explainer.starter_rules(target=1))["reasons"]["a"] == texts
 
 
 def test_the_command_gives_the_same_in_each_format(tmp_path):

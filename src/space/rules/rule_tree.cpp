@@ -104,7 +104,11 @@ class RulesReader {
       // An empty list would be taken for none.
       if (reason.features.empty()) expected(e, "at least one feature");
     };
-    read_keys(table, {{"code", into(reason.code)}, {"text", into(reason.text)}, {"features", features}});
+    read_keys(table, {{"code", into(reason.code)},
+                      {"text", into(reason.text)},
+                      {"text_below", into(reason.text_below)},
+                      {"text_above", into(reason.text_above)},
+                      {"features", features}});
   }
 
   void take(const Entry& e, Cost& cost) {

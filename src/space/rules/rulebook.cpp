@@ -251,6 +251,9 @@ class RuleChecker {
     };
     for (std::size_t i = 0; i < rules.features.size(); ++i) add(entry(path + ".features", i), rules.features[i]);
     if (rules.features.empty() && std::ranges::count(rules_.policies, name, &Condition::label) == 0) add(path, name);
+    const bool is_one_number = reason.features.size() == 1 && reason.features.front() < space_.numbers.size();
+    require(is_one_number || (rules.text_below.empty() && rules.text_above.empty()), path,
+            "text_below and text_above are for a reason that is a single number");
     book_.reasons.push_back(std::move(reason));
   }
 

@@ -60,6 +60,8 @@ struct Writer {
     toml::table table;
     if (!reason.code.empty()) add(table, "code", reason.code);
     if (!reason.text.empty()) add(table, "text", reason.text);
+    if (!reason.text_below.empty()) add(table, "text_below", reason.text_below);
+    if (!reason.text_above.empty()) add(table, "text_above", reason.text_above);
     if (!reason.features.empty()) add(table, "features", reason.features);
     return table;
   }
