@@ -3,9 +3,10 @@ site_dir: build/site
 strict: true
 use_directory_urls: false
 hooks: [scripts/site_pages.py]
-theme: { name: material, font: false, features: [navigation.sections, content.code.copy] }
+theme: { name: readthedocs, highlightjs: false }
 plugins: [search]
-markdown_extensions: [tables, pymdownx.superfences, { toc: { permalink: true } }]
+markdown_extensions: [pymdownx.superfences, { pymdownx.highlight: { noclasses: true } }, { toc: { permalink: true } }]
+extra_css: [site.css]
 validation: { omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn }
 nav:
   - Home: index.md
@@ -26,7 +27,7 @@ nav:
       - reference/python.md
       - reference/cpp.md
       - changelog.md
-  - performance.md
+  - Performance: [performance.md]
   - Internals:
       - internals/architecture.md
       - internals/glossary.md
