@@ -24,11 +24,11 @@ from benchmark import CACHE, ROOT, Run
 
 USUAL = [
     *["compare", "tree_proofs", "inferred", "reasons", "certificates", "hard_proofs", "scale", "production"],
-    *["python_overhead", "service", "retraining", "pipelines", "callbacks", "features"],
+    *["python_overhead", "service", "retraining", "pipelines", "callbacks"],
     *["speed", "rules", "kernel", "falbogowski"],
 ]
 """The most important come first."""
-ONLY_BY_NAME = ["live_speed", "miss_rate", "tsiourvas"]
+ONLY_BY_NAME = ["features", "live_speed", "miss_rate", "tsiourvas"]
 DRAFTS, RESULTS, IMAGES = ROOT / "build" / "bench", ROOT / "bench" / "results", ROOT / "docs" / "images"
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
