@@ -9,7 +9,8 @@ A page's samples run in order, in a copy of examples/loan; the README's run in a
 | toml | Read as rules |
 | cpp, cmake | The file in tests/package that ctest builds and runs |
 
-Commands that install or build are marked as run by scripts/test-long.
+Commands that install or build are marked, and not run here: scripts/test-package runs the installs, and
+tests/cli/test_rule_reports.py the demo's job.
 """
 
 import doctest
@@ -32,7 +33,7 @@ import elsewise
 
 PAGES = [ROOT / "README.md", *sorted(p for p in (ROOT / "docs").rglob("*.md") if p.parent.name != "internals")]
 BUILT = {"cpp": ROOT / "tests/package/outside.cpp", "cmake": ROOT / "tests/package/CMakeLists.txt"}
-BLOCK = re.compile(r'^(<!-- run by scripts/test-long -->\n)?```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.M | re.S)
+BLOCK = re.compile(r'^(<!-- installs or builds -->\n)?```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.M | re.S)
 END = "the sample has ended"
 
 
