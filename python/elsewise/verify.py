@@ -137,7 +137,7 @@ def read(path: Path, kind: str, most: int = 64) -> tuple[Json, str]:
         need(len(fields := dict(pairs)) == len(pairs), f"the {kind} has a field twice")
         return fields
 
-    need(path.is_file() and path.stat().st_size <= most << 20, f"{path} is missing, no file, or over {most} MiB")
+    need(path.is_file() and path.stat().st_size <= most << 20, f"{path} must exist, with at most {most} MiB")
     source = json.loads((data := path.read_bytes()).decode(), object_pairs_hook=unique)
     header = (source.get("format"), source.get("version")) if type(source) is dict else None
     need(header == (f"elsewise-{kind}", 1), f"{path.name} is not an Elsewise {kind} of format 1")
