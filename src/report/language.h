@@ -16,10 +16,10 @@ class Language {
   explicit Language(const std::string& code);
 
   /// A phrase with its {names} filled in, each by a fmt::arg. Braces within those are text.
-  /// The parts are copies, since fmt 12.2 does not see the name of a const argument.
+  /// In fmt 12.2 an argument loses its name if it is const, or if `fmt::format` gets it as an lvalue.
   template <class... Parts>
   [[nodiscard]] std::string say(const std::string& key, Parts... parts) const {
-    return fmt::format(fmt::runtime(phrases_.at(key)), parts...);
+    return fmt::vformat(phrases_.at(key), fmt::make_format_args(parts...));
   }
   /// A day such as 2027-01-31, or else today. Throws InputError.
   [[nodiscard]] std::string date(const std::optional<std::string>& day) const;
