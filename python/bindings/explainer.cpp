@@ -6,6 +6,7 @@
 #include "bindings.h"
 #include "command.h"
 #include "conversion/as_given.h"
+#include "explain/variants.h"
 #include "interruptible.h"
 #include "report/json.h"
 #include "space/features/columns.h"
@@ -166,6 +167,7 @@ void bind_explainer(py::module_& module) {
            })
       .def("is_undisputed", &is_undisputed)
       .def("with_rules", &Explainer::with_rules, py::call_guard<py::gil_scoped_release>())
+      .def("with_rules_of_request", &with_rules_of_request, py::call_guard<py::gil_scoped_release>())
       .def("with_levels", &Explainer::with_levels, py::call_guard<py::gil_scoped_release>())
       .def("levels",
            [](const Explainer& explainer) {

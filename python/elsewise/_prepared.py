@@ -24,7 +24,7 @@ from ._model.stored import StoredModel
 from ._model.trials import levels_taken
 from ._progress import Report
 from .options import Output
-from .rules import KeptRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
+from .rules import KeptRules, RequestRules, Rules, dtype_order, for_one_call, to_rules, with_exact_derived
 
 COMPARED_ROWS = 200
 """At set-up, the models are asked about the complete rows among this many of the data, as it was given."""
@@ -260,7 +260,8 @@ class Prepared:
         """The library's Explainer under the rules of one call."""
         if rules is None or (isinstance(rules, Mapping) and not rules):
             return self.core
-        return self.core.with_rules(for_one_call(rules, self.data.frame, self._orders))
+        join = self.core.with_rules_of_request if isinstance(rules, RequestRules) else self.core.with_rules
+        return join(for_one_call(rules, self.data.frame, self._orders))
 
     def call(
         self, rows: Rows, report: Report, method: Any = "search", rules: Rules = None, may_wait: bool = False

@@ -24,6 +24,10 @@ DEEPEST = 8
 """No rule lies this deep, so a dict that does holds itself or is something else."""
 
 
+class RequestRules(dict[str, Any]):
+    """Those of a request to the service. Unlike a call's, they do not win over an inferred freeze."""
+
+
 def plain(value: Any, labels: list[Any], depth: int = 0) -> Any:
     """A copy made of dicts, lists, text, floats, bools and None. Any other label or level becomes its text."""
     if depth > DEEPEST:

@@ -1,9 +1,11 @@
 #include "explain/variants.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "conversion/examine.h"
+#include "numeric/vectors.h"
 #include "space/features/row_codec.h"
 #include "space/rules/inferred.h"
 #include "space/rules/respell.h"
@@ -96,6 +98,17 @@ SharedPrepared loosened(const Prepared& base) {
   return prepared;
 }
 
+/// By the data's columns, since an inferred group may be a feature under some rules and not under others.
+std::set<std::string> frozen_columns(const Prepared& prepared) {
+  const auto in_force = prepared.in_force("", {});
+  const std::vector<std::size_t> features = prepared.space.features_by_input();
+  std::set<std::string> frozen;
+  for (std::size_t input = 0; input < features.size(); ++input) {
+    if (in_force->book.features[features[input]].frozen) frozen.insert(prepared.space.columns[input]);
+  }
+  return frozen;
+}
+
 std::vector<std::string> target_names(const Prepared& prepared, const Options& options) {
   if (options.target.empty() && options.targets.empty()) return {""};
   const std::vector<Target> targets = prepared.first().targets(options);
@@ -120,6 +133,22 @@ SharedPrepared with_rules(const SharedPrepared& base, const Rules& call) {
   prepared->set_rules(joined_with_call(fit->rules, fit->rulebook, fit->space, call));
   prepared->calls.push_back(call);
   return prepared;
+}
+
+Explainer with_rules_of_request(const Explainer& base, const Rules& request) {
+  const Explainer joined = base.with_rules(request);
+  const Space& space = prepared_of(joined).space;
+  const std::set<std::string> before = frozen_columns(prepared_of(base));
+  const std::set<std::string> after = frozen_columns(prepared_of(joined));
+  const std::vector<std::size_t> features = space.features_by_input();
+  Rules freed;
+  freed.source = request.source;
+  for (std::size_t input = 0; input < features.size(); ++input) {
+    const std::string& column = space.columns[input];
+    if (before.contains(column) && !after.contains(column)) freed.frozen.push_back(space.name(features[input]));
+  }
+  sort_distinct(freed.frozen);
+  return freed.frozen.empty() ? joined : joined.with_rules(freed);
 }
 
 SharedPrepared for_method(const SharedPrepared& base, const Options& options) {

@@ -19,6 +19,9 @@ using Levels = std::map<std::string, std::vector<std::string>>;
 SharedPrepared with_rules(const SharedPrepared& base, const Rules& call);
 SharedPrepared with_levels(const SharedPrepared& base, const Levels& levels);
 
+/// As Explainer::with_rules, but these rules do not win over an inferred freeze: what `base` describes as frozen stays.
+Explainer with_rules_of_request(const Explainer& base, const Rules& request);
+
 /// With a level for each pattern that some rows have in an inferred one-hot group, and that the data lacks.
 SharedPrepared with_patterns(const SharedPrepared& base, const Table& rows);
 

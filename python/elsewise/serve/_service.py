@@ -20,6 +20,7 @@ from ..errors import CallbackWarning, InputTypeError
 from ..explainer import Explainer
 from ..options import FOR_REASONS, NOT_FOR_LEVERS, to_classes, to_target
 from ..result import Result
+from ..rules import RequestRules
 from ._limits import Limits
 from ._metrics import Metrics
 from ._refusals import Refusal, of_library
@@ -97,7 +98,6 @@ class Service:
             "threshold": options.get("threshold"),
             "limits": asdict(limits),
         }
-        self._frozen = {column for each in self.description["features"] if each["frozen"] for column in each["columns"]}
         self._try_options()
         self.description["needs_target"] = self.description["target"] is None
         self.description["row_seconds"] = self._row_seconds(1)
@@ -217,31 +217,11 @@ class Service:
             rules = rules | {"max_changes": asked.pop("max_changes")}
         options = own | {"time_limit": seconds} | asked
         try:
-            content = call(rows, rules=self._with_own_freezes(rules), stop=stop, progress=False, **options)
+            content = call(rows, rules=RequestRules(rules), stop=stop, progress=False, **options)
         except InputError as error:
             raise of_library(str(error)) from None
         check_readable(content)
         return content.encode()
-
-    def _freed_by(self, rules: dict[str, Any]) -> list[str]:
-        """The features that the service describes as frozen, and that a call with these rules may change."""
-        if not rules or not self._frozen:
-            return []
-        features = json.loads(self._explainer._prepared.with_rules(rules).describe())["features"]
-        return [each["name"] for each in features if not each["frozen"] and self._frozen.intersection(each["columns"])]
-
-    def _with_own_freezes(self, rules: dict[str, Any]) -> dict[str, Any]:
-        """A call's rules win over an inferred freeze, such as that of a person's sex. A request's must not."""
-        if not (freed := self._freed_by(rules)):
-            return rules
-        if rules.get("actionable") is None:
-            rules = rules | {"frozen": [*(rules.get("frozen") or []), *freed]}
-        else:
-            rules = rules | {"actionable": [name for name in rules["actionable"] if name not in freed]}
-        # The request may spell a name in another way.
-        if freed := self._freed_by(rules):
-            raise refused("rules", f'the service keeps "{freed[0]}" frozen')
-        return rules
 
     def _check_options(self, asked: dict[str, Any], seconds: float) -> None:
         target, threshold = self.description["target"], self.description["threshold"]
