@@ -126,6 +126,8 @@ struct Explanation {
   std::optional<Range> accepted{};
   std::vector<std::string> broken_policies{};  ///< Those that the row breaks, each by its label.
   std::vector<std::string> rejected_by{};      ///< The other models of today's decision that do not accept the row.
+  /// It is accepted, but by less than another runtime's rounding could undo, and so is not `already`.
+  bool is_borderline = false;
 
   // How the work went.
   StopReason stop_reason = StopReason::settled;

@@ -170,6 +170,7 @@ Instance::Instance(const Run& run, std::size_t row, Workspace& workspace, Explan
     end_with(result, Status::bad_row, fmt::format("{}, {}", place(run.rows(), row), *fault));
     return;
   }
+  result.is_borderline = !is_settled_ && !is_rejected_ && !is_held_back_;
   if (!meets_policies) add_note(result, policy_note(result));
   if (!result.rejected_by.empty()) add_note(result, rejection_note(result));
   decision_ = &decision;

@@ -171,6 +171,10 @@ std::vector<Reason> principal(std::vector<Reason> reasons) {
 
 }  // namespace
 
+bool is_declined(const Explanation& result) {
+  return result.status != Status::already && result.status != Status::bad_row && !result.is_borderline;
+}
+
 std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& rows,
                                       std::span<const Explanation> results, Options options) {
   const Prepared& prepared = prepared_of(explainer);
@@ -181,7 +185,7 @@ std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& r
   const bool are_proofs_of_today = std::ranges::all_of(prepared.members, &Member::is_todays);
   std::vector<LetterFacts> all(rows.size());
   for (std::size_t row = 0; row < all.size(); ++row) {
-    if (results[row].status == Status::already || results[row].status == Status::bad_row) continue;
+    if (!is_declined(results[row])) continue;
     LetterFacts& facts = all[row];
     facts.reasons = principal(std::move(reasons[row].reasons));
     facts.levers = std::move(levers[row].levers);

@@ -21,6 +21,9 @@ struct LetterFacts {
   bool is_impossible = false;           ///< No change at all is.
 };
 
+/// Not a borderline row, on which the runtime that decides may differ from us.
+bool is_declined(const Explanation& result);
+
 /// `results` are those of Explainer::explain for these rows and options. Progress is that of the levers.
 std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& rows,
                                       std::span<const Explanation> results, Options options);

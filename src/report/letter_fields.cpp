@@ -44,14 +44,14 @@ class FieldWriter {
 
   [[nodiscard]] Fields all() const {
     const Explanation& result = applicant_.result;
-    const bool is_rejected = result.status != Status::already && result.status != Status::bad_row;
+    const bool is_rejected = is_declined(result);
     Fields fields;
     Fields cells;
     for (const auto& [column, cell] : applicant_.cells) cells[column_key(column)] = text(cell);
     fields["id"] = text(applicant_.id);
     fields["row"] = cells;
     fields["already"] = result.status == Status::already;
-    fields["unreadable"] = result.status == Status::bad_row;
+    fields["unreadable"] = !is_rejected && result.status != Status::already;
     fields["rejected"] = is_rejected;
     fields["impossible"] = facts_.is_impossible;
     fields["not_found"] = is_rejected && facts_.advice.empty() && !facts_.is_impossible;
@@ -153,7 +153,7 @@ class FieldWriter {
 
   void add_goal(Fields& fields, const Explanation& result) const {
     const Goal goal = goal_of(description_, mailing_.options, result);
-    fields["decision"] = text(sentences_.decision(result.status, goal));
+    fields["decision"] = text(sentences_.decision(result, goal));
     FieldList classes;
     for (const std::string& name : goal.classes) classes.emplace_back()["name"] = text(name);
     fields["outcome"] = text(goal.outcome);

@@ -46,8 +46,9 @@ LetterSentences::LetterSentences(const Description& description, const Language&
       marks_(marks_in(description.rules.numbers.empty() ? language.say("numbers") : description.rules.numbers)
                  .value_or(NumberMarks{})) {}
 
-std::string LetterSentences::decision(Status status, const Goal& goal) const {
-  if (status == Status::bad_row) return language_.say("unreadable");
+std::string LetterSentences::decision(const Explanation& result, const Goal& goal) const {
+  if (result.status == Status::bad_row) return language_.say("unreadable");
+  if (result.is_borderline) return language_.say("borderline");
   std::string wanted = goal.outcome;
   const auto is_word = [](const std::string& name) { return !parse_number(name); };
   if (wanted.empty() && !goal.classes.empty() && std::ranges::all_of(goal.classes, is_word)) {
@@ -57,7 +58,7 @@ std::string LetterSentences::decision(Status status, const Goal& goal) const {
     }
     wanted = language_.say("result", fmt::arg("classes", wanted));
   }
-  const std::string key = status == Status::already ? "accepted" : "declined";
+  const std::string key = result.status == Status::already ? "accepted" : "declined";
   return language_.say(wanted.empty() ? key : key + "_for", fmt::arg("goal", wanted));
 }
 
@@ -73,7 +74,7 @@ std::string LetterSentences::reason(const Reason& reason) const {
   }
   const std::string features = fmt::to_string(fmt::join(labels, ", "));
   if (reason.kind == Reason::Kind::features)
-    return with_capital(reason.is_missing ? language_.say("not_provided", fmt::arg("label", features)) : features);
+    return with_capital(reason.is_missing ? language_.say("no_information", fmt::arg("label", features)) : features);
   const bool has_label = std::ranges::count(description_.rules.policies, reason.name, &Condition::label) > 0;
   return with_capital(language_.say(has_label ? "policy" : "unnamed_policy", fmt::arg("label", reason.name),
                                     fmt::arg("features", features)));
@@ -101,7 +102,7 @@ std::string LetterSentences::number(const Description::Feature& feature, std::st
   if (feature.is_percent || unit.starts_with('%')) text = language_.say("percent", fmt::arg("number", text));
   if (unit.starts_with('%')) unit = trim(std::string_view(feature.unit).substr(1));
   if (language_.goes_before(unit)) {
-    text.insert(text.starts_with('-') ? 1 : 0, unit);
+    text = with_unit_in_front(text, unit);
   } else if (is_last && !unit.empty()) {
     text += ' ' + unit;
   }

@@ -25,7 +25,7 @@ class LetterSentences {
   LetterSentences(const Description& description, const Language& language, std::span<const Answer> advice);
 
   /// A class that is a number and an interval's ends mean nothing to an applicant, so they are not said.
-  [[nodiscard]] std::string decision(Status status, const Goal& goal) const;
+  [[nodiscard]] std::string decision(const Explanation& result, const Goal& goal) const;
   /// No model is named, and a policy only by its label.
   [[nodiscard]] std::string reason(const Reason& reason) const;
   /// One of an answer's changes or consequences. `is_truth` is for a feature whose cell says true or false.

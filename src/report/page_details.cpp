@@ -17,7 +17,7 @@ namespace elsewise {
 namespace {
 
 Json reason_on_page(const Reason& reason, double largest) {
-  Json shown{{"text", reason.text + (reason.is_missing ? " (not provided)" : "")}, {"code", reason.code}};
+  Json shown{{"text", reason.text + (reason.is_missing ? " (no information)" : "")}, {"code", reason.code}};
   if (!reason.shortfall) {
     shown["words"] = reason.kind == Reason::Kind::policy ? "a policy that is not met" : "a model that rejects the row";
     return shown;

@@ -27,7 +27,7 @@ std::vector<std::string> reason_line(const Reason& reason, std::size_t rank) {
   if (reason.shortfall) shortfall = fmt::format("{:.4g}", *reason.shortfall);
   if (reason.error > 0) shortfall += fmt::format(" ± {:.2g}", reason.error);
   std::vector<std::string> words{reason.code, reason.text == reason.name ? "" : reason.text,
-                                 reason.is_missing ? "(not provided)" : ""};
+                                 reason.is_missing ? "(no information)" : ""};
   std::erase(words, "");
   return {std::to_string(rank), reason.name, shortfall, fmt::format("{:.0f}%", 100 * reason.recovers),
           fmt::format("{}", fmt::join(words, " "))};

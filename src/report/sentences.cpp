@@ -30,8 +30,7 @@ WordedChange worded_with_marks(const Description& description, const Answer& ans
   const auto marks = marks_in(description.rules.numbers);
   for (std::string* number : {&words.from, &words.to, &words.low, &words.high}) {
     if (marks) *number = with_marks(*number, *marks);
-    const std::size_t digit = number->find_first_of("0123456789");
-    if (digit != std::string::npos && has_unit_in_front(feature)) number->insert(digit, feature.unit);
+    if (has_unit_in_front(feature)) *number = with_unit_in_front(*number, feature.unit);
   }
   return words;
 }

@@ -20,6 +20,8 @@
 namespace elsewise {
 namespace {
 
+constexpr std::string_view kDigits = "0123456789";
+
 /// A derived number keeps this many digits, and all those before its point.
 constexpr int kReadableDigits = 4;
 /// In a letter it keeps this many, and so does a row's own value.
@@ -149,12 +151,16 @@ std::string worded(const Description::Feature& feature, const Value& value) {
 }
 
 std::string with_marks(std::string_view plain, const NumberMarks& marks) {
-  constexpr std::string_view kDigits = "0123456789";
   std::string text(plain);
   const std::size_t first = std::min(text.find_first_of(kDigits), text.size());
   const std::size_t point = std::min(text.find_first_not_of(kDigits, first), text.size());
   if (text[point] == '.') text[point] = marks.decimal;
   for (std::size_t at = point; at > first + 3; at -= 3) text.insert(at - 3, marks.thousands);
+  return text;
+}
+
+std::string with_unit_in_front(std::string text, std::string_view unit) {
+  if (const std::size_t first = text.find_first_of(kDigits); first != std::string::npos) text.insert(first, unit);
   return text;
 }
 

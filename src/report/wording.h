@@ -38,6 +38,8 @@ std::string worded(const Description::Feature& feature, const Value& value);
 
 /// The first number in a text, such as "about -1234.5%", with these marks.
 std::string with_marks(std::string_view plain, const NumberMarks& marks);
+/// The same with a unit such as $ before its first digit.
+std::string with_unit_in_front(std::string text, std::string_view unit);
 
 inline constexpr std::string_view kAbout = "about ";
 

@@ -28,6 +28,7 @@ CORNERS = pd.DataFrame({"a": [0, 10, 0, 10], "b": [0, 10, 10, 0]})
 RULES = askable(
     a={"label": "the savings", "unit": "EUR", "max": 3, "direction": "up"}, b={"label": "the term", "direction": "up"}
 )
+KINDS = ["rejected", "unreadable", "already"]
 HEAD = {"sender": "Example Bank\n1 High Street, Exampleton", "date": "2027-01-31"}
 HEAD_FLAGS = [word for name, text in HEAD.items() for word in [f"--{name}", text]]
 
@@ -232,8 +233,18 @@ def test_reasons_have_the_rules_words_unless_the_cell_is_empty():
     letters = elsewise.Explainer(model, data, rules).explain(rows, target=True).letters()
     both, empty, young = (section(letter, "Principal reasons") for letter in letters)
     assert sorted(both) == ["Age", "Too much debt (code 07)"]
-    assert empty == ["The debt: not provided (code 07)"] and "details that are missing" in letters[1]
+    assert empty == ["The debt: no information is available (code 07)"] and "details that are missing" in letters[1]
     assert young == ["One of our conditions is not met (this concerns: age)", "Age"]
+
+
+@pytest.mark.parametrize("rules", [RULES, {"actionable": []}])
+def test_a_row_that_is_accepted_within_rounding_is_not_declined(rules, tmp_path):
+    rows = pd.DataFrame({"a": [2, 2, 2], "b": [3.9, 4.000001, 4.1]})
+    declined, borderline, accepted = small_letters(rows, rules=rules)
+    assert "cannot accept" in declined and "meets our conditions" in accepted
+    assert borderline.endswith("=\n\nWe could not decide on your application automatically. Please contact us.\n")
+    (tmp_path / "own.txt").write_text("".join(f"{{{{#{name}}}}}{name}{{{{/{name}}}}}" for name in KINDS))
+    assert small_letters(rows, tmp_path / "own.txt", rules=rules) == KINDS
 
 
 @pytest.mark.parametrize("more", [{}, {"policy": [{"that": "ratio > 0.01"}]}, {"overshoot": 0.25}])
