@@ -308,6 +308,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, co
   CLI::App app("Finds the smallest realistic change that a model accepts.", "elsewise");
   app.set_version_flag("--version", fmt::format("elsewise {}", version()));
   app.require_subcommand(1);
+  app.footer("Certificates have a checker of their own: python -m elsewise.verify FOLDER");
   const std::string methods = fmt::format("{}", fmt::join(method_names(), ", "));
   CLI::App& explain = add_command(app, "explain", "Find answers for rejected rows", Command::explain, arguments);
   CLI::App& audit = add_command(app, "audit", "Sum up who has a way out, and at what cost", Command::audit, arguments);

@@ -227,7 +227,7 @@ class Result:
         Args:
             template: The path of your own Mustache template, .txt or .html.
             html: Whether a notice is a printable page.
-            id: The column that gives a letter's reference. By default "id", if there is one.
+            id: The column that gives a letter's reference. By default "id", if there is one. The index is no column.
             language: "en", "es" or "de".
             sender: Your name and address.
             date: A date, or a text such as "2027-01-31". By default today.

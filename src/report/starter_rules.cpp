@@ -134,7 +134,8 @@ class StarterWriter {
   /// Any feature may be a reason in a letter, so each has a label to fill in.
   void write_features() {
     out_
-        << "\n[features]  # digits: a changed number is round. fill: an empty cell may be given a value\n"
+        << "\n[features]  # digits: a changed number is round.\n"
+        << "# fill: advice may ask for an empty cell's value. Remove it where the person cannot supply one.\n"
         << "# For letters, fill in each label, as \"the monthly income\", and add unit, percent, decimals or levels.\n";
     for (const Description::Feature& feature : description_.features) {
       const toml::table* given = tree_["features"][feature.name].as_table();
