@@ -8,6 +8,7 @@
 
 #include "certificate/certifier.h"
 #include "certificate/statement.h"
+#include "explain/run.h"
 #include "model/formats/file/words.h"
 
 namespace elsewise::certificate {
@@ -15,7 +16,6 @@ namespace {
 
 /// A certificate may take so many times the time limit, or the usual seconds of a proof if those are more.
 constexpr double kTimesOfProof = 3;
-constexpr double kUsualSeconds = 10;
 /// The exact distance of an answer may be a rounding less than the engine's, so some gap must be left.
 constexpr double kLeastGap = 1e-6;
 constexpr double kGapSlack = 1e-10;
@@ -50,7 +50,7 @@ class CertificateMaker {
         statement_(statement),
         gap_(std::max(run.options().gap, kLeastGap)),
         stop_(run.options().interrupt, run.options().clock,
-              kTimesOfProof * std::max(kUsualSeconds, run.options().time_limit.value_or(0))),
+              kTimesOfProof * std::max(kProofSeconds, run.options().time_limit.value_or(0))),
         text_(statement.places()) {}
 
   Certified run(const Claim& claim, std::span<const ModelFile> files) {

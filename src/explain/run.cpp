@@ -22,8 +22,6 @@
 namespace elsewise {
 namespace {
 
-/// The default time limit of proofs, which might otherwise never end.
-constexpr double kProofSeconds = 10;
 /// The share of a time limit that is kept for ranges, since a proof that stays open takes all that it is given.
 constexpr double kRangesShare = 0.2;
 /// A value is far outside the data if it is beyond an end by this share of the range. A note names so many.

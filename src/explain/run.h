@@ -17,6 +17,9 @@ namespace elsewise {
 class RowProblems;
 class Instance;
 
+/// The default time limit of proofs, which might otherwise never end.
+inline constexpr double kProofSeconds = 10;
+
 /// One call of an Explainer on some rows. They may be explained from several threads, each with its own Workspace.
 class Run {
  public:

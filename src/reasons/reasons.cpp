@@ -123,15 +123,17 @@ class RowReasons {
       return is_code ? std::numeric_limits<double>::quiet_NaN() : point.at(feature);
     };
     const double own = amount(point_);
-    const auto half = std::ranges::count_if(
-                          reference, [](double x) { return !std::isnan(x); }, amount) /
-                      2;
-    const bool is_below = std::ranges::count_if(
-                              reference, [&](double x) { return own < x; }, amount) > half;
-    const bool is_above = std::ranges::count_if(
-                              reference, [&](double x) { return own > x; }, amount) > half;
-    if (is_below && !texts.text_below.empty()) return texts.text_below;
-    return is_above && !texts.text_above.empty() ? texts.text_above : texts.text;
+    int higher = 0;
+    int lower = 0;
+    int equal = 0;
+    for (const Point& point : reference) {
+      const double other = amount(point);
+      if (other > own) ++higher;
+      if (other < own) ++lower;
+      if (other == own) ++equal;
+    }
+    if (higher > lower + equal && !texts.text_below.empty()) return texts.text_below;
+    return lower > higher + equal && !texts.text_above.empty() ? texts.text_above : texts.text;
   }
 
   void add_shortfalls(const shapley::Values& values, std::vector<std::size_t> players,

@@ -89,13 +89,12 @@ def sessions(folder):
     }
 
 
-def check_rules(path):
+def inspected(rules=None):
     """The examples of rules also name some columns that the loan example lacks."""
     data = read(LOAN / "lender/past.csv")
     regions = pd.get_dummies(data.index % 3, dtype=int)
     data = data.assign(debt_ratio=data.amount / data.income, region_north=regions[0], region_south=regions[1])
-    explainer = elsewise.Explainer(lambda rows: (rows.income > 40_000).astype(float), data, path)
-    assert explainer.inspect() != elsewise.Explainer(lambda rows: (rows.income > 40_000).astype(float), data).inspect()
+    return elsewise.Explainer(lambda rows: (rows.income > 40_000).astype(float), data, rules).inspect()
 
 
 def outputs(page, folder):
@@ -110,7 +109,7 @@ def outputs(page, folder):
                 (folder / block.title).write_text(block.text)
             elif block.language == "toml":
                 (folder / "sample.toml").write_text(block.text)
-                check_rules(folder / "sample.toml")
+                assert inspected(folder / "sample.toml") != inspected()
             elif block.language in BUILT:
                 assert block.text == BUILT[block.language].read_text()
             elif block.language == "text":

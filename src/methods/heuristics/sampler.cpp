@@ -34,8 +34,7 @@ Sampler::Sampler(BatchEvaluator& batch)
       near_rows_(batch.problem().decision().accepted.near(batch.base(), domain_.axes, kSampler.near_rows)),
       free_(domain_.free_numbers()) {
   for (std::size_t c = 0; c < domain_.choices.size(); ++c) {
-    const std::vector<double>& lengths = domain_.choices[c].length;
-    if (std::ranges::count(lengths, kInfinity) + 1 < std::ssize(lengths)) free_.push_back(domain_.axes.size() + c);
+    if (domain_.choices[c].allowed_levels() > 1) free_.push_back(domain_.axes.size() + c);
   }
 }
 

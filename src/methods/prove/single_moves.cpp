@@ -70,10 +70,7 @@ Proposal SingleMoves::nearest(std::size_t feature, bool heeds_lof) {
 }
 
 bool SingleMoves::can_move() {
-  if (feature_ >= domain_.axes.size()) {
-    const std::vector<double>& lengths = domain_.choices[feature_ - domain_.axes.size()].length;
-    return std::ranges::count(lengths, kInfinity) + 1 < std::ssize(lengths);
-  }
+  if (feature_ >= domain_.axes.size()) return domain_.choices[feature_ - domain_.axes.size()].allowed_levels() > 1;
   const Axis& axis = domain_.axes[feature_];
   return std::ranges::any_of(std::array{-1.0, 1.0}, [&](double sign) {
     point_.numbers[feature_] = first_written(axis, just_beyond(axis.own, sign), sign);

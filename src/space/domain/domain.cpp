@@ -225,10 +225,10 @@ Domain Domain::with_every_level() const {
   return open;
 }
 
+std::ptrdiff_t Choice::allowed_levels() const { return std::ssize(length) - std::ranges::count(length, kInfinity); }
+
 bool Domain::is_just_the_row() const {
-  const auto stays = [](const Choice& choice) {
-    return std::ranges::count(choice.length, kInfinity) + 1 == std::ssize(choice.length);
-  };
+  const auto stays = [](const Choice& choice) { return choice.allowed_levels() == 1; };
   return std::ranges::all_of(axes, &Axis::is_fixed) && std::ranges::all_of(choices, stays) && contains(row);
 }
 

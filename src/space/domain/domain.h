@@ -34,6 +34,7 @@ struct Choice {
   double tie_factor = 2;       ///< The coordinates that a move changes: two, or one if the levels are ordered.
 
   [[nodiscard]] bool allows(int level) const { return length[level] < kInfinity; }
+  [[nodiscard]] std::ptrdiff_t allowed_levels() const;
 };
 
 /// low <= the sum of factors times (numbers - from) <= high. In a Domain, `from` is the row, so that the sum stays

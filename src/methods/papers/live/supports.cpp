@@ -19,8 +19,7 @@ class Supports {
       const Choice* choice = is_number ? nullptr : &domain.choices[feature - domain.axes.size()];
       if (is_number ? !axis->allows(axis->own) : !choice->allows(choice->own)) {
         chosen_.push_back(feature);
-      } else if (is_number ? !axis->is_fixed()
-                           : std::ranges::count(choice->length, kInfinity) + 1 < std::ssize(choice->length)) {
+      } else if (is_number ? !axis->is_fixed() : choice->allowed_levels() > 1) {
         free_.push_back(feature);
       }
     }

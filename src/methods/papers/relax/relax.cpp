@@ -201,8 +201,7 @@ std::vector<std::size_t> movable_features(const Domain& domain) {
   }
   for (std::size_t c = 0; c < domain.choices.size(); ++c) {
     const Choice& choice = domain.choices[c];
-    const auto allowed = std::ranges::count_if(choice.length, [](double length) { return length < kInfinity; });
-    if (allowed > (choice.allows(choice.own) ? 1 : 0)) features.push_back(domain.axes.size() + c);
+    if (choice.allowed_levels() > (choice.allows(choice.own) ? 1 : 0)) features.push_back(domain.axes.size() + c);
   }
   return features;
 }
