@@ -15,9 +15,17 @@ constexpr double kTinyWeight = 1e-19;
 /// The size of an input that the bound on effects allows for. Encoded inputs are near 1.
 constexpr double kLargestInput = 1e3;
 
-float to_float(double weight) { return std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight); }
+/// Whether each wire is an input or a unit, and no padding.
+std::vector<bool> all_wires(const Network<double>& network) {
+  std::vector<bool> all(network.wires());
+  std::fill_n(all.begin(), network.inputs, true);
+  for (const auto& layer : network.layers)
+    std::fill_n(all.begin() + static_cast<std::ptrdiff_t>(layer.first_output), layer.outputs, true);
+  return all;
+}
 
-/// Whether each wire can affect a score: its greatest size times its greatest gain is not negligible.
+/// Whether each wire can affect a score: its greatest size times its greatest gain is not negligible. No curve may
+/// grow much faster than its input.
 std::vector<bool> useful_wires(const Network<double>& network) {
   std::vector<double> size(network.wires());
   std::fill_n(size.begin(), network.inputs, kLargestInput);
@@ -128,7 +136,12 @@ Network<double> change_inputs(const Network<double>& network, const std::vector<
 }
 
 Network<float> compact(const Network<double>& network) {
-  const std::vector<bool> useful = useful_wires(network);
+  // Beside an exponential, no weight is too small to matter.
+  const bool has_exp = std::ranges::count(network.layers, Curve::exp, &DenseLayer<double>::curve) > 0;
+  const std::vector<bool> useful = has_exp ? all_wires(network) : useful_wires(network);
+  const auto to_float = [&](double weight) {
+    return !has_exp && std::abs(weight) < kTinyWeight ? 0.0F : static_cast<float>(weight);
+  };
   const auto kept = [&](std::size_t first, std::size_t count) {
     std::vector<std::size_t> wires;
     for (std::size_t wire = first; wire < first + count; ++wire) {
