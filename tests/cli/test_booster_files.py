@@ -93,6 +93,17 @@ def test_an_unknown_field_of_xgboost_is_refused_by_name(bench, path):
     assert '"leaf_scale"' in bench.refusal(*files_of(case))
 
 
+def test_nan_is_null_only_outside_a_name(bench):
+    """Before version 3, XGBoost writes a NaN for each split by levels."""
+    case = cases_of("xgboost-2.1.4")["levels"]
+    spaced = json.dumps(json.loads(case["model"]))
+    assert ", NaN" in spaced
+    assert outputs(bench, "levels", case | {"model": spaced}) == approx(case["expected"], abs=2e-6)
+    rows = pd.DataFrame({'a",NaN': [0.0, 1] * 10})
+    xgboost.XGBClassifier(n_estimators=2).fit(rows, [0, 1] * 10).save_model(bench.folder / "m.json")
+    assert bench.explain(bench.folder / "m.json", rows, rows[:1], QUICK)['a",NaN'][0] == 1
+
+
 def test_a_users_own_attribute_is_no_unknown_field(bench):
     case = edited(cases_of("xgboost-3.4.1")["levels"], "learner attributes", "owner", "risk")
     assert outputs(bench, "levels", case) == approx(case["expected"], abs=2e-6)

@@ -8,7 +8,7 @@ import onnx
 import pandas as pd
 import pytest
 from harness import ROOT, run, runtime_outputs
-from models import ML, SQUARE, M, ensemble, graph, linear
+from models import ML, SQUARE, M, ensemble, graph, linear, network
 from onnx import TensorProto, numpy_helper
 from onnx.helper import make_node
 from pytest import approx
@@ -197,6 +197,26 @@ def test_a_link_on_a_missing_value_cannot_be_judged(bench):
     answers = bench.explain(stump, SQUARE, "a,b\n,1\n1,1\n", "--lof-max off", link)
     assert list(answers.cf_status) == ["bad_row", "optimal"]
     assert 'column "a": the value is missing, and link[1] needs one' in answers.cf_note[0]
+
+
+@pytest.mark.parametrize("shift", [40, 50])
+@pytest.mark.parametrize("flags", [PLAIN, f"{PLAIN} --prove"])
+def test_a_tiny_weight_on_an_exponential_counts(bench, shift, flags):
+    """The logit is e^(b / 5) - e, so b must pass 5."""
+    layers = [([[0], [0.2]], [shift]), ([[np.exp(-shift)]], [-np.e])]
+    model = network(dict.fromkeys("ab"), layers, activation="Exp")
+    assert bench.explain(model, SQUARE, ROW, flags).b[0] == approx(5, abs=0.01)
+
+
+@pytest.mark.parametrize("key", ["offset", "length"])
+@pytest.mark.parametrize("value", ["x", "0.5"])
+def test_a_damaged_place_in_the_weight_file_is_refused(bench, key, value):
+    path = bench.folder / "m.onnx"
+    onnx.save(linear([1, 2], -10), path, save_as_external_data=True, location="m.data", size_threshold=0)
+    model = onnx.load(path, load_external_data=False)
+    next(entry for entry in model.graph.initializer[-1].external_data if entry.key == key).value = value
+    path.write_bytes(model.SerializeToString())
+    assert f'the {key} of "b0" in its weight file is no whole number' in bench.refusal(path, SQUARE, ROW)
 
 
 def test_weights_come_only_from_the_models_own_folder(bench):

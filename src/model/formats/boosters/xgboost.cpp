@@ -287,17 +287,33 @@ std::shared_ptr<Model> read_parsed(const Parse& parse, Levels levels) {
   }
 }
 
+/// Before version 3, a categorical split's unused threshold is written as NaN, which is not JSON. Names stay as they
+/// are.
+std::string with_null_for_nan(std::string_view file) {
+  constexpr std::string_view kNan = "NaN";
+  if (file.find(kNan) == std::string_view::npos) return std::string(file);
+  std::string text;
+  std::size_t copied = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < file.size(); ++at) {
+    if (file[at] == '\\') {
+      ++at;
+    } else if (file[at] == '"') {
+      is_in_string = !is_in_string;
+    } else if (!is_in_string && file.substr(at).starts_with(kNan)) {
+      text.append(file.substr(copied, at - copied)).append("null");
+      copied = at + kNan.size();
+    }
+  }
+  text.append(file.substr(copied));
+  return text;
+}
+
 }  // namespace
 }  // namespace xgboost_import
 
 std::shared_ptr<Model> import_xgboost(std::string_view json, Levels levels) {
-  // Before version 3, a categorical split's unused threshold is written as NaN, which is not JSON.
-  std::string text;
-  for (std::size_t at = 0; (at = json.find("NaN")) != std::string_view::npos; json.remove_prefix(at + 3)) {
-    text.append(json.substr(0, at))
-        .append(!text.empty() && (text.back() == ',' || text.back() == '[') ? "null" : "NaN");
-  }
-  text.append(json);
+  const std::string text = xgboost_import::with_null_for_nan(json);
   guard_json(text);
   return xgboost_import::read_parsed([&] { return nlohmann::json::parse(text); }, levels);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "elsewise/error.h"
@@ -45,8 +46,14 @@ std::string_view WeightReader::raw_data(const TensorProto& proto) {
   for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
   const std::string_view bytes = file(entries["location"]);
   const auto size = static_cast<double>(bytes.size());
-  const double offset = parse_number(entries["offset"]).value_or(0);
-  const double length = parse_number(entries["length"]).value_or(size - offset);
+  const auto count_of_bytes = [&](const std::string& key, double usual) {
+    const auto count = entries[key].empty() ? usual : parse_number(entries[key]);
+    if (!count || *count != std::floor(*count))
+      throw InputError(fmt::format(R"(the {} of "{}" in its weight file is no whole number)", key, proto.name()));
+    return *count;
+  };
+  const double offset = count_of_bytes("offset", 0);
+  const double length = count_of_bytes("length", size - offset);
   if (offset < 0 || length < 0 || offset + length > size) {
     throw InputError(
         fmt::format(R"("{}" lies past the end of the weight file "{}")", proto.name(), entries["location"]));
