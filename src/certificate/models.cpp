@@ -27,7 +27,7 @@ std::string obstacle_in(const Part& part, const Signature& signature) {
   const auto* network = dynamic_cast<const NetworkPart*>(&part);
   for (const Map& map : part.maps()) {
     for (const Step& step : map.steps) {
-      const std::string lacked = obstacle_in(step, network == nullptr && map.level < 0 && map.codes.empty());
+      const std::string lacked = obstacle_in(step, network == nullptr && !map.has_codes());
       if (!lacked.empty()) return fmt::format("{}, on \"{}\"", lacked, signature.inputs[map.input].name);
     }
   }

@@ -86,9 +86,7 @@ Proposer make_fimap(const MethodSetup& setup) {
     return std::nullopt;
   };
   const Options& options = setup.options;
-  const std::string key =
-      fmt::format("{} {} {} {}", options.seed, options.threshold.value_or(0),
-                  options.model_output ? static_cast<int>(*options.model_output) : -1, setup.decision.target.name());
+  const std::string key = fmt::format("{} {}", options.seed, key_of(setup.decision.target.name(), options));
   const Fimap& fimap = setup.cache.fimaps.get(
       key, setup.decision, {domain_of, options.seed, options.training_progress, StopToken(options.interrupt)});
   return [&fimap](Problem& problem, std::size_t /*earlier*/) { return fimap.propose(problem); };

@@ -58,14 +58,6 @@ std::vector<int> places_among(std::span<const std::string> own, const Category& 
   return places;
 }
 
-/// For a Map that has a `level` or `codes`.
-double code_at(const Map& map, int place) {
-  if (map.level >= 0) return place == map.level ? 1 : 0;
-  return place >= 0 ? map.codes[place] : map.codes.back();
-}
-
-bool has_codes(const Map& map) { return map.level >= 0 || !map.codes.empty(); }
-
 }  // namespace
 
 Binding::Binding(const Signature& signature, const Space& space, const Dataset& data,
@@ -93,8 +85,8 @@ bool Binding::is_missing(const Map& map) const { return std::ranges::count(missi
 double Binding::when_missing(const Map& map) const {
   const auto& levels = signature_.inputs[map.input].levels;
   const auto level = std::ranges::find(levels, kMissingLevel);
-  const bool is_level = level != levels.end() && has_codes(map);
-  return is_level ? through(map.steps, code_at(map, static_cast<int>(level - levels.begin()))) : map.of_missing();
+  const bool is_level = level != levels.end() && map.has_codes();
+  return is_level ? through(map.steps, map.code_at(static_cast<int>(level - levels.begin()))) : map.of_missing();
 }
 
 std::optional<std::string> Binding::refused_level(std::size_t input) const {
@@ -112,7 +104,7 @@ std::vector<double> Binding::by_level(const Map& map) const {
   for (std::size_t l = 0; l < category.levels.size(); ++l) {
     const double plain = category.is_text() ? 0 : as_stored(category.levels[l].values[member], storage(map));
     const int place = map.levels.empty() ? places_[map.input][l] : own[l];
-    values.push_back(through(map.steps, has_codes(map) ? code_at(map, place) : plain));
+    values.push_back(through(map.steps, map.has_codes() ? map.code_at(place) : plain));
   }
   return values;
 }

@@ -7,9 +7,6 @@
 namespace elsewise {
 namespace {
 
-/// The gate multiplies an error by this, so a jump of the Head counts if it is within that many errors of a score.
-constexpr double kErrorsToJump = 4;
-
 class CombinedScorer final : public Scorer {
  public:
   CombinedScorer(std::span<const std::unique_ptr<AttachedPart>> parts, const Head& head) : head_(head) {
@@ -57,14 +54,15 @@ class CombinedScorer final : public Scorer {
     std::vector<Range> ranges;
     for (Member& part : parts_) {
       part.scorer->score_exactly(point, part.room(1));
-      const double reach = kErrorsToJump * part.scorer->rounding_error(point, part.scores);
+      // The gate multiplies an error by this, so a jump of the Head counts if it is within that many errors of a score.
+      const double reach = kRoundingFactor * part.scorer->rounding_error(point, part.scores);
       for (const double score : part.scores) ranges.push_back({score - reach, score + reach});
     }
     ranges = head_.ranges(ranges);
     double worst = 0;
     for (std::size_t o = 0; o < exact.size(); ++o)
       worst = std::max({worst, exact[o] - ranges[o].low, ranges[o].high - exact[o]});
-    return worst / kErrorsToJump;
+    return worst / kRoundingFactor;
   }
 
   bool is_exact_in_float(const Point& point, double output) override {

@@ -32,6 +32,13 @@ struct Map {
   /// For a column of text that lists no levels, since they are those of the data: the ones that the `codes` are for.
   std::vector<std::string> levels{};
 
+  /// Whether it starts from a level, and not from a number.
+  [[nodiscard]] bool has_codes() const { return level >= 0 || !codes.empty(); }
+  /// Where it then starts, for a place among the column's levels, or -1 for any other.
+  [[nodiscard]] double code_at(int place) const {
+    if (level >= 0) return place == level ? 1 : 0;
+    return place >= 0 ? codes[place] : codes.back();
+  }
   [[nodiscard]] double of_missing() const {
     return std::isnan(when_missing) ? missing_output : through(steps, when_missing);
   }
@@ -50,5 +57,6 @@ Range defined_around(std::span<const Step> steps, Storage storage, double usual)
 
 /// The values that a number can have at all.
 inline constexpr Range kAllFloats{-std::numeric_limits<float>::max(), std::numeric_limits<float>::max()};
+inline bool fits_float(double value) { return std::abs(value) <= kAllFloats.high; }
 
 }  // namespace elsewise

@@ -98,7 +98,7 @@ class AttachedModel {
   /// A feature, other than the `missing` ones, whose value is outside the domain of one of its steps.
   [[nodiscard]] std::optional<std::size_t> outside_domain(const Point& point,
                                                           std::span<const std::size_t> missing) const;
-  /// The categories of numbers and their levels that are so, in order.
+  /// Each category and level whose value is outside the domain of a step, in order.
   [[nodiscard]] std::span<const std::pair<std::size_t, int>> undefined_levels() const { return undefined_levels_; }
 
   /// The part that is the whole model, if it is of this kind.

@@ -9,6 +9,9 @@
 
 namespace elsewise {
 
+/// So many rounding errors are allowed for, since each is an estimate: another runtime adds its terms in another order.
+inline constexpr double kRoundingFactor = 4;
+
 /// Changes of a single feature each.
 struct Moves {
   std::vector<double> values;         ///< Numbers, which rise within each feature, or levels.

@@ -9,8 +9,8 @@
 
 namespace elsewise {
 
-/// The values of each number at which a model's scores jump. They part its axis into cells: cell k is above threshold k
-/// - 1 and at most threshold k.
+/// The values of each number at which a model's scores jump. They part its axis into cells.
+/// Cell k is above threshold k - 1, and at most threshold k.
 struct Thresholds {
   std::vector<std::vector<double>> thresholds;  ///< By number, ascending.
   /// By number: the model sees its float32 value as it is, so every runtime agrees on a value next to a threshold.

@@ -11,7 +11,8 @@ namespace elsewise {
 /// Neighbouring doubles differ by at most this share of their size.
 inline constexpr double kDoubleSpacing = std::numeric_limits<double>::epsilon();
 
-/// Whether a value is a whole number of eighths. Such a double is its decimal, and sums of them have no rounding.
+/// Whether a value is a whole number of eighths. Such a double is taken as it is, and sums of them have no rounding
+/// below 2^50.
 inline bool is_exact(double value) { return 8 * value == std::floor(8 * value); }
 
 /// The decimal that `value` stands for, with more digits than a double has.

@@ -85,9 +85,4 @@ std::shared_ptr<const AcceptedRows> PreparedModel::accepted_rows(const Target& t
   });
 }
 
-std::string key_of(const std::string& target, const Options& options) {
-  return fmt::format("{} {} {}", options.threshold.value_or(0),
-                     options.model_output ? static_cast<int>(*options.model_output) : -1, target);
-}
-
 }  // namespace elsewise

@@ -55,7 +55,4 @@ class PreparedModel {
   mutable RecentValues<shapley::ModelInputs> inputs_;
 };
 
-/// For a cache: what of the options and one of their targets bears on a Target.
-std::string key_of(const std::string& target, const Options& options);
-
 }  // namespace elsewise

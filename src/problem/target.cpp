@@ -14,8 +14,6 @@ namespace {
 /// The least margin asked of a logit or a probability, and of a value.
 constexpr double kLeastMargin = 1e-5;
 constexpr double kLeastValueMargin = 1e-12;
-/// The rounding error is an estimate; another runtime adds its terms in another order.
-constexpr double kRoundingFactor = 4;
 /// How far a float32 sigmoid or softmax may be from the true probability, and a float32 value from its own, as a share.
 constexpr double kLastStepError = 4e-7;
 
@@ -286,6 +284,11 @@ double Target::outcome(std::span<const double> scores) const {
 
 double Target::safe_margin(double rounding_error) const {
   return std::max(least_margin_, kRoundingFactor * rounding_error) + last_step_error_;
+}
+
+std::string key_of(const std::string& target, const Options& options) {
+  return fmt::format("{} {} {}", options.threshold.value_or(0),
+                     options.model_output ? static_cast<int>(*options.model_output) : -1, target);
 }
 
 }  // namespace elsewise

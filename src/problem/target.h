@@ -136,4 +136,7 @@ std::vector<std::size_t> classes_in_set(std::span<const std::string> names, std:
 /// What the options ask for: one target, or for "opposite" each of the two classes. Throws InputError.
 std::vector<Target> read_targets(const Metadata& metadata, std::size_t outputs, const Options& options);
 
+/// For a cache: what of the options and one of their targets bears on a Target.
+std::string key_of(const std::string& target, const Options& options);
+
 }  // namespace elsewise

@@ -41,7 +41,7 @@ Traits NetworkPart::traits() const {
 
 Structure NetworkPart::structure() const {
   const auto is_curved = [](const Map& map) {
-    return map.level < 0 && map.codes.empty() && curved_steps(map) > 0 && !is_constant(map.steps);
+    return !map.has_codes() && curved_steps(map) > 0 && !is_constant(map.steps);
   };
   if (std::ranges::any_of(maps_, is_curved)) return Structure::composite;
   return network_.has_curves() ? Structure::smooth : Structure::pieces;

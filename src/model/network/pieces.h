@@ -12,7 +12,7 @@ namespace elsewise {
 /// With every ReLU's sign fixed, a network is affine on a polytope. This finds that piece around a point.
 class Pieces {
  public:
-  /// `network` is that of an AttachedModel.
+  /// `network` is an AttachedNetwork's exact one, and has no curves.
   Pieces(const Network<double>& network, const Space& space);
 
   /// Which units are active at a point. The piece() that follows is this pattern's.

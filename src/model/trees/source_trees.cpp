@@ -113,7 +113,7 @@ void SourceTrees::combine_outputs(std::span<const LinearForm> forms) {
 
 void SourceTrees::check() const {
   const auto require_finite = [](double value) {
-    if (!(std::abs(value) <= std::numeric_limits<float>::max())) throw InputError("a leaf or base value is not finite");
+    if (!fits_float(value)) throw InputError("a leaf or base value is not finite");
   };
   if (base.empty()) throw InputError("the trees have no output");
   limits::kClasses.check(base.size());

@@ -1,10 +1,10 @@
 #include "methods/papers/live/neighbor_cells.h"
-#include "numeric/vectors.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "methods/papers/live/constants.h"
+#include "numeric/vectors.h"
 
 namespace elsewise {
 

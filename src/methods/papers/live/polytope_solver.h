@@ -18,7 +18,7 @@ class PolytopeSolver final : private Brancher {
   /// `domain` is the problem's, or the part of it that can still hold a better answer.
   PolytopeSolver(Problem& problem, const Domain& domain);
 
-  /// The piece's nearest valid point, if it beats `rival`. `piece` is from Pieces. It spends of the `nodes`.
+  /// The piece's nearest valid point, if it beats `rival`. `piece` is from Polytopes. It spends of the `nodes`.
   bool solve_piece(const DenseLayer<double>& piece, const Distance& rival, std::size_t& nodes, Point& result);
   [[nodiscard]] bool was_exhaustive() const { return exhaustive_; }
 

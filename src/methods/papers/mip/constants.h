@@ -35,6 +35,8 @@ struct MipSlack {
   double margin = 1e-7;
   /// A smaller move, in ranges of the data, is no change.
   double least_move = 1e-9;
+  /// The same for the objective, and for each square in it.
+  double objective = 1e-9;
   /// A unit that cannot exceed this is dead.
   double least_activation = 1e-11;
   /// Distances that differ by less may be equal but for rounding.

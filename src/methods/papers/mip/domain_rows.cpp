@@ -162,7 +162,7 @@ void DomainRows::add_tangents_around(std::size_t i, double length) {
 }
 
 void DomainRows::stay_within(const Point& answer) {
-  milp_.at_least(power(domain_.norm, domain_.distance(answer).value) + kMipSlack.least_move, milp_.objective);
+  milp_.at_least(power(domain_.norm, domain_.distance(answer).value) + kMipSlack.objective, milp_.objective);
   for (std::size_t i = 0; i < squares_.size(); ++i) {
     if (answer.numbers[i] != domain_.axes[i].own) add_tangents_around(i, domain_.axes[i].length(answer.numbers[i]));
   }
@@ -173,10 +173,10 @@ bool DomainRows::add_tangents(std::span<const double> values, double share) {
     return power(Norm::two, lengths_[i].at(values)) - squares_[i].at(values);
   };
   double missing = 0;
-  for (std::size_t i = 0; i < squares_.size(); ++i) missing += std::max(0.0, shortfall(i) - kMipSlack.least_move);
+  for (std::size_t i = 0; i < squares_.size(); ++i) missing += std::max(0.0, shortfall(i) - kMipSlack.objective);
   if (missing <= share * milp_.objective.at(values)) return false;
   for (std::size_t i = 0; i < squares_.size(); ++i) {
-    if (shortfall(i) > kMipSlack.least_move) add_tangents_around(i, lengths_[i].at(values));
+    if (shortfall(i) > kMipSlack.objective) add_tangents_around(i, lengths_[i].at(values));
   }
   return true;
 }

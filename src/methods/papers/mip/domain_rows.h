@@ -22,7 +22,7 @@ class DomainRows {
   [[nodiscard]] const Sum& rise(std::size_t number) const { return rises_[number]; }
   /// 1 if the category has the level.
   [[nodiscard]] const Sum& level(std::size_t category, int level) const { return levels_[category][level]; }
-  /// The distance in the 1-norm.
+  /// The distance, if it is in the 1-norm.
   [[nodiscard]] const Sum& total() const { return total_; }
 
   [[nodiscard]] Point point(std::span<const double> values) const;
@@ -50,7 +50,7 @@ class DomainRows {
   std::vector<Sum> moves_;
   std::vector<Sum> lengths_;  ///< Of each feature's change.
   std::vector<Sum> squares_;  ///< Of each number's length.
-  std::vector<Sum> changed_;  ///< For each feature under a cap.
+  std::vector<Sum> changed_;  ///< By feature; empty without caps.
   std::vector<std::vector<Sum>> levels_;
   Sum total_;
 };

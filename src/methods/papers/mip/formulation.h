@@ -25,7 +25,8 @@ class Formulation {
   void add_lof(std::span<const std::uint32_t> candidates) { lof_.emplace(problem_, rows_, candidates, milp_); }
   /// A margin above 0 also keeps numbers clear of trees' cuts.
   void require_margin(double margin);
-  /// Adds the tangents that a solution breaks; those of the objective, if it falls short by `share`. False if none.
+  /// Adds the tangents that a solution breaks; those of the objective, if it falls short by `share`. Forbids its
+  /// leaves, if they are rejected. False if there was nothing to add.
   bool refine(std::span<const double> values, double share);
   bool break_ties(std::span<const double> values) { return lof_ && lof_->break_ties(values); }
   /// Keeps the objective at most `value`, and minimises the 1-norm instead.

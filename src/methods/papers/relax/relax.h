@@ -17,7 +17,7 @@ class Relax {
  public:
   Relax(const Space& space, const Dataset& data);
 
-  /// If there are `rewards`, they get the total reward of each episode.
+  /// `rewards` get the total of each episode, by which a test sees that it learns.
   Proposal propose(Problem& problem, std::vector<double>* rewards = nullptr) const;
 
  private:

@@ -224,8 +224,7 @@ std::size_t outputs_of(const SourcePart& part) {
 std::shared_ptr<Model> assemble(Metadata metadata, std::vector<SourcePart> parts, Head head) {
   head = simplified(head);
   for (const Head::Sum* sum : sums_of(head)) {
-    const auto is_float = [](double value) { return std::abs(value) <= kAllFloats.high; };
-    if (!is_float(sum->constant) || !std::ranges::all_of(sum->terms, is_float, &Head::Term::factor))
+    if (!fits_float(sum->constant) || !std::ranges::all_of(sum->terms, fits_float, &Head::Term::factor))
       throw InputError("head: a sum's factors and constant must be finite in float32");
   }
   // What is left after the last steps may be linear, and then it folds into the parts.

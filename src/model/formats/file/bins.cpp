@@ -61,7 +61,7 @@ bool may_give_nan(const Map& prefix, const Signature& signature) {
 /// The place of a Map of a number among `maps`, to which it is added if it is new.
 std::size_t place_among(std::vector<Map>& maps, const Map& map) {
   const auto found = std::ranges::find_if(maps, [&](const Map& other) {
-    return other.input == map.input && other.level < 0 && other.codes.empty() && other.steps == map.steps &&
+    return other.input == map.input && !other.has_codes() && other.steps == map.steps &&
            std::isnan(other.missing_output) &&
            (other.when_missing == map.when_missing || (std::isnan(other.when_missing) && std::isnan(map.when_missing)));
   });
@@ -152,10 +152,8 @@ class BinTaker {
     add_tree(trees_.inputs.size() - 1, places.codes, [&](std::size_t place, std::span<double> scores) {
       for (const std::size_t input : inputs) {
         const Map& map = network_.inputs[input];
-        const auto code = [&] {
-          return map.level >= 0 ? static_cast<double>(std::cmp_equal(place, map.level)) : map.codes[place];
-        };
-        add_share(scores, input, place > other ? map.of_missing() : through(map.steps, code()));
+        add_share(scores, input,
+                  place > other ? map.of_missing() : through(map.steps, map.code_at(static_cast<int>(place))));
       }
     });
   }

@@ -143,12 +143,8 @@ std::vector<std::string> Field::distinct_texts(const Limit& limit) const {
   return texts;
 }
 
-bool Field::is_text() const { return value_->is_string(); }
-
-bool Field::is_null() const { return value_->is_null(); }
-
 const std::string& Field::text() const {
-  require(is_text(), "must be text");
+  require(value_->is_string(), "must be text");
   return value_->get_ref<const std::string&>();
 }
 
@@ -226,8 +222,7 @@ std::vector<double> Field::matrix(std::size_t columns) const {
 
 void Field::require_floats(std::span<const double> values) const {
   for (const double value : values) {
-    if (!(std::abs(value) <= kAllFloats.high))
-      refuse(fmt::format("has {}, but its numbers must be finite in float32", value));
+    if (!fits_float(value)) refuse(fmt::format("has {}, but its numbers must be finite in float32", value));
   }
 }
 

@@ -45,8 +45,6 @@ class Field {
   [[nodiscard]] std::vector<Field> items(const Limit& limit = limits::kFileEntries) const;
   [[nodiscard]] std::vector<std::string> distinct_texts(const Limit& limit) const;
 
-  [[nodiscard]] bool is_text() const;
-  [[nodiscard]] bool is_null() const;
   [[nodiscard]] const std::string& text() const;
   /// The place of a text among some words.
   [[nodiscard]] std::size_t word(std::span<const std::string_view> words) const;

@@ -68,9 +68,7 @@ std::string numbers_as_json(std::span<const double> values) {
   if (std::ranges::all_of(values,
                           [](double value) { return std::abs(value) <= INT32_MAX && value == std::floor(value); }))
     return packed<std::int32_t>("int32", values);
-  const auto is_float = [](double value) {
-    return std::abs(value) <= kAllFloats.high && static_cast<float>(value) == value;
-  };
+  const auto is_float = [](double value) { return fits_float(value) && static_cast<float>(value) == value; };
   return std::ranges::all_of(values, is_float) ? packed<float>("float32", values) : packed<double>("float64", values);
 }
 

@@ -41,7 +41,7 @@ const Map* Circuit::plain_source(const Form& form) const {
   const auto wire = form.lone_wire();
   if (!wire || wires_[*wire].kind != Kind::input) return nullptr;
   const Map& source = sources_[wires_[*wire].group];
-  return source.level < 0 && source.codes.empty() ? &source : nullptr;
+  return source.has_codes() ? nullptr : &source;
 }
 
 Map Circuit::set_levels(const Form& input, const std::vector<std::string>& levels, bool are_text, bool takes_unknown) {
@@ -209,7 +209,7 @@ void Circuit::check_sums(std::span<const Form> sums) const {
   }
   if (uses(sums, Kind::condition)) throw InputError("a comparison is supported only as the condition of Where");
   const auto check = [](double weight) {
-    if (!(std::abs(weight) <= std::numeric_limits<float>::max())) throw InputError("a weight is not finite");
+    if (!fits_float(weight)) throw InputError("a weight is not finite");
   };
   for (const Form& sum : sums) {
     check(sum.constant);

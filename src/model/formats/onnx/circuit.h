@@ -90,7 +90,7 @@ class Circuit {
 
   Form add_source(Map source);
   std::vector<Form> add_wires(Kind kind, std::size_t group, std::size_t count);
-  /// The wire, if the form is an input column as it is.
+  /// The column's Map, if the form is an input column as it is; otherwise null.
   [[nodiscard]] const Map* plain_source(const Form& form) const;
   Map set_levels(const Form& input, const std::vector<std::string>& levels, bool are_text, bool takes_unknown);
   [[nodiscard]] bool uses(std::span<const Form> forms, Kind kind) const;
