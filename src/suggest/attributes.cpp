@@ -331,12 +331,15 @@ std::optional<Attribute> past_record(Words name) {
       "insolvenz* mahnungen historique antérieur* précédent* antécédent* faillite* impayés historial anterior* previo* "
       "previa* quiebra* impagos storico precedent* pregress* falliment* falência* *geschiedenis vorig* eerder* "
       "faillissement* historia poprzedni* история предыдущ* прошл*");
-  static const Vocabulary kArrears("delinq* late default");
+  static const Vocabulary kArrears("late default");
+  static const Vocabulary kDelinquency("delinq*");
+  static const Vocabulary kStanding("now current* open amount amnt amt balance bal days");
   static const Vocabulary kOverYears("years yrs yr y");
   static const Vocabulary kTallies("times time number num nb no n count cnt max worst");
   // What is past due can be paid, but how often it was cannot be undone.
   if (std::ranges::count(name, "due") > 0 && !kTallies.is_in(name)) std::erase(name, "past");
-  const bool is_past = kNames.is_in(name) || (kArrears.is_in(name) && kOverYears.is_in(name));
+  const bool is_past = kNames.is_in(name) || (kArrears.is_in(name) && kOverYears.is_in(name)) ||
+                       (kDelinquency.is_in(name) && (kOverYears.is_in(name) || !kStanding.is_in(name)));
   // The time since an event grows by itself.
   static const Vocabulary kWaiting("since seit depuis desde sinds");
   return is_past && !kWaiting.is_in(name) ? std::optional(Attribute{"a record of the past, by its name"})

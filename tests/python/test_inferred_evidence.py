@@ -125,10 +125,12 @@ def test_names_of_what_cannot_change(rng):
         wife family_members persone_a_carico osoby_na_utrzymaniu people_liable African_American caste cudzoziemiec
         Migrationshintergrund geboorteland mother_tongue invalidita niepelnosprawnosc maternity muslim lgbt veteran
         priors_count delinq_2yrs late_payments_3_years default_on_file public_records incidents_passés times_past_due
-        custid clientnum patient_nbr num_cliente codice_cliente nr_klienta pesel cpf CAP CEP kod_pocztowy document_id"""
+        custid clientnum patient_nbr num_cliente codice_cliente nr_klienta pesel cpf CAP CEP kod_pocztowy document_id
+        DELINQ num_delinquencies"""
     free = """VehAge housing_median_age wiek_pojazdu leeftijd_auto roof_age domain_age invoice_age vehicle_age_at_sale
         Fahrzeugalter amount_past_due days_past_due race_time id_verified id_documents spouse_income children_expenses
-        disability_insurance market_cap liczba_dni num_customers senior_debt man_hours black_ink passes late_fee"""
+        disability_insurance market_cap liczba_dni num_customers senior_debt man_hours black_ink passes late_fee
+        acc_now_delinq delinq_amnt days_delinquent months_since_delinquency"""
     assert frozen({name: rng.integers(18, 70, 200) for name in f"{fixed} {free}".split()}) == fixed.split()
 
 
