@@ -115,6 +115,17 @@ void round_advice(const Prepared& prepared, const Table& rows, const Options& op
   for (std::size_t row = 0; row < all.size(); ++row) all[row].advice = std::move(rounded[row]);
 }
 
+bool has_unfillable_cells(const Instance& instance, const Space& space) {
+  const auto is_given = [&](std::size_t feature) { return !space.is_derived(feature); };
+  return std::ranges::count_if(instance.reading().missing, is_given) > std::ssize(instance.fillable());
+}
+
+bool has_room(const Instance& instance) {
+  Explanation unused;
+  const auto problem = instance.pose_for_check(instance.rulebook(), unused);
+  return problem && !problem->domain().is_just_the_row();
+}
+
 /// Withdraws each claim that is not proved under these rules too.
 void keep_proved(const Prepared& prepared, const Table& rows, const Options& options, std::span<LetterFacts> all) {
   explain_each_row(prepared, rows, options, [&](const Run& run, std::size_t row, Workspace& workspace) {
@@ -126,11 +137,17 @@ void keep_proved(const Prepared& prepared, const Table& rows, const Options& opt
     Explanation attempt;
     if (is_open && facts.is_impossible) run.solve(instance, run.start_clock(), attempt);
     facts.is_impossible = attempt.status == Status::impossible;
-    if (facts.is_impossible) return result;
+    if (facts.is_impossible) {
+      facts.has_untried_cells = facts.has_untried_cells || has_unfillable_cells(instance, run.prepared().space);
+      return result;
+    }
     RowLevers levers(run, instance);
     std::erase_if(facts.not_enough, [&](const std::string& name) {
       const auto feature = run.prepared().space.find(name);
-      return !is_open || !feature || levers.of(*feature).status != Status::impossible;
+      if (!is_open || !feature || levers.of(*feature).status != Status::impossible) return true;
+      // The lever has left every other feature held.
+      if (facts.movable_reasons.contains(name) && !has_room(instance)) facts.movable_reasons.erase(name);
+      return false;
     });
     return result;
   });
@@ -188,6 +205,8 @@ std::vector<LetterFacts> letter_facts(const Explainer& explainer, const Table& r
     if (!is_declined(results[row])) continue;
     LetterFacts& facts = all[row];
     facts.reasons = principal(std::move(reasons[row].reasons));
+    for (const Reason& reason : facts.reasons)
+      facts.movable_reasons.insert(reason.features.begin(), reason.features.end());
     facts.levers = std::move(levers[row].levers);
     facts.advice = with_levers(prepared, results[row].answers, facts.levers);
     if (!are_proofs_of_today) continue;

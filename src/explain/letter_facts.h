@@ -1,6 +1,7 @@
 // What may be told to the person behind a row.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,8 +18,10 @@ struct LetterFacts {
   std::vector<Answer> advice;
 
   // Proved of today's decision under the stated rules alone, without `overshoot`, `digits` and the LOF limit.
-  std::vector<std::string> not_enough;  ///< The features that may change, and of which no change alone is accepted.
-  bool is_impossible = false;           ///< No change at all is.
+  std::vector<std::string> not_enough;    ///< The features that may change, and of which no change alone is accepted.
+  bool is_impossible = false;             ///< No change at all is.
+  bool has_untried_cells = false;         ///< That proof gave some empty cell no value.
+  std::set<std::string> movable_reasons;  ///< The features of the reasons, less those that are found to have no room.
 };
 
 /// Not a borderline row, on which the runtime that decides may differ from us.

@@ -88,8 +88,9 @@ class FieldWriter {
 
   [[nodiscard]] std::string advice_lead() const {
     if (!facts_.advice.empty()) return word(facts_.advice.size() == 1 ? "one_way" : "any_way");
-    return word(facts_.is_impossible ? "impossible" : "not_found") +
-           (std::ranges::any_of(facts_.reasons, &Reason::is_missing) ? " " + word("missing") : "");
+    const bool may_details_help =
+        std::ranges::any_of(facts_.reasons, &Reason::is_missing) && (!facts_.is_impossible || facts_.has_untried_cells);
+    return word(facts_.is_impossible ? "impossible" : "not_found") + (may_details_help ? " " + word("missing") : "");
   }
 
   void add_mailing(Fields& fields) const {
@@ -121,9 +122,8 @@ class FieldWriter {
         enough.back()["consequences"] = changes(*answer, answer->consequences);
       } else if (std::ranges::count(facts_.not_enough, lever.feature) > 0) {
         not_enough.push_back(feature_fields(feature));
-        const auto has_it = [&](const Reason& reason) { return std::ranges::count(reason.features, feature.name) > 0; };
-        if (facts_.is_impossible || std::ranges::none_of(facts_.reasons, has_it)) continue;
-        too_little.emplace_back(not_enough.back())["text"] = text(with_capital(feature.label));
+        if (facts_.is_impossible || !facts_.movable_reasons.contains(feature.name)) continue;
+        too_little.emplace_back(not_enough.back())["text"] = text(sentences_.attempt(feature));
       } else if (lever.from && !feature.is_frozen) {
         undecided.push_back(feature_fields(feature));
       }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "space/rules/keys.h"
 #include "table/cell.h"
 #include "table/names.h"
 
@@ -80,6 +81,13 @@ std::string LetterSentences::reason(const Reason& reason) const {
                                     fmt::arg("features", features)));
 }
 
+std::string LetterSentences::attempt(const Description::Feature& feature) const {
+  const Direction direction =
+      feature.type == FeatureType::category ? Direction::any : rules_of(description_.rules, feature.name).direction;
+  const std::string verb = direction == Direction::up ? "raising" : "lowering";
+  return with_capital(language_.say(direction == Direction::any ? "changing" : verb, fmt::arg("label", feature.label)));
+}
+
 std::string LetterSentences::in_quotes(const std::string& text) const {
   return language_.say("quoted", fmt::arg("text", text));
 }
@@ -140,7 +148,7 @@ WrittenChange LetterSentences::change(const Answer& answer, const Change& change
   if (feature.is_derived) {
     verb = words.is_filled ? "follows_filled" : "follows";
   } else if (words.is_filled) {
-    verb = "provide";
+    verb = answer.changes.size() == 1 ? "provide" : "provide_with_others";
   }
   const std::string to = words.further.empty()
                              ? written.to

@@ -28,6 +28,8 @@ class LetterSentences {
   [[nodiscard]] std::string decision(const Explanation& result, const Goal& goal) const;
   /// No model is named, and a policy only by its label.
   [[nodiscard]] std::string reason(const Reason& reason) const;
+  /// A change of this feature, in the direction that the rules allow, since no other was tried.
+  [[nodiscard]] std::string attempt(const Description::Feature& feature) const;
   /// One of an answer's changes or consequences. `is_truth` is for a feature whose cell says true or false.
   [[nodiscard]] WrittenChange change(const Answer& answer, const Change& change, bool is_truth) const;
 

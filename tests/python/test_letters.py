@@ -83,7 +83,7 @@ def test_a_letter_claims_only_what_is_known():
     assert "meets our conditions." in accepted and "reasons" not in accepted and "sorry" not in accepted
     assert "could not assess" in unreadable and "conditions" not in unreadable
     assert "meets our conditions." in small_letters([2, 1], target=0)[0]
-    assert "this alone would not be enough:\n\n  - The savings\n" in small_letters([2, 1])[0]
+    assert "this alone would not be enough:\n\n  - Raising the savings\n" in small_letters([2, 1])[0]
     hopeless = linear([1, 1], -99)
     assert "None of the changes" in small_letters([2, 1], model=hopeless)[0]
     assert "one may exist" in small_letters([2, 1], model=hopeless, prove=False, method="observed")[0]
@@ -235,6 +235,36 @@ def test_reasons_have_the_rules_words_unless_the_cell_is_empty():
     assert sorted(both) == ["Age", "Too much debt (code 07)"]
     assert empty == ["The debt: no information is available (code 07)"] and "details that are missing" in letters[1]
     assert young == ["One of our conditions is not met (this concerns: age)", "Age"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ({"direction": "up", "max": 3}, ["Raising a"]),
+        ({"direction": "down"}, ["Lowering a"]),
+        ({"direction": "any", "max": 3}, ["Changing a"]),
+        ({"direction": "up", "max_increase": 0}, []),
+    ],
+)
+def test_what_is_not_enough_is_said_of_the_moves_that_were_tried(rule, said):
+    (letter,) = small_letters([2, 1], rules=askable(a=rule, b={"direction": "up"}))
+    assert "A" in section(letter, "Principal reasons")
+    assert re.findall(r"^  - (.*)", letter, re.M) == said
+
+
+def test_an_empty_cell_promises_only_what_was_tried():
+    data = pd.DataFrame([(a, b) for a in [*range(10), np.nan] for b in range(10)], columns=["a", "b"])
+    model = DecisionTreeClassifier(random_state=0).fit(data, (data.a < 5) & (data.b > 4))
+
+    def letter(fill, most):
+        rules = askable(a={"direction": "down", "fill": fill}, b={"direction": "up", "max": most})
+        result = elsewise.Explainer(model, data, rules).explain({"a": np.nan, "b": 1}, target=True, lof_max="off")
+        return result.letters()[0]
+
+    assert "for example, would be enough with the other changes." in letter(True, 9)
+    tried, untried = letter(True, 3), letter(False, 9)
+    assert all("None of the changes" in each and "A: no information" in each for each in [tried, untried])
+    assert "details that are missing" in untried and "details that are missing" not in tried
 
 
 @pytest.mark.parametrize("rules", [RULES, {"actionable": []}])

@@ -150,9 +150,11 @@ TEST_F(Wording, AnEmptyCellIsToBeProvided) {
   EXPECT_EQ(said({number, level}),
             R"(Accepted if you provide the debt ratio and the job: 35% and "clerk" would be enough.)");
   EXPECT_EQ(advised(0),
-            "Provide the debt ratio. The decision depends on its value: 35%, for example, would be enough.");
-  EXPECT_EQ(advised(1),
-            R"(Provide the job. The decision depends on its value: "clerk", for example, would be enough.)");
+            "Provide the debt ratio. The decision depends on its value: 35%, for example, would be enough with the "
+            "other changes.");
+  EXPECT_EQ(
+      advised(1),
+      R"(Provide the job. The decision depends on its value: "clerk", for example, would be enough with the other changes.)");
   std::ostringstream table;
   const auto writer = AnswerWriter::make(table, Format::text, description, options, rows.columns());
   writer->write(rows, std::vector(rows.size(), result));
