@@ -14,14 +14,19 @@ answer every row, the share that it does is in brackets, and its distance is tha
   end.
 
 *By the number of polytopes* is the mean distance of `live`, with the appendix's in brackets. Its last three columns go
-from m = 2 to m = 20. *Means over the three tables* has the CPU seconds for a row on one thread.
+from m = 2 to m = 20. *Means over the three tables* has the CPU seconds for a row on one thread. The MIP
+and DiCE run side by side, after the others.
 """
 
 import hashlib
 import json
 import sys
+from collections.abc import Container
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from tempfile import mkdtemp
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -35,6 +40,7 @@ SAVED = BUILD.parent / "tsiourvas"
 NETWORKS = ["6x50", "6x100", "6x200"]
 POLYTOPES = [2, 5, 10, 20]
 FIGURES = ["answered", "distance", "outliers", "changes", "seconds"]
+SLOW = {"MIP", "DiCE"}
 FREE = "--lof-max off"
 ON_MANIFOLD = "--lof-max 1 --lof-neighbors 1"
 # The paper's s = 2 counts encoded columns. Our cap counts features, so it allows a little more.
@@ -44,6 +50,9 @@ LIVE = {
     "Live-DM": f"--method live {ON_MANIFOLD}",
     "Live-DM, s = 2": f"--method live {ON_MANIFOLD} --max-changes 2",
 }
+
+Cells = dict[tuple[str, str, str], dict[str, float]]
+"""By table, network and method."""
 
 
 def with_polytopes(name: str, count: int) -> str:
@@ -69,21 +78,33 @@ def run_cell(case: Case, settings: str) -> "pd.Series[float]":
     return case.table("evaluate", f"--norm 2 --continuous --threads 1 {settings}")[FIGURES].iloc[0]
 
 
-def all_cells(run: Run) -> pd.DataFrame:
-    """By table, network and method. Each is saved as it finishes, so a run of the same build resumes from those."""
-    SAVED.mkdir(exist_ok=True)
-    build, cells = hashlib.sha256((BUILD / "elsewise").read_bytes()).digest(), {}
+def cells_of(run: Run, methods: Container[str]) -> Cells:
+    """Each is saved as it finishes, so a run of the same build resumes from those."""
+    build, cells = hashlib.sha256((BUILD / "libelsewise.so").read_bytes()).digest(), {}
     for table, network in product(TABLE_1, NETWORKS):
         case = Case.named(run, f"{table}/{network}", 20)
         inputs = build + case.model.read_bytes() + case.rows.read_bytes()
         for method, settings in settings_by_method().items():
+            if method not in methods:
+                continue
             path = SAVED / f"{table}-{network}-{hashlib.sha256(inputs + settings.encode()).hexdigest()[:12]}.json"
             if not path.exists():
                 print(case, method, file=sys.stderr)
                 run_cell(case, settings).to_json(path.with_suffix(".part"))
                 path.with_suffix(".part").replace(path)
             cells[table, network, method] = json.loads(path.read_text())
-    return pd.DataFrame.from_dict(cells, orient="index", columns=FIGURES).astype(float)
+    return cells
+
+
+def all_cells(run: Run) -> pd.DataFrame:
+    SAVED.mkdir(exist_ok=True)
+    cells = cells_of(run, settings_by_method().keys() - SLOW)
+    with ThreadPoolExecutor() as pool:
+        lanes = [pool.submit(cells_of, replace(run, scratch=Path(mkdtemp(dir=run.scratch))), {name}) for name in SLOW]
+    for lane in lanes:
+        cells |= lane.result()
+    ordered = {key: cells[key] for key in product(TABLE_1, NETWORKS, settings_by_method())}
+    return pd.DataFrame.from_dict(ordered, orient="index", columns=FIGURES).astype(float)
 
 
 def cell_text(cells: pd.DataFrame, key: tuple[str, str, str], form: str) -> str:
