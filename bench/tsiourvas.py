@@ -137,7 +137,8 @@ def print_tables(cells: pd.DataFrame) -> None:
     )
     for name, own in cells[~cells.index.get_level_values(2).str.contains("m =")].groupby(level=2, sort=False):
         seconds = [f"{each:.2g}" for each in own.seconds.groupby(level=1).mean().reindex(NETWORKS)]
-        print_line(name, f"{own.answered.mean():.0%}", f"{own.changes.mean():.1f}", *seconds)
+        changes = f"{own.changes.mean():.1f}" if own.answered.any() else ""
+        print_line(name, f"{own.answered.mean():.0%}", changes, *seconds)
 
 
 def plot(cells: pd.DataFrame, path: Path) -> None:
